@@ -1,0 +1,1 @@
+"""prgate: approve, deny or needs-human for a pull request."""

@@ -1,0 +1,1 @@
+"""Sets up and checks a deployed stack."""

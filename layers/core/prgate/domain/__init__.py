@@ -1,0 +1,1 @@
+"""Frozen types and the seams between the parts. Nothing here does I/O."""

@@ -1,0 +1,93 @@
+"""A pull request as it was read: a frozen snapshot, before any masking."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from prgate.domain.frozen import Frozen
+from prgate.domain.tree import Entry, Tree
+
+MAX_FILES = 3000
+MAX_DIFF_BYTES = 32 << 20
+
+Status = Literal["added", "modified", "removed", "renamed"]
+
+
+class Subject(Frozen):
+    repo: str
+    number: int | None = None
+    base_ref: str = ""
+    base_sha: str = ""  # the merge base
+    head_sha: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Hunk:
+    """`lines` start with " ", "+" or "-". They have no "\\n", and keep the "\\r" of a CRLF."""
+
+    old_start: int
+    new_start: int
+    lines: tuple[str, ...]
+    section: str = ""  # the enclosing definition, as git prints it after the second @@
+
+    def numbered(self) -> Iterator[tuple[str, int, int, str]]:
+        """Each line's sign, old number, new number and text. The absent side gives its next number."""
+        old, new = self.old_start, self.new_start
+        for line in self.lines:
+            sign = line[0]
+            yield sign, old, new, line[1:]
+            old += sign != "+"
+            new += sign != "-"
+
+
+@dataclass(frozen=True, slots=True)
+class FileChange:
+    """`path` is the new name, or the old one if the file is gone. `old_path` differs only in a rename."""
+
+    path: str
+    old_path: str
+    before: Entry | None
+    after: Entry | None
+    hunks: tuple[Hunk, ...] = ()
+    binary: bool = False  # the newer contents are not text, whatever any attribute says
+    unread: str | None = None  # why the hunks are missing, for a file that is not known to be binary
+
+    @property
+    def status(self) -> Status:
+        if self.before is None:
+            return "added"
+        if self.after is None:
+            return "removed"
+        return "modified" if self.path == self.old_path else "renamed"
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return (self.path,) if self.path == self.old_path else (self.path, self.old_path)
+
+    def added(self) -> Iterator[tuple[int, str]]:
+        return ((new, text) for hunk in self.hunks for sign, _, new, text in hunk.numbered() if sign == "+")
+
+    def removed(self) -> Iterator[tuple[int, str]]:
+        return ((old, text) for hunk in self.hunks for sign, old, _, text in hunk.numbered() if sign == "-")
+
+
+@dataclass(frozen=True, slots=True)
+class FailedCheck:
+    name: str
+    required: bool  # by the base branch's own rules; `ci_required` is applied when deciding
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    subject: Subject
+    title: str
+    description: str
+    files: tuple[FileChange, ...]
+    base: Tree  # the merge base
+    head: Tree
+    tip: Tree  # the tip of the base branch, where the config is read
+    issue_titles: tuple[str, ...] = ()
+    incomplete: str | None = None  # why `files` is not the whole change, such as a limit that was passed
+    notes: tuple[str, ...] = ()  # context that could not be read and holds nothing, such as linked issues
+    untrusted_fork: bool = False
+    failed_checks: tuple[FailedCheck, ...] = ()

@@ -1,0 +1,80 @@
+"""`.github/prgate.toml` as types. The descriptions become the JSON Schema that editors show."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from prgate.domain.frozen import Table
+from prgate.domain.referee import RefereeConfig
+from prgate.domain.review import ReviewerConfig
+
+CONFIG_PATH = ".github/prgate.toml"
+
+Mode = Literal["shadow", "enforce"]
+Effect = Literal["deny", "hold", "note"]
+Share = Annotated[float, Field(ge=0, le=1)]
+Level = Annotated[float, Field(ge=0, le=9)]
+
+
+class ProfileConfig(Table):
+    weights: dict[str, Share] | None = Field(None, description="Weights by question id. They sum to 1.")
+    approve_at: Share | None = Field(None, description="Approve from this score.")
+    deny_at: Share | None = Field(None, description="Deny at this score or less.")
+    paths: tuple[str, ...] = Field((), description="Pick this profile when every changed path matches.")
+
+
+class QuestionConfig(Table):
+    enabled: bool = Field(True, description="Whether the question is asked.")
+    hold_at: Level | None = Field(None, description="Hold when the answer is this bad or worse.")
+    deny_at: Level | None = Field(None, description="Deny when the answer is this bad or worse.")
+    gate: bool = Field(False, description="Cap the score at this answer, turned so that 1 is good.")
+    type: Literal["noul", "score"] | None = Field(None, description="New questions: yes or no, or levels.")
+    sees: Literal["diff", "all"] | None = Field(
+        None, description="New questions: the diff alone, or the title and description too."
+    )
+    bad: Literal["high", "low"] | None = Field(None, description="New questions: which answers are bad.")
+    instructions: str | None = Field(None, description="New questions: what the model is asked.")
+    criteria: dict[Literal["true", "false"], str] | tuple[str, ...] | None = Field(
+        None, description="New questions: what true and false mean, or the levels from the lowest."
+    )
+
+
+class RuleConfig(Table):
+    effect: Effect | None = Field(None, description="What the rule does when it fires.")
+    ignore_paths: tuple[str, ...] = Field((), description="Paths on which the rule does not fire.")
+
+
+class Calibration(Table):
+    approve_at: Share = Field(description="Replaces every profile's approve_at.")
+    deny_at: Annotated[float, Field(ge=-1, le=1)] = Field(
+        description="Replaces every profile's deny_at. Below 0, the score never denies."
+    )
+    model_version: str = Field(description="The version that the bands were fitted on.")
+    questions_hash: str = Field(description="Of the questions and profiles in force at the fit.")
+
+
+class Config(Table):
+    mode: Mode = Field("shadow", description="Shadow blocks nothing. Enforce passes only an approve.")
+    profile: str | None = Field(None, description="Use this profile, whatever the changed paths.")
+    approve_at: Share | None = Field(None, description="Approve from this score.")
+    deny_at: Share | None = Field(None, description="Deny at this score or less.")
+    borderline_margin: Share = Field(0.05, description="How far above approve_at a score must be steady.")
+    max_changed_lines: int = Field(1000, ge=1, description="Hold a change with more lines than this.")
+    exclude: tuple[str, ...] = Field((), description="Paths whose content reaches no model or sandbox.")
+    sensitive_paths: tuple[str, ...] = Field((), description="More paths that always need a person.")
+    lockfile_registries: tuple[str, ...] = Field((), description="Package sources that are welcome.")
+    ci_required: tuple[str, ...] = Field((), description="More checks whose failure holds.")
+    trust_forks: bool = Field(False, description="Let a fork by an outsider be approved.")
+    judge_drafts: bool = Field(False, description="Judge draft pull requests too.")
+    show_scores: bool = Field(True, description="Show the model's answers in the comment.")
+    comment: Literal["always", "problems", "never"] = Field("always", description="When to comment.")
+    labels: bool = Field(False, description="Label each pull request with its verdict.")
+    self_override: bool = Field(False, description="Let a maintainer sign off their own work.")
+    allow_uncalibrated: bool = Field(False, description="Enforce without a current [calibration].")
+    fail_on_finding: bool = Field(False, description="Hold on any finding of the referee.")
+    profiles: dict[str, ProfileConfig] = Field({}, description="Own profiles, and changes to ours.")
+    questions: dict[str, QuestionConfig] = Field({}, description="Own questions, and changes to ours.")
+    rules: dict[str, RuleConfig] = Field({}, description="Changes to the rules about paths and facts.")
+    referee: RefereeConfig = Field(RefereeConfig.model_construct(), description="The referee.")
+    reviewer: ReviewerConfig = Field(ReviewerConfig.model_construct(), description="The line reviewer.")
+    calibration: Calibration | None = Field(None, description="Written by `prgate replay --write`.")

@@ -1,0 +1,42 @@
+"""What code established about a change."""
+
+from typing import Literal
+
+from prgate.domain.frozen import Frozen
+
+FactKind = Literal[
+    "test_file_removed",
+    "test_case_removed",
+    "test_case_disabled",
+    "migration",
+    "auth_path",
+    "debug_leftover",
+    "debt_marker",
+    "secret",
+    "foreign_registry",
+    "sensitive_path",
+    "autorun_file",
+    "hidden_unicode",
+    "binary_file",
+    "submodule",
+    "symlink",
+    "mode_changed",
+]
+
+
+class Fact(Frozen):
+    """`line` is in the new file, or in the old one for something that was removed."""
+
+    kind: FactKind
+    path: str
+    line: int | None = None
+    detail: str = ""
+    source: str | None = None  # of a `foreign_registry`: the URL that `lockfile_registries` could list
+
+
+class Unseen(Frozen):
+    """A part of the change that reached neither the model nor a rule made for it."""
+
+    path: str
+    why: str
+    harmless: bool = False  # only a note: a deleted binary, a raster image or a font

@@ -1,0 +1,15 @@
+"""Path patterns, which follow gitignore."""
+
+from functools import lru_cache
+
+from pathspec import GitIgnoreSpec
+
+
+@lru_cache(maxsize=256)
+def compile_globs(globs: tuple[str, ...]) -> GitIgnoreSpec:
+    return GitIgnoreSpec.from_lines(globs)
+
+
+def matches(globs: tuple[str, ...], path: str) -> bool:
+    # A pattern's `.` stops at a line break, behind which a name could otherwise hide.
+    return bool(globs) and compile_globs(globs).match_file(path.replace("\n", "?"))

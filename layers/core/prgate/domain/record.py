@@ -1,0 +1,54 @@
+"""The verdict, and the one shape in which it is printed, stored and replayed."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from prgate.domain.config import Config, Effect, Mode
+from prgate.domain.evidence import Evidence
+from prgate.domain.frozen import Frozen
+
+Decision = Literal["approve", "needs-human", "deny"]
+SEVERITY: dict[Decision, int] = {"approve": 0, "needs-human": 1, "deny": 2}
+
+
+class Reason(Frozen):
+    """`message` and `remedy` are plain text, never markup: a renderer escapes them."""
+
+    rule: str
+    effect: Effect
+    message: str
+    remedy: str = ""
+    paths: tuple[str, ...] = ()
+
+
+class Verdict(Frozen):
+    verdict: Decision
+    profile: str
+    score: float | None
+    approve_at: float
+    deny_at: float
+    reasons: tuple[Reason, ...]
+
+
+class Signoff(Frozen):
+    """A person's word on one commit and base. Whoever makes one has checked that person's right to it."""
+
+    kind: Literal["approval", "override", "self_override"]
+    by: str
+    head_sha: str
+    base_ref: str
+    reason: str = ""
+
+
+class Outcome(Frozen):
+    mode: Mode
+    passes: bool  # whether an enforced check passes; shadow mode reports it and blocks nothing
+    signoffs: tuple[Signoff, ...] = ()
+
+
+class Record(Evidence, Outcome, Verdict):
+    """A record is its own evidence: `decide(record, record.config)` gives its verdict again."""
+
+    schema_version: Literal[1] = Field(default=1, alias="schema")
+    config: Config

@@ -1,0 +1,46 @@
+"""What running the old and the new code showed."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from prgate.domain.frozen import Frozen, Table
+
+FindingKind = Literal[
+    "behaviour-change", "swallowed-error", "widened-catch", "removed-branch", "weakened-tests"
+]
+
+
+class Function(Frozen):
+    path: str
+    name: str  # empty for a whole file, such as one in another language
+    status: Literal["differs", "no-difference", "not-run"]
+    reason: str | None = None
+    inputs: int = 0  # how many reached the changed lines
+
+
+class Finding(Frozen):
+    kind: FindingKind
+    path: str
+    name: str
+    line: int | None = None  # in the new file
+    setup: str = ""  # the imports and definitions that `call` needs, to paste before it
+    call: str = ""
+    before: str = ""
+    after: str = ""
+    detail: str = ""
+    disagreements: int = 0
+
+
+class RefereeReport(Frozen):
+    functions: tuple[Function, ...] = ()
+    findings: tuple[Finding, ...] = ()
+
+    @property
+    def witnesses(self) -> tuple[Finding, ...]:
+        return tuple(finding for finding in self.findings if finding.kind == "behaviour-change")
+
+
+class RefereeConfig(Table):
+    enabled: bool = Field(True, description="Whether the old and the new Python code are run.")
+    budget_seconds: int = Field(60, ge=1, le=240, description="Stop, and say what was not reached.")

@@ -1,0 +1,1 @@
+"""What a pattern can establish about a change."""

@@ -1,0 +1,1 @@
+"""The road from a change to a record, once, for every entry point."""

@@ -1,0 +1,1 @@
+"""Changes and trees from a local clone."""

@@ -1,0 +1,1 @@
+"""Changes from GitHub, and verdicts back to it."""

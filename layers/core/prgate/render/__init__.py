@@ -1,0 +1,1 @@
+"""A record as people and tools read it."""

@@ -1,0 +1,1 @@
+"""Line findings from a chat model, checked before they are shown."""

@@ -1,0 +1,1 @@
+"""The questions, and the state that is sent with them."""
