@@ -9,6 +9,8 @@ from prgate.domain.tree import Entry, Tree
 
 MAX_FILES = 3000
 MAX_DIFF_BYTES = 32 << 20
+MAX_DIFF_LINES = 500_000
+MAX_CONTENT_BYTES = 128 << 20  # both versions of every changed file
 
 Status = Literal["added", "modified", "removed", "renamed"]
 

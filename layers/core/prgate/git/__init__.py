@@ -1,1 +1,6 @@
 """Changes and trees from a local clone."""
+
+from prgate.git.clone import Clone
+from prgate.git.tree import GitTree
+
+__all__ = ["Clone", "GitTree"]

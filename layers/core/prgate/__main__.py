@@ -1,0 +1,3 @@
+from prgate.cli.main import main
+
+main()

@@ -1,0 +1,84 @@
+"""The `prgate` command. A subcommand is imported only when it runs, so that `--help` is instant."""
+
+import sys
+from importlib import import_module
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperCommand, TyperGroup
+
+from prgate.domain.errors import InputError, PrgateError
+
+COMMANDS = {
+    "judge": "Judge a local branch or a pull request.",
+    "demo": "Judge some sample changes, with no key and no account.",
+    "ui": "Judge changes and try other settings in a browser.",
+    "init": "Write a commented config, and workflows for the Action.",
+    "config": "Check a config, or print its schema.",
+    "setup": "Connect a deployed stack to GitHub and a model.",
+    "doctor": "Check a stack or the local set-up, and say how to fix it.",
+    "explain": "Show the stored verdicts of a pull request.",
+    "rejudge": "Have a stack judge pull requests again.",
+    "replay": "Show how prgate would do on a repository's history.",
+    "report": "Report on the verdicts that a stack has stored.",
+    "data": "Find or extend the data set that replay keeps.",
+    "bench": "Measure the referee and the line reviewer.",
+}
+_EVAL_EXTRA = ("matplotlib", "numpy", "pyarrow", "scipy")
+
+
+class _LazyGroup(TyperGroup):
+    def list_commands(self, ctx: Any) -> list[str]:
+        return list(COMMANDS)
+
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        if (name := args[0]) in COMMANDS:
+            command: typer.Typer = import_module(f"prgate.cli.{name}").app
+            command._add_completion = False
+            command.rich_markup_mode = None
+            self.commands[name] = typer.main.get_command(command)
+        return super().resolve_command(ctx, args)
+
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        self.commands |= {name: TyperCommand(name, short_help=text) for name, text in COMMANDS.items()}
+
+
+def _missing_extra(error: ModuleNotFoundError) -> Exception:
+    if (error.name or "").partition(".")[0] not in _EVAL_EXTRA:
+        return error
+    return InputError(f"this command needs {error.name}: install prgate with its extra, as `.[eval]`")
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print("prgate", version("prgate"))
+        raise typer.Exit
+
+
+app = typer.Typer(cls=_LazyGroup, add_completion=False, rich_markup_mode=None, no_args_is_help=True)
+
+
+@app.callback()
+def prgate(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """A pull request gate: approve, deny or needs-human, with the evidence."""
+
+
+def main(args: list[str] | None = None) -> None:
+    try:
+        try:
+            typer.main.get_command(app).main(args, prog_name="prgate")
+        except ModuleNotFoundError as error:
+            raise _missing_extra(error) from error
+    except (PrgateError, OSError) as error:
+        from prgate.masking import mask
+        from prgate.render.text import printable
+
+        print(f"prgate: {printable(mask(str(error)))}", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,110 @@
+"""A local repository, bare or not, as a source of changes."""
+
+import re
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+
+from prgate.domain.change import Change, Subject
+from prgate.domain.diff import decode
+from prgate.domain.errors import InputError
+from prgate.git.command import GitError, run_git
+from prgate.git.files import changed_files
+from prgate.git.tree import GitTree
+
+_USUAL_BASES = ("origin/HEAD", "origin/main", "origin/master", "main", "master")
+_MAX_MESSAGES = 50
+
+
+class Clone:
+    def __init__(self, path: Path | str) -> None:
+        self.path = Path(path)
+        if not self.path.is_dir():
+            raise InputError(f"{path} is not a folder")
+        try:
+            self._git_dir = Path(self._line("rev-parse", "--absolute-git-dir"))
+        except GitError as error:
+            if "not a git repository" in str(error):
+                raise InputError(f"{path} is not a git repository") from error
+            raise
+
+    def git(self, *args: str, stdin: bytes = b"") -> bytes:
+        return run_git(self.path, *args, stdin=stdin)
+
+    @cached_property
+    def name(self) -> str:
+        """`owner/repo` by the remote named origin, else the folder's name."""
+        url = self._remotes.get("remote.origin.url", "").removesuffix("/").removesuffix(".git")
+        if hosted := re.fullmatch(r"(?:\w+://[^/]+/|[^/:]+:)(?:.*/)?([\w.-]+/[\w.-]+)", url):
+            return hosted[1]
+        return (self._git_dir.parent if self._git_dir.name == ".git" else self._git_dir).name
+
+    def resolve(self, revision: str) -> str:
+        try:
+            return self._line("rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}")
+        except GitError as error:
+            hint = self._shallow_hint() or "check its spelling, or fetch it"
+            raise InputError(f"the revision {revision!r} is not in {self.path}: {hint}") from error
+
+    def tree(self, sha: str) -> GitTree:
+        return GitTree(self.path, sha, partial=any(key.endswith(".promisor") for key in self._remotes))
+
+    def default_base(self, head: str = "HEAD") -> str:
+        """The default branch or, when `head` is already on it, the commit before `head`."""
+        head_sha = self.resolve(head)
+        for name in _USUAL_BASES:
+            with suppress(InputError):
+                tip = self.resolve(name)
+                break
+        else:
+            raise InputError(f"{self.path} has no main or master branch: name the base with --base")
+        return f"{head}~1" if self._merge_base(name, tip, head, head_sha) == head_sha else name
+
+    def change(self, base: str, head: str, title: str | None = None, body: str | None = None) -> Change:
+        tip_sha, head_sha = self.resolve(base), self.resolve(head)
+        base_sha = self._merge_base(base, tip_sha, head, head_sha)
+        if title is None or body is None:
+            first, rest = self._messages(base_sha, head_sha)
+            title, body = first if title is None else title, rest if body is None else body
+        files, incomplete = changed_files(self.path, base_sha, head_sha)
+        trees = {sha: self.tree(sha) for sha in (base_sha, head_sha, tip_sha)}
+        return Change(
+            subject=Subject(repo=self.name, base_ref=base, base_sha=base_sha, head_sha=head_sha),
+            title=title,
+            description=body,
+            files=files,
+            base=trees[base_sha],
+            head=trees[head_sha],
+            tip=trees[tip_sha],
+            incomplete=incomplete,
+        )
+
+    def _line(self, *args: str) -> str:
+        return decode(self.git(*args)).removesuffix("\n")
+
+    @cached_property
+    def _remotes(self) -> dict[str, str]:
+        rows = (row.partition("\n") for row in decode(self.git("config", "--list", "-z")).split("\0"))
+        return {key: value for key, _, value in rows if key.startswith("remote.")}
+
+    def _shallow_hint(self) -> str | None:
+        shallow = self._line("rev-parse", "--is-shallow-repository") == "true"
+        return "the clone is shallow, so run `git fetch --unshallow`" if shallow else None
+
+    def _merge_base(self, base: str, base_sha: str, head: str, head_sha: str) -> str:
+        try:
+            return self._line("merge-base", base_sha, head_sha)
+        except GitError as error:
+            hint = self._shallow_hint() or "their histories are unrelated"
+            raise InputError(f"{base} and {head} have no merge base: {hint}") from error
+
+    def _messages(self, base: str, head: str) -> tuple[str, str]:
+        """The oldest commit's subject, and all the rest of the messages."""
+        count = f"--max-count={_MAX_MESSAGES}"
+        # A merge's message says little, unless there is no other.
+        for merges in ("--no-merges", "--merges"):
+            log = self.git("rev-list", count, merges, "--reverse", "--format=%B%x00", head, f"^{base}")
+            if messages := [m.lstrip().partition("\n")[2].strip() for m in decode(log).split("\0")[:-1]]:
+                title, _, rest = "\n\n".join(messages).partition("\n")
+                return title, rest.strip()
+        return "", ""

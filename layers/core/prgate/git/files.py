@@ -1,0 +1,98 @@
+"""The files that differ between two commits, with their hunks."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from prgate.domain import change as limits
+from prgate.domain.change import FileChange, Hunk
+from prgate.domain.diff import decode, diff_hunks, is_binary, parse_hunks
+from prgate.domain.tree import MAX_FILE_BYTES, SUBMODULE, Entry
+from prgate.git.command import GitError, run_git
+from prgate.git.tree import blob_sizes, read_blobs
+
+_DIFF = ("diff-tree", "-r", "-M", "-l1000", "--no-ext-diff", "--no-textconv", "--ignore-submodules=none")
+_PATCH = ("-p", "-U3", "--text", "--full-index", "--diff-algorithm=myers", "--indent-heuristic")
+# No line of a hunk starts with a letter or with @, so these cannot match inside one.
+_SECTION = re.compile(rb"^diff --git ", re.MULTILINE)
+_INDEX = re.compile(rb"^index ([0-9a-f]+)\.\.([0-9a-f]+)", re.MULTILINE)
+
+
+class Files(NamedTuple):
+    files: tuple[FileChange, ...]
+    incomplete: str | None = None
+
+
+def changed_files(path: Path, base: str, head: str) -> Files:
+    listed = list(_listing(run_git(path, *_DIFF, "--raw", "-z", "--no-abbrev", base, head)))
+    if len(listed) > limits.MAX_FILES:
+        return Files((), f"it changes {len(listed):,} files, and the limit is {limits.MAX_FILES:,}")
+    sizes = blob_sizes(path, (blob for file, _ in listed for blob in _blobs(file)))
+    wanted = {b for file, _ in listed for b in _blobs(file) if _edited(file) and sizes[b] <= MAX_FILE_BYTES}
+    if sum(sizes[blob] for blob in wanted) > limits.MAX_CONTENT_BYTES:
+        return Files((), f"its files hold more than the limit of {limits.MAX_CONTENT_BYTES >> 20} MB")
+    contents = read_blobs(path, wanted)
+    text = {blob for blob, data in contents.items() if not is_binary(data)}
+
+    others = [name for file, names in listed if not text.issuperset(_blobs(file)) for name in names]
+    scope = [b":(top)", *(b":(top,literal,exclude)" + name for name in others)]
+    patch = run_git(path, *_DIFF, *_PATCH, base, head, "--", *scope, limit=limits.MAX_DIFF_BYTES + 1)
+    if len(patch) > limits.MAX_DIFF_BYTES:
+        return Files((), f"its diff is larger than the limit of {limits.MAX_DIFF_BYTES >> 20} MB")
+    if patch.count(b"\n") > limits.MAX_DIFF_LINES:
+        return Files((), f"its diff is longer than the limit of {limits.MAX_DIFF_LINES:,} lines")
+    hunks = dict(_hunks_by_blobs(patch))
+    return Files(tuple(_filled(file, sizes, contents, hunks) for file, _ in listed))
+
+
+def _listing(raw: bytes) -> Iterator[tuple[FileChange, list[bytes]]]:
+    fields = iter(raw.split(b"\0")[:-1])
+    for field in fields:
+        old_mode, new_mode, old_blob, new_blob, status = field[1:].decode().split()
+        names = [next(fields) for _ in range(2 if status[0] == "R" else 1)]
+        before = Entry(old_mode, old_blob) if int(old_mode) else None
+        after = Entry(new_mode, new_blob) if int(new_mode) else None
+        yield FileChange(decode(names[-1]), decode(names[0]), before, after), names
+
+
+def _blobs(file: FileChange) -> list[str]:
+    return [entry.blob for entry in (file.before, file.after) if entry and entry.mode != SUBMODULE]
+
+
+def _edited(file: FileChange) -> bool:
+    return not (file.before and file.after and file.before.blob == file.after.blob)
+
+
+def _hunks_by_blobs(patch: bytes) -> Iterator[tuple[tuple[str, str], tuple[Hunk, ...]]]:
+    """Keyed by content and not by name, so that no quoted name has to be parsed."""
+    for section in _SECTION.split(patch)[1:]:
+        header, found, body = section.partition(b"\n@@ ")
+        if found and (index := _INDEX.search(header)):
+            old, new = (blob.decode() if blob.strip(b"0") else "" for blob in index.groups())
+            try:
+                yield (old, new), parse_hunks(decode(b"@@ " + body))
+            except ValueError as error:
+                raise GitError(f"git wrote a diff that cannot be read: {error}") from error
+
+
+def _filled(
+    file: FileChange,
+    sizes: dict[str, int],
+    contents: dict[str, bytes],
+    hunks: dict[tuple[str, str], tuple[Hunk, ...]],
+) -> FileChange:
+    before, after = (e and replace(e, size=sizes.get(e.blob, 0)) for e in (file.before, file.after))
+    file = replace(file, before=before, after=after)
+    if not _edited(file):
+        return file
+    if any(blob not in contents for blob in _blobs(file)):
+        return replace(file, unread=f"it is larger than the limit of {MAX_FILE_BYTES >> 20} MB")
+    old_blob, new_blob = (entry.blob if entry else "" for entry in (before, after))
+    old, new = contents.get(old_blob, b""), contents.get(new_blob, b"")
+    if is_binary(new if after else old):
+        return replace(file, binary=True)
+    # git gives no single patch for a file that was a binary, or that changed its type.
+    found = hunks.get((old_blob, new_blob)) or diff_hunks(b"" if is_binary(old) else old, new)
+    return replace(file, hunks=found)

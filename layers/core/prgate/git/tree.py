@@ -1,0 +1,67 @@
+"""One commit's files, from git's objects and never from the work tree."""
+
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from pathlib import Path
+
+from prgate.domain.diff import decode
+from prgate.domain.tree import MAX_FILE_BYTES, SUBMODULE, Entry
+from prgate.git.command import GitError, run_git
+
+
+class GitTree:
+    def __init__(self, path: Path, sha: str, *, partial: bool = False) -> None:
+        self._path = path
+        self._partial = partial
+        self.sha = sha
+
+    def entries(self) -> Mapping[str, Entry]:
+        return self._entries
+
+    @cached_property
+    def _entries(self) -> dict[str, Entry]:
+        # To list sizes, a partial clone would download every blob.
+        long = () if self._partial else ("--long",)
+        listing = run_git(self._path, "ls-tree", "-r", "-z", "--full-tree", *long, self.sha)
+        entries = {}
+        for row in decode(listing).split("\0")[:-1]:
+            fields, _, path = row.partition("\t")
+            mode, _, blob, *size = fields.split()
+            entries[path] = Entry(mode, blob, int(size[0]) if size and size[0].isdigit() else 0)
+        return entries
+
+    def read(self, paths: Iterable[str]) -> Mapping[str, bytes]:
+        found = {path: self._entries[path] for path in paths if path in self._entries}
+        blobs = {path: entry.blob for path, entry in found.items() if entry.mode != SUBMODULE}
+        sizes = blob_sizes(self._path, blobs.values()) if self._partial else {}
+        small = {path: b for path, b in blobs.items() if sizes.get(b, found[path].size) <= MAX_FILE_BYTES}
+        contents = read_blobs(self._path, small.values())
+        return {path: contents[blob] for path, blob in small.items()}
+
+
+def blob_sizes(path: Path, blobs: Iterable[str]) -> dict[str, int]:
+    return dict(map(_header, _batch(path, "--batch-check", blobs).splitlines()))
+
+
+def read_blobs(path: Path, blobs: Iterable[str]) -> dict[str, bytes]:
+    output = _batch(path, "--batch", blobs)
+    contents = {}
+    at = 0
+    while at < len(output):
+        start = output.index(b"\n", at) + 1
+        blob, size = _header(output[at:start])
+        contents[blob] = output[start : start + size]
+        at = start + size + 1
+    return contents
+
+
+def _batch(path: Path, option: str, blobs: Iterable[str]) -> bytes:
+    wanted = "".join(f"{blob}\n" for blob in set(blobs))
+    return run_git(path, "cat-file", option, "--buffer", stdin=wanted.encode()) if wanted else b""
+
+
+def _header(line: bytes) -> tuple[str, int]:
+    blob, *_, size = line.decode().split()
+    if not size.isdigit():
+        raise GitError(f"this clone lacks the object {blob}: run `git fetch --refetch`")
+    return blob, int(size)
