@@ -1,0 +1,87 @@
+"""A deployed stack, found by its name, as the operator's commands see it."""
+
+import contextlib
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from prgate.domain.errors import InputError
+from prgate.service.secrets import SecretStore
+
+if TYPE_CHECKING:
+    from boto3 import Session
+
+DEFAULT_NAME = "prgate"
+
+
+class NoStackError(InputError):
+    """There is no such stack, or no AWS account in which to look for it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Stack:
+    name: str
+    status: str
+    session: "Session"
+    parameters: Mapping[str, str]
+    outputs: Mapping[str, str]
+
+    @property
+    def webhook_url(self) -> str:
+        return self.outputs["WebhookUrl"]
+
+    @property
+    def table(self) -> str:
+        return self.outputs["TableName"]
+
+    @property
+    def queue_url(self) -> str:
+        return self.outputs["QueueUrl"]
+
+    @property
+    def dead_letter_queue_url(self) -> str:
+        return self.outputs["DeadLetterQueueUrl"]
+
+    @property
+    def secret_id(self) -> str:
+        return self.outputs["SecretId"]
+
+    def secrets(self) -> SecretStore:
+        return SecretStore(self.session.client("secretsmanager"), self.secret_id)
+
+
+def find_stack(name: str = DEFAULT_NAME, region: str | None = None, profile: str | None = None) -> Stack:
+    import boto3
+    from botocore.exceptions import ClientError, NoCredentialsError, NoRegionError
+
+    with aws_errors():
+        session = boto3.Session(region_name=region, profile_name=profile)
+        try:
+            [found] = session.client("cloudformation").describe_stacks(StackName=name)["Stacks"]
+        except NoRegionError:
+            raise NoStackError("no AWS region is set: give --region, or set AWS_DEFAULT_REGION") from None
+        except NoCredentialsError:
+            raise NoStackError("no AWS credentials were found: sign in, or give --aws-profile") from None
+        except ClientError as error:
+            if error.response["Error"]["Code"] != "ValidationError":
+                raise
+            raise NoStackError(
+                f"there is no stack named {name} in {session.region_name}: "
+                "run `sam deploy`, or give --stack and --region"
+            ) from None
+    outputs = {output["OutputKey"]: output["OutputValue"] for output in found.get("Outputs", [])}
+    if not {"WebhookUrl", "SecretId"} <= outputs.keys():
+        raise InputError(f"the stack {name} ({found['StackStatus']}) is not a finished deployment of prgate")
+    parameters = {p["ParameterKey"]: p.get("ParameterValue", "") for p in found.get("Parameters", [])}
+    return Stack(name, found["StackStatus"], session, parameters, outputs)
+
+
+@contextlib.contextmanager
+def aws_errors() -> Iterator[None]:
+    """Turns a failed AWS call into one line for the operator."""
+    from botocore.exceptions import BotoCoreError, ClientError
+
+    try:
+        yield
+    except (BotoCoreError, ClientError) as error:
+        raise InputError("AWS: " + " ".join(str(error).split())) from error
