@@ -1,0 +1,183 @@
+"""Acting as a GitHub App: its own endpoints, and a token for one repository at a time."""
+
+import threading
+import time
+from collections.abc import Iterator
+from datetime import datetime
+from functools import lru_cache
+from typing import Any
+
+from pydantic import Field
+
+from prgate.domain.errors import GitHubError
+from prgate.domain.frozen import Frozen
+from prgate.github.client import GitHub, Repo
+from prgate.github.failures import ApiError
+from prgate.github.pulls import RepoInfo, User
+
+PERMISSIONS = {
+    "checks": "write",
+    "pull_requests": "write",
+    "contents": "read",
+    "metadata": "read",
+    "issues": "read",
+    "statuses": "read",
+    "merge_queues": "read",
+}
+EVENTS = (
+    "check_run",
+    "check_suite",
+    "issue_comment",
+    "merge_group",
+    "pull_request",
+    "pull_request_review",
+    "push",
+    "status",
+)
+_TOKEN_PERMISSIONS = {name: level for name, level in PERMISSIONS.items() if name != "merge_queues"}
+_MARGIN = 300  # seconds of a token's life that are left unused
+
+
+class AppInfo(Frozen):
+    id: int
+    slug: str
+    name: str = ""
+    html_url: str = ""
+    permissions: dict[str, str] = {}
+    events: tuple[str, ...] = ()
+
+
+class Installation(Frozen):
+    id: int
+    account: User | None = None
+    permissions: dict[str, str] = {}
+    events: tuple[str, ...] = ()
+    html_url: str = ""
+    suspended_at: datetime | None = None
+
+
+class _Token(Frozen):
+    token: str = Field(repr=False)
+    expires_at: datetime
+
+
+class App(GitHub):
+    """Signs as the App. Keep one for the life of the process: it holds the connections and the tokens."""
+
+    def __init__(self, api_url: str, app_id: int | str, private_key: str, *, slug: str | None = None) -> None:
+        """`app_id` is the App's id or its client id. `slug` saves a request."""
+        super().__init__(api_url, login=slug and f"{slug}[bot]")
+        self._issuer = str(app_id)
+        self._private_key = private_key
+        self._signed = ("", 0.0)
+        self._info: AppInfo | None = None
+        self._installed = lru_cache(maxsize=1024)(self._install)
+
+    @property
+    def anonymous(self) -> bool:
+        return False
+
+    def bearer(self) -> str:
+        now = time.time()
+        if self._signed[1] < now:
+            import jwt
+
+            claims = {"iat": int(now) - 60, "exp": int(now) + 540, "iss": self._issuer}
+            try:
+                self._signed = (jwt.encode(claims, _load_key(self._private_key), "RS256"), now + 240)
+            except (ValueError, TypeError, jwt.PyJWTError):
+                raise GitHubError("the App's private key is not an RSA key in PEM form") from None
+        return self._signed[0]
+
+    def info(self) -> AppInfo:
+        """Read once."""
+        if self._info is None:
+            self._info = self.get("/app", AppInfo)
+        return self._info
+
+    def id(self) -> int:
+        return int(self._issuer) if self._issuer.isdecimal() else self.info().id
+
+    def login(self) -> str:
+        return self._login or f"{self.info().slug}[bot]"
+
+    def installations(self) -> list[Installation]:
+        return list(self.pages("/app/installations", Installation))
+
+    def installation_of(self, name: str) -> Installation:
+        try:
+            return super().repo(name).get("/installation", Installation)
+        except ApiError as error:
+            if error.absent:
+                raise ApiError(f"the App is not installed on {name}", error.status) from None
+            raise
+
+    def repo(self, name: str, installation_id: int | None = None) -> Repo:
+        """The repository, through a token that reaches no other. Nothing is asked until it is used."""
+        return self._installed(name, installation_id).repo(name)
+
+    def repositories(self, installation_id: int) -> Iterator[RepoInfo]:
+        client = _Installed(self, None, installation_id)
+        return client.pages("/installation/repositories", RepoInfo, key="repositories")
+
+    def _install(self, name: str, installation_id: int | None) -> GitHub:
+        return _Installed(self, name, installation_id)
+
+
+class _Installed(GitHub):
+    def __init__(self, app: App, name: str | None, installation_id: int | None) -> None:
+        super().__init__(app.api_url, beside=app)
+        self._app = app
+        self._name = name
+        self._installation_id = installation_id
+        self._minted: _Token | None = None
+        self._lock = threading.Lock()
+
+    @property
+    def anonymous(self) -> bool:
+        return False
+
+    def login(self) -> str:
+        return self._app.login()
+
+    def bearer(self) -> str:
+        with self._lock:
+            if self._minted is None or self._minted.expires_at.timestamp() - _MARGIN < time.time():
+                self._minted = self._mint()
+            return self._minted.token
+
+    def forget_bearer(self) -> bool:
+        with self._lock:
+            self._minted = None
+        return True
+
+    def _mint(self) -> _Token:
+        installation_id = self._installation_id or self._app.installation_of(str(self._name)).id
+        path = f"/app/installations/{installation_id}"
+        if self._name is None:
+            return self._app.call(
+                "POST", f"{path}/access_tokens", {"permissions": {"metadata": "read"}}, _Token
+            )
+
+        def ask(permissions: dict[str, str]) -> _Token:
+            body = {"repositories": [str(self._name).partition("/")[2]], "permissions": permissions}
+            return self._app.call("POST", f"{path}/access_tokens", body, _Token)
+
+        try:
+            return ask(_TOKEN_PERMISSIONS)
+        except ApiError as error:
+            if error.status != 422:
+                raise
+        # One permission that the installation lacks fails the whole call, so ask for what it has.
+        granted = self._app.installation_of(self._name).permissions
+        return ask(
+            {k: v if granted[k] != "read" else "read" for k, v in _TOKEN_PERMISSIONS.items() if k in granted}
+        )
+
+
+@lru_cache(maxsize=4)
+def _load_key(pem: str) -> Any:
+    from cryptography.hazmat.primitives.serialization import load_pem_private_key
+
+    # The key is our own, and checking its primes costs more than a whole job's other work.
+    return load_pem_private_key(pem.encode(), None, unsafe_skip_rsa_key_validation=True)

@@ -1,0 +1,287 @@
+"""The one road to GitHub's API. It never sleeps and never repeats a write: callers decide when to retry."""
+
+import os
+import ssl
+import subprocess
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import Any, Self, TypeVar
+from urllib.parse import urlsplit
+
+import httpx
+from pydantic import TypeAdapter, ValidationError
+
+from prgate.domain.errors import GitHubError, InputError
+from prgate.github import hosts
+from prgate.github.failures import ApiError, limit_wait, one_line, refusal
+from prgate.github.recent import Recent
+
+API_VERSION = "2022-11-28"  # the newest that every supported GitHub Enterprise Server knows
+ACTIONS_LOGIN = "github-actions[bot]"
+PAGE = 100
+READ_TRIES = 3
+WIDTH = 8  # requests side by side, far below GitHub's limit of 100
+
+T = TypeVar("T")
+R = TypeVar("R")
+Params = Mapping[str, str | int]
+
+
+class GitHub:
+    """A client for one token, or for none. Safe to share between threads."""
+
+    def __init__(
+        self,
+        api_url: str = hosts.PUBLIC_API,
+        token: str | None = None,
+        *,
+        login: str | None = None,
+        timeout: float = 20.0,
+        beside: "GitHub | None" = None,
+    ) -> None:
+        """`login` saves asking whom the token belongs to. `beside` shares its connections and memory."""
+        self.api_url = hosts.checked_api_url(api_url)
+        self._token = (token or "").strip() or None
+        if self._token and not (self._token.isascii() and self._token.isprintable()):
+            raise InputError("the GitHub token holds characters that no token has")
+        self._login = login
+        self.recent: Recent = beside.recent if beside else Recent()
+        self.http: httpx.Client = beside.http if beside else _connect(self.api_url, timeout)
+
+    @classmethod
+    def from_env(cls, host: str | None = None, env: Mapping[str, str] = os.environ) -> Self:
+        """Uses GITHUB_API_URL, and GITHUB_TOKEN or else `gh auth token`. `host` is a pasted URL's."""
+        api_url = hosts.checked_api_url(env.get("GITHUB_API_URL") or hosts.PUBLIC_API)
+        site = urlsplit(hosts.web_url(api_url)).netloc
+        # A pasted URL must never choose where the token goes.
+        if host not in (None, site) and not hosts.is_loopback(api_url):
+            wanted = hosts.api_url_of(str(host))
+            raise InputError(f"the pull request is on {host}, not {site}: set GITHUB_API_URL={wanted}")
+        return cls(api_url, env.get("GITHUB_TOKEN") or _token_of_gh(site))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.http.close()
+
+    @property
+    def anonymous(self) -> bool:
+        return self._token is None
+
+    def repo(self, name: str) -> "Repo":
+        if not hosts.is_repo_name(name):
+            raise InputError(f"{one_line(name)!r} is not a repository's name, such as owner/repo")
+        return Repo(self, name)
+
+    def bearer(self) -> str | None:
+        return self._token
+
+    def forget_bearer(self) -> bool:
+        """Drops a refused token, and says whether a fresh one can be had."""
+        return False
+
+    def login(self) -> str:
+        """The name under which this client writes."""
+        if self._login is None:
+            try:
+                self._login = self.get("/user", _Login).login
+            except ApiError as error:
+                if error.status != 403 or error.transient:
+                    raise
+                self._login = self._viewer()
+        return self._login
+
+    def send(
+        self, method: str, path: str, body: object = None, params: Params | None = None
+    ) -> httpx.Response:
+        """`path` starts with a slash and is escaped already. A failing status raises `ApiError`."""
+        url = httpx.URL(self.api_url + path, params=params)
+        return self._follow(method, url, body)
+
+    def get(self, path: str, shape: type[T], params: Params | None = None) -> T:
+        return parse(self.send("GET", path, params=params), shape)
+
+    def call(self, method: str, path: str, body: object, shape: type[T]) -> T:
+        return parse(self.send(method, path, body), shape)
+
+    def pages(
+        self, path: str, shape: type[T], params: Params | None = None, key: str | None = None
+    ) -> Iterator[T]:
+        """Each item of a list, a page at a time as they are taken. `key` names a list inside an object."""
+        response = self.send("GET", path, params={"per_page": PAGE, **(params or {})})
+        seen = set()
+        while True:
+            yield from parse(response, list[shape], key)  # type: ignore[valid-type]
+            link = response.links.get("next", {}).get("url")
+            if link is None:
+                return
+            if link in seen:
+                raise GitHubError(f"GitHub's pages of {path} go round in a circle")
+            seen.add(link)
+            response = self._follow("GET", self._own(response.url.join(link)), None)
+
+    def graphql(self, query: str, variables: Mapping[str, object], shape: type[T]) -> T:
+        body = {"query": query, "variables": variables}
+        response = self._follow("POST", httpx.URL(hosts.graphql_url(self.api_url)), body)
+        # Errors come inside a 200, beside partial data.
+        for error in parse(response, _GraphReply).errors or ():
+            if error.get("type") in ("RATE_LIMITED", "RATE_LIMIT"):
+                wait = limit_wait(response)
+                raise GitHubError("GitHub's GraphQL rate limit is reached", transient=True, retry_after=wait)
+            raise GitHubError(f"GitHub refused a GraphQL query: {one_line(error.get('message'))}")
+        return parse(response, shape, "data")
+
+    def _viewer(self) -> str:
+        """An installation's token may not ask REST who it is. Most such tokens are a workflow's."""
+        try:
+            return self.graphql("query { viewer { login } }", {}, dict[str, _Login])["viewer"].login
+        except GitHubError as error:
+            if error.transient:
+                raise
+            return ACTIONS_LOGIN
+
+    def _follow(self, method: str, url: httpx.URL, body: object) -> httpx.Response:
+        # httpx would turn a redirected POST into a GET, so a renamed repository is followed here.
+        for _ in range(4):
+            response = self._steady(method, url, body)
+            if response.status_code == 401 and self.forget_bearer():
+                response = self._steady(method, url, body)
+            if response.is_success or (response.status_code == 302 and method == "GET"):
+                return response  # a 302 leads to a download, which takes no token
+            if response.status_code not in (301, 307, 308) or "location" not in response.headers:
+                break
+            url = self._own(url.join(response.headers["location"]))
+        raise refusal(response, _describe(response.request))
+
+    def _steady(self, method: str, url: httpx.URL, body: object) -> httpx.Response:
+        """A read that meets a server error is sent again at once: one job makes a dozen of them."""
+        for _ in range(READ_TRIES if method == "GET" else 1):
+            response = self._once(method, url, body)
+            if response.status_code < 500 or "retry-after" in response.headers:
+                break
+        return response
+
+    def _once(self, method: str, url: httpx.URL, body: object) -> httpx.Response:
+        token = self.bearer()
+        headers = {"Authorization": f"Bearer {token}"} if token else {}
+        request = self.http.build_request(method, url, json=body, headers=headers)
+        try:
+            return self.http.send(request)
+        except httpx.RequestError as error:
+            message = f"no answer from GitHub at {url.host} to {_describe(request)} ({type(error).__name__})"
+            raise GitHubError(message, transient=True) from None
+
+    def _own(self, url: httpx.URL) -> httpx.URL:
+        api = httpx.URL(self.api_url)
+        if (url.scheme, url.host, url.port) != (api.scheme, api.host, api.port):
+            raise GitHubError(f"GitHub pointed to another host, {one_line(url.host)}, which gets no token")
+        return url
+
+
+@dataclass(frozen=True)
+class Repo:
+    """One repository, and the client that may reach it."""
+
+    github: GitHub
+    name: str
+
+    @cached_property
+    def path(self) -> str:
+        return f"/repos/{self.name}"
+
+    def get(self, path: str, shape: type[T], params: Params | None = None) -> T:
+        return self.github.get(self.path + path, shape, params)
+
+    def call(self, method: str, path: str, body: object, shape: type[T]) -> T:
+        return self.github.call(method, self.path + path, body, shape)
+
+    def send(self, method: str, path: str, body: object = None) -> httpx.Response:
+        return self.github.send(method, self.path + path, body)
+
+    def pages(
+        self, path: str, shape: type[T], params: Params | None = None, key: str | None = None
+    ) -> Iterator[T]:
+        return self.github.pages(self.path + path, shape, params, key)
+
+
+def side_by_side(read: Callable[[T], R], items: Iterable[T]) -> list[R]:
+    """Results in order. After a failure, the reads that have not begun are dropped."""
+    items = list(items)
+    if len(items) <= 1:
+        return [read(item) for item in items]
+    with ThreadPoolExecutor(WIDTH) as pool:
+        return list(pool.map(read, items))
+
+
+def parse(response: httpx.Response, shape: type[T], key: str | None = None) -> T:
+    what = _describe(response.request)
+    try:
+        data = response.json()
+    except (ValueError, RecursionError):
+        raise GitHubError(f"GitHub's reply to {what} is not JSON", transient=True) from None
+    if key is not None:
+        data = data.get(key) if isinstance(data, dict) else None
+    try:
+        parsed: T = _adapter(shape).validate_python(data)  # type: ignore[arg-type]
+    except ValidationError as error:
+        # The error's own text would quote the reply.
+        where = ".".join(map(str, error.errors()[0]["loc"])) or key or "body"
+        raise GitHubError(f"GitHub's reply to {what} has an unexpected {one_line(where)}") from None
+    return parsed
+
+
+@dataclass
+class _Login:
+    login: str
+
+
+@dataclass
+class _GraphReply:
+    errors: list[dict[str, Any]] | None = None
+
+
+@cache
+def _adapter(shape: Any) -> TypeAdapter[Any]:
+    return TypeAdapter(shape)
+
+
+def _describe(request: httpx.Request) -> str:
+    path = request.url.raw_path.decode().partition("?")[0]
+    if "/app-manifests/" in path:  # the code in this path is worth the App's private key
+        return "the App's manifest"
+    return f"{request.method} {path[:200]}"
+
+
+def _connect(api_url: str, timeout: float) -> httpx.Client:
+    local = hosts.is_loopback(api_url) and api_url.startswith("http:")
+    return httpx.Client(
+        headers={
+            "Accept": "application/vnd.github+json",
+            "User-Agent": "prgate",
+            "X-GitHub-Api-Version": os.environ.get("PRGATE_GITHUB_API_VERSION") or API_VERSION,
+        },
+        timeout=httpx.Timeout(timeout, connect=min(timeout, 5.0)),
+        # Plain HTTP on loopback needs neither a proxy nor the certificates, which are slow to load.
+        verify=ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if local else True,
+        trust_env=not local,
+    )
+
+
+def _token_of_gh(site: str) -> str | None:
+    try:
+        done = subprocess.run(
+            ["gh", "auth", "token", "--hostname", site],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            timeout=10,
+        )
+    except (OSError, subprocess.TimeoutExpired):
+        return None
+    return done.stdout.strip() if done.returncode == 0 else None

@@ -1,0 +1,81 @@
+"""A pull request's conversation, our one comment in it, and its labels."""
+
+from collections.abc import Collection, Iterable
+from datetime import datetime
+from urllib.parse import quote
+
+from prgate.domain.frozen import Frozen
+from prgate.github.client import Repo
+from prgate.github.failures import ApiError
+from prgate.github.pulls import Pull, User
+from prgate.github.text import fit
+
+
+class Comment(Frozen):
+    id: int
+    body: str | None = None
+    user: User | None = None
+    html_url: str = ""
+    created_at: datetime | None = None
+    updated_at: datetime | None = None
+
+
+def list_comments(repo: Repo, number: int) -> list[Comment]:
+    """Oldest first."""
+    return list(repo.pages(f"/issues/{number}/comments", Comment))
+
+
+def add_comment(repo: Repo, number: int, body: str) -> Comment:
+    return repo.call("POST", f"/issues/{number}/comments", {"body": fit(body)}, Comment)
+
+
+def delete_comment(repo: Repo, comment_id: int) -> None:
+    _delete(repo, f"/issues/comments/{comment_id}")
+
+
+def find_sticky(repo: Repo, number: int, marker: str) -> Comment | None:
+    """Our oldest comment that starts with `marker`. Anyone can type a marker, so the author must match."""
+    for comment in repo.pages(f"/issues/{number}/comments", Comment):
+        marked = (comment.body or "").startswith(marker)
+        if marked and comment.user and comment.user.login.lower() == repo.github.login().lower():
+            return comment
+    return None
+
+
+def write_sticky(repo: Repo, number: int, body: str, found: Comment | None) -> Comment:
+    """Makes our comment say `body`. `found` is what `find_sticky` gave, which may be read ahead of time.
+
+    After a failure, find it again before writing again: the write may have landed.
+    """
+    body = fit(body)
+    if found is None:
+        return add_comment(repo, number, body)
+    if (found.body or "").replace("\r\n", "\n").strip() == body.strip():
+        return found
+    try:
+        return repo.call("PATCH", f"/issues/comments/{found.id}", {"body": body}, Comment)
+    except ApiError as error:
+        if not error.absent:
+            raise
+        return add_comment(repo, number, body)
+
+
+def put_sticky(repo: Repo, number: int, marker: str, body: str) -> Comment:
+    return write_sticky(repo, number, body, find_sticky(repo, number, marker))
+
+
+def set_labels(repo: Repo, pull: Pull, wanted: Collection[str], ours: Iterable[str]) -> None:
+    """Of the labels in `ours`, leaves just `wanted` on the pull request. Others are not touched."""
+    present = {label.name for label in pull.labels}
+    for name in sorted(present.intersection(ours).difference(wanted)):
+        _delete(repo, f"/issues/{pull.number}/labels/{quote(name, safe='')}")
+    if missing := sorted(set(wanted) - present):
+        repo.send("POST", f"/issues/{pull.number}/labels", {"labels": missing})
+
+
+def _delete(repo: Repo, path: str) -> None:
+    try:
+        repo.send("DELETE", path)
+    except ApiError as error:
+        if not error.absent:
+            raise

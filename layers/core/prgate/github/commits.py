@@ -1,0 +1,57 @@
+"""Commits, and GitHub's comparison of two."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+from pydantic import AliasPath, Field
+
+from prgate.domain.frozen import Frozen
+from prgate.github.client import Repo
+
+MAX_COMPARED_FILES = 300  # the list stops here, and nothing in the reply says so
+
+
+class Parent(Frozen):
+    sha: str
+
+
+class Commit(Frozen):
+    sha: str
+    message: str = Field("", validation_alias=AliasPath("commit", "message"))
+    date: datetime | None = Field(None, validation_alias=AliasPath("commit", "committer", "date"))
+    author: str | None = Field(None, validation_alias=AliasPath("author", "login"))
+    committer: str | None = Field(None, validation_alias=AliasPath("committer", "login"))
+    parents: tuple[Parent, ...] = ()
+
+
+class ListedFile(Frozen):
+    """What GitHub says of one changed file. It has no mode, and may have lost its patch and its counts."""
+
+    filename: str
+    previous_filename: str | None = None
+    status: str = "modified"
+    sha: str | None = None
+    patch: str | None = None
+    additions: int = 0
+    deletions: int = 0
+
+
+class Comparison(Frozen):
+    merge_base: str = Field(validation_alias=AliasPath("merge_base_commit", "sha"))
+    commits: tuple[Commit, ...] = ()  # at most 250
+    files: tuple[ListedFile, ...] = ()
+
+
+def compare(repo: Repo, base_sha: str, head_sha: str) -> Comparison:
+    return repo.get(f"/compare/{base_sha}...{head_sha}", Comparison)
+
+
+def branch_commits(repo: Repo, branch: str, since: datetime | None = None) -> Iterator[Commit]:
+    """Newest first. Pages are read as they are taken."""
+    bound = {"since": since.isoformat(timespec="seconds").replace("+00:00", "Z")} if since else {}
+    return repo.pages("/commits", Commit, {"sha": branch, **bound})
+
+
+def pull_commits(repo: Repo, number: int) -> list[Commit]:
+    """Oldest first, and at most 250."""
+    return list(repo.pages(f"/pulls/{number}/commits", Commit))
