@@ -13,7 +13,7 @@ CONFIG_PATH = ".github/prgate.toml"
 Mode = Literal["shadow", "enforce"]
 Effect = Literal["deny", "hold", "note"]
 Share = Annotated[float, Field(ge=0, le=1)]
-Level = Annotated[float, Field(ge=0, le=9)]
+Threshold = float | bool | None
 
 
 class ProfileConfig(Table):
@@ -25,8 +25,12 @@ class ProfileConfig(Table):
 
 class QuestionConfig(Table):
     enabled: bool = Field(True, description="Whether the question is asked.")
-    hold_at: Level | None = Field(None, description="Hold when the answer is this bad or worse.")
-    deny_at: Level | None = Field(None, description="Deny when the answer is this bad or worse.")
+    hold_at: Threshold = Field(
+        None, description="Hold when the answer is this bad or worse; false for never."
+    )
+    deny_at: Threshold = Field(
+        None, description="Deny when the answer is this bad or worse; false for never."
+    )
     gate: bool = Field(False, description="Cap the score at this answer, turned so that 1 is good.")
     type: Literal["noul", "score"] | None = Field(None, description="New questions: yes or no, or levels.")
     sees: Literal["diff", "all"] | None = Field(
