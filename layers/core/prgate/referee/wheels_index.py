@@ -1,0 +1,150 @@
+"""Single wheels from the user's package index, through pip, and their cache.
+
+pip knows the user's index, credentials, proxy and certificates. It is asked for one named wheel at a time,
+without dependencies, so that no metadata can lead it to a URL or a build script.
+"""
+
+import hashlib
+import importlib.util
+import json
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from packaging.utils import parse_wheel_filename
+
+PYTHON = "3.14"
+MAX_WHEEL_BYTES = 32 << 20
+REFUSAL_SECONDS = 7 * 24 * 3600
+
+NO_WHEEL = "the index has no pure-Python wheel of it"
+TOO_LARGE = f"its wheel is larger than {MAX_WHEEL_BYTES >> 20} MB"
+UNREACHABLE = "the package index could not be reached"
+OUT_OF_TIME = "the time for fetching ran out"
+PIP_FAILED = "pip could not download it"
+
+_INDEX_VARIABLES = ("PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL", "PIP_FIND_LINKS", "PIP_CONFIG_FILE")
+_FAILED_FETCH = re.compile(r"Could not fetch URL \S+ (?!404)")
+
+
+@dataclass(frozen=True, slots=True)
+class Want:
+    name: str  # canonical
+    versions: str
+
+    def __str__(self) -> str:
+        return self.name + self.versions
+
+
+class Index:
+    """Answers each `Want` with a wheel's path or with the reason why there is none."""
+
+    def __init__(self, cache_dir: Path, seconds: float) -> None:
+        self._environment = dict(os.environ)
+        if uv_index := os.environ.get("UV_DEFAULT_INDEX") or os.environ.get("UV_INDEX_URL"):
+            self._environment.setdefault("PIP_INDEX_URL", uv_index)
+        # Two indexes can hold different packages of one name.
+        source = _digest([PYTHON, *(self._environment.get(name) for name in _INDEX_VARIABLES)])
+        self._folder = cache_dir.absolute() / "wheels-v1" / source
+        self._deadline = time.monotonic() + seconds
+        self._answers: dict[Want, Path | str] = {}
+        self._unreachable = False
+
+    def get(self, wants: Iterable[Want]) -> dict[Want, Path | str]:
+        wants = list(wants)
+        for want in wants:
+            if want not in self._answers and (answer := self._recall(want)):
+                self._answers[want] = answer
+        if new := [want for want in wants if want not in self._answers]:
+            self._folder.mkdir(parents=True, exist_ok=True)
+            # Starting pip costs more than most downloads, but one refusal fails its whole batch.
+            if not self._download(new):
+                with ThreadPoolExecutor(4) as pool:
+                    list(pool.map(self._download, ([want] for want in new)))
+        return {want: self._answers[want] for want in wants}
+
+    def _download(self, wants: Sequence[Want]) -> bool:
+        with tempfile.TemporaryDirectory(dir=self._folder) as scratch:
+            refusal = UNREACHABLE if self._unreachable else self._run_pip(wants, Path(scratch))
+            if refusal in (NO_WHEEL, PIP_FAILED) and len(wants) > 1:
+                return False
+            wheels = {parse_wheel_filename(path.name)[0]: path for path in Path(scratch).glob("*-any.whl")}
+            for want in wants:
+                wheel = next((path for name, path in wheels.items() if name == want.name), None)
+                answer: Path | str
+                if refusal or wheel is None:
+                    answer = refusal or PIP_FAILED
+                elif wheel.stat().st_size > MAX_WHEEL_BYTES:
+                    answer = TOO_LARGE
+                else:
+                    answer = wheel.replace(self._folder / wheel.name)
+                self._answers[want] = answer
+                if isinstance(answer, Path) or answer in (NO_WHEEL, TOO_LARGE):
+                    note = Path(scratch, "answer")
+                    kept = {"wheel": answer.name} if isinstance(answer, Path) else {"refusal": answer}
+                    note.write_text(json.dumps(kept), encoding="utf-8")
+                    note.replace(self._note(want))
+        return True
+
+    def _run_pip(self, wants: Sequence[Want], scratch: Path) -> str | None:
+        """None on success. pip's own words are never passed on, since they can hold an index's password."""
+        pip = importlib.util.find_spec("pip")
+        if pip is None or pip.origin is None:
+            return "pip is not installed beside prgate"
+        seconds = self._deadline - time.monotonic()
+        if seconds <= 0:
+            return OUT_OF_TIME
+        command = [sys.executable, "-P", "-m", "pip", "download", "-vv", "--no-deps", "--only-binary=:all:"]
+        command += ["--platform=any", "--implementation=py", "--abi=none", f"--python-version={PYTHON}"]
+        command += ["--no-input", "--no-cache-dir", "--disable-pip-version-check", "--retries=1"]
+        command += ["--timeout=15", "--progress-bar=off", "--dest=.", "--", *map(str, wants)]
+        # Lambda puts its layers on the handler's path, but not on a child's.
+        environment = {**self._environment, "PYTHONPATH": str(Path(pip.origin).parents[1])}
+        try:
+            done = subprocess.run(
+                command,
+                cwd=scratch,
+                env=environment,
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                timeout=seconds,
+                check=False,
+            )
+        except subprocess.TimeoutExpired:
+            return OUT_OF_TIME
+        if done.returncode == 0:
+            return None
+        output = (done.stdout + done.stderr).decode(errors="replace")
+        if _FAILED_FETCH.search(output):
+            self._unreachable = "connection error" in output
+            return UNREACHABLE if self._unreachable else PIP_FAILED
+        refused = "No matching distribution" in output or "ResolutionImpossible" in output
+        return NO_WHEEL if refused else PIP_FAILED
+
+    def _note(self, want: Want) -> Path:
+        return self._folder / f"{_digest(str(want))}.json"
+
+    def _recall(self, want: Want) -> Path | str | None:
+        note = self._note(want)
+        try:
+            kept = json.loads(note.read_bytes())
+            age = time.time() - note.stat().st_mtime
+        except (OSError, ValueError):
+            return None
+        match kept:
+            case {"wheel": str(name)} if (self._folder / name).is_file():
+                return self._folder / name
+            case {"refusal": str(refusal)} if age < REFUSAL_SECONDS:
+                return refusal
+        return None
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:24]

@@ -1,0 +1,90 @@
+import pytest
+
+from prgate.git import Clone
+from prgate.referee.wheels import UNDECLARED, fetch_dependencies
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture
+def fetch(repo, index, cache_dir):
+    def fetch(files, source, **options):
+        tree = Clone(repo.path).tree(repo.commit(files))
+        return fetch_dependencies(tree, cache_dir, [source.encode()], **options)
+
+    return fetch
+
+
+def modules(dependencies):
+    return {path for path in dependencies.files if ".dist-info/" not in path}
+
+
+def test_imports_come_with_what_they_need_and_a_warm_cache_asks_nothing(fetch, index):
+    index.publish("shop-kit", requires=["base<2", "turbo; extra == 'fast'", "old; python_version < '3.14'"])
+    index.publish("base", "1.5", python=">=3.14")
+    index.publish("base", "2.0")
+    index.publish("turbo", requires=["shop-kit", "pytest"])
+    index.publish("pages")
+    project = '[project]\ndependencies = ["shop-kit[fast]"]\noptional-dependencies.docs = ["pages"]\n'
+    arguments = ({"pyproject.toml": project}, "import os, shop_kit as kit\nimport pytest\n")
+
+    found = fetch(*arguments, provided=["pytest"])
+
+    assert modules(found) == {"shop_kit.py", "base.py", "turbo.py"}
+    assert found.files["base.py"] == b"VERSION = '1.5'\n"
+    assert "shop_kit-1.0.dist-info/METADATA" in found.files
+    assert (found.notes, found.missing) == ((), {})
+    assert not [path for path in index.requests if "pages" in path or "pytest" in path]
+    index.requests.clear()
+    assert fetch(*arguments, provided=["pytest"]) == found
+    assert index.requests == []
+
+
+def test_a_module_is_found_in_a_distribution_of_another_name(fetch, index):
+    index.publish("toolbox", files={"hammer/__init__.py": "", "toolbox-1.0.data/purelib/nail.py": ""})
+    index.publish("unused")
+    found = fetch({"requirements-test.txt": "toolbox\nunused\n"}, "from hammer.head import hit\n")
+    assert modules(found) == {"hammer/__init__.py", "nail.py"}
+
+
+def test_what_the_base_does_not_declare_is_never_asked_for(fetch, index):
+    index.publish("added")
+    found = fetch({"shop.py": ""}, "import added\nimport shop\n")
+    assert (found.files, found.missing, index.requests) == ({}, {"added": UNDECLARED}, [])
+
+
+def test_only_pure_wheels_from_the_users_index_are_taken(fetch, index):
+    index.publish("good", requires=[f"linked @ {index.url}/linked-1.0-py3-none-any.whl"])
+    index.publish("linked")
+    index.publish("native", tag="cp314-cp314-manylinux_2_17_x86_64")
+    index.files["native-1.0.tar.gz"] = b"a build script"
+    declared = {"requirements.txt": f"--extra-index-url {index.url}/theirs\ngood\nnative\n"}
+
+    found = fetch(declared, "import good, native\n")
+
+    assert modules(found) == {"good.py"}
+    assert found.missing == {"native": "native was not fetched: the index has no pure-Python wheel of it"}
+    assert "linked was not fetched: good names it by a URL" in found.notes
+    assert set(index.requests) == {"/simple/good/", "/simple/native/", "/good-1.0-py3-none-any.whl"}
+    index.requests.clear()
+    assert fetch(declared, "import good, native\n") == found
+    assert index.requests == []
+
+
+def test_wheels_that_escape_or_explode_are_refused(fetch, index):
+    index.publish("escape", files={"escape.py": "", "../outside.py": ""})
+    index.publish("bomb", files={"bomb.py": " " * (65 << 20)})
+    found = fetch({"requirements.txt": "escape\nbomb\n"}, "import escape, bomb\n")
+    assert found.files == {}
+    assert "unsafe path" in found.missing["escape"]
+    assert "more than 64 MB" in found.missing["bomb"]
+
+
+def test_a_failing_index_is_a_note_and_is_asked_again(fetch, index):
+    index.publish("kit")
+    index.status = 403
+    assert fetch({"requirements.txt": "kit\n"}, "import kit\n").notes == (
+        "kit was not fetched: pip could not download it",
+    )
+    index.status = 200
+    assert modules(fetch({}, "import kit\n")) == {"kit.py"}
