@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from prgate.domain.errors import InputError
-from prgate.service.secrets import SecretStore
+from prgate.github import App, GitHub, hosts
+from prgate.service.secrets import Secrets, SecretStore
 
 if TYPE_CHECKING:
     from boto3 import Session
@@ -45,6 +46,16 @@ class Stack:
     @property
     def secret_id(self) -> str:
         return self.outputs["SecretId"]
+
+    @property
+    def github_api_url(self) -> str:
+        return self.parameters.get("GitHubApiUrl") or hosts.PUBLIC_API
+
+    def github(self, secrets: Secrets) -> GitHub:
+        """GitHub, as the worker reaches it."""
+        if secrets.has_app:
+            return App(self.github_api_url, secrets.github_app_id, secrets.github_private_key)
+        return GitHub(self.github_api_url, secrets.github_token)
 
     def secrets(self) -> SecretStore:
         return SecretStore(self.session.client("secretsmanager"), self.secret_id)

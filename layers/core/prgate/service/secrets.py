@@ -33,10 +33,12 @@ class Secrets:
     """A flat JSON object of strings, which AWS's console can edit too. Empty means not set."""
 
     webhook_secret: str = ""
-    previous_webhook_secret: str = ""  # still accepted, until GitHub has changed over
+    previous_webhook_secret: str = ""  # still accepted while GitHub changes over
+    previous_webhook_secret_until: str = ""  # in seconds since 1970; empty until GitHub has the new one
     github_app_id: str = ""  # or its client id
     github_private_key: str = ""
     github_token: str = ""  # for a plain webhook, in place of the App
+    webhook_repositories: str = ""  # where `prgate setup` made plain webhooks, so that it can rotate them
     openrouter_api_key: str = ""
     typesafe_api_key: str = ""
     model_key: str = ""
@@ -56,6 +58,8 @@ class Secrets:
         for name, value in values.items():
             if not isinstance(value, str):
                 raise InputError(f"`{name}` in the stack's secret is not a string")
+        if not (values["previous_webhook_secret_until"] or "0").isdecimal():
+            raise InputError("`previous_webhook_secret_until` in the stack's secret is not a whole number")
         return cls(**values)
 
     def dump(self) -> str:
@@ -63,11 +67,23 @@ class Secrets:
 
     @property
     def webhook_secrets(self) -> tuple[str, ...]:
-        return tuple(secret for secret in (self.webhook_secret, self.previous_webhook_secret) if secret)
+        """Those that may sign a delivery now."""
+        expired = time.time() > float(self.previous_webhook_secret_until or math.inf)
+        previous = "" if expired else self.previous_webhook_secret
+        return tuple(secret for secret in (self.webhook_secret, previous) if secret)
 
     @property
     def has_app(self) -> bool:
         return bool(self.github_app_id and self.github_private_key)
+
+    @property
+    def reaches_github(self) -> bool:
+        return self.has_app or bool(self.github_token)
+
+    @property
+    def rotating(self) -> bool:
+        """Whether GitHub has yet to be given the new webhook secret."""
+        return bool(self.previous_webhook_secret) and not self.previous_webhook_secret_until
 
     def environment(self) -> dict[str, str]:
         """The models' keys that are set, under the names of the variables that the command line reads."""

@@ -1,0 +1,66 @@
+"""Verifies a delivery and enqueues it. GitHub waits ten seconds and never retries, so it does no more."""
+
+import base64
+import hashlib
+import hmac
+import json
+import os
+from typing import Any
+from urllib.parse import parse_qs
+
+import boto3
+from aws_lambda_powertools import Logger
+from botocore.exceptions import BotoCoreError, ClientError
+
+from prgate.domain.errors import InputError
+from prgate.service.events import AllowList, job_for
+from prgate.service.queue import PATIENCE, Queue
+from prgate.service.secrets import Secrets, SecretStore
+
+logger = Logger()
+allowed = AllowList.from_env(os.environ)
+queue = Queue(os.environ["PRGATE_QUEUE_URL"])
+secrets = SecretStore(boto3.client("secretsmanager", config=PATIENCE), os.environ["PRGATE_SECRET_ID"])
+
+
+def handler(event: dict[str, Any], context: object) -> dict[str, Any]:
+    headers = {name.lower(): value for name, value in (event.get("headers") or {}).items()}
+    text = event.get("body") or ""
+    body = base64.b64decode(text) if event.get("isBase64Encoded") else text.encode(errors="replace")
+    try:
+        status, outcome = _receive(headers, body)
+    except (BotoCoreError, ClientError, InputError):
+        logger.exception("delivery failed")
+        status, outcome = 503, "not queued: see the webhook function's log"
+    # Anyone can send these headers, so they are cut short.
+    kind, delivery = (headers.get(f"x-github-{name}", "")[:64] for name in ("event", "delivery"))
+    logger.info("delivery", status=status, outcome=outcome, event=kind, delivery=delivery)
+    return {"statusCode": status, "headers": {"content-type": "text/plain"}, "body": outcome}
+
+
+def _receive(headers: dict[str, str], body: bytes) -> tuple[int, str]:
+    signature = headers.get("x-hub-signature-256", "").encode(errors="replace")
+    if not (_signed(body, signature, secrets.get()) or _signed(body, signature, secrets.refresh())):
+        return 401, "bad signature" if secrets.get().webhook_secrets else "not set up: run `prgate setup`"
+    try:
+        payload = _payload(body, headers.get("content-type", ""))
+    except (ValueError, KeyError, RecursionError):
+        return 400, "the body is neither JSON nor a form with JSON in `payload`"
+    job = job_for(headers.get("x-github-event", ""), payload, headers.get("x-github-delivery", ""))
+    if job is None:
+        return 200, "nothing to do"
+    if not allowed.allows(job.repo):
+        return 200, "ignored: the stack's AllowedOwners and AllowedRepositories leave this repository out"
+    queue.send(job)
+    return 202, "queued"
+
+
+def _signed(body: bytes, signature: bytes, known: Secrets) -> bool:
+    digests = (hmac.new(key.encode(), body, hashlib.sha256).hexdigest() for key in known.webhook_secrets)
+    return any(hmac.compare_digest(f"sha256={digest}".encode(), signature) for digest in digests)
+
+
+def _payload(body: bytes, content_type: str) -> object:
+    if content_type.lower().startswith("application/x-www-form-urlencoded"):
+        return json.loads(parse_qs(body.decode())["payload"][0])
+    return json.loads(body)

@@ -1,0 +1,5 @@
+# `sam build` runs this from the repository's root.
+include Makefile
+
+build-SandboxLayer: .tools/layers/sandbox/.ready
+	cp -R .tools/layers/sandbox/python "$(ARTIFACTS_DIR)/"
