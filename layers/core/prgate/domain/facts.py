@@ -1,5 +1,6 @@
 """What code established about a change."""
 
+import re
 from typing import Literal
 
 from prgate.domain.frozen import Frozen
@@ -40,3 +41,13 @@ class Unseen(Frozen):
     path: str
     why: str
     harmless: bool = False  # only a note: a deleted binary, a raster image or a font
+
+
+_URL = re.compile(r"([A-Za-z][A-Za-z0-9+.-]*://)(?:[^/?#\\]*@)?([^/?#\\]*)(.*)", re.S)
+
+
+def normal_source(url: str) -> str:
+    """One spelling for a package source: no user or password, a lower-case host, no last slash or `.git`."""
+    if parts := _URL.fullmatch(url):
+        url = (parts[1] + parts[2]).lower() + parts[3]
+    return url.rstrip("/").removesuffix(".git")

@@ -1,1 +1,66 @@
-"""What a pattern can establish about a change."""
+"""What code can establish about a change, without a model and without the config."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
+from prgate.domain.change import Change
+from prgate.domain.facts import Fact
+from prgate.facts.contents import read_contents
+from prgate.facts.entries import find_entry_facts, find_unseen
+from prgate.facts.leftovers import files_that_may_debug, find_debt, find_debugging
+from prgate.facts.lockfiles.sources import changed_lockfiles, find_foreign_sources
+from prgate.facts.lockfiles.summary import summarise_lockfiles
+from prgate.facts.paths import find_watched_paths
+from prgate.facts.roles import role_of
+from prgate.facts.secrets import find_secrets
+from prgate.facts.testcases import files_with_tests, find_test_facts
+from prgate.facts.topics import find_topics
+from prgate.facts.unicode import find_hidden_unicode
+from prgate.masking import mask
+
+__all__ = ["find_facts", "find_unseen", "role_of", "summarise_lockfiles"]
+
+MAX_PER_FILE = 50  # facts of one kind
+_MAX_DETAIL = 300
+
+
+def find_facts(change: Change) -> tuple[Fact, ...]:
+    """Details and sources are masked. Paths are as they are, since the config's globs must match them."""
+    tests, lockfiles = files_with_tests(change), changed_lockfiles(change)
+    debugging = files_that_may_debug(change)
+    contents = read_contents(change, both=[*tests, *lockfiles], after=debugging)
+    facts = chain(
+        find_secrets(change),
+        find_hidden_unicode(change),
+        find_watched_paths(change),
+        find_foreign_sources(change, lockfiles, contents),
+        find_entry_facts(change),
+        find_test_facts(tests, contents),
+        find_topics(change),
+        find_debugging(change, debugging, contents),
+        find_debt(change),
+    )
+    return tuple(map(_masked, _capped(facts)))
+
+
+def _capped(facts: Iterable[Fact]) -> Iterator[Fact]:
+    """Each source stays, since the config may welcome some of them and not others."""
+    counts: Counter[tuple[str, str]] = Counter()
+    first_left_out = []
+    for fact in facts:
+        counts[fact.kind, fact.path] += fact.source is None
+        if fact.source or counts[fact.kind, fact.path] <= MAX_PER_FILE:
+            yield fact
+        elif counts[fact.kind, fact.path] == MAX_PER_FILE + 1:
+            first_left_out.append(fact)
+    for fact in first_left_out:
+        yield fact.model_copy(update={"detail": f"and {counts[fact.kind, fact.path] - MAX_PER_FILE} more"})
+
+
+def _masked(fact: Fact) -> Fact:
+    # Masked before it is cut, or half of a token could be left.
+    detail, source = mask(fact.detail)[:_MAX_DETAIL], fact.source and mask(fact.source)
+    if (detail, source) == (fact.detail, fact.source):
+        return fact
+    return fact.model_copy(update={"detail": detail, "source": source})

@@ -1,0 +1,39 @@
+"""Whole files, for the facts that hunks cannot establish."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from prgate.domain.change import Change, FileChange
+from prgate.domain.tree import Tree
+
+
+@dataclass(frozen=True, slots=True)
+class Contents:
+    """Text by path. A file that is past the size limit is absent."""
+
+    before: Mapping[str, str]
+    after: Mapping[str, str]
+
+
+def read_contents(change: Change, both: Iterable[FileChange], after: Iterable[FileChange] = ()) -> Contents:
+    """One batch a side, since each costs a round trip."""
+    both = list(both)
+    return Contents(
+        read_texts(change.base, {file.old_path for file in both if file.before}),
+        read_texts(change.head, {file.path for file in (*both, *after) if file.after}),
+    )
+
+
+def read_texts(tree: Tree, paths: Iterable[str]) -> dict[str, str]:
+    wanted = sorted(paths)
+    found = tree.read(wanted) if wanted else {}
+    return {path: data.decode("utf-8-sig", "replace").replace("\r\n", "\n") for path, data in found.items()}
+
+
+def shown_text(file: FileChange, sign: str) -> str:
+    """One version of a file as far as its hunks show it, with each line at its own number."""
+    lines: list[str] = []
+    for hunk in file.hunks:
+        lines += [""] * ((hunk.new_start if sign == "+" else hunk.old_start) - 1 - len(lines))
+        lines += [line[1:].removesuffix("\r") for line in hunk.lines if line[0] in (sign, " ")]
+    return "\n".join(lines)

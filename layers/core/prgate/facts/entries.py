@@ -1,0 +1,83 @@
+"""What the trees say of a file and no hunk does: its mode, and that it is binary."""
+
+import re
+from collections.abc import Iterator
+
+from prgate.domain.change import Change, FileChange
+from prgate.domain.facts import Fact, FactKind, Unseen
+from prgate.domain.tree import EXECUTABLE, REGULAR, SUBMODULE, SYMLINK
+from prgate.masking import mask
+
+_SPECIAL: dict[str, FactKind] = {SUBMODULE: "submodule", SYMLINK: "symlink"}
+_MODES = {REGULAR: "a plain file", EXECUTABLE: "executable", SYMLINK: "a link", SUBMODULE: "a submodule"}
+
+_JPEG = rb"\xff\xd8\xff"
+_TIFF = rb"II\*\x00|MM\x00\*"
+_SFNT = rb"\x00\x01\x00\x00|OTTO\x00|true\x00"
+# How each raster image and font starts, by extension.
+_SIGNATURES = {
+    "image": {
+        "png": rb"\x89PNG\r\n\x1a\n",
+        "apng": rb"\x89PNG\r\n\x1a\n",
+        "jpg": _JPEG,
+        "jpeg": _JPEG,
+        "gif": rb"GIF8[79]a",
+        "webp": rb"RIFF.{4}WEBP",
+        "avif": rb"\x00.{3}ftypavi[fs]",
+        "heic": rb"\x00.{3}ftyp(?:hei[cx]|mif1)",
+        "bmp": rb"BM.{4}\x00{4}",
+        "ico": rb"\x00\x00\x01\x00",
+        "icns": rb"icns\x00",
+        "tif": _TIFF,
+        "tiff": _TIFF,
+    },
+    "font": {
+        "ttf": _SFNT,
+        "otf": _SFNT,
+        "ttc": rb"ttcf\x00",
+        "woff": rb"wOFF",
+        "woff2": rb"wOF2",
+        "eot": rb".{34}LP",
+    },
+}
+
+
+def find_entry_facts(change: Change) -> Iterator[Fact]:
+    for file in change.files:
+        modes = [entry.mode for entry in (file.before, file.after) if entry]
+        if file.binary:
+            yield Fact(kind="binary_file", path=file.path, detail=file.status)
+        for mode, kind in _SPECIAL.items():
+            if mode in modes:
+                yield Fact(kind=kind, path=file.path, detail=file.status)
+        if modes and modes[0] != modes[-1]:
+            was, now = (_MODES.get(mode, "another mode") for mode in modes)
+            detail = f"was {was} ({modes[0]}), is {now} ({modes[1]})"
+            yield Fact(kind="mode_changed", path=file.path, detail=detail)
+
+
+def find_unseen(change: Change) -> tuple[Unseen, ...]:
+    """The binaries, and the files whose hunks could not be had."""
+    hidden = [file for file in change.files if file.binary or file.unread]
+    media = [file.path for file in hidden if _claimed_medium(file)]
+    contents = change.head.read(media) if media else {}
+    return tuple(_unseen(file, contents.get(file.path, b"")) for file in hidden)
+
+
+def _unseen(file: FileChange, data: bytes) -> Unseen:
+    if not file.binary:
+        return Unseen(path=file.path, why=mask(file.unread or ""))
+    if file.after is None:
+        return Unseen(path=file.path, why="a deleted binary", harmless=True)
+    medium = _claimed_medium(file)
+    # Any image's bytes will do under any image's extension: a JPEG saved as .png is common.
+    if medium and any(re.match(start, data, re.S) for start in _SIGNATURES[medium].values()):
+        return Unseen(path=file.path, why=f"a binary {medium}", harmless=True)
+    return Unseen(path=file.path, why="a binary file")
+
+
+def _claimed_medium(file: FileChange) -> str | None:
+    if not file.binary or file.after is None or file.after.mode != REGULAR:
+        return None
+    _, dot, extension = file.path.lower().rpartition(".")
+    return next((medium for medium, known in _SIGNATURES.items() if dot and extension in known), None)

@@ -1,0 +1,145 @@
+"""Debugging code and notes of debt, in the code that a change adds."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from prgate.domain.change import Change, FileChange
+from prgate.domain.facts import Fact
+from prgate.facts import syntax
+from prgate.facts.contents import Contents, shown_text
+from prgate.facts.lockfiles.formats import format_of
+from prgate.facts.syntax import Language, Lines, language_of
+
+
+class Debugging(NamedTuple):
+    """`stops` and dumps are never meant to stay. `prints` are, in a file with a `program`'s entry point."""
+
+    stops: str
+    prints: str
+    program: str
+
+
+_ALONE = r"(?<![\w.$>:])(?<!def )(?<!fn )(?<!fun )(?<!function )"
+_DEBUGGING = {
+    syntax.PYTHON: Debugging(
+        r"(?:i?pdb|pudb)\.set_trace(?=\()|breakpoint(?=\(\))|import i?pdb\b|IPython\.embed(?=\()",
+        r"(?:pprint\.)?p?print(?=\((?![^\n]{0,200}\b(?:file|stream)=))",
+        r"__name__ ==|\b(?:import|from) (?:argparse|click|typer|optparse|fire)\b|sys\.argv|BaseCommand",
+    ),
+    syntax.JAVASCRIPT: Debugging(
+        r"debugger(?=[ \t]*+(?:[;}]|$))",
+        r"console\.(?:log|debug|dir|trace|table)(?=\()",
+        r"process\.(?:argv|exit)|require\.main|import\.meta\.main",
+    ),
+    syntax.GO: Debugging(
+        r"(?:spew\.Dump|runtime\.Breakpoint)(?=\()",
+        r"(?:fmt\.Print(?:ln|f)?|println)(?=\()",
+        r"\bpackage main\b|\bfunc Example|cobra\.Command",
+    ),
+    syntax.RUST: Debugging(r"dbg!", r"println!", r"\bfn main\("),
+    syntax.JVM: Debugging(
+        r"Thread\.dumpStack(?=\()",
+        r"(?:System\.(?:out|err)\.print(?:ln|f)?|println)(?=\()",
+        r"\b(?:void|fun) main\(",
+    ),
+    syntax.RUBY: Debugging(
+        r"binding\.(?:pry|irb|break)\b|(?:byebug|debugger)(?=[ \t]*+(?:$|;|if ))",
+        r"(?:puts|pp)(?=[ (][^=])|(?<![^\n ]{1} )p(?= [\"@:a-z])(?! (?:if|unless|in|and|or)\b)",
+        r"\bARGV\b|\$PROGRAM_NAME|\$0\b|OptionParser|< Thor\b|Migration\b",
+    ),
+    syntax.CSHARP: Debugging(
+        r"(?:System\.Diagnostics\.)?Debugger\.(?:Break|Launch)(?=\()",
+        r"(?:System\.)?(?:Console|Debug)\.Write(?:Line)?(?=\()",
+        r"\bMain\(",
+    ),
+    syntax.PHP: Debugging(
+        r"(?:var_dump|dd|xdebug_break|debug_zval_dump)(?=\()",
+        r"(?:print_r|dump)(?=\((?![^\n]{0,200}, true\)))",
+        r"\$argv\b",
+    ),
+}
+_SCRIPT = re.compile(
+    r"(?:^|[/_.-])(?:s?bin|scripts?|tools?|tasks|cli|cmd|commands?|examples?|samples?|demos?|docs?"
+    r"|bench(?:es|marks?)?|main|program)[/_.-]|(?:^|/)(?:setup|noxfile|manage|build|seeds)\.\w+\Z"
+    r"|\.(?:rake|gradle|kts)\Z",
+    re.I,
+)
+_NOT_OURS = re.compile(r"(?:^|/)(?:vendor|node_modules|third_party|dist)/|\.min\.\w+\Z")
+_PRINTS_BY_HABIT = 3  # a file that already prints this often is there to print
+
+_DEBT = re.compile(r"TODO|FIXME|HACK|XXX|(?i:todo|fixme)")
+_MARKER = re.compile(
+    r"(?<![\w./`'\"-])(TODO|FIXME|HACK|XXX)(?![\w/`'\"-]|\.\w)|^\W{1,8}(todo|fixme)(?=[:(]|\b(?<=@todo))"
+)
+_CONTINUED_COMMENT = re.compile(r"""\s*(?:\* |(?:\"\"\")?(?:TODO|FIXME|HACK|XXX)(?:\(\w+\))?: )""")
+_STUB = re.compile(r"(?<![\w.])(todo(?=!\()|TODO(?=\())")
+
+
+def files_that_may_debug(change: Change) -> list[FileChange]:
+    """Only the whole file tells whether a call is in a string, or in a program that is there to print."""
+    return [
+        file
+        for file, language in _code_files(change)
+        if language in _DEBUGGING
+        and _calls(_DEBUGGING[language]).search(
+            "\n".join(line[1:].rstrip() for hunk in file.hunks for line in hunk.lines if line[0] == "+")
+        )
+    ]
+
+
+def find_debugging(change: Change, files: Sequence[FileChange], contents: Contents) -> Iterator[Fact]:
+    moved = _removed_lines(change) if files else set()
+    for file in files:
+        language = language_of(file.path)
+        assert language is not None
+        text = contents.after.get(file.path) or shown_text(file, "+")
+        code, lines, added = language.code(text), Lines(text), dict(file.added())
+        calls = {lines.number(call.start()): call for call in _calls(_DEBUGGING[language]).finditer(code)}
+        new = {
+            line: call for line, call in calls.items() if line in added and added[line].strip() not in moved
+        }
+        there_to_print = (
+            text.startswith("#!/")
+            or len(calls) - len(new) >= _PRINTS_BY_HABIT
+            or _SCRIPT.search(file.path)
+            or re.search(_DEBUGGING[language].program, code)
+        )
+        for line, call in new.items():
+            if call["stop"] or not there_to_print:
+                yield Fact(kind="debug_leftover", path=file.path, line=line, detail=call[0])
+
+
+def find_debt(change: Change) -> Iterator[Fact]:
+    moved = None
+    for file, language in _code_files(change):
+        for line, text in file.added():
+            if _DEBT.search(text) and (marker := _debt_marker(text, language)):
+                moved = _removed_lines(change) if moved is None else moved
+                if text.strip() not in moved:
+                    yield Fact(kind="debt_marker", path=file.path, line=line, detail=marker)
+
+
+def _debt_marker(text: str, language: Language) -> str | None:
+    for comment in [text] if _CONTINUED_COMMENT.match(text) else language.comments(text):
+        if found := _MARKER.search(comment.lstrip('"')):
+            return (found[1] or found[2]).upper()
+    stub = _STUB.search(language.code(text))
+    return stub[1].upper() if stub else None
+
+
+def _code_files(change: Change) -> Iterator[tuple[FileChange, Language]]:
+    for file in change.files:
+        language = language_of(file.path)
+        if language and file.after and not _NOT_OURS.search(file.path) and not format_of(file.path):
+            yield file, language
+
+
+def _calls(debugging: Debugging) -> re.Pattern[str]:
+    return re.compile(rf"\b{_ALONE}(?:(?P<stop>{debugging.stops})|{debugging.prints})", re.M)
+
+
+def _removed_lines(change: Change) -> set[str]:
+    """A line that is only moved or indented is not new."""
+    hunks = (hunk for file in change.files for hunk in file.hunks)
+    return {line[1:].strip() for hunk in hunks for line in hunk.lines if line[0] == "-"}

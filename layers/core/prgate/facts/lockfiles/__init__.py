@@ -1,0 +1,1 @@
+"""Where a change's lockfiles take their packages from, and which versions they change."""

@@ -1,0 +1,87 @@
+"""JSON, TOML and YAML as checked values: whatever has another shape than expected is a `ValueError`."""
+
+import json
+import re
+import tomllib
+from typing import Any
+
+_MAX_DEPTH = 32
+# tomllib takes quadratic time and memory over one key with very many dots.
+_ENDLESS_KEY = re.compile(
+    r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){32}""", re.ASCII
+)
+
+
+class Node:
+    """A value in a document. An absent one reads as empty."""
+
+    __slots__ = ("_value",)
+
+    def __init__(self, value: object) -> None:
+        self._value = value
+
+    def __bool__(self) -> bool:
+        return bool(self._value)
+
+    def __getitem__(self, key: str) -> "Node":
+        return Node(self._as(dict).get(key))
+
+    @property
+    def is_text(self) -> bool:
+        return isinstance(self._value, str)
+
+    @property
+    def text(self) -> str:
+        return str(self._as(str))
+
+    def items(self) -> list[tuple[str, "Node"]]:
+        # PHP writes an empty table as [].
+        return [(key, Node(value)) for key, value in self._as(dict).items()] if self else []
+
+    def each(self) -> list["Node"]:
+        return [Node(value) for value in self._as(list)]
+
+    def _as(self, kind: type) -> Any:
+        if self._value is None:
+            return kind()
+        if not isinstance(self._value, kind):
+            raise ValueError(f"expected a {kind.__name__}")
+        return self._value
+
+
+def from_json(text: str) -> Node:
+    return Node(json.loads(text))
+
+
+def from_toml(text: str) -> Node:
+    if _ENDLESS_KEY.search(text):
+        raise ValueError("a key is nested too deeply")
+    return Node(tomllib.loads(text))
+
+
+def from_yaml(text: str) -> list[Node]:
+    """Each document, with every scalar as text.
+
+    Built from the parser's events, which is several times faster than a loader and cannot overflow the
+    stack. No package manager writes an alias or a merge key, so they are refused.
+    """
+    import yaml
+
+    stack: list[list[Any]] = [[]]
+    try:
+        for event in yaml.parse(text, Loader=getattr(yaml, "CBaseLoader", yaml.BaseLoader)):
+            if isinstance(event, yaml.ScalarEvent) and event.value != "<<":
+                stack[-1].append(event.value or None)
+            elif isinstance(event, yaml.CollectionStartEvent) and len(stack) < _MAX_DEPTH:
+                stack.append([])
+            elif isinstance(event, yaml.SequenceEndEvent):
+                values = stack.pop()
+                stack[-1].append(values)
+            elif isinstance(event, yaml.MappingEndEvent):
+                values = stack.pop()
+                stack[-1].append({Node(k).text: v for k, v in zip(values[::2], values[1::2], strict=True)})
+            elif isinstance(event, yaml.NodeEvent):
+                raise ValueError("an alias, a merge key or too deep a nesting")
+    except yaml.YAMLError as error:
+        raise ValueError("not YAML") from error
+    return [Node(document) for document in stack[0]]

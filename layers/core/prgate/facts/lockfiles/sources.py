@@ -1,0 +1,93 @@
+"""Packages from a source that the base commit does not use, and hashes that change under one version."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+
+from prgate.domain.change import Change, FileChange
+from prgate.domain.facts import Fact
+from prgate.domain.tree import SYMLINK
+from prgate.facts.contents import Contents, read_texts
+from prgate.facts.lockfiles.formats import format_of, parse
+from prgate.facts.lockfiles.packages import Hash, Package
+
+_SUPERSEDED = ("sha1", "cache ")  # hashes that a package manager replaces when it is upgraded
+_MAX_SOURCES = 100
+_MAX_LOCATED = 20
+
+
+def changed_lockfiles(change: Change) -> list[FileChange]:
+    return [file for file in change.files if any(map(format_of, file.names))]
+
+
+def find_foreign_sources(change: Change, files: Sequence[FileChange], contents: Contents) -> Iterator[Fact]:
+    old = {file.old_path: parse(file.old_path, contents.before.get(file.old_path)) or [] for file in files}
+    new = {}
+    for file in files:
+        if file.after and format_of(file.path):
+            packages = None if file.after.mode == SYMLINK else parse(file.path, contents.after.get(file.path))
+            if packages is None:
+                detail = "the file could not be read as a lockfile, so its sources are unknown"
+                yield Fact(kind="foreign_registry", path=file.path, detail=detail)
+            new[file.path] = packages or []
+    known = _sources(old.values())
+    if _sources(new.values()) - known:
+        others = (path for path in change.base.entries() if path not in old and format_of(path))
+        known |= _sources(parse(path, text) or [] for path, text in read_texts(change.base, others).items())
+    hashes: dict[tuple[object, str, str], set[Hash]] = defaultdict(set)
+    for file in files:
+        for package in old[file.old_path]:
+            hashes[file.path, package.name, package.version].update(package.hashes)
+    for file in files:
+        packages = new.get(file.path, [])
+        rehashed = {
+            (package.name, package.version): package
+            for package in packages
+            if (package.hashes or package.sources)  # a package of the repository's own has no hash
+            and _rehashed(hashes.get((file.path, package.name, package.version), set()), set(package.hashes))
+        }
+        yield from _facts(file, _foreign(packages, known), list(rehashed.values()))
+
+
+def _sources(lockfiles: Iterable[Iterable[Package]]) -> set[str]:
+    return {source for packages in lockfiles for package in packages for source in package.sources}
+
+
+def _foreign(packages: Iterable[Package], known: set[str]) -> dict[str, dict[str, None]]:
+    """The names of the packages that each new source gives."""
+    foreign: dict[str, dict[str, None]] = defaultdict(dict)
+    for package in packages:
+        for source in package.sources:
+            if source not in known:
+                foreign[source][package.name] = None
+    return foreign
+
+
+def _rehashed(old: set[Hash], new: set[Hash]) -> bool:
+    if not old or (new and new <= old):
+        return False
+    old_names, new_names = {name for name, _ in old}, {name for name, _ in new}
+    if not old_names & new_names:
+        return not (new and all(name.startswith(_SUPERSEDED) for name in old_names))
+    # A release can gain files later, so a list without names may grow.
+    return any(name in old_names and (name or not old <= new) for name, _ in new - old)
+
+
+def _facts(file: FileChange, foreign: dict[str, dict[str, None]], rehashed: list[Package]) -> Iterator[Fact]:
+    added = list(file.added()) if foreign or rehashed else []
+    for index, (source, packages) in enumerate(list(foreign.items())[:_MAX_SOURCES]):
+        first, *others = packages
+        line = _locate(added, [re.sub(r"^\w+://", "", source), first]) if index < _MAX_LOCATED else None
+        detail = f"{source} is a new source, for {first}" + (f" and {len(others)} more" if others else "")
+        yield Fact(kind="foreign_registry", path=file.path, line=line, detail=detail, source=source)
+    if len(foreign) > _MAX_SOURCES:
+        yield Fact(kind="foreign_registry", path=file.path, detail=f"over {_MAX_SOURCES} new sources")
+    for package in rehashed[:_MAX_LOCATED]:
+        line = _locate(added, [digest for _, digest in package.hashes[:_MAX_SOURCES]])
+        what = "changed" if package.hashes else "was removed"
+        detail = f"the hash of {package.name} {package.version} {what}, but not its version"
+        yield Fact(kind="foreign_registry", path=file.path, line=line, detail=detail)
+
+
+def _locate(added: Sequence[tuple[int, str]], clues: Iterable[str]) -> int | None:
+    return next((line for clue in clues for line, text in added if clue in text), None)

@@ -1,0 +1,58 @@
+"""A lockfile's change as packages and versions, which a model can read in place of its diff."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from prgate.domain.change import Change, FileChange
+from prgate.facts.contents import Contents, read_contents
+from prgate.facts.lockfiles.formats import format_of, parse
+from prgate.facts.lockfiles.packages import Package
+from prgate.masking import mask
+
+
+def summarise_lockfiles(change: Change) -> dict[str, str]:
+    """Masked summaries by path. A file that a summary cannot account for is left out."""
+    files = [file for file in change.files if file.hunks and _is_generated(file)]
+    contents = read_contents(change, files)
+    return {file.path: mask(summary) for file in files if (summary := _summary(file, contents))}
+
+
+def _is_generated(file: FileChange) -> bool:
+    lock_format = format_of(file.path)
+    return lock_format is not None and lock_format.generated and lock_format == format_of(file.old_path)
+
+
+def _summary(file: FileChange, contents: Contents) -> str | None:
+    before = parse(file.old_path, contents.before.get(file.old_path)) if file.before else []
+    after = parse(file.path, contents.after.get(file.path)) if file.after else []
+    if before is None or after is None:
+        return None
+    old, new = _by_name(before), _by_name(after)
+    known = {source for package in before for source in package.sources}
+    lines = []
+    for name in sorted(old.keys() | new.keys()):
+        gone, come = old[name] - new[name], new[name] - old[name]
+        usual = {source for package in old[name] for source in package.sources} or known
+        was, now = _versions(gone, known), _versions(come, usual)
+        if gone and come:
+            lines.append(f"changed {name} {was} -> {now}" + " (same version, other hashes)" * (was == now))
+        elif gone or come:
+            lines.append(f"added {name} {now}" if come else f"removed {name} {was}")
+    # No package changed, so the diff is about something that a summary would hide.
+    return "\n".join(" ".join(line.split()) for line in lines) or None
+
+
+def _by_name(packages: Iterable[Package]) -> dict[str, set[Package]]:
+    by_name = defaultdict(set)
+    for package in packages:
+        by_name[package.name].add(package)
+    return by_name
+
+
+def _versions(packages: Iterable[Package], usual: set[str]) -> str:
+    described = set()
+    for package in packages:
+        notes = [f"from {source}" for source in package.sources if source not in usual]
+        notes += [package.remark] if package.remark else []
+        described.add(package.version + (f" ({', '.join(notes)})" if notes else ""))
+    return ", ".join(sorted(described))

@@ -1,0 +1,95 @@
+"""Tests that a change removes or switches off."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+from prgate.domain.change import Change, FileChange
+from prgate.domain.facts import Fact
+from prgate.facts.contents import Contents, shown_text
+from prgate.facts.syntax import language_of
+from prgate.facts.testcases.frameworks import FOCUS, FRAMEWORKS, SKIP, is_named_as_test, is_test_path
+from prgate.facts.testcases.outline import Declaration, Outline, outline
+from prgate.facts.testcases.pairing import pair
+
+
+def files_with_tests(change: Change) -> list[FileChange]:
+    return [
+        file
+        for file in change.files
+        if (file.hunks or file.unread or file.binary or _has_tests(file, file.old_path) != _still_runs(file))
+        and any(_has_tests(file, path) for path in file.names)
+    ]
+
+
+def find_test_facts(files: Sequence[FileChange], contents: Contents) -> Iterator[Fact]:
+    old = [
+        _outline(file, file.old_path, contents.before, "-")
+        for file in files
+        if file.before and _has_tests(file, file.old_path)
+    ]
+    new = [_outline(file, file.path, contents.after, "+") for file in files if _still_runs(file)]
+    old_cases, new_cases = ([case for one in side for case in one.cases] for side in (old, new))
+    old_scopes, new_scopes = ([scope for one in side for scope in one.scopes] for side in (old, new))
+    pairs = pair(old_cases, new_cases)
+    kept = set(pairs.values())
+    yield from _removals(files, [case for case in old_cases if case not in kept])
+    if any(scope.switches for scope in new_scopes):
+        pairs |= pair(old_scopes, new_scopes)
+    for declaration in (*new_scopes, *new_cases):
+        yield from _new_switches(declaration, pairs.get(declaration))
+
+
+def _has_tests(file: FileChange, path: str) -> bool:
+    language = language_of(path)
+    if language not in FRAMEWORKS:
+        return False
+    inline = FRAMEWORKS[language].inline
+    return is_test_path(path) or bool(
+        inline and (not file.hunks or any(re.search(inline, "\n".join(hunk.lines)) for hunk in file.hunks))
+    )
+
+
+def _still_runs(file: FileChange) -> bool:
+    """Where runners find tests by the file's name, a rename can take them all away."""
+    language = language_of(file.path)
+    if file.after is None or language not in FRAMEWORKS:
+        return False
+    hidden = is_named_as_test(file.old_path) and not is_named_as_test(file.path)
+    return _has_tests(file, file.path) and not (hidden and FRAMEWORKS[language].by_name)
+
+
+def _outline(file: FileChange, path: str, texts: Mapping[str, str], sign: str) -> Outline:
+    language = language_of(path)
+    assert language is not None
+    return outline(file.path, texts[path] if path in texts else shown_text(file, sign), language)
+
+
+def _removals(files: Sequence[FileChange], lost: Sequence[Declaration]) -> Iterator[Fact]:
+    by_file = defaultdict(list)
+    for case in lost:
+        by_file[case.file].append(case)
+    for file in files:
+        cases = by_file[file.path]
+        if cases and not _still_runs(file):
+            what = cases[0].name if len(cases) == 1 else f"{len(cases)} tests, from {cases[0].name} on"
+            how = "deleted" if file.after is None else "renamed so that it no longer runs"
+            yield Fact(kind="test_file_removed", path=file.old_path, detail=f"{how}, with {what}")
+        else:
+            for case in cases:
+                yield Fact(kind="test_case_removed", path=file.path, line=case.line, detail=case.name)
+
+
+def _new_switches(now: Declaration, before: Declaration | None) -> Iterator[Fact]:
+    had = [effect for effect, _ in before.switches] if before else []
+    spare = {effect: had.count(effect) for effect in set(had)}
+    for effect, line in now.switches:
+        # To make an outright skip conditional, or an expected failure, silences nothing more.
+        earlier = effect if spare.get(effect) or effect == FOCUS else SKIP
+        if spare.get(earlier):
+            spare[earlier] -= 1
+        else:
+            detail = f"{now.name or 'the file'} is {effect}" + ", which silences the others" * (
+                effect == FOCUS
+            )
+            yield Fact(kind="test_case_disabled", path=now.file, line=line, detail=detail)

@@ -1,0 +1,233 @@
+"""How each language's test frameworks declare a test and switch one off. A new framework is added here.
+
+The patterns run on code whose comments are blank and whose strings are all quotes. Their repeats are
+bounded or possessive, since a pull request chooses the text.
+"""
+
+import re
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from prgate.facts import syntax
+from prgate.facts.syntax import Language, language_of
+
+Effect = Literal["skipped", "skipped on a condition", "expected to fail", "focused"]
+SKIP: Effect = "skipped"
+SKIP_IF: Effect = "skipped on a condition"
+FAIL: Effect = "expected to fail"
+FOCUS: Effect = "focused"
+
+
+class Switch(NamedTuple):
+    """`applies` to the declaration that follows it, to the one around it, or to the whole file."""
+
+    effect: Effect
+    applies: Literal["next", "around", "file"]
+    pattern: str
+
+
+@dataclass(frozen=True, slots=True)
+class Frameworks:
+    """`cases` and `scopes` (suites and helpers, which a skip can apply to) each have a group `name`."""
+
+    file_name: str
+    cases: tuple[str, ...]
+    scopes: tuple[str, ...]
+    switches: tuple[Switch, ...]
+    by_name: bool = False  # a file of another name is not run, even in a folder of tests
+    inline: str | None = None  # in a hunk, shows tests that need no special file name
+    doc_tag: str | None = None  # in a comment, makes the next scope a test
+
+
+_TITLE = r'(?P<name>"++|[\w.:]{1,200}+)'
+_ARGUMENTS = r"\((?:[^()]++|\((?:[^()]++|\((?:[^()]++|\([^()]*+\))*+\))*+\))*+\)"
+_JS = r"\b(?<![.$])"
+_JS_CHAIN = (
+    r"(?:\.(?:only|skip|todo|fixme|fails?|failing|concurrent|serial|sequential|parallel|describe"
+    rf'|(?:each|for|skipIf|runIf|if)(?:<[^()]{{0,200}}>)?(?:{_ARGUMENTS}|"++))){{0,4}}'
+)
+_JS_BLOCK = (
+    rf"{_JS}(?:it|test|specify|describe|context|suite)(?:\.(?:concurrent|serial|describe|parallel)){{0,2}}"
+)
+_JS_CALLBACK = r"(?=\s*+,\s*+[\w({\[])"
+_JVM_TEST = r"@(?:[a-z.]{0,40})(?:Test|ParameterizedTest|RepeatedTest|TestFactory|TestTemplate|Property)\b"
+_JVM_NAME = r"(?P<name>`[^`\n]{1,300}+`|\w++)"
+_JVM_METHOD = rf"(?:\s*+@[\w.:]++(?:{_ARGUMENTS})?){{0,12}}+[\w\s<>\[\],.?]{{0,200}}?\s{_JVM_NAME}\s*+\("
+_CS_TEST = r"(?:\w{0,30}(?:Fact|Theory)|Test|TestCase|TestCaseSource|(?:Data)?TestMethod)"
+_CS_ATTRIBUTE = r"(?:[^\[\]]++|\[(?:[^\[\]]++|\[[^\[\]]*+\])*+\]){0,100}+\]"
+_RUBY = r"(?:^[ \t]*+|(?<=[{;] ))"
+_RUBY_BLOCK = r"(?:it|specify|example|scenario|describe|context|feature)"
+_RUBY_METADATA = rf"^[ \t]*+(?:RSpec\.)?{_RUBY_BLOCK}\b[^\n]{{1,400}}?,\s*+"
+
+FRAMEWORKS: dict[Language, Frameworks] = {
+    # pytest and unittest
+    syntax.PYTHON: Frameworks(
+        file_name=r"test_.*|.*_tests?\.py|tests?\.py",
+        by_name=True,
+        cases=(r"def (?<!\wdef )(?P<name>test\w*+)(?=[(\[])",),
+        scopes=(r"^[ \t]*+(?:class|(?:async )?def) (?P<name>\w++)",),
+        switches=(
+            Switch(SKIP, "file", r"^\w++ = [\[(]?\s*+(?:pytest\.)?mark\.skip\b"),
+            Switch(SKIP_IF, "file", r"^\w++ = [\[(]?\s*+(?:pytest\.)?mark\.skipif\b"),
+            Switch(FAIL, "file", r"^\w++ = [\[(]?\s*+(?:pytest\.)?mark\.xfail\b"),
+            Switch(SKIP, "next", r"mark\.skip\b|@(?:unittest\.)?skip\b"),
+            Switch(SKIP_IF, "next", r"mark\.skipif\b|@(?:\w{1,40}\.){0,3}skip(?:If|Unless|if|_)\w*+"),
+            Switch(FAIL, "next", r"mark\.xfail\b|@(?:unittest\.)?(?:expectedFailure|xfail)\b"),
+            Switch(SKIP, "around", r"pytest\.skip\(|\.skipTest\(|raise (?:\w++\.)?SkipTest|__test__ = False"),
+            Switch(SKIP_IF, "around", r"importorskip\("),
+            Switch(FAIL, "around", r"pytest\.xfail\("),
+        ),
+    ),
+    # Jest, Vitest, Mocha, Jasmine, Playwright, AVA, node:test, Deno and Bun
+    syntax.JAVASCRIPT: Frameworks(
+        file_name=r".*[._-](?:test|spec|cy|e2e)(?:-d)?\.\w+|test(?:-.*)?\.\w+",
+        cases=(
+            rf"{_JS}(?:[xf]?it|x?test|x?specify|Deno\.test|QUnit\.test)(?!\.describe){_JS_CHAIN}"
+            rf'\(\s*+(?P<name>"++|(?<!skip\()(?<!fixme\()(?<!fail\()[\w.]{{1,200}}+{_JS_CALLBACK})',
+        ),
+        scopes=(rf"{_JS}(?:test\.)?(?:[xf]?describe|x?context|suite){_JS_CHAIN}\(\s*+{_TITLE}",),
+        switches=(
+            Switch(SKIP_IF, "around", rf'{_JS}test\.(?:skip|fixme)\((?!\s*+")'),
+            Switch(SKIP, "next", rf"{_JS_BLOCK}\.(?:skip|fixme|todo)\b"),
+            Switch(SKIP, "next", rf"{_JS}x(?:it|test|specify|describe|context)(?=\(|\.each)"),
+            Switch(SKIP_IF, "next", rf"{_JS_BLOCK}\.(?:skipIf|runIf|if)\("),
+            Switch(FAIL, "around", rf'{_JS}test\.fail\((?!\s*+")'),
+            Switch(FAIL, "next", rf"{_JS_BLOCK}\.(?:fails?|failing)\b"),
+            Switch(FOCUS, "next", rf'{_JS_BLOCK}\.only\b|{_JS}f(?:it|describe)(?=\(\s*+"|\.each)'),
+            Switch(SKIP, "around", rf'{_JS}(?:(?:this|t|ctx|context)\.skip\(|pending\((?="|\);?$))'),
+            Switch(SKIP, "around", r'",\s*+\{\s*+(?:skip|todo|ignore):\s*+(?!false)'),
+            Switch(FOCUS, "around", r'",\s*+\{\s*+only:\s*+true'),
+        ),
+    ),
+    # testing, testify's suites and Ginkgo
+    syntax.GO: Frameworks(
+        file_name=r".*_test\.go",
+        by_name=True,
+        cases=(
+            r"^func (?:\([^()\n]{1,200}\) )?(?P<name>(?:Test|Fuzz|Example)(?![a-z]|Main\b)\w*+)\(",
+            r'\b[FPX]?(?:It|Specify|Entry)\((?P<name>"++)',
+        ),
+        scopes=(
+            r"^func (?:\([^()\n]{1,200}\) )?(?P<name>\w++)",
+            r'\b[FPX]?(?:Describe|Context|When)\((?P<name>"++)',
+        ),
+        switches=(
+            Switch(SKIP, "around", r'(?:\b(?:t|tb|f|tt)|\.T\(\))\.Skip(?:f|Now)?\(|\bSkip\((?=")'),
+            Switch(SKIP, "next", r'\b[PX](?:It|Specify|Entry|Describe|Context|When)\((?=")'),
+            Switch(FOCUS, "next", r'\bF(?:It|Specify|Entry|Describe|Context|When)\((?=")'),
+        ),
+    ),
+    # #[test] and its kin from tokio, rstest and others, and macros that are named for making tests
+    syntax.RUST: Frameworks(
+        file_name=r"tests?\.rs|.*_tests?\.rs",
+        cases=(
+            r"#\[(?:\w{1,40}::){0,2}(?:test|rstest|test_case|quickcheck|proptest|wasm_bindgen_test)\b"
+            r"[^{};]{0,2000}?\bfn (?P<name>\w++)",
+            r"^[ \t]*+\w{0,20}test!\s*+[({]\s*+(?P<name>\w++),",
+        ),
+        scopes=(r"\b(?:mod|fn) (?P<name>\w++)",),
+        switches=(
+            Switch(SKIP, "next", r"#\[ignore\b|#\[cfg\((?:any\(\)|false)\)\]"),
+            Switch(SKIP_IF, "next", r"#\[cfg_attr\([^\[\]]{1,300}?,\s*+ignore\b"),
+        ),
+        inline=r"#\[[\w:(]{0,60}(?:test|ignore|quickcheck)|\bignore\b|test!",
+    ),
+    # JUnit 3 to 5, TestNG, kotlin.test and Kotest
+    syntax.JVM: Frameworks(
+        file_name=r".*(?:Tests?|TestCase|IT)\.\w+",
+        cases=(
+            rf"{_JVM_TEST}(?:{_ARGUMENTS})?{_JVM_METHOD}",
+            r"(?:public void|\bfun) (?P<name>test\w*+)\(\)",
+            r'^[ \t]*+(?:x?(?:test|it|should|[Tt]hen|scenario)\(|(?="++ \{))'
+            r'(?P<name>"++)(?=[). ][^\n]{0,200}\{|\s\{)',
+        ),
+        scopes=(rf"\b(?:class|object|void|fun) {_JVM_NAME}", r'\bx?(?:describe|context)\((?P<name>"++)'),
+        switches=(
+            Switch(SKIP, "next", r"@(?:[a-z.]{0,40})(?:Ignored?|Disabled)\b"),
+            Switch(SKIP, "next", r"@Test\([^()]{0,300}\benabled\s*+=\s*+false"),
+            Switch(SKIP, "next", r'\bx(?:test|it|should|describe|context)\((?=")'),
+            Switch(SKIP_IF, "next", r"@(?:Disabled|Enabled)(?:If|On|For|In)\w*+"),
+            Switch(SKIP_IF, "around", r"\bassum(?:e(?:True|False|That|NotNull)|ingThat)\("),
+            Switch(SKIP, "around", r"\.config\(enabled = false|\bthrow (?:new )?SkipException"),
+        ),
+        inline=rf"{_JVM_TEST}",
+    ),
+    # RSpec, Minitest and Rails
+    syntax.RUBY: Frameworks(
+        file_name=r".*_(?:spec|test)\.rb|test_.*",
+        by_name=True,
+        cases=(
+            r"def (?P<name>test_\w++)",
+            rf'{_RUBY}(?:[xf]?(?:it|specify|example|scenario)|test|should)[ (]\s*+(?P<name>"++)',
+            rf"{_RUBY}[xf]?(?:it|specify) (?P<name>\{{[^\n]{{0,300}}+|do\b)",
+        ),
+        scopes=(rf"^[ \t]*+(?:RSpec\.)?(?:[xf]?(?:describe|context|feature)|class|def)[ (]{_TITLE}",),
+        switches=(
+            Switch(SKIP, "next", rf"{_RUBY}(?:RSpec\.)?x{_RUBY_BLOCK}(?=[ (][^=])"),
+            Switch(FOCUS, "next", rf"{_RUBY}(?:RSpec\.)?f{_RUBY_BLOCK}(?=[ (][^=])"),
+            Switch(SKIP, "around", rf'{_RUBY}(?:skip|omit)(?=[ \t]*+$|\(| ["}}]| if | unless )'),
+            Switch(FAIL, "around", rf'{_RUBY}pending(?=[ \t]*+$|\(| ["}}]| if | unless )'),
+            Switch(SKIP, "around", rf"{_RUBY_METADATA}(?::skip\b|skip: (?!false))"),
+            Switch(FAIL, "around", rf"{_RUBY_METADATA}(?::pending\b|pending: (?!false))"),
+            Switch(FOCUS, "around", rf"{_RUBY_METADATA}(?::focus\b|focus: true)"),
+        ),
+    ),
+    # xUnit, NUnit and MSTest
+    syntax.CSHARP: Frameworks(
+        file_name=r".*Tests?\.cs",
+        cases=(
+            rf"(?:^[ \t]*+|\] ?)\[(?:\w++(?:{_ARGUMENTS})?, ?){{0,4}}(?:\w++\.){{0,2}}"
+            rf"{_CS_TEST}(?=[\](,]){_CS_ATTRIBUTE}"
+            rf"(?:\s*+(?:\[{_CS_ATTRIBUTE}|#[^\n]{{0,200}}+)){{0,200}}+"
+            r"[\w\s<>\[\],.?]{0,200}?\s(?P<name>\w++)(?:<[\w, ]{1,80}>)?\s*+\(",
+        ),
+        scopes=(r"\b(?:class|void|Task) (?P<name>\w++)",),
+        switches=(
+            Switch(SKIP, "next", r"[\[,] ?(?:Ignore|Explicit)(?=[\](])"),
+            Switch(
+                SKIP,
+                "next",
+                r"[(,]\s*+(?:Skip|Ignore|Explicit) ?= ?(?![=>]|null|false)(?=[^;{]{0,2000}?\)\])",
+            ),
+            Switch(SKIP, "around", r"\bAssert\.(?:Ignore|Inconclusive|Skip)\("),
+            Switch(SKIP_IF, "around", r"\b(?:Skip\.If(?:Not)?|Assert\.Skip(?:When|Unless)|Assume\.That)\("),
+        ),
+        inline=rf"\[{_CS_TEST}[\](,]",
+    ),
+    # PHPUnit and Pest
+    syntax.PHP: Frameworks(
+        file_name=r".*Test\.php",
+        by_name=True,
+        cases=(
+            r"(?<!private )(?<!protected )(?<!static )function (?P<name>test\w*+)\(",
+            r"#\[(?:[\w\\]{0,60}\\)?Test[\],][^{};]{0,2000}?\bfunction (?P<name>\w++)",
+            r'^[ \t]*+(?:it|test)\(\s*+(?P<name>"++)',
+        ),
+        scopes=(r"\b(?:class|function) (?P<name>\w++)", r'\bdescribe\((?P<name>"++)'),
+        switches=(
+            Switch(
+                SKIP, "around", r"\bmarkTest(?:Skipped|Incomplete)\w*+\(|^[ \t]*+\}?\)->(?:skip\w*+|todo)\("
+            ),
+            Switch(SKIP, "around", r'\)->(?:skip\((?=[")])|todo\(\))'),
+            Switch(SKIP_IF, "next", r"#\[Requires\w++"),
+            Switch(FOCUS, "around", r"\)->only\(\)"),
+        ),
+        doc_tag=r"\* @test\b",
+    ),
+}
+
+_TEST_FOLDER = re.compile(
+    r"(?:^|/)(?:tests?|specs?|__tests__|e2e|cypress|testdata|(?:unit|integration)[_-]?tests?"
+    r"|[a-z]\w{0,40}Test|[^/]{0,200}[._-](?:Unit|Integration)?Tests?|Tests?|[^/]{0,200}\.Specs)/"
+)
+
+
+def is_named_as_test(path: str) -> bool:
+    """Whether a runner would pick the file up by its name."""
+    language = language_of(path)
+    name = path.rpartition("/")[2]
+    return language in FRAMEWORKS and bool(re.fullmatch(FRAMEWORKS[language].file_name, name, re.S))
+
+
+def is_test_path(path: str) -> bool:
+    return is_named_as_test(path) or bool(_TEST_FOLDER.search(path)) or path.endswith("conftest.py")

@@ -1,0 +1,101 @@
+"""The tests that one version of a file declares, and what switches each of them off."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from prgate.facts.syntax import Language, Lines
+from prgate.facts.testcases.frameworks import FRAMEWORKS, Effect, Frameworks
+
+_INDENT = re.compile(r"[ \t]{0,64}")
+
+
+@dataclass(eq=False, slots=True)
+class Declaration:
+    """A test, a scope that holds tests, or the file itself. `file` is the same for both of its versions."""
+
+    file: str
+    name: str
+    line: int
+    body: str = ""
+    switches: list[tuple[Effect, int]] = field(default_factory=list)
+
+
+@dataclass(frozen=True, slots=True)
+class Outline:
+    cases: list[Declaration]
+    scopes: list[Declaration]
+
+
+def outline(file: str, text: str, language: Language) -> Outline:
+    frameworks, code, lines = FRAMEWORKS[language], language.code(text), Lines(text)
+    case_names, scope_names = _names(frameworks.cases, code), _names(frameworks.scopes, code)
+    case_names |= _tagged(frameworks, text, scope_names)
+    scope_names = {start: end for start, end in scope_names.items() if start not in case_names}
+    cases = _Declarations(file, text, code, lines, case_names)
+    scopes = _Declarations(file, text, code, lines, scope_names)
+    whole = Declaration(file, "", 1)
+    for effect, applies, match in _switches(frameworks, code):
+        owner = None
+        if applies == "next":
+            following = [
+                found for found in (cases.after(match.start()), scopes.after(match.start())) if found
+            ]
+            owner = min(following, key=lambda found: found[0])[1] if following else None
+        elif applies == "around":
+            owner = cases.around(match.end()) or scopes.around(match.end())
+        (owner or whole).switches.append((effect, lines.number(match.end() - 1)))
+    return Outline(cases.all, [whole, *scopes.all])
+
+
+class _Declarations:
+    def __init__(self, file: str, text: str, code: str, lines: Lines, names: dict[int, int]) -> None:
+        self._starts = sorted(names)
+        self._ends: list[int] = []
+        self.all: list[Declaration] = []
+        for start, limit in zip(self._starts, [*self._starts[1:], len(code)], strict=False):
+            end = _end_of_block(code, lines.start(start), names[start], limit)
+            name = " ".join(text[start : names[start]].strip("\"'`").split())
+            self._ends.append(end)
+            self.all.append(Declaration(file, name, lines.number(start), text[names[start] : end]))
+
+    def after(self, offset: int) -> tuple[int, Declaration] | None:
+        index = bisect_left(self._starts, offset)
+        return (self._starts[index], self.all[index]) if index < len(self.all) else None
+
+    def around(self, offset: int) -> Declaration | None:
+        index = bisect_right(self._starts, offset) - 1
+        return self.all[index] if index >= 0 and offset <= self._ends[index] else None
+
+
+def _end_of_block(code: str, line_start: int, start: int, limit: int) -> int:
+    """Where the indentation comes back. A title on a line of its own is as deep as its body."""
+    indent = _INDENT.match(code, line_start)
+    assert indent is not None
+    depth = len(indent[0]) - (code[indent.end() : indent.end() + 1] == '"' and code[start : start + 1] == ",")
+    end = re.compile(rf"\n[ \t]{{0,{max(depth, 0)}}}[^\s(){{}}\]]").search(code, start, limit)
+    return end.start() if end else max(code.rfind("\n", start, limit), start) if limit < len(code) else limit
+
+
+def _names(patterns: Iterable[str], code: str) -> dict[int, int]:
+    """Where each name starts and ends."""
+    return dict(match.span("name") for pattern in patterns for match in re.finditer(pattern, code, re.M))
+
+
+def _tagged(frameworks: Frameworks, text: str, scopes: dict[int, int]) -> dict[int, int]:
+    if frameworks.doc_tag is None:
+        return {}
+    starts = sorted(scopes)
+    following = (bisect_left(starts, tag.end()) for tag in re.finditer(frameworks.doc_tag, text))
+    return {starts[index]: scopes[starts[index]] for index in following if index < len(starts)}
+
+
+def _switches(frameworks: Frameworks, code: str) -> Iterator[tuple[Effect, str, re.Match[str]]]:
+    """Where two patterns end at one place, the first one listed counts."""
+    seen = set()
+    for effect, applies, pattern in frameworks.switches:
+        for match in re.finditer(pattern, code, re.M):
+            if match.end() not in seen:
+                seen.add(match.end())
+                yield effect, applies, match

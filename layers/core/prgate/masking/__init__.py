@@ -1,0 +1,125 @@
+"""Finds secrets and replaces each with a mask that names its kind, such as `[masked github-token]`.
+
+A mask covers the credential's own characters and no others, and never joins or splits lines.
+"""
+
+import re
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import accumulate
+
+from prgate.domain.change import Change, FileChange, Hunk
+from prgate.domain.masked import Masked, MaskedChange
+from prgate.domain.tree import Tree
+from prgate.masking.keys import find_key_lines, find_keys
+from prgate.masking.spans import Span, cover
+from prgate.masking.tokens import find_tokens
+from prgate.masking.urls import find_url_credentials
+
+__all__ = ["added_secrets", "mask", "mask_change"]
+
+_SpansByLine = dict[int, list[Span]]
+
+_SECTION_BYTES = 76  # git cuts a hunk's heading at 80 bytes, which can leave a token too short to be known
+_BASE64_ALONE = re.compile(r"[A-Za-z0-9+/=]+\W*(?:n\W*)?")
+
+
+def mask(text: str) -> Masked:
+    return Masked(cover(text, _find(text)))
+
+
+def mask_change(change: Change) -> MaskedChange:
+    old = _scan(change.base, [(file.old_path, file) for file in change.files], "-")
+    new = _scan(change.head, [(file.path, file) for file in change.files], "+")
+    return MaskedChange(
+        title=mask(change.title),
+        description=mask(change.description),
+        issue_titles=tuple(map(mask, change.issue_titles)),
+        files=tuple(
+            replace(file, hunks=tuple(_mask_hunk(hunk, before, after) for hunk in file.hunks))
+            for file, before, after in zip(change.files, old, new, strict=True)
+        ),
+    )
+
+
+def added_secrets(change: Change) -> Iterator[tuple[str, int, str]]:
+    """The path, line and kind of each mask that `mask_change` puts on an added line."""
+    scanned = _scan(change.head, [(file.path, file) for file in change.files], "+")
+    for file, spans in zip(change.files, scanned, strict=True):
+        if spans:
+            for line, _ in file.added():
+                for kind in dict.fromkeys(span.kind for span in spans.get(line, ())):
+                    yield file.path, line, kind
+
+
+def _find(text: str) -> Iterator[Span]:
+    yield from find_keys(text)
+    yield from find_tokens(text)
+    yield from find_url_credentials(text)
+
+
+def _scan(tree: Tree, files: Sequence[tuple[str, FileChange]], sign: str) -> list[_SpansByLine]:
+    """The secrets on one side of each file's hunks, by line number."""
+    sides = [_side(file, sign) for _, file in files]
+    # A hunk can start in the middle of a key, where it looks like any other base64.
+    doubtful = {
+        path
+        for (path, file), (_, text) in zip(files, sides, strict=True)
+        if file.before and file.after and any(find_key_lines(text))
+    }
+    contents = tree.read(doubtful) if doubtful else {}
+    scanned = []
+    for (path, _), (numbers, text) in zip(files, sides, strict=True):
+        spans = list(_find(text))
+        if path in doubtful and path not in contents:
+            spans += find_key_lines(text)
+        found: _SpansByLine = defaultdict(list)
+        for index, span in _by_line(text, spans):
+            found[numbers[index]].append(span)
+        if path in contents:
+            whole = contents[path].decode(errors="replace")
+            for index, span in _by_line(whole, list(find_keys(whole))):
+                found[index + 1].append(span)
+        scanned.append(found)
+    return scanned
+
+
+def _side(file: FileChange, sign: str) -> tuple[list[int], str]:
+    """The numbers and the text of the lines that the hunks show of one version."""
+    numbers: list[int] = []
+    lines: list[str] = []
+    for hunk in file.hunks:
+        shown = [line[1:] for line in hunk.lines if line[0] in (sign, " ")]
+        start = hunk.new_start if sign == "+" else hunk.old_start
+        numbers += range(start, start + len(shown))
+        lines += shown
+    return numbers, "\n".join(lines)
+
+
+def _by_line(text: str, spans: Sequence[Span]) -> Iterable[tuple[int, Span]]:
+    if spans:
+        starts = [0, *accumulate(len(line) + 1 for line in text.split("\n"))]
+        for start, end, kind in spans:
+            index = bisect_right(starts, start) - 1
+            yield index, Span(start - starts[index], end - starts[index], kind)
+
+
+def _mask_hunk(hunk: Hunk, old: _SpansByLine, new: _SpansByLine) -> Hunk:
+    lines = hunk.lines
+    if old or new:
+        lines = tuple(
+            sign + cover(text, [*old.get(was, ())] * (sign != "+") + [*new.get(now, ())] * (sign != "-"))
+            for sign, was, now, text in hunk.numbered()
+        )
+    return replace(hunk, lines=lines, section=_mask_section(hunk.section))
+
+
+def _mask_section(section: str) -> str:
+    """git takes any earlier line that starts with a letter for the heading, be it a line of a key."""
+    if not section or _BASE64_ALONE.fullmatch(section):
+        return ""
+    if len(section.encode(errors="replace")) >= _SECTION_BYTES:
+        section = section.rpartition(" ")[0]
+    return mask(section)

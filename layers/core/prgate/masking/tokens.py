@@ -1,0 +1,101 @@
+"""Tokens whose issuer gave them a shape of their own."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from prgate.masking.spans import Span
+
+
+class Format(NamedTuple):
+    """A token is one of `prefixes` and then `body`. Only the group `secret` is masked, if there is one."""
+
+    kind: str
+    prefixes: tuple[str, ...]
+    body: str
+
+
+_ALNUM = "[A-Za-z0-9]"
+_URLSAFE = "[A-Za-z0-9_-]"
+_BASE64 = "[A-Za-z0-9+/]"
+_END = f"(?!{_ALNUM})"
+_ASSIGNED = r"""["'\]]{0,2}[ \t]{0,40}(?:=>|:=|[=:, ])[ \t]{0,40}["']?"""
+
+# A body must not fail after an unbounded repeat, or a line of prefixes would take quadratic time.
+FORMATS = (
+    Format("github-token", ("ghp_", "gho_", "ghu_", "ghs_", "ghr_"), f"{_ALNUM}{{30,}}"),
+    Format("github-token", ("github_pat_",), f"{_ALNUM}{{22}}_?{_ALNUM}{{30,}}"),
+    Format("gitlab-token", ("glpat-", "gldt-", "glrt-", "glptt-", "gloas-"), f"{_URLSAFE}{{20,}}"),
+    Format("aws-access-key", ("AKIA", "ASIA"), f"[A-Z0-9]{{16}}(?!{_BASE64})"),
+    Format(
+        "aws-secret-key",
+        ("secret_access_key", "SECRET_ACCESS_KEY", "ecretAccessKey", "aws_secret_key", "AWS_SECRET_KEY"),
+        f"{_ASSIGNED}(?P<secret>{_BASE64}{{40}})(?!{_BASE64})",
+    ),
+    Format("azure-key", ("AccountKey=", "SharedAccessKey="), f"(?P<secret>{_BASE64}{{43,86}}==?)"),
+    Format("google-api-key", ("AIza",), f"{_URLSAFE}{{35}}(?!{_URLSAFE})"),
+    Format("google-oauth-secret", ("GOCSPX-",), f"{_URLSAFE}{{28}}"),
+    Format("google-oauth-token", ("ya29.",), f"{_URLSAFE}{{40,}}"),
+    Format(
+        "slack-token",
+        ("xoxb-", "xoxp-", "xoxa-", "xoxr-", "xoxs-", "xoxe-", "xapp-"),
+        f"[0-9]{{1,16}}-(?:{_ALNUM}{{1,16}}-){{0,3}}{_ALNUM}{{10,}}",
+    ),
+    Format(
+        "slack-webhook",
+        ("hooks.slack.com/services/",),
+        f"T[A-Z0-9]{{6,14}}/B[A-Z0-9]{{6,14}}/(?P<secret>{_ALNUM}{{20,}})",
+    ),
+    Format("discord-webhook", ("/api/webhooks/",), f"[0-9]{{17,20}}/(?P<secret>{_URLSAFE}{{60,}})"),
+    Format("stripe-key", ("sk_live_", "rk_live_", "sk_test_", "rk_test_", "whsec_"), f"{_ALNUM}{{20,}}"),
+    Format("anthropic-key", ("sk-ant-",), f"[a-z]{{3,5}}[0-9]{{2}}-{_URLSAFE}{{32,}}"),
+    Format("openrouter-key", ("sk-or-v1-",), f"{_ALNUM}{{32,}}"),
+    Format("openai-key", ("sk-proj-", "sk-svcacct-", "sk-admin-"), f"{_URLSAFE}{{32,}}"),
+    Format("openai-key", ("sk-",), f"{_ALNUM}{{32,}}"),
+    Format("groq-key", ("gsk_",), f"{_ALNUM}{{48,}}"),
+    Format("huggingface-token", ("hf_",), f"{_ALNUM}{{34,40}}{_END}"),
+    Format("npm-token", ("npm_",), f"{_ALNUM}{{36,}}"),
+    Format("npm-token", (":_authToken=",), "(?P<secret>[0-9a-f]{8}-[0-9a-f-]{27})"),
+    Format("pypi-token", ("pypi-AgE",), f"{_URLSAFE}{{50,}}"),
+    Format("rubygems-token", ("rubygems_",), "[0-9a-f]{48,}"),
+    Format("docker-token", ("dckr_pat_", "dckr_oat_"), f"{_URLSAFE}{{27,}}"),
+    Format("sendgrid-key", ("SG.",), rf"{_URLSAFE}{{22}}\.{_URLSAFE}{{43}}"),
+    Format("shopify-token", ("shpat_", "shpca_", "shppa_", "shpss_"), "[0-9a-fA-F]{32,}"),
+    Format("digitalocean-token", ("dop_v1_", "doo_v1_", "dor_v1_"), "[0-9a-f]{64,}"),
+    Format("vault-token", ("hvs.", "hvb."), f"{_URLSAFE}{{90,}}"),
+    Format("grafana-token", ("glsa_",), f"{_ALNUM}{{32}}_[0-9a-fA-F]{{8}}"),
+    Format("linear-key", ("lin_api_",), f"{_ALNUM}{{40,}}"),
+    Format("postman-key", ("PMAK-",), "[0-9a-f]{24}-[0-9a-f]{34}"),
+    Format("age-key", ("AGE-SECRET-KEY-1",), "[A-Z0-9]{58}"),
+    # The look-behind lets one run be tried only once.
+    Format("jwt", ("eyJ",), rf"(?<![_-]eyJ){_URLSAFE}{{10,}}+\.eyJ{_URLSAFE}{{4,}}+\.{_URLSAFE}{{20,}}"),
+)
+
+_PLACEHOLDER = re.compile(
+    r"example|placeholder|redacted|changeme|replace[_-]?me|your[_-]|your(?:api|token|key|secret)", re.I
+)
+_FILLER = re.compile(r"[xX0_-]")
+
+
+def find_tokens(text: str) -> Iterator[Span]:
+    for kind, prefixes, body in FORMATS:
+        for prefix in prefixes:
+            if prefix not in text:
+                continue
+            for match in re.finditer(_pattern(prefix, body), text):
+                part = "secret" if "secret" in match.re.groupindex else 0
+                if not is_placeholder(match["secret" if part else "body"]):
+                    yield Span(*match.span(part), kind)
+
+
+def is_placeholder(value: str) -> bool:
+    return bool(_PLACEHOLDER.search(value)) or len(_FILLER.sub("", value)) * 3 < len(value)
+
+
+def _pattern(prefix: str, body: str) -> str:
+    # The prefix comes before the look-behinds, so that the engine can search for it as a literal.
+    literal = re.escape(prefix)
+    if "?P<secret>" in body:
+        return literal + body
+    starts_a_word = rf"(?<!{_ALNUM}{literal})|(?<=\\[nrt]{literal})|(?<=%[0-9A-F]{{2}}{literal})"
+    return f"{literal}(?:{starts_a_word})(?P<body>{body})"
