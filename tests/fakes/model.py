@@ -23,7 +23,7 @@ GOOD = {
 
 @dataclass
 class Fault:
-    """Spoils the next `times` requests that ask `asks` (any, if None). `edit` changes a good reply in place."""
+    """Spoils the next `times` requests that ask `asks`, or any. `edit` changes a good reply in place."""
 
     status: int = 200
     body: object = None  # bytes, or JSON

@@ -89,6 +89,7 @@ class Evidence(Frozen):
     untrusted_fork: bool = False
     failed_checks: tuple[FailedCheck, ...] = ()
     head_config_error: str | None = None  # the pull request would leave the config broken
+    standing_deny: tuple[str, ...] = ()  # the rules that denied this commit and base before an outage
     notes: tuple[str, ...] = ()
     timings_ms: dict[str, int] = {}
 

@@ -75,8 +75,5 @@ def _supports(spread: object, question: Question, value: Any) -> bool:
         return False
     if question.type == "choice":
         return bool(spread.get(value, 0) + _ROUNDING >= max(spread.values()))
-    # Half a level of slack lets a server give the likeliest level in place of the mean.
     mean = sum(int(level) * share for level, share in spread.items())
-    return bool(
-        abs(mean - value) <= 0.5 + _ROUNDING * size or spread.get(f"{value:g}") == max(spread.values())
-    )
+    return bool(abs(mean - value) <= 0.5)

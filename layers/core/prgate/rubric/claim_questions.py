@@ -22,7 +22,7 @@ QUESTIONS = {
         criteria={
             "true": "Each change is needed for that goal or accompanies it. Its tests, documentation, "
             "changelog entries, lockfiles and updated callers accompany it.",
-            "false": "At least one change is a separate feature, fix or clean-up that the goal does not need.",
+            "false": "Some change is a separate feature, fix or clean-up that the goal does not need.",
         },
         bad="low",
         problem="Some changes seem unrelated to the stated goal",

@@ -1,0 +1,101 @@
+"""From a file's bytes to a `Config`, or to an error that names the line, the key and the nearest valid one."""
+
+import json
+import tomllib
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+from pydantic import ValidationError
+
+from prgate.config.problems import Key, Problem, line_of, nearest
+from prgate.domain.config import Config
+from prgate.domain.errors import ConfigError
+from prgate.domain.globs import compile_globs
+
+MAX_CONFIG_BYTES = 64 << 10
+_SHOWN = 5
+
+
+def load(data: bytes, name: str, check: Callable[[Config], Iterable[Problem]]) -> Config:
+    """`check` knows the questions, profiles and rules, which this layer does not."""
+    if len(data) > MAX_CONFIG_BYTES:
+        raise ConfigError(f"{name} is larger than the limit of {MAX_CONFIG_BYTES >> 10} KB")
+    try:
+        text = data.decode("utf-8-sig")
+        table = tomllib.loads(text)
+        # By way of JSON, where strict mode takes a list for a tuple but still no "true" for true.
+        config = Config.model_validate_json(json.dumps(table, default=lambda _: [None]), strict=True)
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise ConfigError(f"{name}, line {line}: the file is not UTF-8; save it as UTF-8") from error
+    except ValidationError as error:
+        problems = list(_shape_problems(error, table))
+    except (ValueError, RecursionError) as error:
+        raise ConfigError(f"{name} is not valid TOML: {error}") from error
+    else:
+        problems = [*_glob_problems(config), *check(config)]
+    if not problems:
+        return config
+    located = sorted((line_of(text, problem.key), problem) for problem in problems[:_SHOWN])
+    said = [f"line {line}: {'.'.join(problem.key)[:200]} {problem.message}" for line, problem in located]
+    more = [f"And {len(problems) - _SHOWN} more"] if len(problems) > _SHOWN else []
+    raise ConfigError(f"{name}, {'. Also '.join(said)}{''.join('. ' + text for text in more)}")
+
+
+def _shape_problems(error: ValidationError, table: dict[str, Any]) -> Iterator[Problem]:
+    schema = Config.model_json_schema()
+    seen: set[Key] = set()
+    for found in error.errors():
+        key = _written(found["loc"], table)
+        if found["type"] == "missing":
+            yield Problem(key, f"lacks the key {found['loc'][-1]}")
+        elif found["type"] == "extra_forbidden":
+            yield Problem(key, f"is not a known key{nearest(key[-1], _keys_beside(key, schema))}")
+        elif key not in seen:  # a union gives one error for each of its members
+            seen.add(key)
+            wanted = (
+                found["msg"].removeprefix("Input ").replace("a valid ", "a ").replace("an object", "a table")
+            )
+            yield Problem(key, wanted.replace("a array", "a list").replace("a integer", "a whole number"))
+
+
+def _written(location: tuple[int | str, ...], table: Any) -> Key:
+    """An error's location, without pydantic's own additions."""
+    key = []
+    for part in location:
+        if not isinstance(table, dict) or part not in table:
+            break
+        key.append(str(part))
+        table = table[part]
+    return tuple(key)
+
+
+def _keys_beside(key: Key, schema: dict[str, Any]) -> list[str]:
+    node = schema
+    for part in key[:-1]:
+        node = node.get("properties", {}).get(part) or node.get("additionalProperties") or {}
+        node = node.get("anyOf", [node])[0]
+        node = schema["$defs"].get(node.get("$ref", "").rpartition("/")[2], node)
+    keys = list(node.get("properties", ()))
+    # A top-level key that is written below a table's header lands in that table.
+    return [f"{key[-1]}, above the first [table]"] if key[-1] in schema["properties"] else keys
+
+
+def _glob_problems(config: Config) -> Iterator[Problem]:
+    lists: dict[Key, tuple[str, ...]] = {
+        ("exclude",): config.exclude,
+        ("sensitive_paths",): config.sensitive_paths,
+    }
+    lists |= {("profiles", name, "paths"): table.paths for name, table in config.profiles.items()}
+    lists |= {("rules", name, "ignore_paths"): table.ignore_paths for name, table in config.rules.items()}
+    for key, globs in lists.items():
+        for glob in globs:
+            try:
+                # gitignore passes over these in silence, and an exclusion that does nothing is a leak.
+                usable = compile_globs((glob,)).patterns[0].include is not None
+            except (ValueError, IndexError):
+                usable = False
+            if not usable or glob.startswith(("./", "../")) or glob != glob.lstrip():
+                yield Problem(
+                    key, f"has a pattern that matches nothing: {glob[:100]!r}; write it as in .gitignore"
+                )

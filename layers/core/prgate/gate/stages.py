@@ -1,0 +1,44 @@
+"""Runs a stage so that, whatever happens in it, the evidence says how it ended."""
+
+import logging
+import time
+import traceback
+from collections.abc import Callable
+from typing import TypeVar
+
+from prgate.domain.errors import PrgateError
+from prgate.domain.evidence import Stage, StageName
+
+T = TypeVar("T")
+OnStage = Callable[[StageName, Stage, int], None]  # called from any thread, with the milliseconds taken
+log = logging.getLogger("prgate")
+
+
+class Stages:
+    def __init__(self, on_stage: OnStage | None) -> None:
+        self.ended: dict[StageName, Stage] = {"read": Stage(status="ok")}
+        self.timings_ms: dict[str, int] = {}
+        self._on_stage = on_stage
+
+    def run(self, name: StageName, work: Callable[[], T]) -> T | None:
+        started = time.monotonic()
+        result, stage = None, Stage(status="ok")
+        try:
+            result = work()
+        except Exception as error:
+            stage = Stage.failed(error)
+            if not isinstance(error, PrgateError):  # the frames alone: its message could quote the diff
+                log.error(
+                    "%s in %s\n%s", stage.cause, name, "".join(traceback.format_tb(error.__traceback__))
+                )
+        self.timings_ms[name] = round((time.monotonic() - started) * 1000)
+        self._end(name, stage)
+        return result
+
+    def skip(self, name: StageName, cause: str, rule: str | None = None) -> None:
+        self._end(name, Stage(status="off", cause=cause, rule=rule))
+
+    def _end(self, name: StageName, stage: Stage) -> None:
+        self.ended[name] = stage
+        if self._on_stage:
+            self._on_stage(name, stage, self.timings_ms.get(name, 0))

@@ -1,0 +1,100 @@
+"""The first stage: the facts, and the masked text that the later stages may see."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+
+from prgate.domain.change import Change, FileChange
+from prgate.domain.config import Config
+from prgate.domain.diff import diff_hunks, is_binary
+from prgate.domain.evidence import ChangedFile
+from prgate.domain.facts import Fact, Unseen
+from prgate.domain.globs import matches
+from prgate.domain.masked import MaskedChange
+from prgate.facts import find_facts, find_unseen, role_of, summarise_lockfiles
+from prgate.masking import mask, mask_change
+from prgate.policy.path_rules import welcomes
+from prgate.rubric.chunks import MAX_CHUNKS, split
+from prgate.rubric.state import MAX_DESCRIPTION_BYTES, Brief, brief_of
+
+_FACTS_A_FILE = 20  # of one kind; more would add size to the record, and nothing to the verdict
+
+
+@dataclass(frozen=True, slots=True)
+class Survey:
+    files: tuple[ChangedFile, ...]
+    facts: tuple[Fact, ...]
+    unseen: tuple[Unseen, ...]
+    visible: Change  # without the excluded files
+    masked: MaskedChange
+    brief: Brief
+
+
+def survey(change: Change, config: Config | None) -> Survey:
+    """Without a config it is unknown what is excluded, so everything is treated as if it were."""
+    names = (name for file in change.files for name in file.names)
+    hidden = {name for name in names if config is None or matches(config.exclude, name)}
+    visible = replace(change, files=_visible(change, hidden))
+    masked = mask_change(visible)
+    summaries = {path: mask(text) for path, text in summarise_lockfiles(visible).items()}
+    chunks, left_over = split(masked.files, summaries)
+
+    # The facts cover excluded files too, but must not quote them.
+    unquotable = {name for file in change.files if hidden.intersection(file.names) for name in file.names}
+    facts = tuple(_unquoted(f, config) if f.path in unquotable else f for f in _bounded(find_facts(change)))
+    files = tuple(_changed(file, config is not None and file.path in hidden) for file in change.files)
+
+    unseen = [Unseen(path="", why=change.incomplete)] if change.incomplete else []
+    unseen += find_unseen(visible if config else change)
+    unseen += (Unseen(path=file.path, why="it is excluded by the config") for file in files if file.excluded)
+    unseen += (
+        Unseen(path=path, why=f"it does not fit in the limit of {MAX_CHUNKS} chunks") for path in left_over
+    )
+    if len(masked.description.encode(errors="replace")) > MAX_DESCRIPTION_BYTES:
+        unseen.append(
+            Unseen(path="", why=f"the description is past the limit of {MAX_DESCRIPTION_BYTES:,} bytes")
+        )
+    return Survey(files, facts, tuple(unseen), visible, masked, brief_of(masked, files, facts, chunks))
+
+
+def _visible(change: Change, hidden: set[str]) -> tuple[FileChange, ...]:
+    """A file that is renamed out of an excluded path counts as added, and its old content stays hidden."""
+    files = [file for file in change.files if file.path not in hidden]
+    emerged = [file.path for file in files if file.old_path in hidden]
+    contents = change.head.read(emerged) if emerged else {}
+    return tuple(_as_added(f, contents.get(f.path)) if f.old_path in hidden else f for f in files)
+
+
+def _as_added(file: FileChange, data: bytes | None) -> FileChange:
+    added = FileChange(file.path, file.path, None, file.after)
+    if data is None:
+        return replace(added, unread="it could not be read")
+    return replace(added, binary=True) if is_binary(data) else replace(added, hunks=diff_hunks(b"", data))
+
+
+def _bounded(facts: tuple[Fact, ...]) -> list[Fact]:
+    counts: Counter[tuple[str, str, str | None]] = Counter()
+    kept = []
+    for fact in facts:
+        counts[key := (fact.kind, fact.path, fact.source)] += 1
+        if counts[key] <= _FACTS_A_FILE:
+            kept.append(fact)
+    return kept
+
+
+def _unquoted(fact: Fact, config: Config | None) -> Fact:
+    listed = config is not None and welcomes(config.lockfile_registries, fact.source)
+    return Fact(kind=fact.kind, path=fact.path, line=fact.line, source=fact.source if listed else None)
+
+
+def _changed(file: FileChange, excluded: bool) -> ChangedFile:
+    signs = Counter(line[0] for hunk in file.hunks for line in hunk.lines)
+    roles = {role_of(name) for name in file.names}
+    return ChangedFile(
+        path=file.path,
+        old_path=file.old_path if file.status == "renamed" else None,
+        status=file.status,
+        added=signs["+"],
+        removed=signs["-"],
+        role=roles.pop() if len(roles) == 1 else "code",
+        excluded=excluded,
+    )

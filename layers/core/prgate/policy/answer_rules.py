@@ -1,0 +1,89 @@
+"""The rules that read the model's answers."""
+
+from collections.abc import Iterator
+
+from prgate.domain.config import Effect
+from prgate.domain.record import Reason
+from prgate.policy.case import Case, listed, unique
+from prgate.policy.profiles import parts_of, score_of
+
+RULES = ("low_score", "unstable", "model_version", "uncalibrated")
+_REFIT = "Run `prgate replay --write` and commit its [calibration]"
+
+
+def question_reasons(case: Case) -> Iterator[Reason]:
+    evidence = case.evidence
+    for name, question in case.questions.items():
+        answer = evidence.answers.get(name)
+        if answer is None or isinstance(answer.value, str) or not question.accepts(answer.value):
+            continue
+        limits: list[tuple[Effect, float | None]] = [("deny", question.deny_at), ("hold", question.hold_at)]
+        paths: tuple[str, ...] = ()
+        if question.hold_at_given:
+            kinds, stricter = question.hold_at_given
+            if paths := unique(fact.path for fact in evidence.facts if fact.kind in kinds):
+                limits.append(("hold", stricter))
+        for effect, limit in limits:
+            if question.reaches(answer.value, limit):
+                when = f"from {limit:g}" if question.bad == "high" else f"at {limit:g} or less"
+                message = f"{question.problem} (the model says {answer.value:.2f}, a {effect} {when})"
+                yield Reason(rule=name, effect=effect, message=message, remedy=question.remedy, paths=paths)
+                break
+
+
+def score_reasons(case: Case) -> Iterator[Reason]:
+    score, profile = case.score, case.profile
+    if score is None:
+        return
+    if score <= profile.deny_at or score < profile.approve_at:
+        denied = score <= profile.deny_at
+        band = f"denies at {profile.deny_at:g} or less" if denied else f"approves from {profile.approve_at:g}"
+        weakest = case.questions[_weakest(case)]
+        yield Reason(
+            rule="low_score",
+            effect="deny" if denied else "hold",
+            message=f"The score is {score:.3g}, and the {case.profile_name} profile {band}. {weakest.problem}",
+            remedy=weakest.remedy,
+        )
+    elif round(score - profile.approve_at, 6) <= case.config.borderline_margin:
+        other = score_of(case.evidence.answers, profile, case.questions, reverse=True)
+        if other is not None and other < profile.approve_at:
+            yield Reason(
+                rule="unstable",
+                effect="hold",
+                message=f"The score is {score:.3g}, but {other:.3g} with the levels in reverse order, and "
+                f"approval starts at {profile.approve_at:g}",
+                remedy=f"{case.questions[_weakest(case)].remedy} Or have a person review it.",
+            )
+
+
+def _weakest(case: Case) -> str:
+    """The question that costs the score most."""
+    weights, gates = parts_of(case.profile, case.questions)
+    answers = case.evidence.answers
+    asked = (name for name in (*weights, *gates) if name in answers)
+    good = {
+        n: case.questions[n].goodness(answers[n].value)
+        for n in asked
+        if case.questions[n].accepts(answers[n].value)
+    }
+    capping = [name for name in gates if name in good and round(good[name], 6) == case.score]
+    return capping[0] if capping else max(weights, key=lambda name: weights[name] * (1 - good[name]))
+
+
+def calibration_reasons(case: Case) -> Iterator[Reason]:
+    config, versions = case.config, case.evidence.model.versions
+    fit = config.calibration
+    if len(versions) > 1:
+        message = f"The answers come from several versions of the model: {listed(versions)}"
+        remedy = "Judge it again, and pin the model's id to one version."
+        yield Reason(rule="model_version", effect="hold", message=message, remedy=remedy)
+    elif fit and versions and versions[0] != fit.model_version:
+        message = f"The model is now {versions[0]}, and the calibration is for {fit.model_version}"
+        remedy = f"{_REFIT}, or pin the model's id to the old version."
+        yield Reason(rule="model_version", effect="hold", message=message, remedy=remedy)
+    if config.mode == "enforce" and not (case.calibrated or config.allow_uncalibrated):
+        state = "is for other questions, profiles or another model" if fit else "is missing"
+        message = f"Enforce mode needs a current calibration, and this config's {state}"
+        remedy = f"{_REFIT}, or set `allow_uncalibrated = true`."
+        yield Reason(rule="uncalibrated", effect="hold", message=message, remedy=remedy)

@@ -1,0 +1,35 @@
+"""The rules about where a pull request comes from and what stands around it."""
+
+from collections.abc import Iterator
+
+from prgate.domain.config import CONFIG_PATH
+from prgate.domain.record import Reason
+from prgate.policy.case import Case, listed
+
+RULES = ("untrusted_fork", "required_check_failed", "breaks_config")
+
+
+def context_reasons(case: Case) -> Iterator[Reason]:
+    evidence, config = case.evidence, case.config
+    if evidence.untrusted_fork and not config.trust_forks:
+        yield Reason(
+            rule="untrusted_fork",
+            effect="hold",
+            message="It comes from a fork, by an author without write access",
+            remedy="Have someone with write access review it.",
+        )
+    if failed := [c.name for c in evidence.failed_checks if c.required or c.name in config.ci_required]:
+        yield Reason(
+            rule="required_check_failed",
+            effect="hold",
+            message=f"A required check has failed: {listed(failed)}",
+            remedy="Make it pass.",
+        )
+    if evidence.head_config_error:
+        yield Reason(
+            rule="breaks_config",
+            effect="hold",
+            message=f"Once this is merged, the config will not load: {evidence.head_config_error}",
+            remedy="Fix it first, or every pull request will be held. `prgate config validate` checks it.",
+            paths=(CONFIG_PATH,),
+        )

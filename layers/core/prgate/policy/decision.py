@@ -1,0 +1,58 @@
+"""Evidence and config in, a verdict out; then what that means for the check."""
+
+from collections.abc import Iterable
+
+from prgate.domain.config import Config, Effect
+from prgate.domain.evidence import Evidence
+from prgate.domain.record import Decision, Outcome, Signoff, Verdict
+from prgate.policy.answer_rules import calibration_reasons, question_reasons, score_reasons
+from prgate.policy.case import Case
+from prgate.policy.context_rules import context_reasons
+from prgate.policy.path_rules import path_reasons, unseen_reasons
+from prgate.policy.stage_rules import stage_reasons
+
+_FAMILIES = (
+    stage_reasons,
+    path_reasons,
+    question_reasons,
+    unseen_reasons,
+    context_reasons,
+    score_reasons,
+    calibration_reasons,
+)
+_WORST_FIRST: dict[Effect, Decision] = {"deny": "deny", "hold": "needs-human", "note": "approve"}
+
+
+def decide(evidence: Evidence, config: Config) -> Verdict:
+    """The worst effect of every rule that fired. The score's band is one of them."""
+    case = Case.of(evidence, config)
+    fired = (reason for family in _FAMILIES for reason in family(case))
+    reasons = sorted(fired, key=lambda reason: list(_WORST_FIRST).index(reason.effect))
+    return Verdict(
+        verdict=_WORST_FIRST[reasons[0].effect] if reasons else "approve",
+        profile=case.profile_name,
+        score=case.score,
+        approve_at=case.profile.approve_at,
+        deny_at=case.profile.deny_at,
+        reasons=tuple(reasons),
+    )
+
+
+def conclude(
+    verdict: Verdict, evidence: Evidence, config: Config, signoffs: Iterable[Signoff] = ()
+) -> Outcome:
+    """Only an override lifts a deny. Where the config is unknown, the mode counts as enforce."""
+    subject = evidence.subject
+    counted = tuple(
+        signoff
+        for signoff in signoffs
+        if (signoff.head_sha, signoff.base_ref) == (subject.head_sha, subject.base_ref)
+        and (verdict.verdict != "deny" or signoff.kind == "override")
+        and (signoff.kind != "self_override" or config.self_override)
+    )
+    stage = evidence.stages.get("config")
+    return Outcome(
+        mode=config.mode if stage and stage.status == "ok" else "enforce",
+        passes=verdict.verdict == "approve" or bool(counted),
+        signoffs=counted,
+    )

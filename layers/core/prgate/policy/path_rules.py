@@ -1,0 +1,159 @@
+"""The rules about paths and facts, which `[rules.ID]` can tune. Each is one entry of `RULES`."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from prgate.domain.config import Effect
+from prgate.domain.globs import matches
+from prgate.domain.record import Reason
+from prgate.policy.case import Case, listed, unique
+
+
+class Hit(NamedTuple):
+    path: str
+    detail: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Rule:
+    effect: Effect
+    message: str
+    remedy: str
+    hits: Callable[[Case], Iterable[Hit]] | None = None  # by default, the facts of the rule's own name
+
+
+def _facts(case: Case, kind: str) -> Iterator[Hit]:
+    return (Hit(fact.path, fact.detail) for fact in case.evidence.facts if fact.kind == kind)
+
+
+def _sensitive(case: Case) -> Iterator[Hit]:
+    yield from _facts(case, "sensitive_path")
+    names = (name for file in case.evidence.files for name in file.names)
+    yield from (
+        Hit(name, "in sensitive_paths") for name in names if matches(case.config.sensitive_paths, name)
+    )
+
+
+def _foreign(case: Case) -> Iterator[Hit]:
+    for fact in case.evidence.facts:
+        if fact.kind == "foreign_registry" and not welcomes(case.config.lockfile_registries, fact.source):
+            yield Hit(fact.path, fact.detail)
+
+
+def welcomes(registries: Iterable[str], source: str | None) -> bool:
+    """A source is listed whole. A prefix would let in every repository or archive on the same host."""
+    return source is not None and _plain(source) in map(_plain, registries)
+
+
+def _plain(source: str) -> str:
+    return source.rstrip("/").removesuffix(".git").removesuffix("/simple").removeprefix("git+")
+
+
+def _too_large(case: Case) -> Iterator[Hit]:
+    counted = (f for f in case.evidence.files if f.role != "lockfile" and not f.excluded)
+    lines = sum(file.added + file.removed for file in counted if not case.ignores("too_large", file.path))
+    if lines > case.config.max_changed_lines:
+        yield Hit("", f"{lines:,} changed lines, and max_changed_lines is {case.config.max_changed_lines:,}")
+
+
+def _false_refactor(case: Case) -> Iterator[Hit]:
+    if case.evidence.claims_refactor or case.profile_name == "refactor":
+        yield from (Hit(found.path, found.name) for found in case.evidence.referee.witnesses)
+
+
+def _findings(case: Case) -> Iterator[Hit]:
+    return (Hit(found.path, f"{found.kind} in {found.name}") for found in case.evidence.referee.findings)
+
+
+def _confirmed(case: Case) -> Iterator[Hit]:
+    found = case.evidence.review.findings
+    return (Hit(f.path, f.category) for f in found if f.status == "confirmed" and not f.intended)
+
+
+_REVIEW = "Have a person review it."
+_RESTORE = "Restore them, or say in the description why they can go."
+RULES = {
+    "secret": Rule(
+        "hold",
+        "A credential is added",
+        "Rotate it now, since it is in the history, and take it out of the code.",
+    ),
+    "sensitive_path": Rule("hold", "A sensitive path changes", _REVIEW, _sensitive),
+    "autorun_file": Rule("hold", "A file that runs commands on developers' machines changes", _REVIEW),
+    "foreign_registry": Rule(
+        "hold",
+        "A lockfile takes a package from somewhere new",
+        "Lock it again from your usual sources, or list the source in `lockfile_registries`.",
+        _foreign,
+    ),
+    "hidden_unicode": Rule(
+        "hold", "Invisible characters are added", "Remove them, or write them as escapes."
+    ),
+    "submodule": Rule("hold", "A submodule changes", "Have a person review the commits that it brings in."),
+    "symlink": Rule("hold", "A symbolic link changes", "Have a person check where it points."),
+    "too_large": Rule("hold", "The change is too large", "Split it, or have a person review it.", _too_large),
+    "not_a_refactor": Rule(
+        "hold",
+        "This is called a refactoring, but behaviour changes",
+        "Restore the old result for the call shown, or retitle it as a change of behaviour.",
+        _false_refactor,
+    ),
+    "referee_finding": Rule(
+        "hold",
+        "The referee has a finding",
+        "Undo what it shows, or have a person accept it.",
+        lambda case: _findings(case) if case.config.fail_on_finding else (),
+    ),
+    "confirmed_bug": Rule(
+        "hold", "Running the code confirmed a bug", "Fix it, or describe the change as intended.", _confirmed
+    ),
+    "referee_note": Rule(
+        "note",
+        "The referee has a finding",
+        "Check that it is intended.",
+        lambda case: () if case.config.fail_on_finding else _findings(case),
+    ),
+    "test_file_removed": Rule("note", "A test file is removed", _RESTORE),
+    "test_case_removed": Rule("note", "Tests are removed", _RESTORE),
+    "test_case_disabled": Rule("note", "Tests are disabled", _RESTORE),
+    "migration": Rule("note", "A migration changes", "Check that it keeps the data and can be undone."),
+    "auth_path": Rule("note", "A path about access control changes", "Have its owner review it."),
+    "debug_leftover": Rule("note", "Debugging code is added", "Remove it."),
+    "debt_marker": Rule("note", "Unfinished work is marked", "Finish it, or mention it in the description."),
+    "binary_file": Rule("note", "A binary file changes", "Check where it comes from."),
+    "mode_changed": Rule("note", "A file's mode changes", "Check that it is intended."),
+}
+
+
+def path_reasons(case: Case) -> Iterator[Reason]:
+    for name, rule in RULES.items():
+        found = rule.hits(case) if rule.hits else _facts(case, name)
+        if hits := [hit for hit in found if not case.ignores(name, hit.path)]:
+            table = case.config.rules.get(name)
+            details = listed(hit.detail for hit in hits)
+            yield Reason(
+                rule=name,
+                effect=(table and table.effect) or rule.effect,
+                message=f"{rule.message}: {details}" if details else rule.message,
+                remedy=rule.remedy,
+                paths=unique(hit.path for hit in hits),
+            )
+
+
+def unseen_reasons(case: Case) -> Iterator[Reason]:
+    evidence = case.evidence
+    serious = [part for part in evidence.unseen if not part.harmless]
+    held = [part for part in serious if not case.ignores("unseen", part.path)]
+    # With nothing else in the change, an approval would rest on nothing that was read.
+    if not held and {file.path for file in evidence.files} <= {part.path for part in evidence.unseen}:
+        held = serious
+    if parts := held or [part for part in evidence.unseen if not case.ignores("unseen", part.path)]:
+        table = case.config.rules.get("unseen")
+        yield Reason(
+            rule="unseen",
+            effect="note" if not held else "deny" if table and table.effect == "deny" else "hold",
+            message=f"Part of the change was not read: {listed(part.why for part in parts)}",
+            remedy="Have a person look at that part, or move it to a pull request of its own.",
+            paths=unique(part.path for part in parts),
+        )

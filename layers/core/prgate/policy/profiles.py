@@ -1,0 +1,112 @@
+"""The profiles, how one is picked, and the score that it gives."""
+
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from prgate.domain.config import Config
+from prgate.domain.evidence import Answer, ChangedFile, Evidence
+from prgate.domain.globs import matches
+from prgate.domain.questions import Question
+from prgate.rubric import REVERSED, VERSION, questions_in_force
+
+
+@dataclass(frozen=True, slots=True)
+class Profile:
+    weights: Mapping[str, float] | None = None  # without them, the score is the least of the gates
+    approve_at: float = 0.75
+    deny_at: float = 0.25
+    gates: tuple[str, ...] = ()
+    paths: tuple[str, ...] = ()
+
+
+def _weighted(scope: float, tests: float, safety: float, description: float) -> Profile:
+    names = ("scope_adherence", "test_evidence", "blast_radius", "description_quality")
+    return Profile(dict(zip(names, (scope, tests, safety, description), strict=True)))
+
+
+BUILT_IN = {
+    "balanced": _weighted(0.35, 0.25, 0.15, 0.25),
+    "hotfix": _weighted(0.30, 0.35, 0.30, 0.05),
+    "refactor": _weighted(0.40, 0.35, 0.15, 0.10),
+    "docs": _weighted(0.40, 0.05, 0.05, 0.50),
+    "dependencies": _weighted(0.50, 0, 0.35, 0.15),
+    "strict": Profile(approve_at=0.9, deny_at=0.1, gates=("aligned", "scoped")),
+}
+
+
+def profiles_in_force(config: Config) -> dict[str, Profile]:
+    """A profile's own table wins over the top-level bands, and those over ours."""
+    profiles = {}
+    for name in config.profiles | BUILT_IN:
+        profile = BUILT_IN.get(name, BUILT_IN["balanced"])
+        for source in (config, config.profiles.get(name)):
+            for key in ("weights", "approve_at", "deny_at", "paths"):
+                if (value := getattr(source, key, None)) is not None:
+                    profile = replace(profile, **{key: value})
+        profiles[name] = profile
+    return profiles
+
+
+def pick_profile(files: Sequence[ChangedFile], config: Config) -> str:
+    """By the config and the changed paths alone: nothing that an author can type picks a profile."""
+    if config.profile:
+        return config.profile
+    if not files:
+        return "balanced"
+    for name, table in config.profiles.items():
+        if all(matches(table.paths, path) for file in files for path in file.names):
+            return name
+    roles = {file.role for file in files}
+    return (
+        "docs" if roles == {"docs"} else "dependencies" if roles <= {"manifest", "lockfile"} else "balanced"
+    )
+
+
+def parts_of(profile: Profile, questions: Mapping[str, Question]) -> tuple[dict[str, float], list[str]]:
+    """The weights and the gates, without the questions that are switched off."""
+    weights = {name: w for name, w in (profile.weights or {}).items() if w and name in questions}
+    return weights, [name for name, q in questions.items() if q.gate or name in profile.gates]
+
+
+def score_of(
+    answers: Mapping[str, Answer],
+    profile: Profile,
+    questions: Mapping[str, Question],
+    *,
+    reverse: bool = False,
+) -> float | None:
+    """None unless every part is answered. With `reverse`, by the questions whose levels were reversed."""
+    weights, gates = parts_of(profile, questions)
+    goodness = {}
+    for name in (*weights, *gates):
+        question = questions[name]
+        flipped = reverse and question.weighted
+        answer = answers.get(name + REVERSED if flipped else name)
+        if answer and question.accepts(answer.value):
+            value = question.goodness(answer.value)
+            goodness[name] = 1 - value if flipped else value
+        elif question.sees != "witnesses" or name in weights:  # that one is asked only with a witness
+            return None
+    caps = [goodness[name] for name in gates if name in goodness]
+    if weights:
+        caps.append(sum(goodness[name] * weight for name, weight in weights.items()) / sum(weights.values()))
+    return round(min(caps), 6) if caps else None
+
+
+def questions_hash(config: Config) -> str:
+    """Of all that moves a score, and of nothing else: bands and thresholds can change under a calibration."""
+    questions = questions_in_force(config)
+    asked = {name: (q.type, q.sees, q.bad, q.instructions, q.criteria) for name, q in questions.items()}
+    profiles = {name: parts_of(profile, questions) for name, profile in profiles_in_force(config).items()}
+    picks = [(name, table.paths) for name, table in config.profiles.items() if table.paths]
+    text = json.dumps([VERSION, asked, profiles, picks, config.profile], sort_keys=True)
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+def is_calibrated(evidence: Evidence, config: Config) -> bool:
+    fit = config.calibration
+    if fit is None or not set(evidence.model.versions) <= {fit.model_version}:
+        return False
+    return fit.questions_hash == questions_hash(config)

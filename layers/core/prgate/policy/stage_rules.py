@@ -1,0 +1,81 @@
+"""Holds for a stage that failed or never ran. No config relaxes them."""
+
+from collections.abc import Iterator
+
+from prgate.domain.evidence import StageName
+from prgate.domain.record import Reason
+from prgate.policy.case import Case, listed
+from prgate.rubric import with_reversed
+
+_AGAIN = "Judge it again once the cause is gone, or have a person review it."
+RULES = {
+    "no_model": (
+        "No model was asked",
+        "Set OPENROUTER_API_KEY or TYPESAFE_API_KEY, or have a person review it.",
+    ),
+    "model_error": ("The model gave no valid answer", _AGAIN),
+    "budget": ("The model was not asked", "Raise the budget or wait for it to renew, then judge it again."),
+    "github_error": ("GitHub could not be read", _AGAIN),
+    "referee_error": ("The referee failed", _AGAIN),
+    "internal_error": (
+        "prgate failed",
+        "Judge it again. If it fails again, report it and have a person review.",
+    ),
+    "config_invalid": (
+        "The base branch's config does not load",
+        "Fix it in a pull request of its own, which a person signs off. `prgate config validate` checks it.",
+    ),
+}
+_ALWAYS: tuple[StageName, ...] = ("read", "config", "facts", "questions", "referee")
+
+
+def stage_reasons(case: Case) -> Iterator[Reason]:
+    evidence = case.evidence
+    causes: dict[str, list[str]] = {}
+    for name, stage in evidence.stages.items():
+        if name != "reviewer" and (stage.status == "failed" or stage.rule):
+            rule = stage.rule if stage.rule in RULES else "internal_error"
+            causes.setdefault(rule, []).append(stage.cause or f"the {name} stage failed")
+    # Whatever went wrong has left no failure behind, so look for what it would have left out.
+    if not causes and (missing := _missing_stages(case)):
+        causes["internal_error"] = [f"the {name} stage did not run" for name in missing]
+    if not causes and not any(part.path == "" for part in evidence.unseen):
+        if unanswered := _unanswered(case):
+            causes["model_error"] = [f"nothing for {listed(unanswered)}"]
+        elif case.score is None or not evidence.model.versions:
+            causes["model_error"] = ["the answers give no score, or name no version"]
+    for rule, found in causes.items():
+        message, remedy = RULES[rule]
+        yield Reason(rule=rule, effect="hold", message=f"{message}: {listed(found)}", remedy=remedy)
+    if evidence.standing_deny:
+        yield Reason(
+            rule="standing_deny",
+            effect="deny",
+            message=f"This commit was denied before a stage failed: {listed(evidence.standing_deny)}",
+            remedy="Push a fix, or judge it again once every stage works.",
+        )
+    if (reviewer := evidence.stages.get("reviewer")) and reviewer.status == "failed":
+        yield Reason(
+            rule="reviewer_error",
+            effect="note",
+            message=f"The line reviewer failed: {reviewer.cause}",
+            remedy="Judge it again for its findings. The verdict does not depend on them.",
+        )
+
+
+def _missing_stages(case: Case) -> list[str]:
+    stages = case.evidence.stages
+    needed = ("read", "config", "facts")
+    return [
+        name for name in _ALWAYS if name not in stages or (name in needed and stages[name].status != "ok")
+    ]
+
+
+def _unanswered(case: Case) -> list[str]:
+    answers, witnessed = case.evidence.answers, bool(case.evidence.referee.witnesses)
+    return [
+        name
+        for name, question in with_reversed(case.questions).items()
+        if (witnessed or question.sees != "witnesses")
+        and not (name in answers and question.accepts(answers[name].value))
+    ]

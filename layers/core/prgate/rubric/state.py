@@ -1,0 +1,111 @@
+"""What the model is told beside each question."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from prgate.domain.evidence import ChangedFile
+from prgate.domain.facts import Fact
+from prgate.domain.masked import Masked, MaskedChange
+from prgate.domain.questions import Question, State
+from prgate.domain.referee import Finding
+from prgate.masking import mask
+from prgate.rubric.chunks import MAX_CHUNKS, Chunk, name_of, wire_size
+
+# With a chunk, these keep a state under the provider's 32,000 tokens, at three bytes a token.
+MAX_DESCRIPTION_BYTES = 48_000
+_OUTLINE_BYTES = 14_000
+_FACTS_BYTES = 4_000
+_WITNESSES_A_CALL = 6
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    context: State
+    chunk: Chunk
+    questions: dict[str, Question]
+
+    @property
+    def state(self) -> State:
+        return {**self.context, "diff": self.chunk.text or Masked("(no file's content is shown)")}
+
+    def halves(self) -> list["Request"]:
+        return [replace(self, chunk=half) for half in self.chunk.halves()]
+
+
+@dataclass(frozen=True, slots=True)
+class Brief:
+    """All that can be sent about one change. It names no commit, so a rebase asks the same."""
+
+    claims: State
+    code: State
+    chunks: Sequence[Chunk]
+
+    def requests(self, questions: dict[str, Question]) -> list[Request]:
+        calls = (("diff", self.code), ("all", {**self.claims, **self.code}))
+        return [
+            Request(context, chunk, asked)
+            for chunk in self.chunks
+            for sees, context in calls
+            if (asked := {name: question for name, question in questions.items() if question.sees == sees})
+        ]
+
+    def follow_ups(self, questions: dict[str, Question], witnesses: Sequence[Finding]) -> Iterator[Request]:
+        asked = {name: question for name, question in questions.items() if question.sees == "witnesses"}
+        for at in range(0, len(witnesses) if asked else 0, _WITNESSES_A_CALL)[:MAX_CHUNKS]:
+            batch = witnesses[at : at + _WITNESSES_A_CALL]
+            near = (chunk for chunk in self.chunks if any(p.path == batch[0].path for p in chunk.pieces))
+            context = {**self.claims, **self.code, "witnesses": [_witness(found) for found in batch]}
+            yield Request(context, next(near, self.chunks[0]), asked)
+
+
+def brief_of(
+    change: MaskedChange, files: Sequence[ChangedFile], facts: Sequence[Fact], chunks: Sequence[Chunk]
+) -> Brief:
+    description = change.description.encode(errors="replace")[:MAX_DESCRIPTION_BYTES].decode(errors="ignore")
+    claims: State = {
+        "title": Masked(change.title),
+        "description": Masked(description.replace("\r\n", "\n")),
+        "linked_issues": change.issue_titles,
+    }
+    return Brief(claims, {"files": _outline(files), "facts": _facts(facts)}, chunks)
+
+
+def _witness(found: Finding) -> Masked:
+    call, before, after = (mask(text)[:500] for text in (found.call, found.before, found.after))
+    return mask(f"{name_of(found.path)}, {found.name}\n{call}\nbefore: {before}\nafter: {after}")
+
+
+def _outline(files: Sequence[ChangedFile]) -> list[Masked]:
+    # Tests first: where the list must be shortened, they are what another chunk needs to know of.
+    files = sorted(files, key=lambda file: (file.role != "test", file.path))
+    rows = (
+        f"{name_of(f.path)}: {f.role}, {f.status}, +{f.added} -{f.removed}{', content withheld' * f.excluded}"
+        for f in files
+    )
+    shown = _within(rows, _OUTLINE_BYTES)
+    rest = Counter(
+        (file.role, file.path.partition("/")[0] * ("/" in file.path)) for file in files[len(shown) :]
+    )
+    folders = (f"{n} more {role} files under {name_of(top)}/" for (role, top), n in rest.most_common())
+    total = [Masked(f"{len(files)} files in all")] if rest else []
+    return shown + _within(folders, 1000) + total
+
+
+def _facts(facts: Sequence[Fact]) -> list[Masked]:
+    # The rarest kinds first, so that a flood of one kind hides no other.
+    counts = Counter(fact.kind for fact in facts)
+    ordered = sorted(facts, key=lambda fact: (counts[fact.kind], fact.kind, fact.path, fact.line or 0))
+    rows = (f"{f.kind} in {name_of(f.path)}: {mask(f.detail)[:160]}".removesuffix(": ") for f in ordered)
+    shown = _within(rows, _FACTS_BYTES)
+    rest = Counter(fact.kind for fact in ordered[len(shown) :])
+    return shown + [Masked(f"{kind}: {count} more") for kind, count in rest.items()]
+
+
+def _within(rows: Iterable[str], limit: int) -> list[Masked]:
+    kept = []
+    for row in rows:
+        if (limit := limit - wire_size(row) - 3) < 0:
+            break
+        kept.append(Masked(row))
+    return kept
