@@ -17,6 +17,7 @@ from prgate.referee.wheels_archive import BadWheelError, Wheel, open_wheel
 from prgate.referee.wheels_index import NO_WHEEL, PYTHON, Index, Want
 
 MAX_PACKAGES = 80
+MAX_GUESSES = 20  # distributions of one purpose that are fetched just to see which modules they hold
 MAX_TOTAL_BYTES = 96 << 20
 UNDECLARED = "no pure-Python wheel that the base commit declares holds it"
 
@@ -87,11 +88,14 @@ def _imports(sources: Iterable[bytes]) -> dict[str, bool]:
     """Each top-level module outside the standard library, and whether some file always imports it."""
     found: dict[str, bool] = {}
     for source in sources:
-        for indent, origin, names, dynamic in _IMPORT.findall(source.removeprefix(b"\xef\xbb\xbf")):
-            for clause in (origin or names or dynamic).decode().split(","):
-                name = re.split(r"[. ]", clause.strip())[0]
-                if name and name not in sys.stdlib_module_names and name not in _NEWER_STDLIB:
-                    found[name] = found.get(name, False) or not (indent or dynamic)
+        # Between triple quotes stand examples, and what they import may not exist.
+        for number, part in enumerate(source.removeprefix(b"\xef\xbb\xbf").split(b'"""')):
+            for indent, origin, names, dynamic in _IMPORT.findall(part):
+                for clause in (origin or names or dynamic).decode().split(","):
+                    name = re.split(r"[. ]", clause.strip())[0]
+                    if name and name not in sys.stdlib_module_names and name not in _NEWER_STDLIB:
+                        always = not (indent or dynamic or number % 2 or name.startswith("_"))
+                        found[name] = found.get(name, False) or always
     return found
 
 
@@ -138,7 +142,8 @@ class _Resolver:
             absent = unexplained - self._modules(self._wheels)
             if any(imports[module] or purpose == Purpose.RUNTIME for module in absent):
                 tier = {each.requirement.name for each in self._declared if each.purpose == purpose}
-                self._resolve(tier, deep=purpose != Purpose.OPTIONAL)
+                if purpose == Purpose.RUNTIME or len(tier) <= MAX_GUESSES:
+                    self._resolve(tier, deep=purpose != Purpose.OPTIONAL)
         holders = {name for name, wheel in self._wheels.items() if wheel.modules & imports.keys()}
         used = self._resolve(
             holders | {n for group in namesakes.values() for n in group if n in self._wheels}
