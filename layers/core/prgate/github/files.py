@@ -86,8 +86,11 @@ def _edited(file: FileChange) -> bool:
 
 def _from_list(file: FileChange, offer: ListedFile | None) -> FileChange | None:
     """The finished file, if that takes no contents."""
-    if not _edited(file) or not _blobs(file):
+    if not _edited(file):
         return file
+    if not _blobs(file):  # a submodule, in git's words
+        old, new = (f"Subproject commit {e.blob}\n".encode() if e else b"" for e in (file.before, file.after))
+        return replace(file, hunks=diff_hunks(old, new))
     if any(entry.size > MAX_FILE_BYTES for entry in _blobs(file)):
         return replace(file, unread=f"it is larger than the limit of {MAX_FILE_BYTES >> 20} MB")
     hunks = offer and _checked_hunks(file, offer)

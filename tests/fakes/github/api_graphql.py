@@ -1,0 +1,47 @@
+"""The three GraphQL queries that prgate makes, told apart by their text. A test checks them by the schema."""
+
+import re
+
+from tests.fakes.github.routing import Refusal, route, visible
+
+_CLOSES = re.compile(r"(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? +([\w.-]+/[\w.-]+)?#(\d+)")
+
+
+def _error(kind, message):
+    return {"data": None, "errors": [{"type": kind, "message": message}]}
+
+
+@route("POST", "/graphql")
+def graphql(request):
+    if not request.token:
+        raise Refusal(401, "This endpoint requires you to be authenticated.")
+    query, variables = request.json["query"], request.json.get("variables", {})
+    if not request.hub.graphql:
+        return _error("FORBIDDEN", "Resource not accessible by integration")
+    if "viewer" in query:
+        return {"data": {"viewer": {"login": request.token.login}}}
+    repo = request.hub.repos.get(f"{variables['owner']}/{variables['name']}")
+    if not repo or not visible(repo, request.token):
+        return _error("NOT_FOUND", "Could not resolve to a Repository")
+    if "closingIssuesReferences" not in query:
+        blobs = re.findall(r'(\w+): object\(oid: "(\w+)"\)', query)
+        return {"data": {"repository": {alias: _text(request.hub.objects, sha) for alias, sha in blobs}}}
+    if repo.private and "issues" not in (request.token.permissions or {"issues": "read"}):
+        return _error("FORBIDDEN", "Resource not accessible by integration")
+    nodes = list(_linked(request, repo.pulls[variables["number"]]))[:10]
+    return {"data": {"repository": {"pullRequest": {"closingIssuesReferences": {"nodes": nodes}}}}}
+
+
+def _text(objects, sha):
+    data = objects.read(sha)[1]
+    return {"text": None if b"\0" in data[:8000] else data[:512_000].decode(errors="replace")}
+
+
+def _linked(request, pull):
+    if pull.base != pull.repo.default_branch:
+        return
+    for name, number in _CLOSES.findall(pull.body or ""):
+        repo = request.hub.repos.get(name or pull.repo.name)
+        if repo and int(number) in repo.issues and visible(repo, request.token):
+            title = repo.issues[int(number)]
+            yield {"number": int(number), "title": title, "repository": {"nameWithOwner": repo.name}}
