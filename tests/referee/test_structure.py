@@ -23,6 +23,12 @@ def guarded(clause, action="return None", body="return int(x)"):
     return f"try:\n    {body}\n{clause}:\n    {action}"
 
 
+def second(clause):
+    return f"{guarded('except KeyError')}\n{clause}:\n    return None"
+
+
+NEGATIVE = "if x < 0: raise ValueError(x)"
+TOP = "if x > 9:\n    return 2\n"
 GUARD = "if x is None:\n    raise ValueError('no x')\n"
 
 
@@ -51,14 +57,14 @@ def test_a_removed_branch_quotes_its_condition():
         ("save(x)", "with contextlib.suppress(OSError):\n    save(x)", "swallowed-error"),
         (guarded("except OSError", "log(); raise"), guarded("except OSError", "log()"), "swallowed-error"),
         (guarded("except OSError", "raise Ours()"), guarded("except OSError"), "swallowed-error"),
-        (guarded("except KeyError"), guarded("except KeyError") + "\nexcept OSError: pass", "swallowed-error"),
+        (guarded("except KeyError"), second("except OSError"), "swallowed-error"),
         ("return x.size", guarded("except AttributeError", body="return x.size"), "swallowed-error"),
-        (GUARD + "return int(x)", guarded("except Exception", body=indent(GUARD, "    ").lstrip() + "    return int(x)"), "swallowed-error"),
+        (NEGATIVE, guarded("except Exception", body=NEGATIVE), "swallowed-error"),
         (guarded("except ValueError"), guarded("except"), "widened-catch"),
         (guarded("except KeyError"), guarded("except LookupError"), "widened-catch"),
         (guarded("except Ours", "raise E()"), guarded("except Exception", "raise E()"), "widened-catch"),
         (GUARD + "y = g(x)\nreturn y", "z = g(x)\nreturn z", "removed-branch"),
-        ("if x > 9:\n    return 2\nelif x > 5:\n    return 1\nreturn 0", "if x > 9:\n    return 2\nreturn 0", "removed-branch"),
+        (TOP + "elif x > 5:\n    return 1\nreturn 0", TOP + "return 0", "removed-branch"),
         ("if table.allows(x):\n    delete(x)", "delete(x)", "removed-branch"),
         ("return x[0] if x else None", "return x[0]", "removed-branch"),
         ("return [y for y in x if y.ok]", "return [y for y in x]", "removed-branch"),
@@ -75,8 +81,9 @@ def test_each_way_of_writing_it_is_found(old, new, kind):
         (guarded("except Exception"), guarded("except ValueError")),
         (guarded("except (IOError, KeyError)"), guarded("except (KeyError, OSError)")),
         (guarded("except OSError"), guarded("except (OSError, FileNotFoundError)")),
-        (guarded("except KeyError") + "\nexcept OSError:\n    return None", guarded("except (KeyError, OSError)")),
+        (second("except OSError"), guarded("except (KeyError, OSError)")),
         (guarded("except self.error_class"), guarded("except get_error_class()")),
+        ("if table.loose:\n    return g(x)\nreturn x", "if table.strict:\n    return x\nreturn g(x)"),
         (guarded("except OSError", "pass", "save(x)"), "with suppress(OSError):\n    save(x)"),
         ("return int(x)", guarded("except ValueError", "raise Ours(x)")),
         ("return int(x)", guarded("except Exception", "log(); raise")),
@@ -114,6 +121,11 @@ def test_code_moved_to_another_changed_file_is_no_finding():
     callee = ("b.py", function(guarded("except OSError"), "g"), function("return int(x)", "g"))
     assert len(structural_findings(files(caller))) == 1
     assert structural_findings(files(caller, callee)) == ()
+
+
+def test_a_test_that_the_callee_makes_too_is_not_gone():
+    callee = function(GUARD + "return x", "g")
+    assert findings(function(GUARD + "return g(x)") + callee, function("return g(x)") + callee) == ()
 
 
 def test_a_like_test_in_an_unrelated_function_does_not_hide_a_removal():

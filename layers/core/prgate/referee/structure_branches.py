@@ -23,15 +23,19 @@ class Branch:
 def removed_branches(edit: Edit) -> Iterator[Finding]:
     arrived = [(_gained(old, new), new) for old, new in edit.pairs]
     arrived += [(_decisions(new), new) for new in edit.added]
+    present = [*edit.kept, *(new for _, new in edit.pairs)]
     for old, new in edit.pairs:
         if old.name == MODULE or isinstance(old.node, ast.ClassDef):
             continue
         remaining = {ast.unparse(node) for node in _decisions(new)}
+        called = callees(new.node.body) - {_short(new)}
         reported: set[int] = set()
         for branch in _branches(old):
             if ast.unparse(branch.test) in remaining or id(branch.test) in reported:
                 continue
-            if _is_gone(branch, old, new) and not any(_moved(branch, new, *place) for place in arrived):
+            if not _is_gone(branch, old, new) or any(_moved(branch, new, *place) for place in arrived):
+                continue
+            if not any(_repeats(branch, scope) for scope in present if _short(scope) in called):
                 reported |= {id(node) for node in walk(branch.taken)}
                 yield _finding(branch, old, new)
 
@@ -94,6 +98,17 @@ def _moved(branch: Branch, source: Scope, decisions: list[ast.AST], target: Scop
     return linked and any(_outline(node) == _outline(branch.test) for node in decisions)
 
 
+def _repeats(branch: Branch, callee: Scope) -> bool:
+    """Whether a function that is still called makes the same test, and ends the same way."""
+    subject, work = callees([branch.test]) - _GENERIC, callees(branch.taken)
+    return any(
+        (_outline(each.test) == _outline(branch.test) or (subject and subject == callees([each.test])))
+        and [type(node) for node in each.taken] == [type(node) for node in branch.taken]
+        and callees(each.taken) == work
+        for each in _branches(callee)
+    )
+
+
 def _short(scope: Scope) -> str:
     return scope.name.removesuffix(".__init__").rpartition(".")[2]
 
@@ -119,7 +134,7 @@ def _positive(test: ast.AST) -> str:
 def _rewritten(branch: Branch, old: Scope, new: Scope) -> bool:
     """Whether the function gained anything that could do the branch's work."""
     related = words([branch.test, *branch.taken, *branch.otherwise]) - _GENERIC
-    related |= new.locals - old.locals
+    related |= words(new.node.body) - words(old.node.body)
     if any(words([node]) & related or _outline(node) == _outline(branch.test) for node in _gained(old, new)):
         return True
     if _count(new, ast.ExceptHandler) > _count(old, ast.ExceptHandler):

@@ -91,7 +91,7 @@ def _compare(
     departed: list[Handler],
     errors: "_Errors",
 ) -> Finding | None:
-    old, new = scopes
+    new = scopes[1]
     if handler.passes_on:
         return None
     earlier = [h for guards in before[operation] for h in guards]
@@ -114,9 +114,14 @@ def _compare(
         return Finding.model_validate(
             {"kind": "widened-catch", **place, "before": was, "after": handler.clause, "detail": detail}
         )
+    # One unknown class in place of another may be a new name for it.
+    still = {name for h in _handlers(_guards(new)) for name in h.types}
+    replaced = [name for h in same for name in h.types if name not in still]
+    if replaced and not all(errors.is_known(name) for name in (*replaced, *fresh)):
+        return None
     caught = [name for h in earlier for name in h.types]
     reraised = [name for name in fresh if errors.covers(caught, name)]
-    if handler.raises or not (reraised or _certainly_new(handler, fresh, scopes, same, errors)):
+    if handler.raises or not (reraised or _certainly_new(handler, fresh, *scopes)):
         return None
     detail = f"`{handler.clause}` stops {', '.join(fresh)} from `{operation[:200]}`, which used to propagate"
     was = f"{', '.join(fresh)} propagates"
@@ -125,18 +130,10 @@ def _compare(
     )
 
 
-def _certainly_new(
-    handler: Handler, fresh: list[str], scopes: tuple[Scope, Scope], same: list[Handler], errors: "_Errors"
-) -> bool:
-    old, new = scopes
+def _certainly_new(handler: Handler, fresh: list[str], old: Scope, new: Scope) -> bool:
     if {"Exception", "BaseException"} & set(fresh):
         return True
-    # One unknown class in place of another may be a new name for it.
-    still = {name for h in _handlers(_guards(new)) for name in h.types}
-    replaced = [name for h in same for name in h.types if name not in still]
-    if replaced and not all(errors.is_known(name) for name in (*replaced, *fresh)):
-        return False
-    # With a test gone, or something new inside the `try`, the handler may stand for what the old code checked.
+    # With a test gone, or something new in the `try`, the handler may stand for what the old code checked.
     if _tests(old.nodes) - _tests(new.nodes):
         return False
     lost = callees(old.node.body) - callees(new.node.body)
