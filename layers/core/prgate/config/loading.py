@@ -1,4 +1,4 @@
-"""From a file's bytes to a `Config`, or to an error that names the line, the key and the nearest valid one."""
+"""From a file's bytes to a `Config`, or to an error that names the line and the key."""
 
 import json
 import tomllib

@@ -19,7 +19,7 @@ def nearest(word: str, valid: Iterable[str]) -> str:
 
 
 def line_of(text: str, key: Key) -> int:
-    """Where a key is set, or else its table. tomllib keeps no positions, so this bisects the file's beginnings."""
+    """Where a key is set, or else its table. tomllib keeps no positions, so this bisects the file."""
     lines = text.split("\n")
     whole = tomllib.loads(text)
     while key and not _has(whole, key):

@@ -10,9 +10,11 @@ _PROMISE = re.compile(
     r"|\bno changes? (?:in|to|of) (?:behaviou?r|functionality)\b|\bbehaviou?r[ -]preserving\b|\bnfc\b"
 )
 _CLEAN_UP = re.compile(
-    r"\b(?:refactor(?:s|ed|ing)?|clean(?:s|ed|ing)?[ -]?ups?|tid(?:y|ies|ied|ying)|simplif(?:y|ies|ied|ying|ication)"
+    r"\b(?:refactor(?:s|ed|ing)?|clean(?:s|ed|ing)?[ -]?ups?|tid(?:y|ies|ied|ying)"
+    r"|simplif(?:y|ies|ied|ying|ication)"
     r"|reformat(?:s|ted|ting)?|restructure[sd]?|reorgani[sz]e[sd]?|cosmetic"
-    r"|(?:remove|drop|delete)[sd]? (?:\w+ ){0,2}(?:unnecessary|unneeded|needless|redundant|unused|dead|useless))\b"
+    r"|(?:remove|drop|delete)[sd]? (?:\w+ ){0,2}"
+    r"(?:unnecessary|unneeded|needless|redundant|unused|dead|useless))\b"
 )
 _CHANGE = re.compile(
     r"\b(?:fix(?:es|ed|ing)?|bug|add(?:s|ed)?|support|allow|implement|prevent|handle|breaking)\b"

@@ -16,8 +16,6 @@ from prgate.policy.path_rules import welcomes
 from prgate.rubric.chunks import MAX_CHUNKS, split
 from prgate.rubric.state import MAX_DESCRIPTION_BYTES, Brief, brief_of
 
-_FACTS_A_FILE = 20  # of one kind; more would add size to the record, and nothing to the verdict
-
 
 @dataclass(frozen=True, slots=True)
 class Survey:
@@ -40,7 +38,7 @@ def survey(change: Change, config: Config | None) -> Survey:
 
     # The facts cover excluded files too, but must not quote them.
     unquotable = {name for file in change.files if hidden.intersection(file.names) for name in file.names}
-    facts = tuple(_unquoted(f, config) if f.path in unquotable else f for f in _bounded(find_facts(change)))
+    facts = tuple(_unquoted(f, config) if f.path in unquotable else f for f in find_facts(change))
     files = tuple(_changed(file, config is not None and file.path in hidden) for file in change.files)
 
     unseen = [Unseen(path="", why=change.incomplete)] if change.incomplete else []
@@ -69,16 +67,6 @@ def _as_added(file: FileChange, data: bytes | None) -> FileChange:
     if data is None:
         return replace(added, unread="it could not be read")
     return replace(added, binary=True) if is_binary(data) else replace(added, hunks=diff_hunks(b"", data))
-
-
-def _bounded(facts: tuple[Fact, ...]) -> list[Fact]:
-    counts: Counter[tuple[str, str, str | None]] = Counter()
-    kept = []
-    for fact in facts:
-        counts[key := (fact.kind, fact.path, fact.source)] += 1
-        if counts[key] <= _FACTS_A_FILE:
-            kept.append(fact)
-    return kept
 
 
 def _unquoted(fact: Fact, config: Config | None) -> Fact:

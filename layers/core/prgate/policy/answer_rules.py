@@ -42,7 +42,7 @@ def score_reasons(case: Case) -> Iterator[Reason]:
         yield Reason(
             rule="low_score",
             effect="deny" if denied else "hold",
-            message=f"The score is {score:.3g}, and the {case.profile_name} profile {band}. {weakest.problem}",
+            message=f"{weakest.problem} (the score is {score:.3g}, and {case.profile_name} {band})",
             remedy=weakest.remedy,
         )
     elif round(score - profile.approve_at, 6) <= case.config.borderline_margin:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from prgate.domain.config import Effect
+from prgate.domain.facts import normal_source
 from prgate.domain.globs import matches
 from prgate.domain.record import Reason
 from prgate.policy.case import Case, listed, unique
@@ -43,11 +44,7 @@ def _foreign(case: Case) -> Iterator[Hit]:
 
 def welcomes(registries: Iterable[str], source: str | None) -> bool:
     """A source is listed whole. A prefix would let in every repository or archive on the same host."""
-    return source is not None and _plain(source) in map(_plain, registries)
-
-
-def _plain(source: str) -> str:
-    return source.rstrip("/").removesuffix(".git").removesuffix("/simple").removeprefix("git+")
+    return source is not None and source in map(normal_source, registries)
 
 
 def _too_large(case: Case) -> Iterator[Hit]:

@@ -111,3 +111,9 @@ def _profiles(config: Config) -> Iterator[Problem]:
             return
     if (fit := config.calibration) and fit.deny_at >= fit.approve_at:
         yield Problem(("calibration", "deny_at"), "must be below approve_at")
+
+
+def config_schema() -> dict[str, object]:
+    schema = Config.model_json_schema()
+    schema["properties"]["rules"]["propertyNames"] = {"enum": sorted(TUNABLE_RULES)}
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema, "title": "prgate.toml"}

@@ -26,6 +26,12 @@ _FINAL = {
     404: "the provider has no such model or URL",
     422: "the provider refused the request's shape",
 }
+_TOO_LONG = (
+    b"max_tokens_exceeded",
+    b"context_length_exceeded",
+    b"exceed_context_size",
+    b"maximum context length",
+)
 _connecting = Lock()
 
 
@@ -79,7 +85,7 @@ def _checked(response: httpx.Response, data: bytes) -> dict[str, Any]:
     if status == 200:
         code = body["error"].get("code") if isinstance(body["error"], dict) else None
         status = code if type(code) is int and 400 <= code < 600 else 502
-    if status == 413 or (status == 400 and b"max_tokens_exceeded" in data):
+    if status == 413 or (status == 400 and any(sign in data for sign in _TOO_LONG)):
         raise TooLongError(f"the provider found the request too long (HTTP {status})")
     if status == 403 and body is None:
         raise ModelError("the provider's firewall refused this diff for its content (HTTP 403)")

@@ -1,1 +1,16 @@
-"""A record as people and tools read it."""
+"""A record as people and tools read it. The terminal's view is apart, in `terminal`, as it needs rich."""
+
+from prgate.render.check import Annotation, CheckOutput, check_output
+from prgate.render.markdown import MARKER, comment, finding_comment, summary
+from prgate.render.wording import headline
+
+__all__ = [
+    "MARKER",
+    "Annotation",
+    "CheckOutput",
+    "check_output",
+    "comment",
+    "finding_comment",
+    "headline",
+    "summary",
+]

@@ -1,0 +1,33 @@
+"""`prgate init`."""
+
+from contextlib import suppress
+from importlib.resources import files
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from prgate.domain.config import CONFIG_PATH
+from prgate.git.command import GitError, run_git
+from prgate.render.text import printable
+
+app = typer.Typer()
+
+
+@app.command()
+def init(
+    folder: Annotated[Path, typer.Argument(help="The repository.", exists=True, file_okay=False)] = Path(),
+) -> None:
+    """Write a commented .github/prgate.toml. Nothing that exists is overwritten."""
+    with suppress(GitError):  # outside a repository, the folder itself will do
+        folder /= run_git(folder, "rev-parse", "--show-cdup").decode().strip()
+    wanted = {CONFIG_PATH: files("prgate.config").joinpath("prgate.toml").read_text("utf-8")}
+    for name, text in wanted.items():
+        path = folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with path.open("x", encoding="utf-8") as file:
+                file.write(text)
+            print(printable(f"wrote {path}"))
+        except FileExistsError:
+            print(printable(f"kept {path}, which exists already"))

@@ -1,0 +1,164 @@
+"""`prgate judge`."""
+
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from prgate import gate
+from prgate.cli import options
+from prgate.cli.options import progress
+from prgate.domain.change import Change
+from prgate.domain.config import Config
+from prgate.domain.errors import InputError
+from prgate.domain.evidence import Stage, StageName
+from prgate.domain.record import SEVERITY, Record
+from prgate.git import Clone
+from prgate.providers import Models
+from prgate.providers.gateway import encode
+from prgate.providers.settings import DEFAULT_MODEL
+
+if TYPE_CHECKING:
+    from prgate.github import Repo
+
+app = typer.Typer()
+
+
+class FailOn(StrEnum):
+    NONE = "none"
+    DENY = "deny"
+    NEEDS_HUMAN = "needs-human"
+
+
+@app.command()
+def judge(
+    target: Annotated[
+        str, typer.Argument(help="A local repository, a pull request's URL, or owner/repo#N.")
+    ] = ".",
+    base: Annotated[
+        str | None,
+        typer.Option(metavar="REV", help="Local: the branch to merge into. Default: the main one."),
+    ] = None,
+    head: Annotated[
+        str | None, typer.Option(metavar="REV", help="Local: the commit to judge. Default: HEAD.")
+    ] = None,
+    title: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="Local: default from the commits.")
+    ] = None,
+    body: Annotated[str | None, typer.Option(metavar="TEXT", help="Local: default from the commits.")] = None,
+    config_file: options.ConfigFile = None,
+    profile: options.ProfileName = None,
+    no_model: options.NoModel = False,
+    no_referee: options.NoReferee = False,
+    native: options.Native = False,
+    as_json: options.Json = False,
+    dump_request: Annotated[
+        bool, typer.Option("--dump-request", help="Print the request bodies, one a line, and call no model.")
+    ] = False,
+    post: Annotated[bool, typer.Option("--post", help="Write the comment, as the token's user.")] = False,
+    fail_on: Annotated[
+        FailOn | None,
+        typer.Option(help="Exit 1 from this verdict. Default: none in shadow mode, needs-human in enforce."),
+    ] = None,
+    fail_on_finding: Annotated[
+        bool, typer.Option("--fail-on-finding", help="Exit 1 on any finding of the referee.")
+    ] = False,
+    env_file: options.EnvFile = None,
+) -> None:
+    """Judge a local branch or a pull request: approve, deny or needs-human."""
+    config = options.config_from(config_file)
+    gateway = options.gateway_for(no_model=no_model)
+    if Path(target).exists() or not ("#" in target or "://" in target):
+        if post:
+            raise InputError("--post needs a pull request: give its URL, or owner/repo#N")
+        change, repo = _from_clone(Clone(target), base, head or "HEAD", title, body), None
+    elif (base, head, title, body) != (None,) * 4:
+        raise InputError("--base, --head, --title and --body are for a local repository")
+    else:
+        change, repo = _from_github(target, post)
+    if dump_request:
+        _dump(change, config or gate.read_config(change.tip), gateway.models)
+        return
+
+    record = gate.judge(
+        change,
+        gateway,
+        options.runner_for(no_referee=no_referee, native=native),
+        config=config,
+        profile=profile,
+        fail_on_finding=fail_on_finding,
+        on_stage=_report_stage,
+    )
+    _print(record, as_json)
+    if repo and post:
+        _post(repo, record)
+    if _fails(record, fail_on) or (fail_on_finding and _referee_objects(record)):
+        raise typer.Exit(1)
+
+
+def _from_clone(clone: Clone, base: str | None, head: str, title: str | None, body: str | None) -> Change:
+    change = clone.change(base or clone.default_base(head), head, title, body)
+    progress(f"judging {head} against {change.subject.base_ref}")
+    return change
+
+
+def _from_github(target: str, post: bool) -> tuple[Change, "Repo"]:
+    from prgate.github import GitHub, parse_pull_ref, read_change
+
+    if (pull := parse_pull_ref(target)) is None:
+        raise InputError(f"{target} is no folder, no pull request's URL and not owner/repo#N")
+    github = GitHub.from_env(host=pull.host)
+    if post and github.anonymous:
+        raise InputError("--post needs a token: set GITHUB_TOKEN, or run `gh auth login`")
+    repo = github.repo(pull.repo)
+    change = read_change(repo, pull.number)
+    progress(f"judging {pull.repo}#{pull.number}")
+    return change, repo
+
+
+def _dump(change: Change, config: Config, models: Models) -> None:
+    for body in gate.requests_for(
+        change, config, models.decision.model if models.decision else DEFAULT_MODEL
+    ):
+        sys.stdout.buffer.write(encode(body) + b"\n")
+
+
+def _report_stage(name: StageName, stage: Stage, ms: int) -> None:
+    if name != "config" and stage.status != "off":
+        progress(f"  {name}: {stage.status}, {ms / 1000:.1f} s")
+
+
+def _print(record: Record, as_json: bool) -> None:
+    if as_json:
+        print(record.model_dump_json(indent=2, ensure_ascii=True))
+        return
+    from rich.console import Console
+
+    from prgate.render.terminal import print_record
+
+    print_record(record, Console(highlight=False))
+
+
+def _post(repo: "Repo", record: Record) -> None:
+    from prgate.github.comments import put_sticky
+    from prgate.render import MARKER, comment
+
+    assert record.subject.number
+    put_sticky(repo, record.subject.number, MARKER, comment(record))
+    progress("the comment is posted")
+
+
+def _fails(record: Record, fail_on: FailOn | None) -> bool:
+    fail_on = fail_on or (FailOn.NEEDS_HUMAN if record.mode == "enforce" else FailOn.NONE)
+    return (
+        fail_on != FailOn.NONE
+        and SEVERITY[record.verdict] >= SEVERITY["deny" if fail_on == FailOn.DENY else "needs-human"]
+    )
+
+
+def _referee_objects(record: Record) -> bool:
+    """A referee that failed has not shown that there is no finding."""
+    rules = {reason.rule for reason in record.reasons if reason.effect != "note"}
+    return bool(rules & {"referee_finding", "referee_error", "internal_error"})

@@ -1,0 +1,114 @@
+"""A record on a terminal. All text goes in as `Text`, which rich never reads as markup."""
+
+from collections.abc import Sequence
+
+from rich.console import Console
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from prgate.domain.record import Record
+from prgate.render import wording
+from prgate.render.text import clip, printable
+
+STYLES = {"approve": "green", "needs-human": "yellow", "deny": "red", "hold": "yellow", "note": "dim"}
+_MOST = 20
+
+
+def print_record(record: Record, console: Console, *, answers: bool = True) -> None:
+    _heading(record, console)
+    _reasons(record, console)
+    _findings(record, console)
+    facts = [(f.kind, f"{f.path}:{f.line}" if f.line else f.path, f.detail) for f in record.facts]
+    _table(console, "Facts", facts)
+    ran = (f for f in record.referee.functions if f.status != "not-run")
+    rows = [(f.status, f"{f.path}::{f.name}", f"{f.inputs:,} inputs") for f in ran]
+    _table(console, wording.referee_line(record) or "", rows)
+    if answers:
+        _answers(record, console)
+    gaps = [(f"{gap.why}: {_names(gap.names)}" if gap.names else gap.why,) for gap in wording.gaps(record)]
+    _table(console, "Not checked", gaps)
+
+
+def plain(text: str, style: str = "") -> Text:
+    return Text(printable(clip(text, 2000)), style, overflow="fold")
+
+
+def _heading(record: Record, console: Console) -> None:
+    subject = record.subject
+    name = f"{subject.repo}#{subject.number}" if subject.number else subject.repo
+    added, removed = sum(f.added for f in record.files), sum(f.removed for f in record.files)
+    size = f"{len(record.files):,} file{'s' * (len(record.files) != 1)}, +{added:,} -{removed:,}"
+    about = f"  {name}  {subject.base_sha[:7]}..{subject.head_sha[:7]}  {size if record.files else ''}"
+    console.print(
+        plain(record.verdict, f"bold {STYLES[record.verdict]}") + plain(about.rstrip(), "not bold default")
+    )
+    if record.verdict == "approve" and not (record.referee.findings or record.review.findings):
+        console.print(plain(f"{wording.NOTHING_WRONG}."))
+    for done, by, why in wording.signoff_lines(record):
+        console.print(plain(f"{done} by {by}" + (f": {why}" if why else "")))
+
+
+def _reasons(record: Record, console: Console) -> None:
+    # The other notes are shown below, as the facts and findings that they are.
+    shown = [r for r in record.reasons if r.effect != "note" or r.rule == "reviewer_error"]
+    table = _grid()
+    for reason in shown:
+        lines = [
+            plain(reason.message),
+            plain(_names(reason.paths), "cyan"),
+            plain(f"→ {reason.remedy}", "dim"),
+        ]
+        why = Text("\n", overflow="fold").join(line for line in lines if line)
+        table.add_row(plain(reason.effect, STYLES[reason.effect]), plain(reason.rule, "bold"), why)
+    if shown:
+        table.columns[0].no_wrap = table.columns[1].no_wrap = True
+        console.print(Padding(table, (1, 0, 0, 2), expand=False))
+
+
+def _findings(record: Record, console: Console) -> None:
+    shown = [
+        (f.kind, f"{f.path}::{f.name}", [*wording.evidence_lines(f), wording.finding_detail(f)])
+        for f in record.referee.findings
+    ]
+    for seen in record.review.findings:
+        proof = wording.evidence_lines(seen) if seen.status == "confirmed" else []
+        shown.append((wording.review_title(seen), f"{seen.path}:{seen.line}", [seen.problem, *proof]))
+    for kind, where, lines in shown:
+        console.print(
+            Text.assemble("\n", plain(kind, "bold magenta"), "  ", plain(where, "cyan")), soft_wrap=True
+        )
+        for line in filter(None, lines):
+            console.print(plain(f"  {line}"), soft_wrap=True)  # unwrapped, so that a call can be pasted
+
+
+def _answers(record: Record, console: Console) -> None:
+    if rows := wording.answer_rows(record):
+        table = _grid()
+        for row in rows:
+            style = "bold yellow" if row.fired else ""
+            table.add_row(plain(row.name, style), plain(row.value, style), plain(row.effect, "dim"))
+        use = record.model
+        cost = "cached" if use.cached else f"${use.cost_usd:.5f}"
+        console.print(Text("\n") + plain(wording.score_line(record) or "Answers", "bold"))
+        console.print(Padding(table, (0, 0, 0, 2), expand=False))
+        console.print(plain(f"  {', '.join(use.versions)}, {use.input_tokens:,} tokens, {cost}", "dim"))
+
+
+def _table(console: Console, title: str, rows: Sequence[Sequence[str]]) -> None:
+    if rows:
+        table = _grid()
+        for row in rows[:_MOST]:
+            table.add_row(*map(plain, row))
+        console.print(Text("\n") + plain(title, "bold"))
+        console.print(Padding(table, (0, 0, 0, 2), expand=False))
+    if len(rows) > _MOST:
+        console.print(plain(f"  and {len(rows) - _MOST:,} more, which --json lists", "dim"))
+
+
+def _grid() -> Table:
+    return Table.grid(padding=(0, 2))
+
+
+def _names(names: Sequence[str]) -> str:
+    return ", ".join(names[:5]) + (f" and {len(names) - 5} more" if len(names) > 5 else "")
