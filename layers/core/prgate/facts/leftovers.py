@@ -23,7 +23,7 @@ class Debugging(NamedTuple):
 _ALONE = r"(?<![\w.$>:])(?<!def )(?<!fn )(?<!fun )(?<!function )"
 _DEBUGGING = {
     syntax.PYTHON: Debugging(
-        r"(?:i?pdb|pudb)\.set_trace(?=\()|breakpoint(?=\(\))|import i?pdb\b|IPython\.embed(?=\()",
+        r"(?:i?pdb|pudb)\.set_trace(?=\()|breakpoint(?=\(\))|IPython\.embed(?=\()",
         r"(?:pprint\.)?p?print(?=\((?![^\n]{0,200}\b(?:file|stream)=))",
         r"__name__ ==|\b(?:import|from) (?:argparse|click|typer|optparse|fire)\b|sys\.argv|BaseCommand",
     ),

@@ -31,6 +31,12 @@ _STEERS_AN_AGENT = re.compile(
     r"|(?:^|/)(?:prompt\.(?:md|txt)\Z|\.github/(?!(?:issue|pull_request)_template/)[^/]++/)",
     re.I,
 )
+_TRANSLATION = re.compile(
+    r"\.(?:po|pot|xlf|xliff|arb|ftl|strings|resx)\Z|(?:^|/)lang/[a-z]{2}(?:_\w{2,8})?/\w+\.php\Z"
+    r"|(?:^|/)(?:_?locales?|i18n|l10n|lang|translations?|values-[\w-]{2,12})/"
+    r"(?:[^/]+/){0,3}[^/]+\.(?:json|ya?ml|xml|properties)\Z",
+    re.I,
+)
 
 
 def role_of(path: str) -> Role:
@@ -53,3 +59,7 @@ def is_prose(path: str) -> bool:
         or _NOTICE.fullmatch(name)
         or (_DOCS_FOLDER.search(path) and _IN_DOCS_FOLDER.fullmatch(name) and not format_of(path))
     ) and not _STEERS_AN_AGENT.search(path)
+
+
+def is_translation(path: str) -> bool:
+    return bool(_TRANSLATION.search(path))

@@ -18,7 +18,7 @@ _LONG_SINGLE = r"'(?:[^'\\]++|\\(?s:.))*+'?"
 _TRIPLE = r'"""(?s:.*?)(?:"{3,5}|\Z)'
 # A slash starts a regular expression only where a value is due.
 _REGEX = (
-    r"/(?:(?<=[(,=:!\[]/)|(?<=[(,=:&|?>~] /))(?![>\s])(?:[^/\\\n\[]++|\\.|\[(?:[^\]\\\n]++|\\.)*+\]?)*+/?"
+    r"/(?:(?<=[(,=:!\[]/)|(?<=[(,=:;&|?>~] /))(?![>\s])(?:[^/\\\n\[]++|\\.|\[(?:[^\]\\\n]++|\\.)*+\]?)*+/?"
 )
 
 
@@ -60,7 +60,7 @@ RUST = Language(
     _SLASHES,
     rf"""r(?<![^\Wb]r)(?P<fence>#{{0,8}})"(?s:.*?)(?:"(?P=fence)|\Z)|{_LONG_DOUBLE}|'(?:[^'\\\n]|\\.)'""",
 )
-JVM = Language("java kt kts groovy gradle scala", _SLASHES, f"{_TRIPLE}|{_QUOTED}")
+JVM = Language("java kt kts groovy gradle scala", _SLASHES, f"{_TRIPLE}|{_QUOTED}|`[^`\\n]*+`?")
 RUBY = Language(
     "rb rake gemspec",
     rf"{_HASH}|=begin(?<![^\n]=begin)(?s:.*?)(?:\n=end|\Z)",

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from prgate.domain.change import Change, FileChange
 from prgate.domain.facts import Fact
-from prgate.facts.roles import is_prose
+from prgate.facts.roles import is_prose, is_translation
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _AUTH = re.compile(
@@ -15,6 +15,7 @@ _AUTH = re.compile(
 )
 _MIGRATION = re.compile(r"migrations?|migrate|alembic|flyway|liquibase")
 _VERSIONED_SQL = re.compile(r"(?:^|/)(?:V[0-9][0-9._]{0,40}__[^/]*|[^/]*\.(?:up|down))\.sql\Z")
+_PICTURE = re.compile(r"\.(?:png|jpe?g|gif|webp|svg|ico)\Z", re.I)
 
 _LOSES_DATA = {
     "drops data": re.compile(
@@ -22,13 +23,13 @@ _LOSES_DATA = {
         r"|alter\s+table\s+\S{1,200}\s+drop\s+(?!constraint|index|key|foreign|primary|check)"
         r"|(?:drop|remove|delete)_?(?:(?:join_)?table|columns?|field|model|references?|timestamps|collection)"
         r"(?:IfExists)?\b|(?:delete|destroy)_all\b|DeleteData\b)"
-        r"|\bt\.remove\b|Schema::drop|\.delete\(\)",
+        r"|\bt\.remove\b|Schema::drop|(?:\.|->)(?:delete|truncate)\(\)",
         re.I,
     ),
     "rewrites data": re.compile(
         r"\b(?:update\s+\S{1,200}\s+set\b|alter\s+column\s+\S{1,200}\s+(?:set\s+data\s+)?type\b"
         r"|modify\s+column\b|change_column\b|update_(?:all|columns?)\b|bulk_update\b|UpdateData\b)"
-        r"|\.update!?\(|\btype_=|->change\(\)",
+        r"|(?:\.|->)update!?\(|\btype_=|->change\(\)",
         re.I,
     ),
 }
@@ -44,7 +45,7 @@ _COMMENT = re.compile(r"\s*(?:#|--|//|/?\*)")
 
 def find_topics(change: Change) -> Iterator[Fact]:
     for file in change.files:
-        names = [path for path in file.names if not is_prose(path)]
+        names = [path for path in file.names if not _only_mentions(path)]
         words = [(path, word.lower()) for path in names for word in _WORD.findall(path)]
         for path, word in words:
             if _AUTH.fullmatch(word):
@@ -53,6 +54,11 @@ def find_topics(change: Change) -> Iterator[Fact]:
         if any(_MIGRATION.fullmatch(word) for _, word in words) or any(map(_VERSIONED_SQL.search, names)):
             line, detail = next(_data_losses(file), (None, f"a migration, {file.status}"))
             yield Fact(kind="migration", path=file.path, line=line, detail=detail)
+
+
+def _only_mentions(path: str) -> bool:
+    """A guide to migrating, the login page's wording and a padlock's icon change no behaviour."""
+    return is_prose(path) or is_translation(path) or bool(_PICTURE.search(path))
 
 
 def _data_losses(file: FileChange) -> Iterator[tuple[int, str]]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from prgate.domain.change import Change
 from prgate.domain.facts import Fact
-from prgate.facts.roles import is_prose
+from prgate.facts.roles import is_prose, is_translation
 
 _OVERRIDES = "\u202d\u202e"
 _EMBEDDINGS = "\u202a\u202b\u202c\u2066\u2067\u2068\u2069"
@@ -25,16 +25,10 @@ _HAN = "\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
 _ORDINARY = re.compile(
     f"(?<=[{_SHAPED}])[\u200b-\u200d\u2060\u034f\u180b-\u180e]{{1,2}}"
     f"|[\u200b-\u200d](?=[{_SHAPED}])"
-    f"|(?<=[{_EMOJI}])(?:[\ufe0e\ufe0f]?\u200d(?=[{_EMOJI}])|[\ufe0e\ufe0f]{{1,2}})"
+    f"|(?<=[{_EMOJI}])[\ufe0e\ufe0f\u200d]{{1,2}}"
     "|(?<=[0-9#*])\ufe0f(?=\u20e3)"
     "|(?<=\U0001f3f4)[\U000e0061-\U000e007a]{2}[\U000e0030-\U000e007a]{1,4}\U000e007f"
     f"|(?<=[{_HAN}])[\ufe00-\ufe0f\U000e0100-\U000e01ef]"
-)
-_TRANSLATION = re.compile(
-    r"\.(?:po|pot|xlf|xliff|arb|ftl|strings|resx)\Z"
-    r"|(?:^|/)(?:locales?|i18n|l10n|lang|translations?|values-[\w-]{2,12})/"
-    r"(?:[^/]+/){0,3}[^/]+\.(?:json|ya?ml|xml|properties)\Z",
-    re.I,
 )
 _PAYLOAD = 8  # so many invisible characters in a row carry a message, even in prose
 
@@ -45,7 +39,7 @@ def find_hidden_unicode(change: Change) -> Iterator[Fact]:
             yield Fact(kind="hidden_unicode", path=file.path, detail=f"{found} in the file's name")
         if all(line.isascii() for hunk in file.hunks for line in hunk.lines):
             continue
-        prose = is_prose(file.path) or bool(_TRANSLATION.search(file.path))
+        prose = is_prose(file.path) or is_translation(file.path)
         for line, text in file.added():
             if found := _first_hidden(text.removeprefix("\ufeff") if line == 1 else text, prose=prose):
                 yield Fact(kind="hidden_unicode", path=file.path, line=line, detail=found)

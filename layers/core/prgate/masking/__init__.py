@@ -13,7 +13,7 @@ from itertools import accumulate
 from prgate.domain.change import Change, FileChange, Hunk
 from prgate.domain.masked import Masked, MaskedChange
 from prgate.domain.tree import Tree
-from prgate.masking.keys import find_key_lines, find_keys
+from prgate.masking.keys import find_key_lines, find_keys, may_show_part_of_a_key
 from prgate.masking.spans import Span, cover
 from prgate.masking.tokens import find_tokens
 from prgate.masking.urls import find_url_credentials
@@ -67,7 +67,7 @@ def _scan(tree: Tree, files: Sequence[tuple[str, FileChange]], sign: str) -> lis
     doubtful = {
         path
         for (path, file), (_, text) in zip(files, sides, strict=True)
-        if file.before and file.after and any(find_key_lines(text))
+        if file.before and file.after and may_show_part_of_a_key(text)
     }
     contents = tree.read(doubtful) if doubtful else {}
     scanned = []

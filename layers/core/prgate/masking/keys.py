@@ -16,10 +16,8 @@ _LAYOUT = r"""[\s"'`,;.+|&#*>()\\/-]"""
 _GAP = re.compile(
     rf"""(?:\\+[nrt]|{_LAYOUT}|[bru](?=["'])|(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]{{0,120}})*+"""
 )
-_KEY_LINE = re.compile(
-    rf"""^{_LAYOUT}{{0,80}}+[bru]?["']?([A-Za-z0-9+/]{{40,80}}+={{0,2}})(?:\\[nr]|{_LAYOUT}){{0,12}}$""", re.M
-)
-_HEX = re.compile(r"[0-9a-f]+")
+_KEY_LINE = re.compile(r"""[\s"'`#>*]([A-Za-z0-9+/]{40,}+={0,2}+)(?![^\s"'`\\])""")
+_MIXED = re.compile(r"(?=[^A-Z]*+.)(?=[^a-z]*+.)(?=[^0-9]*+.)")  # as a hex digest or a long name is not
 _LINE, _LONG_LINE = 16, 40
 
 
@@ -34,8 +32,14 @@ def find_keys(text: str) -> Iterator[Span]:
 
 
 def find_key_lines(text: str) -> Iterator[Span]:
-    """Lines that could be the middle of a key. Only the rest of their file can tell."""
-    return (Span(*line.span(1), KIND) for line in _KEY_LINE.finditer(text) if not _HEX.fullmatch(line[1]))
+    """What could be the middle of a key. Only the rest of its file can tell."""
+    for line in _KEY_LINE.finditer(f" {text}"):
+        if _MIXED.match(line[1]):
+            yield Span(line.start(1) - 1, line.end(1) - 1, KIND)
+
+
+def may_show_part_of_a_key(text: str) -> bool:
+    return "PRIVATE KEY" in text or any(find_key_lines(text))
 
 
 def _is_private(marker: re.Match[str] | None, edge: str) -> bool:

@@ -67,8 +67,8 @@ FORMATS = (
     Format("linear-key", ("lin_api_",), f"{_ALNUM}{{40,}}"),
     Format("postman-key", ("PMAK-",), "[0-9a-f]{24}-[0-9a-f]{34}"),
     Format("age-key", ("AGE-SECRET-KEY-1",), "[A-Z0-9]{58}"),
-    # The look-behind lets one run be tried only once.
-    Format("jwt", ("eyJ",), rf"(?<![_-]eyJ){_URLSAFE}{{10,}}+\.eyJ{_URLSAFE}{{4,}}+\.{_URLSAFE}{{20,}}"),
+    # A header stops where another could start, so that no run is scanned twice.
+    Format("jwt", ("eyJ",), rf"(?:{_ALNUM}|[_-](?!eyJ)){{10,}}+\.eyJ{_URLSAFE}{{4,}}+\.{_URLSAFE}{{20,}}"),
 )
 
 _PLACEHOLDER = re.compile(
@@ -94,8 +94,9 @@ def is_placeholder(value: str) -> bool:
 
 def _pattern(prefix: str, body: str) -> str:
     # The prefix comes before the look-behinds, so that the engine can search for it as a literal.
+    # A token takes the rest of its word, or its mask would make that a word of its own.
     literal = re.escape(prefix)
     if "?P<secret>" in body:
         return literal + body
     starts_a_word = rf"(?<!{_ALNUM}{literal})|(?<=\\[nrt]{literal})|(?<=%[0-9A-F]{{2}}{literal})"
-    return f"{literal}(?:{starts_a_word})(?P<body>{body})"
+    return f"{literal}(?:{starts_a_word})(?P<body>{body}{_ALNUM}*+)"

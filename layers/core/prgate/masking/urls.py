@@ -21,7 +21,7 @@ _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+|[^\W_]")
 _STAND_INS = re.compile(
     r"(?:my|your|the|some|a|db|database|api|app|access|auth|personal|user|proxy|redis|super|top|here|key"
     r"|pass(?:word|wd|phrase)?|pwd?|secret|token|pat|test(?:ing)?|dummy|fake|sample|change|me|name"
-    r"|foo|bar|baz|root|admin|guest|postgres|mysql|dev|local|p|b|y){1,5}",
+    r"|foo|bar|baz|root|admin|guest|postgres|mysql|dev|local|p|b|y){1,5}(?:12345?6?)?",
     re.I,
 )
 _TOKEN_IS_THE_USER = ("x-oauth-basic", "x-oauth-token")

@@ -34,19 +34,24 @@ def find_foreign_sources(change: Change, files: Sequence[FileChange], contents: 
     if _sources(new.values()) - known:
         others = (path for path in change.base.entries() if path not in old and format_of(path))
         known |= _sources(parse(path, text) or [] for path, text in read_texts(change.base, others).items())
-    hashes: dict[tuple[object, str, str], set[Hash]] = defaultdict(set)
-    for file in files:
-        for package in old[file.old_path]:
-            hashes[file.path, package.name, package.version].update(package.hashes)
     for file in files:
         packages = new.get(file.path, [])
+        before, after = _hashes(old[file.old_path]), _hashes(packages)
         rehashed = {
-            (package.name, package.version): package
-            for package in packages
-            if (package.hashes or package.sources)  # a package of the repository's own has no hash
-            and _rehashed(hashes.get((file.path, package.name, package.version), set()), set(package.hashes))
+            release: hashes - before[release]
+            for release, hashes in after.items()
+            if _rehashed(before[release], hashes)
         }
-        yield from _facts(file, _foreign(packages, known), list(rehashed.values()))
+        yield from _facts(file, _foreign(packages, known), rehashed)
+
+
+def _hashes(packages: Iterable[Package]) -> dict[str, set[Hash]]:
+    """By name and version, since one release can be installed in several places."""
+    hashes = defaultdict(set)
+    for package in packages:
+        if package.hashes or package.sources:  # a package of the repository's own has no hash
+            hashes[f"{package.name} {package.version}"].update(package.hashes)
+    return hashes
 
 
 def _sources(lockfiles: Iterable[Iterable[Package]]) -> set[str]:
@@ -73,7 +78,9 @@ def _rehashed(old: set[Hash], new: set[Hash]) -> bool:
     return any(name in old_names and (name or not old <= new) for name, _ in new - old)
 
 
-def _facts(file: FileChange, foreign: dict[str, dict[str, None]], rehashed: list[Package]) -> Iterator[Fact]:
+def _facts(
+    file: FileChange, foreign: dict[str, dict[str, None]], rehashed: dict[str, set[Hash]]
+) -> Iterator[Fact]:
     added = list(file.added()) if foreign or rehashed else []
     for index, (source, packages) in enumerate(list(foreign.items())[:_MAX_SOURCES]):
         first, *others = packages
@@ -82,10 +89,9 @@ def _facts(file: FileChange, foreign: dict[str, dict[str, None]], rehashed: list
         yield Fact(kind="foreign_registry", path=file.path, line=line, detail=detail, source=source)
     if len(foreign) > _MAX_SOURCES:
         yield Fact(kind="foreign_registry", path=file.path, detail=f"over {_MAX_SOURCES} new sources")
-    for package in rehashed[:_MAX_LOCATED]:
-        line = _locate(added, [digest for _, digest in package.hashes[:_MAX_SOURCES]])
-        what = "changed" if package.hashes else "was removed"
-        detail = f"the hash of {package.name} {package.version} {what}, but not its version"
+    for release, hashes in list(rehashed.items())[:_MAX_LOCATED]:
+        line = _locate(added, [digest for _, digest in sorted(hashes)[:1]])
+        detail = f"the hash of {release} {'changed' if hashes else 'was removed'}, but not its version"
         yield Fact(kind="foreign_registry", path=file.path, line=line, detail=detail)
 
 

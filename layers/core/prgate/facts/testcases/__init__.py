@@ -44,10 +44,15 @@ def _has_tests(file: FileChange, path: str) -> bool:
     language = language_of(path)
     if language not in FRAMEWORKS:
         return False
-    inline = FRAMEWORKS[language].inline
-    return is_test_path(path) or bool(
-        inline and (not file.hunks or any(re.search(inline, "\n".join(hunk.lines)) for hunk in file.hunks))
-    )
+    if is_test_path(path):
+        return True
+    # A marker makes a test in any file. One that is affected has it in its hunk, if only as context.
+    marker = FRAMEWORKS[language].marker
+    if marker is None or not file.hunks:
+        return marker is not None
+    clues = (marker, *(switch.pattern for switch in FRAMEWORKS[language].switches))
+    shown = "\n".join(line[1:] for hunk in file.hunks for line in hunk.lines)
+    return any(re.search(clue, shown) for clue in clues)
 
 
 def _still_runs(file: FileChange) -> bool:
@@ -89,7 +94,5 @@ def _new_switches(now: Declaration, before: Declaration | None) -> Iterator[Fact
         if spare.get(earlier):
             spare[earlier] -= 1
         else:
-            detail = f"{now.name or 'the file'} is {effect}" + ", which silences the others" * (
-                effect == FOCUS
-            )
+            detail = f"{now.name} has a new {effect}" if now.name else f"a new {effect}"
             yield Fact(kind="test_case_disabled", path=now.file, line=line, detail=detail)

@@ -11,32 +11,36 @@ from typing import Literal, NamedTuple
 from prgate.facts import syntax
 from prgate.facts.syntax import Language, language_of
 
-Effect = Literal["skipped", "skipped on a condition", "expected to fail", "focused"]
-SKIP: Effect = "skipped"
-SKIP_IF: Effect = "skipped on a condition"
-FAIL: Effect = "expected to fail"
-FOCUS: Effect = "focused"
+SKIP = "skip"
+SKIP_IF = "conditional skip"
+FAIL = "expected failure"
+FOCUS = "focus, which silences the other tests"
 
 
 class Switch(NamedTuple):
     """`applies` to the declaration that follows it, to the one around it, or to the whole file."""
 
-    effect: Effect
+    effect: str
     applies: Literal["next", "around", "file"]
     pattern: str
 
 
 @dataclass(frozen=True, slots=True)
 class Frameworks:
-    """`cases` and `scopes` (suites and helpers, which a skip can apply to) each have a group `name`."""
+    """A test is a match of `cases`, or the first `function` after a `marker`.
+
+    `scopes` are the suites and helpers that a switch can apply to. Each of the three has a group `name`.
+    """
 
     file_name: str
-    cases: tuple[str, ...]
     scopes: tuple[str, ...]
     switches: tuple[Switch, ...]
+    cases: tuple[str, ...] = ()
+    marker: str | None = None
+    function: str = ""
+    doc_marker: str | None = None  # a marker that stands in a comment
+    fixture: str | None = None  # a marker that makes the next function no test, whatever its name
     by_name: bool = False  # a file of another name is not run, even in a folder of tests
-    inline: str | None = None  # in a hunk, shows tests that need no special file name
-    doc_tag: str | None = None  # in a comment, makes the next scope a test
 
 
 _TITLE = r'(?P<name>"++|[\w.:]{1,200}+)'
@@ -50,11 +54,8 @@ _JS_BLOCK = (
     rf"{_JS}(?:it|test|specify|describe|context|suite)(?:\.(?:concurrent|serial|describe|parallel)){{0,2}}"
 )
 _JS_CALLBACK = r"(?=\s*+,\s*+[\w({\[])"
-_JVM_TEST = r"@(?:[a-z.]{0,40})(?:Test|ParameterizedTest|RepeatedTest|TestFactory|TestTemplate|Property)\b"
-_JVM_NAME = r"(?P<name>`[^`\n]{1,300}+`|\w++)"
-_JVM_METHOD = rf"(?:\s*+@[\w.:]++(?:{_ARGUMENTS})?){{0,12}}+[\w\s<>\[\],.?]{{0,200}}?\s{_JVM_NAME}\s*+\("
-_CS_TEST = r"(?:\w{0,30}(?:Fact|Theory)|Test|TestCase|TestCaseSource|(?:Data)?TestMethod)"
-_CS_ATTRIBUTE = r"(?:[^\[\]]++|\[(?:[^\[\]]++|\[[^\[\]]*+\])*+\]){0,100}+\]"
+_JVM_NAME = r'(?P<name>"++|\w++)'
+_METHOD = r'(?<=[\w>\]?] )(?<!new )(?P<name>\w++|"++)(?:<[\w, ]{1,80}>)?\s{0,4}\('
 _RUBY = r"(?:^[ \t]*+|(?<=[{;] ))"
 _RUBY_BLOCK = r"(?:it|specify|example|scenario|describe|context|feature)"
 _RUBY_METADATA = rf"^[ \t]*+(?:RSpec\.)?{_RUBY_BLOCK}\b[^\n]{{1,400}}?,\s*+"
@@ -64,7 +65,12 @@ FRAMEWORKS: dict[Language, Frameworks] = {
     syntax.PYTHON: Frameworks(
         file_name=r"test_.*|.*_tests?\.py|tests?\.py",
         by_name=True,
-        cases=(r"def (?<!\wdef )(?P<name>test\w*+)(?=[(\[])",),
+        cases=(
+            r"def (?:(?<![^\n]def )|(?<![^\n]async def )(?<=async def ))(?P<name>test\w*+)(?=[(\[])",
+            r"def (?P<name>test\w*+)\(\s*+(?:self|cls)\b",
+        ),
+        function=r"def (?P<name>\w++)",
+        fixture=r"@(?:\w{1,40}\.)?fixture\b",
         scopes=(r"^[ \t]*+(?:class|(?:async )?def) (?P<name>\w++)",),
         switches=(
             Switch(SKIP, "file", r"^\w++ = [\[(]?\s*+(?:pytest\.)?mark\.skip\b"),
@@ -88,11 +94,11 @@ FRAMEWORKS: dict[Language, Frameworks] = {
         scopes=(rf"{_JS}(?:test\.)?(?:[xf]?describe|x?context|suite){_JS_CHAIN}\(\s*+{_TITLE}",),
         switches=(
             Switch(SKIP_IF, "around", rf'{_JS}test\.(?:skip|fixme)\((?!\s*+")'),
-            Switch(SKIP, "next", rf"{_JS_BLOCK}\.(?:skip|fixme|todo)\b"),
+            Switch(SKIP, "next", rf"{_JS_BLOCK}\.(?:skip|fixme|todo)(?:\(|\b)"),
             Switch(SKIP, "next", rf"{_JS}x(?:it|test|specify|describe|context)(?=\(|\.each)"),
             Switch(SKIP_IF, "next", rf"{_JS_BLOCK}\.(?:skipIf|runIf|if)\("),
             Switch(FAIL, "around", rf'{_JS}test\.fail\((?!\s*+")'),
-            Switch(FAIL, "next", rf"{_JS_BLOCK}\.(?:fails?|failing)\b"),
+            Switch(FAIL, "next", rf"{_JS_BLOCK}\.(?:fails?|failing)(?:\(|\b)"),
             Switch(FOCUS, "next", rf'{_JS_BLOCK}\.only\b|{_JS}f(?:it|describe)(?=\(\s*+"|\.each)'),
             Switch(SKIP, "around", rf'{_JS}(?:(?:this|t|ctx|context)\.skip\(|pending\((?="|\);?$))'),
             Switch(SKIP, "around", r'",\s*+\{\s*+(?:skip|todo|ignore):\s*+(?!false)'),
@@ -120,27 +126,25 @@ FRAMEWORKS: dict[Language, Frameworks] = {
     # #[test] and its kin from tokio, rstest and others, and macros that are named for making tests
     syntax.RUST: Frameworks(
         file_name=r"tests?\.rs|.*_tests?\.rs",
-        cases=(
-            r"#\[(?:\w{1,40}::){0,2}(?:test|rstest|test_case|quickcheck|proptest|wasm_bindgen_test)\b"
-            r"[^{};]{0,2000}?\bfn (?P<name>\w++)",
-            r"^[ \t]*+\w{0,20}test!\s*+[({]\s*+(?P<name>\w++),",
-        ),
+        cases=(r"^[ \t]*+\w{0,20}test!\s*+[({]\s*+(?P<name>\w++),",),
+        marker=r"#\[(?:\w{1,40}::){0,2}(?:test|rstest|test_case|quickcheck|proptest|wasm_bindgen_test)\b",
+        function=r"\bfn (?P<name>\w++)",
         scopes=(r"\b(?:mod|fn) (?P<name>\w++)",),
         switches=(
             Switch(SKIP, "next", r"#\[ignore\b|#\[cfg\((?:any\(\)|false)\)\]"),
             Switch(SKIP_IF, "next", r"#\[cfg_attr\([^\[\]]{1,300}?,\s*+ignore\b"),
         ),
-        inline=r"#\[[\w:(]{0,60}(?:test|ignore|quickcheck)|\bignore\b|test!",
     ),
     # JUnit 3 to 5, TestNG, kotlin.test and Kotest
     syntax.JVM: Frameworks(
         file_name=r".*(?:Tests?|TestCase|IT)\.\w+",
         cases=(
-            rf"{_JVM_TEST}(?:{_ARGUMENTS})?{_JVM_METHOD}",
             r"(?:public void|\bfun) (?P<name>test\w*+)\(\)",
-            r'^[ \t]*+(?:x?(?:test|it|should|[Tt]hen|scenario)\(|(?="++ \{))'
-            r'(?P<name>"++)(?=[). ][^\n]{0,200}\{|\s\{)',
+            r'^[ \t]*+x?(?:test|it|should|[Tt]hen|scenario)\((?P<name>"++)\)(?= \{|\.config)',
+            r'^[ \t]*+(?P<name>"++)(?= \{|\.config\()',
         ),
+        marker=r"@[a-z.]{0,40}(?:Test|ParameterizedTest|RepeatedTest|TestFactory|TestTemplate|Theory)\b",
+        function=_METHOD,
         scopes=(rf"\b(?:class|object|void|fun) {_JVM_NAME}", r'\bx?(?:describe|context)\((?P<name>"++)'),
         switches=(
             Switch(SKIP, "next", r"@(?:[a-z.]{0,40})(?:Ignored?|Disabled)\b"),
@@ -150,7 +154,6 @@ FRAMEWORKS: dict[Language, Frameworks] = {
             Switch(SKIP_IF, "around", r"\bassum(?:e(?:True|False|That|NotNull)|ingThat)\("),
             Switch(SKIP, "around", r"\.config\(enabled = false|\bthrow (?:new )?SkipException"),
         ),
-        inline=rf"{_JVM_TEST}",
     ),
     # RSpec, Minitest and Rails
     syntax.RUBY: Frameworks(
@@ -159,11 +162,13 @@ FRAMEWORKS: dict[Language, Frameworks] = {
         cases=(
             r"def (?P<name>test_\w++)",
             rf'{_RUBY}(?:[xf]?(?:it|specify|example|scenario)|test|should)[ (]\s*+(?P<name>"++)',
+            rf'{_RUBY}(?:skip|pending) (?P<name>"++) do\b',
             rf"{_RUBY}[xf]?(?:it|specify) (?P<name>\{{[^\n]{{0,300}}+|do\b)",
         ),
         scopes=(rf"^[ \t]*+(?:RSpec\.)?(?:[xf]?(?:describe|context|feature)|class|def)[ (]{_TITLE}",),
         switches=(
             Switch(SKIP, "next", rf"{_RUBY}(?:RSpec\.)?x{_RUBY_BLOCK}(?=[ (][^=])"),
+            Switch(SKIP, "next", rf'{_RUBY}(?:skip|pending)(?= "++ do\b)'),
             Switch(FOCUS, "next", rf"{_RUBY}(?:RSpec\.)?f{_RUBY_BLOCK}(?=[ (][^=])"),
             Switch(SKIP, "around", rf'{_RUBY}(?:skip|omit)(?=[ \t]*+$|\(| ["}}]| if | unless )'),
             Switch(FAIL, "around", rf'{_RUBY}pending(?=[ \t]*+$|\(| ["}}]| if | unless )'),
@@ -175,12 +180,9 @@ FRAMEWORKS: dict[Language, Frameworks] = {
     # xUnit, NUnit and MSTest
     syntax.CSHARP: Frameworks(
         file_name=r".*Tests?\.cs",
-        cases=(
-            rf"(?:^[ \t]*+|\] ?)\[(?:\w++(?:{_ARGUMENTS})?, ?){{0,4}}(?:\w++\.){{0,2}}"
-            rf"{_CS_TEST}(?=[\](,]){_CS_ATTRIBUTE}"
-            rf"(?:\s*+(?:\[{_CS_ATTRIBUTE}|#[^\n]{{0,200}}+)){{0,200}}+"
-            r"[\w\s<>\[\],.?]{0,200}?\s(?P<name>\w++)(?:<[\w, ]{1,80}>)?\s*+\(",
-        ),
+        marker=r"\[(?<![\w)]\[)(?:[\w.]{1,60}(?:\([^()]{0,200}\))?, ?){0,3}(?:\w{1,40}\.){0,2}"
+        r"(?:\w{0,30}(?:Fact|Theory)|Test|TestCase|TestCaseSource|(?:Data)?TestMethod)(?=[\](,])",
+        function=_METHOD,
         scopes=(r"\b(?:class|void|Task) (?P<name>\w++)",),
         switches=(
             Switch(SKIP, "next", r"[\[,] ?(?:Ignore|Explicit)(?=[\](])"),
@@ -192,7 +194,6 @@ FRAMEWORKS: dict[Language, Frameworks] = {
             Switch(SKIP, "around", r"\bAssert\.(?:Ignore|Inconclusive|Skip)\("),
             Switch(SKIP_IF, "around", r"\b(?:Skip\.If(?:Not)?|Assert\.Skip(?:When|Unless)|Assume\.That)\("),
         ),
-        inline=rf"\[{_CS_TEST}[\](,]",
     ),
     # PHPUnit and Pest
     syntax.PHP: Frameworks(
@@ -200,7 +201,6 @@ FRAMEWORKS: dict[Language, Frameworks] = {
         by_name=True,
         cases=(
             r"(?<!private )(?<!protected )(?<!static )function (?P<name>test\w*+)\(",
-            r"#\[(?:[\w\\]{0,60}\\)?Test[\],][^{};]{0,2000}?\bfunction (?P<name>\w++)",
             r'^[ \t]*+(?:it|test)\(\s*+(?P<name>"++)',
         ),
         scopes=(r"\b(?:class|function) (?P<name>\w++)", r'\bdescribe\((?P<name>"++)'),
@@ -212,7 +212,9 @@ FRAMEWORKS: dict[Language, Frameworks] = {
             Switch(SKIP_IF, "next", r"#\[Requires\w++"),
             Switch(FOCUS, "around", r"\)->only\(\)"),
         ),
-        doc_tag=r"\* @test\b",
+        marker=r"#\[(?:[\w\\]{0,60}\\)?Test[\],]",
+        doc_marker=r"\* @test\b",
+        function=r"\bfunction (?P<name>\w++)",
     ),
 }
 

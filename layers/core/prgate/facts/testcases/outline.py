@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from prgate.facts.syntax import Language, Lines
-from prgate.facts.testcases.frameworks import FRAMEWORKS, Effect, Frameworks
+from prgate.facts.testcases.frameworks import FRAMEWORKS, Frameworks
 
 _INDENT = re.compile(r"[ \t]{0,64}")
 
@@ -19,7 +19,7 @@ class Declaration:
     name: str
     line: int
     body: str = ""
-    switches: list[tuple[Effect, int]] = field(default_factory=list)
+    switches: list[tuple[str, int]] = field(default_factory=list)
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,7 +31,10 @@ class Outline:
 def outline(file: str, text: str, language: Language) -> Outline:
     frameworks, code, lines = FRAMEWORKS[language], language.code(text), Lines(text)
     case_names, scope_names = _names(frameworks.cases, code), _names(frameworks.scopes, code)
-    case_names |= _tagged(frameworks, text, scope_names)
+    case_names |= _marked(frameworks.marker, code, frameworks.function, code)
+    case_names |= _marked(frameworks.doc_marker, text, frameworks.function, code)
+    for start in _marked(frameworks.fixture, code, frameworks.function, code):
+        case_names.pop(start, None)
     scope_names = {start: end for start, end in scope_names.items() if start not in case_names}
     cases = _Declarations(file, text, code, lines, case_names)
     scopes = _Declarations(file, text, code, lines, scope_names)
@@ -83,15 +86,19 @@ def _names(patterns: Iterable[str], code: str) -> dict[int, int]:
     return dict(match.span("name") for pattern in patterns for match in re.finditer(pattern, code, re.M))
 
 
-def _tagged(frameworks: Frameworks, text: str, scopes: dict[int, int]) -> dict[int, int]:
-    if frameworks.doc_tag is None:
-        return {}
-    starts = sorted(scopes)
-    following = (bisect_left(starts, tag.end()) for tag in re.finditer(frameworks.doc_tag, text))
-    return {starts[index]: scopes[starts[index]] for index in following if index < len(starts)}
+def _marked(marker: str | None, text: str, function: str, code: str) -> dict[int, int]:
+    """The name of the first function after each marker."""
+    names, reached = {}, 0
+    for found in re.finditer(marker, text) if marker else ():
+        if found.start() >= reached:
+            following = re.compile(function).search(code, found.end())
+            if following is None:
+                break
+            names[following.start("name")] = reached = following.end("name")
+    return names
 
 
-def _switches(frameworks: Frameworks, code: str) -> Iterator[tuple[Effect, str, re.Match[str]]]:
+def _switches(frameworks: Frameworks, code: str) -> Iterator[tuple[str, str, re.Match[str]]]:
     """Where two patterns end at one place, the first one listed counts."""
     seen = set()
     for effect, applies, pattern in frameworks.switches:
