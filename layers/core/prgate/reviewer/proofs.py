@@ -1,0 +1,173 @@
+"""Which of a model's calls count as a proof.
+
+The sandbox makes any call safe to run. But one that looks at the code, or at where it runs, can tell the
+versions apart though they behave alike, and would confirm a bug that is not there.
+"""
+
+import ast
+import warnings
+from dataclasses import dataclass
+from sys import stdlib_module_names
+
+from prgate.reviewer.neutral import MAX_CODE
+from prgate.reviewer.prompt import Claim
+
+_PLAIN_MODULES = frozenset(
+    [
+        "__future__",
+        "abc",
+        "argparse",
+        "array",
+        "asyncio",
+        "base64",
+        "binascii",
+        "bisect",
+        "calendar",
+        "cmath",
+        "collections",
+        "contextlib",
+        "copy",
+        "csv",
+        "dataclasses",
+        "datetime",
+        "decimal",
+        "email",
+        "enum",
+        "fractions",
+        "functools",
+        "hashlib",
+        "heapq",
+        "hmac",
+        "html",
+        "http",
+        "io",
+        "ipaddress",
+        "itertools",
+        "json",
+        "math",
+        "numbers",
+        "pathlib",
+        "re",
+        "statistics",
+        "string",
+        "struct",
+        "textwrap",
+        "types",
+        "typing",
+        "unicodedata",
+        "urllib",
+        "uuid",
+        "warnings",
+        "zoneinfo",
+    ]
+)
+_PRYING_NAMES = frozenset(
+    [
+        "open",
+        "eval",
+        "exec",
+        "compile",
+        "globals",
+        "locals",
+        "vars",
+        "dir",
+        "getattr",
+        "hasattr",
+        "setattr",
+        "delattr",
+        "help",
+        "id",
+        "breakpoint",
+        "sys",
+        "inspect",
+        "importlib",
+        "builtins",
+        "traceback",
+        "linecache",
+        "attrgetter",
+        "methodcaller",
+        "get_type_hints",
+    ]
+)
+_PRYING_MEMBERS = frozenset(
+    [
+        "sys",
+        "inspect",
+        "importlib",
+        "builtins",
+        "read_text",
+        "read_bytes",
+        "stat",
+        "lstat",
+        "getsize",
+        "listdir",
+        "scandir",
+        "iterdir",
+        "FileIO",
+        "open_code",
+        "attrgetter",
+        "methodcaller",
+        "get_type_hints",
+    ]
+)
+_FRAME_PREFIXES = ("co_", "tb_", "gi_", "cr_", "ag_", "f_code", "f_lineno", "f_globals", "f_locals", "f_back")
+_PLAIN_DUNDERS = frozenset(("__init__", "__name__", "__enter__", "__exit__", "__cause__", "__future__"))
+
+
+@dataclass(frozen=True, slots=True)
+class Proof:
+    """As Python itself prints them, so that no comment or odd spacing of the model's is left."""
+
+    setup: str
+    call: str
+    expected: str
+
+
+def proof_of(claim: Claim) -> Proof | None:
+    """None unless the call is Python that uses the code as a caller would."""
+    if len(claim.setup) + len(claim.call) + len(claim.expected) > 3 * MAX_CODE:
+        return None
+    expected = claim.expected.strip()
+    error = expected.removeprefix("raises ").partition(":")[0] if expected.startswith("raises ") else None
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            trees = [
+                ast.parse(claim.setup.strip()),
+                ast.parse(claim.call.strip(), mode="eval"),
+                ast.parse((error or expected).strip(), mode="eval"),
+            ]
+        setup, call, expected = map(ast.unparse, trees)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
+    if any(_pries(node) for tree in trees for node in ast.walk(tree)):
+        return None
+    if max(len(setup), len(call), len(expected)) > MAX_CODE:  # it could not be shown whole
+        return None
+    return Proof(setup, call, f"raises {expected}" if error else expected)
+
+
+def _pries(node: ast.AST) -> bool:
+    match node:
+        case ast.Name(id=name):
+            return name in _PRYING_NAMES or _is_internal(name)
+        case ast.Attribute(value=ast.Name(id="io" | "os" | "codecs"), attr="open"):
+            return True
+        case ast.Attribute(attr=name) | ast.alias(name=name) if name in _PRYING_MEMBERS or _is_internal(name):
+            return True
+        case ast.Import(names=names):
+            return any(_is_off_limits(alias.name) for alias in names)
+        case ast.ImportFrom(module=module, names=names):
+            return _is_off_limits(module or "") or any(alias.name == "open" for alias in names)
+        case ast.Constant(value=str(text)):
+            return ".__" in text  # str.format follows attributes
+    return False
+
+
+def _is_internal(name: str) -> bool:
+    dunder = name.startswith("__") and name.endswith("__")
+    return (dunder and name not in _PLAIN_DUNDERS) or name.startswith(_FRAME_PREFIXES)
+
+
+def _is_off_limits(module: str) -> bool:
+    top = module.partition(".")[0]
+    return top in stdlib_module_names and top not in _PLAIN_MODULES
