@@ -29,11 +29,15 @@ class AllowList:
     repositories: frozenset[str] = frozenset()
 
     @classmethod
-    def from_env(cls, environ: Mapping[str, str]) -> Self:
-        def names(variable: str) -> frozenset[str]:
-            return frozenset(environ.get(variable, "").lower().replace(",", " ").split())
+    def of(cls, owners: str, repositories: str) -> Self:
+        """Each is a list of names, parted by commas."""
+        return cls(*(frozenset(names.lower().replace(",", " ").split()) for names in (owners, repositories)))
 
-        return cls(names("PRGATE_ALLOWED_OWNERS"), names("PRGATE_ALLOWED_REPOSITORIES"))
+    @classmethod
+    def from_env(cls, environ: Mapping[str, str]) -> Self:
+        return cls.of(
+            environ.get("PRGATE_ALLOWED_OWNERS", ""), environ.get("PRGATE_ALLOWED_REPOSITORIES", "")
+        )
 
     def allows(self, repo: str) -> bool:
         if not self.owners and not self.repositories:
@@ -158,8 +162,15 @@ def _merge_group(data: _Payload, job: Job) -> Job | None:
     last, sha = QUEUE_BRANCH.search(data.text("merge_group.head_ref")), data.sha("merge_group.head_sha")
     if data.text("action") != "checks_requested" or not last or not sha:
         return None
-    branch = data.text("merge_group.base_ref").removeprefix("refs/heads/")
-    return replace(job, kind="merge_group", number=int(last[1]), sha=sha, branch=branch)
+    return replace(
+        job,
+        kind="merge_group",
+        number=int(last[1]),
+        sha=sha,
+        before=data.sha("merge_group.base_sha"),
+        branch=data.text("merge_group.base_ref").removeprefix("refs/heads/"),
+        text=data.text("merge_group.head_ref"),
+    )
 
 
 def _push(data: _Payload, job: Job) -> Job | None:

@@ -1,9 +1,10 @@
 """What the store keeps. docs/storage.md describes each item."""
 
-from typing import Any, Literal
+from typing import Literal
 
 from prgate.domain.frozen import Frozen
 from prgate.domain.record import Record
+from prgate.render import Annotation
 
 Result = Literal["success", "neutral", "pending", "cancelled", "action_required", "failure"]
 
@@ -22,7 +23,7 @@ class Report(Frozen):
     result: Result
     title: str
     summary: str
-    annotations: tuple[dict[str, Any], ...] = ()
+    annotations: tuple[Annotation, ...] = ()
 
 
 class Claim(Frozen):
@@ -43,7 +44,7 @@ class Word(Frozen):
     base_ref: str
     reason: str = ""
     at: str = ""
-    void: bool = False  # kept, so that a redelivery cannot bring it back
+    void: str = ""  # why it can never count. It is kept, so that a redelivery cannot bring it back
 
 
 class PullState(Frozen):
@@ -51,12 +52,12 @@ class PullState(Frozen):
     groups: tuple[Place, ...] = ()  # the merge groups that hold it there
     revision: int = 0  # of its newest stored verdict
     inputs: str = ""  # a hash of all that the evidence of that verdict was gathered from
-    judging: bool = False  # a judgment has begun and not ended
+    # "judging" outlives a job only if the worker died. "waiting" is a judgment put off until the next try.
+    phase: Literal["judging", "waiting", "publishing", "settled"] = "settled"
     outages: int = 0  # judgments in a row that failed and were worth another try
     heads: tuple[str, ...] = ()  # its latest commits, to tell when a short SHA is ambiguous
     retargeted_at: str = ""
     served: tuple[str, ...] = ()  # the latest deliveries that asked for a new judgment and got it
-    notice: str = ""  # why the last command on this commit was refused
 
 
 class StoredVerdict(Frozen):
@@ -69,3 +70,8 @@ class Reminder(Frozen):
 
     due: float
     job: str
+
+
+class Redeliveries(Frozen):
+    since: float  # where the sweeper's next listing of deliveries starts
+    attempts: dict[str, int] = {}  # by the id of each event that is still failing

@@ -14,7 +14,7 @@ Kind = Literal[
     "review",  # review `id` of `by` approved `sha` into `branch`, if it has a `sha`
     "override",  # comment `id` of `by` signs off `sha` for the reason in `text`
     "checks",  # another check on its head ended
-    "merge_group",  # it is the last of the group `sha` into `branch`
+    "merge_group",  # it is the last of the group `sha` into `branch`, whose own branch is `text`
     "group_member",  # it is further ahead in that group
     # About several. Each only finds its pull requests and enqueues one of the above for them.
     "commit_checked",
@@ -36,7 +36,7 @@ class Job:
     id: int = 0
     text: str = ""
     at: str = ""  # by GitHub's clock
-    before: str = ""  # of a push that may have changed the config
+    before: str = ""  # of a push that may have changed the config, or of a merge group
     failed: bool = False  # of a check that ended
     delivery: str = ""
     deaths: int = 0  # how often the sweeper has found it dead or unfinished

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from prgate.service.items import Claim, Place, PullState, Reminder, StoredVerdict, Word
+from prgate.service.items import Claim, Place, PullState, Redeliveries, Reminder, StoredVerdict, Word
 from prgate.service.jobs import Job
 from prgate.service.table import DynamoTable
 
@@ -24,10 +24,9 @@ class Store:
     def words(self, repo: str, number: int) -> list[Word]:
         return [Word.model_validate_json(text) for _, text in self.table.query(_pull(repo, number), "word#")]
 
-    def put_word(self, repo: str, number: int, word: Word) -> None:
-        """The first account of a review or a comment stands, except that it can become void."""
+    def put_word(self, repo: str, number: int, word: Word, *, only_new: bool = False) -> None:
         sk = f"word#{word.kind}#{word.id}"
-        self.table.put(_pull(repo, number), sk, word.model_dump_json(), KEEP_DAYS, only_new=not word.void)
+        self.table.put(_pull(repo, number), sk, word.model_dump_json(), KEEP_DAYS, only_new=only_new)
 
     def verdict(self, repo: str, number: int, revision: int) -> StoredVerdict | None:
         text = self.table.get(f"verdicts#{repo.lower()}", f"{number:010}#{revision:06}")
@@ -67,14 +66,6 @@ class Store:
         else:
             self.table.delete(pk, sk)
 
-    def group_owner(self, repo: str, sha: str) -> int | None:
-        """The pull request that the merge queue made this commit for."""
-        text = self.table.get(_commit(repo, sha), "group")
-        return int(text) if text else None
-
-    def put_group_owner(self, repo: str, sha: str, number: int) -> None:
-        self.table.put(_commit(repo, sha), "group", str(number), KEEP_DAYS)
-
     def remind(self, key: str, job: Job, due: float) -> None:
         reminder = Reminder(due=due, job=job.to_json())
         self.table.put("reminders", key, reminder.model_dump_json(), REMINDER_DAYS)
@@ -84,6 +75,12 @@ class Store:
 
     def forget(self, key: str, only_if: Reminder | None = None) -> None:
         self.table.delete("reminders", key, only_if=only_if.model_dump_json() if only_if else None)
+
+    def redeliveries(self) -> Redeliveries | None:
+        return next((Redeliveries.model_validate_json(text) for _, text in self.table.query("sweeper")), None)
+
+    def put_redeliveries(self, redeliveries: Redeliveries) -> None:
+        self.table.put("sweeper", "redeliveries", redeliveries.model_dump_json(), REMINDER_DAYS)
 
 
 def _pull(repo: str, number: int) -> str:

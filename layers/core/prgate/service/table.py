@@ -4,8 +4,9 @@ import gzip
 import hashlib
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import suppress
 from typing import TYPE_CHECKING, Any
+
+from botocore.exceptions import BotoCoreError, ClientError
 
 from prgate.domain.errors import PrgateError
 
@@ -26,7 +27,7 @@ class DynamoTable:
         self._clock = clock
 
     def get(self, pk: str, sk: str) -> str | None:
-        item = self._client.get_item(TableName=self._name, Key=_key(pk, sk), ConsistentRead=True).get("Item")
+        item = self._call("get_item", Key=_key(pk, sk), ConsistentRead=True).get("Item")
         return self._text(item) if item and self._live(item) else None
 
     def query(self, pk: str, prefix: str = "") -> Iterator[tuple[str, str]]:
@@ -39,8 +40,7 @@ class DynamoTable:
             "ConditionExpression": "attribute_not_exists(pk) OR expires <= :now",
             "ExpressionAttributeValues": {":now": _number(self._clock())},
         }
-        with suppress(self._client.exceptions.ConditionalCheckFailedException):
-            self._client.put_item(TableName=self._name, Item=item, **(condition if only_new else {}))
+        self._call("put_item", Item=item, **(condition if only_new else {}))
 
     def delete(self, pk: str, sk: str, *, only_if: str | None = None) -> None:
         condition: dict[str, Any] = {
@@ -48,8 +48,7 @@ class DynamoTable:
             "ExpressionAttributeNames": {"#data": "data"},
             "ExpressionAttributeValues": {":data": {"S": only_if}},
         }
-        with suppress(self._client.exceptions.ConditionalCheckFailedException):
-            self._client.delete_item(TableName=self._name, Key=_key(pk, sk), **(condition if only_if else {}))
+        self._call("delete_item", Key=_key(pk, sk), **(condition if only_if else {}))
 
     def add(self, pk: str, sk: str, amount: int, days: float, *, limit: int | None = None) -> bool:
         """Add to a counter in one atomic step, unless that would take it past `limit`."""
@@ -64,18 +63,27 @@ class DynamoTable:
                 return False
             values[":room"] = _number(limit - amount)
             condition = {"ConditionExpression": "attribute_not_exists(#count) OR #count <= :room"}
+        reply = self._call(
+            "update_item",
+            Key=_key(pk, sk),
+            UpdateExpression="SET #format = :format, expires = :expires ADD #count :amount",
+            ExpressionAttributeNames={"#format": "format", "#count": "count"},
+            ExpressionAttributeValues=values,
+            **condition,
+        )
+        return reply is not None
+
+    def _call(self, operation: str, **request: Any) -> Any:
+        """None if the request's condition does not hold."""
         try:
-            self._client.update_item(
-                TableName=self._name,
-                Key=_key(pk, sk),
-                UpdateExpression="SET #format = :format, expires = :expires ADD #count :amount",
-                ExpressionAttributeNames={"#format": "format", "#count": "count"},
-                ExpressionAttributeValues=values,
-                **condition,
+            return getattr(self._client, operation)(TableName=self._name, **request)
+        except (BotoCoreError, ClientError) as error:
+            cause = (
+                error.response["Error"]["Code"] if isinstance(error, ClientError) else type(error).__name__
             )
-        except self._client.exceptions.ConditionalCheckFailedException:
-            return False
-        return True
+            if cause == "ConditionalCheckFailedException":
+                return None
+            raise PrgateError(f"DynamoDB failed with {cause}", transient=True) from error
 
     def _items(self, pk: str, prefix: str = "") -> Iterator[Mapping[str, Any]]:
         request: dict[str, Any] = {
@@ -83,7 +91,7 @@ class DynamoTable:
             "ExpressionAttributeValues": {":pk": {"S": pk}} | ({":prefix": {"S": prefix}} if prefix else {}),
         }
         while True:
-            page = self._client.query(TableName=self._name, ConsistentRead=True, **request)
+            page = self._call("query", ConsistentRead=True, **request)
             yield from page["Items"]
             if "LastEvaluatedKey" not in page:
                 return
@@ -101,7 +109,7 @@ class DynamoTable:
         for start in range(0, len(packed), PART_BYTES):
             part = {"gzip": {"B": packed[start : start + PART_BYTES]}}
             header = self._header(parts, f"{start:010}", days + 1)
-            self._client.put_item(TableName=self._name, Item=header | part)
+            self._call("put_item", Item=header | part)
         return {"parts": {"S": parts}}
 
     def _text(self, item: Mapping[str, Any]) -> str:

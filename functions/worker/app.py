@@ -1,0 +1,98 @@
+"""Takes one job from the queue, and judges and publishes what it asks for."""
+
+import os
+from functools import partial
+from typing import Any
+
+import boto3
+from aws_lambda_powertools import Logger, Metrics
+from aws_lambda_powertools.metrics import MetricUnit
+from aws_lambda_powertools.utilities.data_classes.sqs_event import SQSEvent, SQSRecord
+
+from prgate.domain.record import Record
+from prgate.github.hosts import PUBLIC_API
+from prgate.service.access import Access
+from prgate.service.jobs import Job
+from prgate.service.queue import PATIENCE, Queue
+from prgate.service.remote_referee import RemoteRunner
+from prgate.service.secrets import SecretStore
+from prgate.service.settings import Settings
+from prgate.service.store import Store
+from prgate.service.table import DynamoTable
+from prgate.service.tries import NotYet, Tries
+from prgate.service.worker import Worker
+
+VERDICT_METRICS = {"approve": "Approved", "needs-human": "NeedsHuman", "deny": "Denied"}
+
+logger = Logger()  # the service is named prgate, so the package's own log lines come out as JSON too
+metrics = Metrics()
+worker = Worker(
+    Settings.from_env(os.environ),
+    os.environ,
+    Access(
+        os.environ.get("GITHUB_API_URL") or PUBLIC_API,
+        SecretStore(boto3.client("secretsmanager", config=PATIENCE), os.environ["PRGATE_SECRET_ID"]),
+    ),
+    Store(DynamoTable(os.environ["PRGATE_TABLE"], boto3.client("dynamodb", config=PATIENCE))),
+    Queue(os.environ["PRGATE_QUEUE_URL"]),
+    RemoteRunner.from_env(),
+)
+
+
+def handler(event: dict[str, Any], context: object) -> dict[str, Any]:
+    messages = list(SQSEvent(event).records)
+    for index, message in enumerate(messages):
+        if not _finished(message):
+            # On a FIFO queue, nothing may overtake a message that is to come back.
+            return {"batchItemFailures": [{"itemIdentifier": each.message_id} for each in messages[index:]]}
+    return {"batchItemFailures": []}
+
+
+def _finished(message: SQSRecord) -> bool:
+    try:
+        job = Job.from_json(message.body)
+    except ValueError:
+        logger.error("a message is no job", message_id=message.message_id)
+        return False
+    attributes, settings = message.attributes, worker.settings
+    waited = worker.clock() - int(attributes.approximate_first_receive_timestamp) / 1000
+    receives = int(attributes.approximate_receive_count)
+    tries = Tries(receives, settings.max_receives, waited, settings.retry_seconds)
+    logger.append_keys(job=job.kind, pull=job.group, delivery=job.delivery, receives=receives)
+    try:
+        worker.work(job, tries, partial(_report, int(attributes.sent_timestamp) / 1000))
+    except NotYet as wait:
+        logger.warning("retry", cause=str(wait), delay_seconds=wait.delay)
+        worker.queue.delay(message.receipt_handle, wait.delay)
+        return False
+    return True
+
+
+def _report(sent: float, record: Record, fresh: bool) -> None:
+    """No text of the pull request: no title, path, finding or reason for an override."""
+    latency_ms = round((worker.clock() - sent) * 1000)
+    logger.info(
+        "verdict",
+        verdict=record.verdict,
+        passes=record.passes,
+        mode=record.mode,
+        profile=record.profile,
+        score=record.score,
+        rules=list(dict.fromkeys(reason.rule for reason in record.reasons)),
+        failed_stages=[name for name, stage in record.stages.items() if stage.status == "failed"],
+        signoffs=[signoff.kind for signoff in record.signoffs],
+        subject=record.subject.model_dump(),
+        model=record.model.model_dump(exclude={"calls"}),
+        timings_ms=record.timings_ms,
+        latency_ms=latency_ms,
+        fresh=fresh,
+    )
+    if fresh:
+        # A broken config is the repository's own doing, and no reason to wake whoever runs the stack.
+        failed = any(stage.rule != "config_invalid" for stage in record.failures)
+        metrics.add_metric(VERDICT_METRICS[record.verdict], MetricUnit.Count, 1)
+        metrics.add_metric("Errors", MetricUnit.Count, int(failed))
+        metrics.add_metric("CacheHits", MetricUnit.Count, sum(call.cached for call in record.model.calls))
+        metrics.add_metric("LatencyMs", MetricUnit.Milliseconds, latency_ms)
+        metrics.add_metric("CostUsd", MetricUnit.NoUnit, sum(call.cost_usd for call in record.model.calls))
+        metrics.flush_metrics()

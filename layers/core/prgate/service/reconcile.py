@@ -1,0 +1,153 @@
+"""One job on one pull request: read how things stand now, and bring the table and GitHub into line.
+
+Any step may be the last, so each leaves a state from which the same job, run again, finishes the work.
+"""
+
+import logging
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+
+from prgate.domain.errors import GitHubError
+from prgate.github.pulls import Pull, get_pull
+from prgate.service import reports
+from prgate.service.context import Context
+from prgate.service.items import PullState, Report, StoredVerdict
+from prgate.service.judgment import Judged, Judgment
+from prgate.service.presence import Presence
+from prgate.service.remarks import Remarks
+from prgate.service.tries import retry_due
+from prgate.service.words import Words
+
+REMEMBERED_REQUESTS = 10
+log = logging.getLogger("prgate")
+
+
+def reconcile(context: Context, number: int) -> None:
+    job, store = context.job, context.store
+    state = store.state(job.repo, number)
+    if _changes_nothing(context, number, state):
+        return
+    pull = get_pull(context.repo, number)
+    presence, words = Presence(context, pull, state), Words(store, context.repo, pull)
+    words.keep(job, state)
+    if job.kind == "retarget":
+        presence.save(retargeted_at=max(state.retargeted_at, job.at))
+    if state.place and state.place != presence.place:
+        words.void(state.place)
+    if state.place != presence.place or not pull.is_open:
+        presence.leave()
+    shown = presence.enter() if pull.is_open else None
+    if job.kind in ("merge_group", "group_member"):
+        presence.join_group()
+    if shown is None:
+        store.forget(job.group)
+        return
+    try:
+        with ThreadPoolExecutor(4) as pool:
+            _reconcile_open(context, pull, presence, words, pool, shown, crashed=state.phase == "judging")
+    except Exception:
+        if presence.state.phase == "judging" and not job.deaths:
+            presence.save(phase="waiting")
+        raise
+
+
+def _changes_nothing(context: Context, number: int, state: PullState) -> bool:
+    """Most events are other checks that passed, and those cost no request to GitHub."""
+    if context.job.kind != "checks" or context.job.failed or state.phase != "settled":
+        return False
+    stored = context.store.verdict(context.job.repo, number, state.revision)
+    return not (stored and stored.record.failed_checks)
+
+
+def _reconcile_open(
+    context: Context,
+    pull: Pull,
+    presence: Presence,
+    words: Words,
+    pool: Executor,
+    shown: Report,
+    crashed: bool,
+) -> None:
+    remarks = Remarks(context.repo, pull.number)
+    remarks.look_ahead(pool)
+    judgment = Judgment(context, pull, presence, words, remarks, pool)
+    judged = judgment.run(shown, crashed)
+    if isinstance(judged, Report):
+        presence.save(phase="publishing")
+        presence.show(judged)
+        _end(context, presence, None)
+        return
+    if judged.fresh and not context.last_error and not context.job.deaths:
+        now = get_pull(context.repo, pull.number)
+        if _judged_part(now) != _judged_part(pull):
+            context.queue.send(context.follow_up())  # in case the event that says so is lost
+            return
+        pull = now
+    stored = _keep(context, pull, presence, judged, judgment.stored)
+    record = judged.record
+    check = pool.submit(presence.show, reports.of_record(record))
+    written = [
+        pool.submit(remarks.write_comment, record, judged.notice),
+        pool.submit(remarks.write_findings, record, lambda: judgment.change().files),
+        pool.submit(remarks.write_labels, record, pull),
+    ]
+    check.result()
+    resting = pull.draft and not record.config.judge_drafts
+    due = None if resting else retry_due(record.failures, stored.at, presence.state.outages)
+    if False in [_is_done(context, write) for write in written]:
+        due = context.clock()
+    _end(context, presence, due)
+
+
+def _is_done(context: Context, write: Future[None]) -> bool:
+    """A remark that GitHub will not take, in a locked conversation say, takes no verdict back."""
+    try:
+        write.result()
+    except GitHubError as error:
+        if error.transient and not context.last_error:
+            raise
+        log.warning("a remark is left out, since %s", error)
+        return not error.transient
+    return True
+
+
+def _judged_part(pull: Pull) -> object:
+    return pull.is_open, pull.head.sha, pull.base.ref, pull.base_branch, pull.title, pull.body
+
+
+def _keep(
+    context: Context, pull: Pull, presence: Presence, judged: Judged, stored: StoredVerdict | None
+) -> StoredVerdict:
+    """A verdict is stored before it is published, so that no check passes without one."""
+    job, record, state = context.job, judged.record, presence.state
+    if stored and not judged.fresh and stored.record == record:
+        if state.phase != "settled":
+            presence.save(phase="publishing")
+        return stored
+    was_denied = bool(stored and stored.record.verdict == "deny")
+    if record.verdict == "deny" or (not record.failures and (judged.fresh or was_denied)):
+        context.store.put_denial(job.repo, presence.place, reports.denying_rules(record))
+    stored = StoredVerdict(at=context.clock(), record=record)
+    context.store.put_verdict(job.repo, pull.number, state.revision + 1, stored)
+    outages = (state.outages if judged.inputs in (state.inputs, "") else 0) + judged.fresh
+    served = (*state.served, job.delivery) if job.kind == "rejudge" and job.delivery else state.served
+    presence.save(
+        phase="publishing",
+        revision=state.revision + 1,
+        inputs=judged.inputs,
+        outages=outages if record.failures else 0,
+        served=served[-REMEMBERED_REQUESTS:],
+    )
+    context.on_verdict(record, judged.fresh)
+    return stored
+
+
+def _end(context: Context, presence: Presence, due: float | None) -> None:
+    job = context.job
+    # Either a later push has its own event, or GitHub's answer lags this one and nothing else will come.
+    if job.kind == "pull" and job.sha and job.sha not in presence.state.heads:
+        due = context.clock()
+    if due is None:
+        context.store.forget(job.group)
+    else:
+        context.store.remind(job.group, context.follow_up(), due)
+    presence.settle()
