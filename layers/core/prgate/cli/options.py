@@ -13,9 +13,8 @@ from prgate.domain.errors import InputError
 from prgate.domain.runner import Runner
 from prgate.gate import parse_config
 from prgate.providers import DiskCache, Gateway, Models, cache_folder
+from prgate.providers.gateway import PATIENCE
 from prgate.render.text import printable
-
-PATIENCE = 10.0  # seconds for which a person at a terminal will wait on retries
 
 ConfigFile = Annotated[
     Path | None, typer.Option("--config", metavar="FILE", help="Use this config, not the base branch's.")

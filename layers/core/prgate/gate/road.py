@@ -146,7 +146,7 @@ class _Judgment:
 
     def _run_referee(self, found: Survey, config: Config) -> None:
         if (runner := self._runner) is None or not config.referee.enabled:
-            self._stages.skip("referee", "it is switched off")
+            self._stages.skip("referee", "the referee is switched off")
             return
 
         def examine() -> RefereeReport:

@@ -22,6 +22,7 @@ from prgate.providers.settings import Endpoint, Models
 from prgate.providers.transport import UnansweredError, post
 
 BYTES_PER_TOKEN = 3  # there is no public tokenizer
+PATIENCE = 10.0  # seconds of retrying, where no queue will try again later
 
 # Takes a reply and gives what to keep of it, which it must accept in turn. Raises `ModelError`.
 Validator = Callable[[dict[str, Any]], dict[str, Any]]

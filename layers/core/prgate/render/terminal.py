@@ -19,10 +19,10 @@ def print_record(record: Record, console: Console, *, answers: bool = True) -> N
     _heading(record, console)
     _reasons(record, console)
     _findings(record, console)
-    facts = [(f.kind, f"{f.path}:{f.line}" if f.line else f.path, f.detail) for f in record.facts]
+    facts = [(f.kind, f"{f.path}{f':{f.line}' if f.line else ''}  {f.detail}") for f in record.facts]
     _table(console, "Facts", facts)
     ran = (f for f in record.referee.functions if f.status != "not-run")
-    rows = [(f.status, f"{f.path}::{f.name}", f"{f.inputs:,} inputs") for f in ran]
+    rows = [(f.status, f"{f.path}::{f.name}  {f.inputs:,} inputs") for f in ran]
     _table(console, wording.referee_line(record) or "", rows)
     if answers:
         _answers(record, console)
@@ -63,7 +63,8 @@ def _reasons(record: Record, console: Console) -> None:
         table.add_row(plain(reason.effect, STYLES[reason.effect]), plain(reason.rule, "bold"), why)
     if shown:
         table.columns[0].no_wrap = table.columns[1].no_wrap = True
-        console.print(Padding(table, (1, 0, 0, 2), expand=False))
+        console.print()
+        console.print(Padding(table, (0, 0, 0, 2), expand=False))
 
 
 def _findings(record: Record, console: Console) -> None:

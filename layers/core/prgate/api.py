@@ -1,0 +1,32 @@
+"""`prgate.judge`, for programs."""
+
+from pathlib import Path
+
+from prgate import gate
+from prgate.domain.config import Config
+from prgate.domain.record import Record
+from prgate.git import Clone
+from prgate.providers import DiskCache, Gateway, Models, cache_folder
+from prgate.providers.gateway import PATIENCE
+from prgate.referee import WasmRunner
+
+
+def judge(
+    repository: Path | str = ".",
+    *,
+    base: str | None = None,
+    head: str = "HEAD",
+    title: str | None = None,
+    body: str | None = None,
+    config: Config | None = None,
+    model: bool = True,
+    referee: bool = True,
+) -> Record:
+    """Judge a local branch as `prgate judge` does, with the models that the environment names.
+
+    Raises `PrgateError` if the change cannot be read. Any later failure is a hold in the record.
+    """
+    clone = Clone(repository)
+    change = clone.change(base or clone.default_base(head), head, title, body)
+    gateway = Gateway(Models.from_env() if model else Models(), DiskCache(), patience=PATIENCE)
+    return gate.judge(change, gateway, WasmRunner(cache_folder()) if referee else None, config=config)
