@@ -1,8 +1,9 @@
-"""The three GraphQL queries that prgate makes, told apart by their text. A test checks them by the schema."""
+"""The GraphQL queries that prgate makes, told apart by their text. A test checks them by the schema."""
 
 import re
 
 from tests.fakes.github.routing import Refusal, route, visible
+from tests.fakes.github.shapes import stamp
 
 _CLOSES = re.compile(r"(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? +([\w.-]+/[\w.-]+)?#(\d+)")
 
@@ -23,6 +24,10 @@ def graphql(request):
     repo = request.hub.repos.get(f"{variables['owner']}/{variables['name']}")
     if not repo or not visible(repo, request.token):
         return _error("NOT_FOUND", "Could not resolve to a Repository")
+    if "userContentEdits" in query:
+        edits = repo.pulls[variables["number"]].edits[::-1]
+        nodes = [{"editedAt": stamp(at), "diff": text} for at, text in edits]
+        return {"data": {"repository": {"pullRequest": {"userContentEdits": {"nodes": nodes}}}}}
     if "closingIssuesReferences" not in query:
         blobs = re.findall(r'(\w+): object\(oid: "(\w+)"\)', query)
         return {"data": {"repository": {alias: _text(request.hub.objects, sha) for alias, sha in blobs}}}

@@ -92,6 +92,14 @@ def post_review(request, number):
     return shapes.review(review)
 
 
+@route("GET", ISSUE, "pull_requests")
+def issue(request, number):
+    pull = _pull(request, number)
+    closer = next((event.actor for event in pull.events[::-1] if event.event == "closed"), None)
+    link = {"pull_request": shapes.links("diff html patch")}
+    return shapes.issue(pull) | link | {"closed_by": shapes.user(closer) if pull.closed_at else None}
+
+
 @route("GET", ISSUE + "/events", "pull_requests")
 def events(request, number):
     return request.page(_pull(request, number).events, shapes.issue_event)

@@ -35,6 +35,7 @@ class FakePull:
     reviews: list = field(default_factory=list)
     review_comments: list = field(default_factory=list)
     events: list = field(default_factory=list)
+    edits: list = field(default_factory=list)
 
     @property
     def hub(self):
@@ -79,6 +80,11 @@ class FakePull:
     def edit(self, by=None, **text):
         """Takes `title`, `body` or both."""
         changes = {key: {"from": getattr(self, key) or ""} for key in text}
+        if "title" in text:
+            self._note("renamed", by or self.author, rename={"from": self.title, "to": text["title"]})
+        if "body" in text:  # the first edit also lists the text that it replaced
+            self.edits = self.edits or [(self.created_at, self.body)]
+            self.edits.append((self.hub.now(), text["body"]))
         vars(self).update(text)
         self.emit("edited", by, changes=changes)
 
@@ -166,6 +172,6 @@ class FakePull:
         payload = {"action": action, "comment": shapes.comment(comment), "issue": shapes.issue(self)}
         self.repo.emit("issue_comment", by or "ghost", payload | more)
 
-    def _note(self, event, actor, commit_id=None, label=None):
-        details = {"event": event, "actor": actor, "commit_id": commit_id, "label": label}
+    def _note(self, event, actor, commit_id=None, label=None, rename=None):
+        details = {"event": event, "actor": actor, "commit_id": commit_id, "label": label, "rename": rename}
         self.events.append(SimpleNamespace(id=self.hub.next_id(), at=self.hub.now(), **details))

@@ -169,6 +169,7 @@ def review_comment(c):
 def issue_event(e):
     shape = ids(e.id) | {"url": LINK, "event": e.event, "actor": user(e.actor), "created_at": stamp(e.at)}
     shape |= {"commit_id": e.commit_id, "commit_url": None, "performed_via_github_app": None}
+    shape |= {"rename": e.rename} if e.rename else {}
     return shape | ({"label": {"name": e.label, "color": "ededed"}} if e.label else {})
 
 

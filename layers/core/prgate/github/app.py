@@ -143,7 +143,13 @@ class _Installed(GitHub):
     def bearer(self) -> str:
         with self._lock:
             if self._minted is None or self._minted.expires_at.timestamp() - _MARGIN < time.time():
-                self._minted = self._mint()
+                try:
+                    self._minted = self._mint()
+                except ApiError as error:
+                    if error.transient:
+                        raise
+                    # Without its status, which a caller would take for that of its own request.
+                    raise GitHubError(f"the App got no token: {error}") from None
             return self._minted.token
 
     def forget_bearer(self) -> bool:

@@ -1,36 +1,20 @@
 """Check runs and commit statuses: ours to write, and other people's to read."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
 from prgate.domain.frozen import Frozen
 from prgate.github.client import Repo
 from prgate.github.text import fit
+from prgate.render.check import MAX_ANNOTATIONS
+from prgate.render.check import Annotation as Annotation
+from prgate.render.check import CheckOutput as CheckOutput
 
 CHECK = "prgate"
-MAX_ANNOTATIONS = 50  # in one request; a second request would append, and a retry repeat them
 PASSING = ("success", "neutral", "skipped")  # each of these satisfies a required check
 
 Conclusion = Literal["success", "neutral", "failure", "action_required", "cancelled"]
 State = Literal["pending", "success", "failure", "error"]
-
-
-@dataclass(frozen=True, slots=True)
-class Annotation:
-    path: str
-    line: int
-    level: Literal["notice", "warning", "failure"]
-    title: str
-    message: str
-
-
-@dataclass(frozen=True, slots=True)
-class CheckOutput:
-    title: str
-    summary: str
-    annotations: Sequence[Annotation] = ()
 
 
 class CheckApp(Frozen):

@@ -47,6 +47,8 @@ class GitHub:
         if self._token and not (self._token.isascii() and self._token.isprintable()):
             raise InputError("the GitHub token holds characters that no token has")
         self._login = login
+        # Called on a rate limit, in place of raising it. Once it returns, the request is sent again.
+        self.on_limit: Callable[[GitHubError], None] | None = None
         self.recent: Recent = beside.recent if beside else Recent()
         self.http: httpx.Client = beside.http if beside else _connect(self.api_url, timeout)
 
@@ -128,14 +130,15 @@ class GitHub:
 
     def graphql(self, query: str, variables: Mapping[str, object], shape: type[T]) -> T:
         body = {"query": query, "variables": variables}
-        response = self._follow("POST", httpx.URL(hosts.graphql_url(self.api_url)), body)
-        # Errors come inside a 200, beside partial data.
-        for error in parse(response, _GraphReply).errors or ():
-            if error.get("type") in ("RATE_LIMITED", "RATE_LIMIT"):
-                wait = limit_wait(response)
-                raise GitHubError("GitHub's GraphQL rate limit is reached", transient=True, retry_after=wait)
-            raise GitHubError(f"GitHub refused a GraphQL query: {one_line(error.get('message'))}")
-        return parse(response, shape, "data")
+        while True:
+            response = self._follow("POST", httpx.URL(hosts.graphql_url(self.api_url)), body)
+            errors = parse(response, _GraphReply).errors  # they come inside a 200, beside partial data
+            if not errors:
+                return parse(response, shape, "data")
+            if errors[0].get("type") not in ("RATE_LIMITED", "RATE_LIMIT"):
+                raise GitHubError(f"GitHub refused a GraphQL query: {one_line(errors[0].get('message'))}")
+            wait = limit_wait(response)
+            self._limited(GitHubError("GitHub's GraphQL limit is reached", transient=True, retry_after=wait))
 
     def _viewer(self) -> str:
         """An installation's token may not ask REST who it is. Most such tokens are a workflow's."""
@@ -146,18 +149,28 @@ class GitHub:
                 raise
             return ACTIONS_LOGIN
 
+    def _limited(self, error: GitHubError) -> None:
+        if self.on_limit is None or error.retry_after is None:
+            raise error
+        self.on_limit(error)
+
     def _follow(self, method: str, url: httpx.URL, body: object) -> httpx.Response:
+        while not (response := self._redirected(method, url, body)).is_success:
+            if response.status_code == 302 and method == "GET":
+                break  # it leads to a download, which takes no token
+            self._limited(refusal(response, _describe(response.request)))
+        return response
+
+    def _redirected(self, method: str, url: httpx.URL, body: object) -> httpx.Response:
         # httpx would turn a redirected POST into a GET, so a renamed repository is followed here.
         for _ in range(4):
             response = self._steady(method, url, body)
             if response.status_code == 401 and self.forget_bearer():
                 response = self._steady(method, url, body)
-            if response.is_success or (response.status_code == 302 and method == "GET"):
-                return response  # a 302 leads to a download, which takes no token
             if response.status_code not in (301, 307, 308) or "location" not in response.headers:
                 break
             url = self._own(url.join(response.headers["location"]))
-        raise refusal(response, _describe(response.request))
+        return response
 
     def _steady(self, method: str, url: httpx.URL, body: object) -> httpx.Response:
         """A read that meets a server error is sent again at once: one job makes a dozen of them."""

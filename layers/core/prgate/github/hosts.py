@@ -44,7 +44,8 @@ def is_loopback(url: str) -> bool:
 
 def checked_api_url(url: str) -> str:
     url = url.strip().rstrip("/")
-    if not re.fullmatch(r"https?://([\w.-]+|\[::1\])(:[0-9]{1,5})?(/[\w./-]*)?", url, re.ASCII):
+    found = re.fullmatch(r"https?://(?:[\w.-]+|\[::1\])(?::([0-9]{1,5}))?(?:/[\w./-]*)?", url, re.ASCII)
+    if not found or int(found[1] or 0) > 65535:
         raise InputError(f"GitHub's API URL must look like {PUBLIC_API} or https://HOST/api/v3")
     if url.startswith("http:") and not is_loopback(url):
         raise InputError("GitHub's API URL must start with https://, since a token is sent to it")

@@ -5,6 +5,8 @@ from datetime import datetime
 from typing import Literal
 from urllib.parse import quote
 
+from pydantic import AliasPath, Field
+
 from prgate.domain.frozen import Frozen
 from prgate.github.client import Repo
 from prgate.github.failures import ApiError
@@ -98,7 +100,7 @@ class Pull(Frozen):
 
 
 class IssueEvent(Frozen):
-    """Such as closed, merged, labeled, head_ref_force_pushed or base_ref_changed."""
+    """Such as closed, merged, labeled, renamed, head_ref_force_pushed or base_ref_changed."""
 
     id: int = 0
     event: str
@@ -106,6 +108,7 @@ class IssueEvent(Frozen):
     created_at: datetime | None = None
     commit_id: str | None = None
     label: Label | None = None
+    old_title: str | None = Field(None, validation_alias=AliasPath("rename", "from"))
 
 
 class _Access(Frozen):

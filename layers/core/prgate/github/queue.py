@@ -55,7 +55,7 @@ def _merged_in(repo: Repo, group: MergeGroup) -> list[int]:
 def _queued_ahead(repo: Repo, group: MergeGroup) -> list[int]:
     """Each entry's branch is named for the commit that it builds on, which is the entry before it."""
     try:
-        refs = repo.pages(f"/git/matching-refs/heads/gh-readonly-queue/{quote(group.base_branch)}/", _Ref)
+        refs = repo.get(f"/git/matching-refs/heads/gh-readonly-queue/{quote(group.base_branch)}/", list[_Ref])
         entries = {ref.sha: found for ref in refs if (found := _QUEUE_REF.fullmatch(ref.ref))}
     except ApiError as error:
         if error.absent:
