@@ -10,6 +10,7 @@ pytest_plugins = [
     for path in sorted((Path(__file__).parent / "fakes").iterdir())
     if path.name[0] not in "_." and (path.suffix == ".py" or (path / "__init__.py").exists())
 ]
+pytest.register_assert_rewrite("tests.fakes")
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
