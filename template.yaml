@@ -80,6 +80,11 @@ Parameters:
     Default: ""
     AllowedPattern: "^(|https://[^@]+|http://(127\\.0\\.0\\.1|localhost)[:/][^@]*)$"
     Description: Where the wheels that judged code imports come from, with no password. Empty is pip's default.
+  DocsUrl:
+    Type: String
+    Default: ""
+    AllowedPattern: "^(https://[^ ]+)?$"
+    Description: Where your copy of docs/ can be read, so that comments can link each rule to it.
   MaxWorkers:
     Type: Number
     Default: 3
@@ -134,8 +139,8 @@ Globals:
     Handler: app.handler
     Environment:
       Variables:
-        POWERTOOLS_SERVICE_NAME: !Ref AWS::StackName
-        POWERTOOLS_METRICS_NAMESPACE: prgate
+        POWERTOOLS_SERVICE_NAME: prgate
+        POWERTOOLS_METRICS_NAMESPACE: !Ref AWS::StackName
 
 Resources:
   # Layers. Each Makefile runs from the repository's root, and shares make/aws.mk.
@@ -294,6 +299,7 @@ Resources:
           PRGATE_CHAT_MODEL: !Ref ChatModel
           PRGATE_EMBEDDING_MODEL: !Ref EmbeddingModel
           PRGATE_CHAT_PRICE: !Ref ChatPrice
+          PRGATE_DOCS_URL: !Ref DocsUrl
           PRGATE_CACHE_DIR: /tmp/prgate
           PRGATE_REFEREE_FUNCTION: !If [HasReferee, !Ref RefereeFunction, ""]
           PRGATE_REFEREE_BUCKET: !If [HasReferee, !Ref RefereeBucket, ""]
@@ -468,9 +474,9 @@ Resources:
     Properties:
       AlarmDescription: A job failed on every try. docs/runbook.md says what to do.
       # The sweeper empties that queue, often between two samples of its depth, so it does the counting.
-      Namespace: prgate
+      Namespace: !Ref AWS::StackName
       MetricName: DeadLetters
-      Dimensions: [{Name: service, Value: !Ref AWS::StackName}]
+      Dimensions: [{Name: service, Value: prgate}]
       Statistic: Sum
       Period: 300
       EvaluationPeriods: 1
@@ -498,9 +504,9 @@ Resources:
     Type: AWS::CloudWatch::Alarm
     Properties:
       AlarmDescription: A stage failed in more than a fifth of the verdicts of a quarter of an hour.
-      Namespace: prgate
+      Namespace: !Ref AWS::StackName
       MetricName: Errors
-      Dimensions: [{Name: service, Value: !Ref AWS::StackName}]
+      Dimensions: [{Name: service, Value: prgate}]
       Statistic: Average
       Period: 900
       EvaluationPeriods: 1
@@ -517,17 +523,17 @@ Resources:
       DashboardBody: !Sub |
         {"widgets": [
           {"type": "metric", "width": 8, "properties": {"title": "Verdicts", "region": "${AWS::Region}", "stat": "Sum",
-            "metrics": [["prgate", "Approved", "service", "${AWS::StackName}"],
-                        ["prgate", "NeedsHuman", "service", "${AWS::StackName}"],
-                        ["prgate", "Denied", "service", "${AWS::StackName}"]]}},
+            "metrics": [["${AWS::StackName}", "Approved", "service", "prgate"],
+                        ["${AWS::StackName}", "NeedsHuman", "service", "prgate"],
+                        ["${AWS::StackName}", "Denied", "service", "prgate"]]}},
           {"type": "metric", "width": 8, "properties": {"title": "Errors and cache hits", "region": "${AWS::Region}", "stat": "Sum",
-            "metrics": [["prgate", "Errors", "service", "${AWS::StackName}"],
-                        ["prgate", "DeadLetters", "service", "${AWS::StackName}"],
-                        ["prgate", "CacheHits", "service", "${AWS::StackName}"]]}},
+            "metrics": [["${AWS::StackName}", "Errors", "service", "prgate"],
+                        ["${AWS::StackName}", "DeadLetters", "service", "prgate"],
+                        ["${AWS::StackName}", "CacheHits", "service", "prgate"]]}},
           {"type": "metric", "width": 8, "properties": {"title": "Latency, ms", "region": "${AWS::Region}", "stat": "p90",
-            "metrics": [["prgate", "LatencyMs", "service", "${AWS::StackName}"]]}},
+            "metrics": [["${AWS::StackName}", "LatencyMs", "service", "prgate"]]}},
           {"type": "metric", "width": 8, "properties": {"title": "Cost of the models, dollars", "region": "${AWS::Region}", "stat": "Sum",
-            "metrics": [["prgate", "CostUsd", "service", "${AWS::StackName}"]]}},
+            "metrics": [["${AWS::StackName}", "CostUsd", "service", "prgate"]]}},
           {"type": "metric", "width": 8, "properties": {"title": "Oldest job, seconds", "region": "${AWS::Region}", "stat": "Maximum",
             "metrics": [["AWS/SQS", "ApproximateAgeOfOldestMessage", "QueueName", "${Queue.QueueName}"]]}},
           {"type": "metric", "width": 8, "properties": {"title": "Deliveries", "region": "${AWS::Region}", "stat": "Sum",

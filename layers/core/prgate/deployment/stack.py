@@ -13,6 +13,12 @@ if TYPE_CHECKING:
     from boto3 import Session
 
 DEFAULT_NAME = "prgate"
+MODEL_VARIABLES = {
+    "ModelUrl": "PRGATE_MODEL_URL",
+    "Model": "PRGATE_MODEL",
+    "ChatUrl": "PRGATE_CHAT_URL",
+    "ChatModel": "PRGATE_CHAT_MODEL",
+}
 
 
 class NoStackError(InputError):
@@ -50,6 +56,11 @@ class Stack:
     @property
     def github_api_url(self) -> str:
         return self.parameters.get("GitHubApiUrl") or hosts.PUBLIC_API
+
+    @property
+    def model_settings(self) -> dict[str, str]:
+        """The worker's variables that choose its models."""
+        return {variable: self.parameters.get(name, "") for name, variable in MODEL_VARIABLES.items()}
 
     def github(self, secrets: Secrets) -> GitHub:
         """GitHub, as the worker reaches it."""

@@ -12,43 +12,41 @@ import os
 import urllib.request
 import uuid
 from collections.abc import Iterator, Mapping
+from functools import cache
 from typing import TYPE_CHECKING, Any, Self
 
 from prgate.domain.errors import RefereeError
 from prgate.domain.runner import Job, Runner
 
 if TYPE_CHECKING:
-    from mypy_boto3_lambda import LambdaClient
-    from mypy_boto3_s3 import S3Client
+    from boto3 import Session
 
 FORMAT = 1
 MAX_INLINE_BYTES = 4 << 20  # base64 adds a third, and Lambda takes 6 MB
 URL_SECONDS = 60
-FUNCTION_SECONDS = 330  # the function's time-out in template.yaml
+FUNCTION_SECONDS = 280  # the function's time-out in template.yaml
 
 
 class RemoteRunner:
-    def __init__(self, lambdas: "LambdaClient", function: str, s3: "S3Client", bucket: str) -> None:
-        self._lambdas = lambdas
-        self._function = function
-        self._s3 = s3
-        self._bucket = bucket
-
-    @classmethod
-    def from_env(cls, environ: Mapping[str, str] = os.environ) -> Self | None:
-        """None if the stack was deployed without the referee."""
-        function = environ.get("PRGATE_REFEREE_FUNCTION")
-        if not function:
-            return None
-        import boto3
+    def __init__(self, session: "Session", function: str, bucket: str) -> None:
         from botocore.config import Config
 
         # One attempt: the queue retries, and a second one here could outlast the worker.
         patient = Config(connect_timeout=5, read_timeout=FUNCTION_SECONDS + 15, retries={"max_attempts": 0})
         # A new bucket's global name redirects for a while, which breaks a presigned URL.
         regional = Config(signature_version="s3v4", s3={"addressing_style": "path"})
-        lambdas, s3 = boto3.client("lambda", config=patient), boto3.client("s3", config=regional)
-        return cls(lambdas, function, s3, environ["PRGATE_REFEREE_BUCKET"])
+        self._lambdas = session.client("lambda", config=patient)
+        self._connect_s3 = cache(lambda: session.client("s3", config=regional))  # slow, and seldom needed
+        self._function = function
+        self._bucket = bucket
+
+    @classmethod
+    def from_env(cls, environ: Mapping[str, str] = os.environ) -> Self | None:
+        """None if the stack was deployed without the referee."""
+        import boto3
+
+        function = environ.get("PRGATE_REFEREE_FUNCTION")
+        return cls(boto3.Session(), function, environ["PRGATE_REFEREE_BUCKET"]) if function else None
 
     def run(self, job: Job) -> object:
         from botocore.exceptions import BotoCoreError, ClientError
@@ -75,13 +73,13 @@ class RemoteRunner:
         if len(packed) <= MAX_INLINE_BYTES:
             yield {"format": FORMAT, "job": base64.b64encode(packed).decode()}
             return
-        key = f"jobs/{uuid.uuid4()}"
-        self._s3.put_object(Bucket=self._bucket, Key=key, Body=packed)
+        s3, key = self._connect_s3(), f"jobs/{uuid.uuid4()}"
+        s3.put_object(Bucket=self._bucket, Key=key, Body=packed)
         try:
             where = {"Bucket": self._bucket, "Key": key}
-            yield {"format": FORMAT, "url": self._s3.generate_presigned_url("get_object", where, URL_SECONDS)}
+            yield {"format": FORMAT, "url": s3.generate_presigned_url("get_object", where, URL_SECONDS)}
         finally:
-            self._s3.delete_object(Bucket=self._bucket, Key=key)
+            s3.delete_object(Bucket=self._bucket, Key=key)
 
 
 def serve(event: Mapping[str, Any], runner: Runner) -> dict[str, str]:

@@ -1,0 +1,163 @@
+import json
+import re
+from pathlib import Path
+
+import pytest
+import yaml
+
+from prgate.domain.referee import RefereeConfig
+from prgate.service.remote_referee import FUNCTION_SECONDS
+
+ROOT = Path(__file__).parents[2]
+
+
+class _Loader(yaml.SafeLoader):
+    """Reads `!Ref X` as the text "X", and `!If [...]` as {"If": [...]}."""
+
+
+_Loader.add_multi_constructor(
+    "!",
+    lambda loader, tag, node: (
+        node.value if isinstance(node, yaml.ScalarNode) else {tag: loader.construct_sequence(node, deep=True)}
+    ),
+)
+TEMPLATE = yaml.load((ROOT / "template.yaml").read_text(), _Loader)
+RESOURCES = TEMPLATE["Resources"]
+FUNCTIONS = ("Webhook", "Worker", "Sweeper", "Referee")
+
+
+def properties(name):
+    return RESOURCES[name]["Properties"]
+
+
+def of_type(kind):
+    return {name: resource for name, resource in RESOURCES.items() if resource["Type"] == kind}
+
+
+def grants(function):
+    """What the function's role may do, by resource."""
+    assert properties(f"{function}Function")["Role"] == f"{function}Role.Arn"
+    role = properties(f"{function}Role")
+    assert role.keys() == {"AssumeRolePolicyDocument", "Policies"}
+    [policy] = role["Policies"]
+    statements = [s["If"][1] if "If" in s else s for s in policy["PolicyDocument"]["Statement"]]
+    return {
+        s["Resource"]: " ".join(sorted(a.partition(":")[2] for a in re.findall(r"[\w:*]+", str(s["Action"]))))
+        for s in statements
+    }
+
+
+LOGGING = "CreateLogStream PutLogEvents"
+
+
+def test_the_webhook_can_only_read_the_secret_and_enqueue():
+    assert grants("Webhook") == {
+        "WebhookLogs.Arn": LOGGING,
+        "Secret.Id": "GetSecretValue",
+        "Queue.Arn": "SendMessage",
+    }
+
+
+def test_the_worker_and_the_sweeper_reach_only_the_stacks_own_resources():
+    assert grants("Worker") == {
+        "WorkerLogs.Arn": LOGGING,
+        "Secret.Id": "GetSecretValue",
+        "Queue.Arn": "ChangeMessageVisibility DeleteMessage GetQueueAttributes ReceiveMessage SendMessage",
+        "Table.Arn": "DeleteItem GetItem PutItem Query UpdateItem",
+        "RefereeFunction.Arn": "InvokeFunction",
+        "${RefereeBucket.Arn}/jobs/*": "DeleteObject GetObject PutObject",
+    }
+    assert grants("Sweeper") == {
+        "SweeperLogs.Arn": LOGGING,
+        "Secret.Id": "GetSecretValue",
+        "Queue.Arn": "SendMessage",
+        "DeadLetterQueue.Arn": "DeleteMessage ReceiveMessage",
+        "Table.Arn": "DeleteItem PutItem Query",
+    }
+
+
+def test_the_referee_has_no_secret_no_trigger_and_no_permission_but_its_log():
+    assert grants("Referee") == {"RefereeLogs.Arn": LOGGING}
+    assert not {"Environment", "Events", "Tracing"} & properties("RefereeFunction").keys()
+    shared = TEMPLATE["Globals"]["Function"]["Environment"]["Variables"]
+    assert all(name.startswith("POWERTOOLS_") for name in shared)
+    assert [name for name in RESOURCES if "RefereeRole" in json.dumps(RESOURCES[name])] == ["RefereeFunction"]
+
+
+def test_the_referee_is_on_by_default_and_one_parameter_leaves_all_of_it_out():
+    assert TEMPLATE["Parameters"]["Referee"]["Default"] == "true"
+    parts = [resource for name, resource in RESOURCES.items() if name.startswith(("Referee", "Sandbox"))]
+    assert [part["Condition"] for part in parts] == ["HasReferee"] * 5
+
+
+@pytest.mark.parametrize("function", FUNCTIONS)
+def test_each_function_has_its_code_and_a_log_group_that_expires(function):
+    assert (ROOT / properties(f"{function}Function")["CodeUri"] / "app.py").is_file()
+    assert properties(f"{function}Function")["LoggingConfig"] == {"LogGroup": f"{function}Logs"}
+    assert properties(f"{function}Logs")["RetentionInDays"] == "LogRetentionDays"
+
+
+def test_each_time_out_leaves_room_for_what_it_waits_on():
+    webhook, worker, _, referee = (properties(f"{name}Function")["Timeout"] for name in FUNCTIONS)
+    largest_budget = RefereeConfig.model_json_schema()["properties"]["budget_seconds"]["maximum"]
+    assert webhook < 10
+    assert largest_budget + 30 <= referee == FUNCTION_SECONDS
+    assert referee + 60 <= worker < properties("Queue")["VisibilityTimeout"]
+
+
+def test_the_worker_knows_its_last_try_and_spends_its_tries_within_fifteen_minutes():
+    receives = properties("Queue")["RedrivePolicy"]["maxReceiveCount"]
+    assert properties("WorkerFunction")["Environment"]["Variables"]["PRGATE_MAX_RECEIVES"] == str(receives)
+    longest = TEMPLATE["Parameters"]["RetrySeconds"]["MaxValue"]
+    assert sum(longest * 3**wait for wait in range(receives - 2)) < 15 * 60
+
+
+def test_jobs_come_in_order_one_at_a_time_and_within_a_new_accounts_concurrency():
+    assert properties("Queue")["FifoQueue"] is properties("DeadLetterQueue")["FifoQueue"] is True
+    assert properties("WorkerFunction")["Events"]["Jobs"]["Properties"]["BatchSize"] == 1
+    assert "ReservedConcurrentExecutions" not in json.dumps(TEMPLATE)
+    workers_and_referees = 2 * TEMPLATE["Parameters"]["MaxWorkers"]["Default"]
+    assert workers_and_referees + 1 < 10  # and the sweeper
+
+
+def test_the_endpoint_is_throttled():
+    assert properties("Api")["DefaultRouteSettings"].keys() == {"ThrottlingRateLimit", "ThrottlingBurstLimit"}
+
+
+def test_no_key_passes_through_the_template_and_no_deploy_can_overwrite_one():
+    assert not [name for name in TEMPLATE["Parameters"] if re.search("Key|Secret|Token|Password", name)]
+    assert list(of_type("AWS::SecretsManager::Secret")) == ["Secret"]
+    assert properties("Secret").keys() == {"Description"}
+
+
+def test_a_plain_deploy_needs_no_parameter_and_the_manual_describes_each():
+    manual = (ROOT / "docs/deploy.md").read_text()
+    assert all("Default" in parameter for parameter in TEMPLATE["Parameters"].values())
+    assert [name for name in TEMPLATE["Parameters"] if f"`{name}`" not in manual] == []
+
+
+def test_every_variable_that_a_function_is_given_is_one_that_the_code_reads():
+    source = "".join(
+        path.read_text() for top in ("functions", "layers") for path in (ROOT / top).rglob("*.py")
+    )
+    given = set(re.findall(r"\b(?:PRGATE|GITHUB)_[A-Z_]+", json.dumps(RESOURCES)))
+    assert len(given) > 15
+    assert {name for name in given if f'"{name}"' not in source} == set()
+
+
+def test_alarms_are_quiet_when_idle_and_go_to_the_address_if_there_is_one():
+    alarms = [alarm["Properties"] for alarm in of_type("AWS::CloudWatch::Alarm").values()]
+    assert {alarm["MetricName"] for alarm in alarms} == {
+        "DeadLetters",
+        "ApproximateAgeOfOldestMessage",
+        "Errors",
+    }
+    for alarm in alarms:
+        assert alarm["TreatMissingData"] == "notBreaching"
+        assert alarm["AlarmActions"] == {"If": ["HasAlarmEmail", ["AlarmTopic"], "AWS::NoValue"]}
+
+
+def test_the_dashboard_is_off_by_default_and_is_valid_json():
+    assert TEMPLATE["Parameters"]["Dashboard"]["Default"] == "false"
+    assert RESOURCES["Overview"]["Condition"] == "HasDashboard"
+    assert len(json.loads(properties("Overview")["DashboardBody"])["widgets"]) == 6
