@@ -24,31 +24,57 @@ class Style(NamedTuple):
 CLASS = "class CalcTest {\nCASES}\n"
 STYLES = {
     "pytest": Style("tests/test_calc.py", "def test_NAME():\n    BODY", comment="#"),
-    "unittest": Style("app/tests.py", "    async def test_NAME(self):\n        BODY", "class T(Case):\nCASES", "#"),
-    "jest": Style("src/calc.test.ts", "  it('NAME', () => {\n    BODY\n  })", "describe('calc', () => {\nCASES})\n"),
-    "jest each": Style("__tests__/calc.js", "test.each([[f(1), 2]])(\n  `NAME %s`,\n  (a) => {\n    BODY\n  },\n)"),
+    "unittest": Style(
+        "app/tests.py", "    async def test_NAME(self):\n        BODY", "class T(Case):\nCASES", "#"
+    ),
+    "jest": Style(
+        "src/calc.test.ts", "  it('NAME', () => {\n    BODY\n  })", "describe('calc', () => {\nCASES})\n"
+    ),
+    "jest each": Style(
+        "__tests__/calc.js", "test.each([[f(1), 2]])(\n  `NAME %s`,\n  (a) => {\n    BODY\n  },\n)"
+    ),
     "go": Style("calc_test.go", "func Test_NAME(t *testing.T) {\n\tBODY\n}", "package calc\n\nCASES"),
     "testify": Style("calc_test.go", "func (s *Suite) Test_NAME() {\n\tBODY\n}"),
     "ginkgo": Style("calc_test.go", '\tIt("NAME", func() {\n\t\tBODY\n\t})'),
-    "rust": Style("src/calc.rs", "    #[test]\n    fn NAME() {\n        BODY\n    }", "mod tests {\nCASES}\n"),
-    "tokio": Style("tests/calc.rs", '#[tokio::test(flavor = "x")]\n#[serial]\nasync fn NAME() {\n    BODY\n}'),
+    "rust": Style(
+        "src/calc.rs", "    #[test]\n    fn NAME() {\n        BODY\n    }", "mod tests {\nCASES}\n"
+    ),
+    "tokio": Style(
+        "tests/calc.rs", '#[tokio::test(flavor = "x")]\n#[serial]\nasync fn NAME() {\n    BODY\n}'
+    ),
     "junit": Style("CalcTest.java", "  @Test\n  public void NAME() throws Exception {\n    BODY\n  }", CLASS),
     "junit 3": Style("CalcTest.java", "  public void test_NAME() {\n    BODY\n  }", CLASS),
     "junit 5": Style(
-        "src/test/Calc.java", "  @ParameterizedTest\n  @Values(ints = {1, 2})\n  void NAME(int a) {\n    BODY\n  }", CLASS
+        "src/test/Calc.java",
+        "  @ParameterizedTest\n  @Values(ints = {1, 2})\n  void NAME(int a) {\n    BODY\n  }",
+        CLASS,
     ),
     "kotlin": Style("src/commonTest/Calc.kt", "  @Test fun `NAME it's so`() {\n    BODY\n  }", CLASS),
-    "kotest": Style("src/test/CalcSpec.kt", '  "NAME" {\n    BODY\n  }', "class CalcSpec : StringSpec({\nCASES})\n"),
-    "rspec": Style("spec/calc_spec.rb", '  it "NAME" do\n    BODY\n  end', "describe Calc do\nCASESend\n", "#"),
-    "minitest": Style("test/calc_test.rb", "  def test_NAME\n    BODY\n  end", "class CalcTest\nCASESend\n", "#"),
+    "kotest": Style(
+        "src/test/CalcSpec.kt", '  "NAME" {\n    BODY\n  }', "class CalcSpec : StringSpec({\nCASES})\n"
+    ),
+    "rspec": Style(
+        "spec/calc_spec.rb", '  it "NAME" do\n    BODY\n  end', "describe Calc do\nCASESend\n", "#"
+    ),
+    "minitest": Style(
+        "test/calc_test.rb", "  def test_NAME\n    BODY\n  end", "class CalcTest\nCASESend\n", "#"
+    ),
     "xunit": Style("Calc.Tests/Calc.cs", "  [Fact]\n  public async Task NAME()\n  {\n    BODY\n  }", CLASS),
-    "nunit": Style("Calc.cs", '  [TestCase(new[] { "]" })]\n  [TestCase(2)]\n  void NAME(int a)\n  {\n    BODY\n  }', CLASS),
+    "nunit": Style(
+        "Calc.cs",
+        '  [TestCase(new[] { "]" })]\n  [TestCase(2)]\n  void NAME(int a)\n  {\n    BODY\n  }',
+        CLASS,
+    ),
     "mstest": Style("CalcTests.cs", "  [TestMethod]\n  public void NAME() =>\n    BODY", CLASS),
     "phpunit": Style("CalcTest.php", "  public function test_NAME(): void\n  {\n    BODY\n  }", CLASS),
-    "phpunit tag": Style("CalcTest.php", "  /** @test */\n  public function NAME()\n  {\n    BODY\n  }", CLASS),
-    "phpunit attribute": Style("CalcTest.php", "  #[Test]\n  public function NAME()\n  {\n    BODY\n  }", CLASS),
+    "phpunit tag": Style(
+        "CalcTest.php", "  /** @test */\n  public function NAME()\n  {\n    BODY\n  }", CLASS
+    ),
+    "phpunit attribute": Style(
+        "CalcTest.php", "  #[Test]\n  public function NAME()\n  {\n    BODY\n  }", CLASS
+    ),
     "pest": Style("tests/CalcTest.php", "it('NAME', function () {\n  BODY\n});"),
-}  # fmt: skip
+}
 ADDS, DIVIDES, PARSES = "check(add(1, 2), 3);", "check(divide(8, 4), 2);", "check(parse(text), tree);"
 each_style = pytest.mark.parametrize("style", STYLES.values(), ids=STYLES)
 

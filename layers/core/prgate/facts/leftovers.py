@@ -61,8 +61,8 @@ _DEBUGGING = {
 }
 _SCRIPT = re.compile(
     r"(?:^|[/_.-])(?:s?bin|scripts?|tools?|tasks|cli|cmd|commands?|examples?|samples?|demos?|docs?"
-    r"|bench(?:es|marks?)?|main|program)[/_.-]|(?:^|/)(?:setup|noxfile|manage|build|seeds)\.\w+\Z"
-    r"|\.(?:rake|gradle|kts)\Z",
+    r"|bench(?:es|marks?)?|main|program|sandbox|playground)[/_.-]|(?:^|/)(?:setup|noxfile|manage|build|seeds)\.\w+\Z"
+    r"|\.(?:rake|gradle|kts|conf(?:ig)?\.\w+)\Z",
     re.I,
 )
 _NOT_OURS = re.compile(r"(?:^|/)(?:vendor|node_modules|third_party|dist)/|\.min\.\w+\Z")

@@ -5,6 +5,8 @@ import re
 import tomllib
 from typing import Any
 
+from prgate.facts.lockfiles.packages import Package, bounded
+
 _MAX_DEPTH = 32
 # tomllib takes quadratic time and memory over one key with very many dots.
 _ENDLESS_KEY = re.compile(
@@ -27,12 +29,8 @@ class Node:
         return Node(self._as(dict).get(key))
 
     @property
-    def is_text(self) -> bool:
-        return isinstance(self._value, str)
-
-    @property
     def text(self) -> str:
-        return str(self._as(str))
+        return bounded(self._as(str))
 
     def items(self) -> list[tuple[str, "Node"]]:
         # PHP writes an empty table as [].
@@ -40,6 +38,11 @@ class Node:
 
     def each(self) -> list["Node"]:
         return [Node(value) for value in self._as(list)]
+
+    def unknown(self, owner: str, known: frozenset[str]) -> list[Package]:
+        """Fields that the format is not known to have, dressed as a package so that a summary shows them."""
+        rest = {key: value for key, value in self._as(dict).items() if key not in known}
+        return [Package(f"(other fields of {owner})", json.dumps(rest, default=str))] if rest else []
 
     def _as(self, kind: type) -> Any:
         if self._value is None:
@@ -49,8 +52,14 @@ class Node:
         return self._value
 
 
+def fields(names: str) -> frozenset[str]:
+    return frozenset(names.split())
+
+
 def from_json(text: str) -> Node:
-    return Node(json.loads(text))
+    document = json.loads(text)
+    json.dumps(document, ensure_ascii=False).encode()  # refuses a lone surrogate, which no record can hold
+    return Node(document)
 
 
 def from_toml(text: str) -> Node:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from urllib.parse import unquote
 
-from prgate.facts.lockfiles.documents import Node, from_json, from_yaml
+from prgate.facts.lockfiles.documents import Node, fields, from_json, from_yaml
 from prgate.facts.lockfiles.packages import (
     Hash,
     Package,
@@ -23,12 +23,35 @@ _YARN_FIELD = re.compile(r' {2}"?(\w+)"?(?::| +"?([^"]*)"?)')
 _YARN_DEPENDENCY = re.compile(r' {4}(?:"[^"]+"|\S+) (?:"[^"]*"|\S+)')
 _PNPM_5_KEY = re.compile(r"/((?:@[^/]+/)?[^/@]+)/([0-9][^/_]*)(?:_.*)?")
 
+_NEEDS = (
+    "name version dependencies devDependencies optionalDependencies peerDependencies peerDependenciesMeta"
+)
+_NPM_FILE = fields("name version lockfileVersion requires packages dependencies")
+_NPM_ENTRY = fields(
+    f"{_NEEDS} resolved integrity link dev optional devOptional peer inBundle bundled extraneous from"
+    " hasInstallScript hasShrinkwrap bin license engines funding deprecated os cpu libc bundleDependencies"
+    " workspaces requires"
+)
+_YARN_ENTRY = fields(
+    f"{_NEEDS} resolved integrity uid resolution checksum dependenciesMeta bin conditions"
+    " languageName linkType"
+)
+_PNPM_FILE = fields(
+    f"{_NEEDS} lockfileVersion settings catalogs importers specifiers packages snapshots time"
+)
+_PNPM_ENTRY = fields(
+    f"{_NEEDS} resolution id engines os cpu libc hasBin deprecated dev optional bundledDependencies"
+    " transitivePeerDependencies"
+)
+
 
 def npm(text: str) -> Iterator[Package]:
     document = from_json(text)
+    yield from document.unknown("the file", _NPM_FILE)
     for place, entry in document["packages"].items():
         name = entry["name"].text or place.rpartition("node_modules/")[2]
         version, resolved = entry["version"].text, entry["resolved"].text
+        yield from entry.unknown(name, _NPM_ENTRY)
         ours = "node_modules/" not in place or entry["link"] or entry["inBundle"]
         if ours and not _REMOTE.match(resolved):
             yield Package(name, version)
@@ -44,6 +67,7 @@ def _npm_tree(dependencies: Node) -> Iterator[Package]:
     """Version 1's nested form, which version 2 keeps beside the flat one for older clients."""
     for name, entry in dependencies.items():
         version, resolved = entry["version"].text, entry["resolved"].text
+        yield from entry.unknown(name, _NPM_ENTRY)
         if version.startswith("npm:"):
             name, version = _split(version.removeprefix("npm:"))
         elif _REMOTE.match(version):
@@ -68,15 +92,16 @@ def _yarn_classic(text: str) -> Iterator[Package]:
             entries[-1][1][field[1]] = field[2] or ""
         elif not entries or not _YARN_DEPENDENCY.fullmatch(line):
             raise ValueError("not a line of a Yarn lockfile")
-    for descriptor, fields in entries:
+    for descriptor, entry in entries:
         name, wanted = _split(descriptor)
+        yield from Node(entry).unknown(name, _YARN_ENTRY)
         if wanted.startswith("npm:") and _split(wanted[4:])[1]:
             name = _split(wanted[4:])[0]
-        resolved = fields.get("resolved") or (wanted if wanted.startswith(_LOCAL) or "/" in wanted else "")
-        hashes = _integrity(fields.get("integrity", ""))
+        resolved = entry.get("resolved") or (wanted if wanted.startswith(_LOCAL) or "/" in wanted else "")
+        hashes = _integrity(entry.get("integrity", ""))
         if fragment := resolved.partition("#")[2]:
             hashes += (("sha1 in the URL", fragment),)
-        yield _package(name, fields.get("version", ""), resolved, hashes)
+        yield _package(name, entry.get("version", ""), resolved, hashes)
 
 
 def _yarn_berry(text: str) -> Iterator[Package]:
@@ -87,6 +112,7 @@ def _yarn_berry(text: str) -> Iterator[Package]:
             if key == "__metadata":
                 continue
             name, locator = _split(entry["resolution"].text)
+            yield from entry.unknown(name, _YARN_ENTRY)
             version, checksum = entry["version"].text, entry["checksum"].text.rpartition("/")[2]
             if locator.startswith("patch:"):
                 version = f"{version} patched {locator.rpartition('hash=')[2].partition('&')[0]}"
@@ -98,7 +124,9 @@ def _yarn_berry(text: str) -> Iterator[Package]:
 
 def pnpm(text: str) -> Iterator[Package]:
     for document in from_yaml(text):
+        yield from document.unknown("the file", _PNPM_FILE)
         for key, entry in document["packages"].items():
+            yield from entry.unknown(key, _PNPM_ENTRY)
             old_style = _PNPM_5_KEY.fullmatch(key)
             name, version = old_style.groups() if old_style else _split(key.lstrip("/").partition("(")[0])
             resolution = entry["resolution"]

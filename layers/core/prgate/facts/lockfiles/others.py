@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from prgate.facts.lockfiles.documents import Node, from_json, from_toml, from_yaml
-from prgate.facts.lockfiles.packages import Package, archive, git_repository, snapshot_of
+from prgate.facts.lockfiles.documents import Node, fields, from_json, from_toml, from_yaml
+from prgate.facts.lockfiles.packages import Package, archive, bounded, git_repository, snapshot_of
 
 _GEM = re.compile(r" +([^\s(]+)(?: \(([^()]*)\))?!?(?: (sha[0-9]+=\S+))?")
 _GEM_SETTING = re.compile(r" {2}(\w+):(?: (.*))?")
@@ -12,11 +12,27 @@ _GEM_SOURCES = ("GEM", "GIT", "PATH", "PLUGIN SOURCE")
 _GEM_SECTIONS = (*_GEM_SOURCES, "PLATFORMS", "DEPENDENCIES", "CHECKSUMS", "RUBY VERSION", "BUNDLED WITH")
 _GO_SUM = re.compile(r"(\S+) (v\S+?)(/go\.mod)? (h[0-9]+:\S+)")
 
+_CARGO_FILE = fields("version package metadata")
+_CARGO_ENTRY = fields("name version source checksum dependencies")
+_PUB_FILE = fields("packages sdks")
+_PUB_ENTRY = fields("dependency description source version")
+_COMPOSER_FILE = fields(
+    "_readme content-hash packages packages-dev minimum-stability stability-flags prefer-stable prefer-lowest"
+    " platform platform-dev platform-overrides plugin-api-version"
+)
+_COMPOSER_ENTRY = fields(
+    "name version source dist require require-dev conflict provide replace suggest default-branch bin type"
+    " autoload autoload-dev notification-url license authors description homepage keywords support funding"
+    " abandoned time extra"
+)
+
 
 def cargo(text: str) -> Iterator[Package]:
     document = from_toml(text)
+    yield from document.unknown("the file", _CARGO_FILE)
     for entry in document["package"].each():
         name, version, source = entry["name"].text, entry["version"].text, entry["source"].text
+        yield from entry.unknown(name, _CARGO_ENTRY)
         checksum = (
             entry["checksum"].text or document["metadata"][f"checksum {name} {version} ({source})"].text
         )
@@ -46,7 +62,7 @@ def bundler(text: str) -> Iterator[Package]:
         settings = [found.groups("") for found in map(_GEM_SETTING.fullmatch, lines) if found]
         remotes = [value for key, value in settings if key == "remote" and title != "PATH"]
         sources = tuple(dict.fromkeys(map(git_repository if title == "GIT" else archive, remotes)))
-        revision = "".join(f"#{value}" for key, value in settings[:8] if key == "revision")
+        revision = bounded("".join(f"#{value}" for key, value in settings if key == "revision"))
         if len(sources) > 8:
             raise ValueError("too many remotes in one section")
         for line in lines:
@@ -73,7 +89,9 @@ def go_sum(text: str) -> Iterator[Package]:
 
 def pub(text: str) -> Iterator[Package]:
     for document in from_yaml(text):
+        yield from document.unknown("the file", _PUB_FILE)
         for name, entry in document["packages"].items():
+            yield from entry.unknown(name, _PUB_ENTRY)
             version, kind, about = entry["version"].text, entry["source"].text, entry["description"]
             if kind in ("sdk", "path"):
                 yield Package(name, version)
@@ -88,6 +106,7 @@ def pub(text: str) -> Iterator[Package]:
 
 def composer(text: str) -> Iterator[Package]:
     document = from_json(text)
+    yield from document.unknown("the file", _COMPOSER_FILE)
     for entry in (*document["packages"].each(), *document["packages-dev"].each()):
         name, version, source, dist = (
             entry["name"].text,
@@ -95,6 +114,7 @@ def composer(text: str) -> Iterator[Package]:
             entry["source"],
             entry["dist"],
         )
+        yield from entry.unknown(name, _COMPOSER_ENTRY)
         hashes = [("commit", source["reference"].text), ("commit", dist["reference"].text)]
         hashes.append(("archive", dist["shasum"].text))
         sources = [git_repository(source["url"].text)] if source["url"] else []

@@ -8,6 +8,7 @@ from prgate.domain.facts import normal_source
 # A hash of one named thing, such as a wheel. The name "" stands for a list that does not say which is which.
 Hash = tuple[str, str]
 
+_MAX_VALUE = 1000
 _SCP = re.compile(r"(?:ssh://)?[\w.-]{1,64}@([\w.-]{1,255}):(?![0-9]+/)/?")
 _SHORTHAND = re.compile(r"(github|gitlab|bitbucket):")
 _FORGES = {"github": "github.com", "gitlab": "gitlab.com", "bitbucket": "bitbucket.org"}
@@ -29,6 +30,13 @@ class Package(NamedTuple):
     remark: str = ""
 
 
+def bounded(value: str) -> str:
+    """One value can be repeated for every package, so a huge one would take quadratic time and memory."""
+    if len(value) > _MAX_VALUE:
+        raise ValueError("a name, version or URL is too long")
+    return value
+
+
 def default_registry(ecosystem: str) -> str:
     """The source of a package for which the file names none."""
     return f"default:{ecosystem}"
@@ -36,7 +44,7 @@ def default_registry(ecosystem: str) -> str:
 
 def git_repository(url: str) -> str:
     """One spelling for a repository, whatever the commit and whether it is reached by ssh or https."""
-    url = re.split(r"[#?]", url.removeprefix("git+"), maxsplit=1)[0]
+    url = re.split(r"[#?]", bounded(url).removeprefix("git+"), maxsplit=1)[0]
     if short := _SHORTHAND.match(url):
         url = f"https://{_FORGES[short[1]]}/{url[short.end() :]}"
     elif scp := _SCP.match(url):
@@ -53,4 +61,4 @@ def snapshot_of(url: str) -> tuple[str, str] | None:
 
 
 def archive(url: str) -> str:
-    return normal_source(url.partition("#")[0])
+    return normal_source(bounded(url).partition("#")[0])

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from prgate.facts.lockfiles.documents import from_json, from_toml
+from prgate.facts.lockfiles.documents import fields, from_json, from_toml
 from prgate.facts.lockfiles.packages import Package, archive, default_registry, git_repository
 
 _DEFAULT = default_registry("python")
@@ -13,12 +13,29 @@ _OPTION = re.compile(r"(?<!\S)(--[a-z-]++|-[if])[ \t=]*+(\S*+)")
 _URL = re.compile(r"(?<![\w+])[A-Za-z][A-Za-z+]{1,12}://\S++|git\+git@\S++")
 _REQUIREMENT = re.compile(r"([A-Za-z0-9][\w.-]*+)\s*+(?:\[[^\]]*+\])?\s*+([^;@]*+)")
 
+_POETRY_FILE = fields("package metadata extras")
+_POETRY_ENTRY = fields(
+    "name version description category optional python-versions groups markers files develop dependencies"
+    " extras source"
+)
+_UV_FILE = fields(
+    "version revision requires-python resolution-markers supported-markers options manifest package"
+)
+_UV_ENTRY = fields(
+    "name version source resolution-markers dependencies optional-dependencies dev-dependencies metadata"
+    " sdist wheels"
+)
+_PIPFILE_ENTRY = fields("version hashes index markers extras editable path file git ref subdirectory")
+
 
 def poetry(text: str) -> Iterator[Package]:
     document = from_toml(text)
+    yield from document.unknown("the file", _POETRY_FILE)
+    listed_apart = dict(document["metadata"]["files"].items())  # before Poetry 1.3
     for entry in document["package"].each():
         name, version, source = entry["name"].text, entry["version"].text, entry["source"]
-        files = entry["files"].each() or document["metadata"]["files"][name].each()
+        yield from entry.unknown(name, _POETRY_ENTRY)
+        files = (entry["files"] or listed_apart.pop(name, entry["files"])).each()
         hashes = tuple((file["file"].text, file["hash"].text) for file in files)
         url = source["url"].text
         if source["type"].text == "git":
@@ -31,8 +48,10 @@ def poetry(text: str) -> Iterator[Package]:
 
 def uv(text: str) -> Iterator[Package]:
     document = from_toml(text)
+    yield from document.unknown("the file", _UV_FILE)
     for entry in (*document["package"].each(), *document["distribution"].each()):
         name, version, source = entry["name"].text, entry["version"].text, entry["source"]
+        yield from entry.unknown(name, _UV_ENTRY)
         files = [file for file in (entry["sdist"], *entry["wheels"].each()) if file]
         hashes = tuple((file["url"].text.rpartition("/")[2], file["hash"].text) for file in files)
         origin = archive(source["registry"].text or source["url"].text)
@@ -64,6 +83,7 @@ def pipfile(text: str) -> Iterator[Package]:
         yield Package(f"(index {name})", "", (url,))
     for group, entries in document.items():
         for name, entry in entries.items() if group != "_meta" else ():
+            yield from entry.unknown(name, _PIPFILE_ENTRY)
             version = entry["version"].text.removeprefix("==")
             hashes = tuple(("", one.text) for one in entry["hashes"].each())
             place = entry["file"].text or entry["path"].text

@@ -1,6 +1,6 @@
 """A lockfile's change as packages and versions, which a model can read in place of its diff."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from prgate.domain.change import Change, FileChange
@@ -28,18 +28,23 @@ def _summary(file: FileChange, contents: Contents) -> str | None:
     if before is None or after is None:
         return None
     old, new = _by_name(before), _by_name(after)
-    known = {source for package in before for source in package.sources}
+    counts = Counter(source for package in before or after for source in package.sources)
+    # What most packages come from is said once.
+    most = max(counts.values(), default=0)
+    usual = {source for source, count in counts.most_common(2) if count * 2 > most}
     lines = []
     for name in sorted(old.keys() | new.keys()):
         gone, come = old[name] - new[name], new[name] - old[name]
-        usual = {source for package in old[name] for source in package.sources} or known
-        was, now = _versions(gone, known), _versions(come, usual)
+        was, now = _versions(gone, usual), _versions(come, usual)
         if gone and come:
-            lines.append(f"changed {name} {was} -> {now}" + " (same version, other hashes)" * (was == now))
+            lines.append(f"changed {name} {was} -> {now}" + " (other hashes or source)" * (was == now))
         elif gone or come:
             lines.append(f"added {name} {now}" if come else f"removed {name} {was}")
-    # No package changed, so the diff is about something that a summary would hide.
-    return "\n".join(" ".join(line.split()) for line in lines) or None
+    if not lines:
+        return None  # the diff is about something other than packages, which a summary would hide
+    lines += [f"unless noted, packages come from {' and '.join(sorted(usual))}"] if usual else []
+    lines += [f"added the comment {text}" for _, text in file.added() if text.lstrip().startswith("#")]
+    return "\n".join(" ".join(line.split()) for line in lines)
 
 
 def _by_name(packages: Iterable[Package]) -> dict[str, set[Package]]:

@@ -40,6 +40,7 @@ class Frameworks:
     function: str = ""
     doc_marker: str | None = None  # a marker that stands in a comment
     fixture: str | None = None  # a marker that makes the next function no test, whatever its name
+    flat: bool = False  # what is declared inside a test is no test
     by_name: bool = False  # a file of another name is not run, even in a folder of tests
 
 
@@ -53,7 +54,7 @@ _JS_CHAIN = (
 _JS_BLOCK = (
     rf"{_JS}(?:it|test|specify|describe|context|suite)(?:\.(?:concurrent|serial|describe|parallel)){{0,2}}"
 )
-_JS_CALLBACK = r"(?=\s*+,\s*+[\w({\[])"
+_JS_CALLBACK = r"(?=\s*+,\s*+(?:async\b|function\b|\(|\w++ =>))"
 _JVM_NAME = r'(?P<name>"++|\w++)'
 _METHOD = r'(?<=[\w>\]?] )(?<!new )(?P<name>\w++|"++)(?:<[\w, ]{1,80}>)?\s{0,4}\('
 _RUBY = r"(?:^[ \t]*+|(?<=[{;] ))"
@@ -65,10 +66,8 @@ FRAMEWORKS: dict[Language, Frameworks] = {
     syntax.PYTHON: Frameworks(
         file_name=r"test_.*|.*_tests?\.py|tests?\.py",
         by_name=True,
-        cases=(
-            r"def (?:(?<![^\n]def )|(?<![^\n]async def )(?<=async def ))(?P<name>test\w*+)(?=[(\[])",
-            r"def (?P<name>test\w*+)\(\s*+(?:self|cls)\b",
-        ),
+        cases=(r"def (?P<name>test\w*+)(?=[(\[])",),
+        flat=True,
         function=r"def (?P<name>\w++)",
         fixture=r"@(?:\w{1,40}\.)?fixture\b",
         scopes=(r"^[ \t]*+(?:class|(?:async )?def) (?P<name>\w++)",),
@@ -128,7 +127,7 @@ FRAMEWORKS: dict[Language, Frameworks] = {
         file_name=r"tests?\.rs|.*_tests?\.rs",
         cases=(r"^[ \t]*+\w{0,20}test!\s*+[({]\s*+(?P<name>\w++),",),
         marker=r"#\[(?:\w{1,40}::){0,2}(?:test|rstest|test_case|quickcheck|proptest|wasm_bindgen_test)\b",
-        function=r"\bfn (?P<name>\w++)",
+        function=r"\bfn (?P<name>\$?\w++)",
         scopes=(r"\b(?:mod|fn) (?P<name>\w++)",),
         switches=(
             Switch(SKIP, "next", r"#\[ignore\b|#\[cfg\((?:any\(\)|false)\)\]"),
@@ -138,8 +137,9 @@ FRAMEWORKS: dict[Language, Frameworks] = {
     # JUnit 3 to 5, TestNG, kotlin.test and Kotest
     syntax.JVM: Frameworks(
         file_name=r".*(?:Tests?|TestCase|IT)\.\w+",
+        flat=True,
         cases=(
-            r"(?:public void|\bfun) (?P<name>test\w*+)\(\)",
+            r"(?:public void|(?<!private )fun) (?P<name>test\w*+)\(\)",
             r'^[ \t]*+x?(?:test|it|should|[Tt]hen|scenario)\((?P<name>"++)\)(?= \{|\.config)',
             r'^[ \t]*+(?P<name>"++)(?= \{|\.config\()',
         ),

@@ -35,6 +35,8 @@ def outline(file: str, text: str, language: Language) -> Outline:
     case_names |= _marked(frameworks.doc_marker, text, frameworks.function, code)
     for start in _marked(frameworks.fixture, code, frameworks.function, code):
         case_names.pop(start, None)
+    if frameworks.flat:
+        case_names = dict(_outermost(case_names, code, lines))
     scope_names = {start: end for start, end in scope_names.items() if start not in case_names}
     cases = _Declarations(file, text, code, lines, case_names)
     scopes = _Declarations(file, text, code, lines, scope_names)
@@ -79,6 +81,14 @@ def _end_of_block(code: str, line_start: int, start: int, limit: int) -> int:
     depth = len(indent[0]) - (code[indent.end() : indent.end() + 1] == '"' and code[start : start + 1] == ",")
     end = re.compile(rf"\n[ \t]{{0,{max(depth, 0)}}}[^\s(){{}}\]]").search(code, start, limit)
     return end.start() if end else max(code.rfind("\n", start, limit), start) if limit < len(code) else limit
+
+
+def _outermost(names: dict[int, int], code: str, lines: Lines) -> Iterator[tuple[int, int]]:
+    reached = 0
+    for start, end in sorted(names.items()):
+        if start >= reached:
+            reached = _end_of_block(code, lines.start(start), end, len(code))
+            yield start, end
 
 
 def _names(patterns: Iterable[str], code: str) -> dict[int, int]:

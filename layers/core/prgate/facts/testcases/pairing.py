@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from itertools import islice, pairwise
+from typing import NamedTuple
 
 from prgate.facts.testcases.outline import Declaration
 
@@ -14,9 +15,6 @@ _BOILERPLATE = re.compile(
     r"\b(?:assert\w*+|Assert|expect|to|toBe|toEqual|eq|Equal|self|this|t|testing|T|const|let|var|val|async"
     r"|await|function|do|end|void|throws|Exception|None|if|err|nil|Fatalf?|Errorf?)\b"
 )
-_SURVIVES = 0.6  # the share of a body that a renamed test keeps
-_SURVIVES_UNDER_A_LIKE_NAME = 0.25
-_LIKE_NAME = 0.6
 _CANDIDATES = 8  # for each test, which keeps the search linear
 
 _KEYS: tuple[Callable[[Declaration], Hashable], ...] = (
@@ -45,21 +43,18 @@ def pair(old: Sequence[Declaration], new: Sequence[Declaration]) -> dict[Declara
 
 
 def _pair_similar(old: Sequence[Declaration], new: Sequence[Declaration]) -> dict[Declaration, Declaration]:
-    phrases = {one: _phrases(one) for one in (*old, *new)}
-    names = {one: {word.lower() for word in _NAME_WORD.findall(one.name)} - {"test"} for one in phrases}
-    holders: dict[tuple[str, str], list[Declaration]] = defaultdict(list)
+    traits = {one: _Traits.of(one) for one in (*old, *new)}
+    holders: dict[Hashable, list[Declaration]] = defaultdict(list)
     for one in new:
-        for phrase in phrases[one]:
-            holders[phrase].append(one)
+        for clue in traits[one].clues():
+            holders[clue].append(one)
     scored = []
     for before in old:
-        rarest = sorted((holders[phrase] for phrase in phrases[before] if phrase in holders), key=len)
+        rarest = sorted((holders[clue] for clue in traits[before].clues() if clue in holders), key=len)
         votes = Counter(one for holder in rarest[:_CANDIDATES] for one in islice(holder, _CANDIDATES))
         for after, _ in votes.most_common(_CANDIDATES):
-            survives = len(phrases[before].keys() & phrases[after].keys()) / len(phrases[before])
-            alike = 2 * len(names[before] & names[after]) / (len(names[before]) + len(names[after]) or 1)
-            if survives >= (_SURVIVES_UNDER_A_LIKE_NAME if alike >= _LIKE_NAME else _SURVIVES):
-                scored.append((survives + alike, before, after))
+            if likeness := traits[before].likeness(traits[after]):
+                scored.append((likeness, before, after))
     pairs: dict[Declaration, Declaration] = {}
     taken = set()
     for _, before, after in sorted(scored, key=lambda entry: -entry[0]):
@@ -69,6 +64,25 @@ def _pair_similar(old: Sequence[Declaration], new: Sequence[Declaration]) -> dic
     return pairs
 
 
-def _phrases(declaration: Declaration) -> dict[tuple[str, str], None]:
-    """Its pairs of neighbouring words. In order, so that the result does not depend on the hash seed."""
-    return dict.fromkeys(pairwise(["", *_TOKEN.findall(_BOILERPLATE.sub("", declaration.body))]))
+class _Traits(NamedTuple):
+    """Ordered sets, so that no result depends on the hash seed."""
+
+    name: dict[str, None]  # its words
+    phrases: dict[tuple[str, str], None]  # the body's pairs of neighbouring words
+
+    @classmethod
+    def of(cls, declaration: Declaration) -> "_Traits":
+        words = (word.lower() for word in _NAME_WORD.findall(declaration.name))
+        body = _TOKEN.findall(_BOILERPLATE.sub("", declaration.body))
+        return cls(dict.fromkeys(w for w in words if w != "test"), dict.fromkeys(pairwise(["", *body])))
+
+    def clues(self) -> Iterable[Hashable]:
+        return (*self.phrases, *self.name)
+
+    def likeness(self, new: "_Traits") -> float:
+        """0 unless `new` is this test renamed. The more of its name is kept, the less of its body need be."""
+        shared = len(self.name.keys() & new.name.keys())
+        name = 2 * shared / (len(self.name) + len(new.name) or 1)
+        body = len(self.phrases.keys() & new.phrases.keys()) / (len(self.phrases) or 1)
+        renamed = body >= 0.6 or (name >= 0.6 and body >= 0.25) or (name >= 0.75 and shared >= 5)
+        return name + body if renamed else 0
