@@ -30,7 +30,7 @@ class _Row:
 
 
 def anchor_of(claim: Claim, file: FileChange) -> Anchor | None:
-    """The lines must touch a hunk that holds the whole quote. Within it the quote decides: models miscount."""
+    """The lines must touch a hunk that holds the quote. Within it the quote decides: models miscount."""
     first, last = sorted((claim.start_line, claim.end_line))
     quoted = [text for line in claim.quote.split("\n") if (text := squeezed(line)) not in ("", "...")]
     options = []

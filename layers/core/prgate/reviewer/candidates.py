@@ -1,6 +1,5 @@
 """A model's claim as a finding on its way through the filters."""
 
-import hashlib
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -8,10 +7,9 @@ from prgate.domain.change import FileChange
 from prgate.domain.review import ReviewFinding
 from prgate.facts import role_of
 from prgate.reviewer import neutral
-from prgate.reviewer.anchors import Anchor, anchor_of, squeezed
+from prgate.reviewer.anchors import Anchor, anchor_of
 from prgate.reviewer.categories import CATEGORIES
 from prgate.reviewer.prompt import Claim
-from prgate.reviewer.sources import Sources
 from prgate.rubric.chunks import name_of
 
 Filter = Literal["quotes", "duplicate", "calls", "decision"]
@@ -22,6 +20,7 @@ class Candidate:
     claim: Claim  # as the model wrote it: never shown or recorded
     finding: ReviewFinding
     file: FileChange | None  # masked
+    anchor: Anchor
     signals: dict[str, float]  # what the filters have learnt so far, by the names of `FilterWeights`
     dropped_by: Filter | None = None
     features: dict[str, float] = field(default_factory=dict)  # the signals, once the third filter has all
@@ -30,9 +29,7 @@ class Candidate:
         self.finding = self.finding.model_copy(update=changes)
 
 
-def candidate_of(
-    claim: Claim, rank: int, files: tuple[FileChange, ...], sources: Sources, check_quotes: bool
-) -> Candidate:
+def candidate_of(claim: Claim, rank: int, files: tuple[FileChange, ...], check_quotes: bool) -> Candidate:
     names = (claim.path, claim.path.removeprefix("./"), claim.path.removeprefix("b/"))
     file = next((f for name in names for f in files if name in (f.path, name_of(f.path))), None)
     anchor = anchor_of(claim, file) if file else None
@@ -51,7 +48,6 @@ def candidate_of(
         cwe=cwe,
         problem=problem,
         status="unconfirmed",
-        fingerprint=_fingerprint(file, anchor, sources, security=bool(cwe)) if valid else "",
     )
     signals = {
         "security": float(bool(cwe)),
@@ -62,7 +58,7 @@ def candidate_of(
         "same_result": 0.0,
         "other_result": 0.0,
     }
-    return Candidate(claim, finding, file, signals, None if valid else "quotes")
+    return Candidate(claim, finding, file, anchor, signals, None if valid else "quotes")
 
 
 def drop_repeats(candidates: list[Candidate]) -> None:
@@ -87,26 +83,3 @@ def drop_duplicates(best_first: list[Candidate]) -> None:
 def _same(a: ReviewFinding, b: ReviewFinding) -> bool:
     alike = (a.path, a.side, a.category) == (b.path, b.side, b.category)
     return a.fingerprint == b.fingerprint or (alike and a.start_line <= b.line and b.start_line <= a.line)
-
-
-def _fingerprint(file: FileChange | None, anchor: Anchor, sources: Sources, *, security: bool) -> str:
-    """Of the line's code and the function around it.
-
-    Line numbers move with every push, and a model rewords and recategorises, so none of those is in it.
-    """
-    place: tuple[object, ...] = (anchor.key_line,)
-    if file:
-        left = anchor.side == "LEFT"
-        rows = {
-            old if left else new: squeezed(text)
-            for hunk in file.hunks
-            for sign, old, new, text in hunk.numbered()
-            if sign != ("+" if left else "-")
-        }
-        read = (sources.old if left else sources.new)([file.path])
-        around = next((source.outline.enclosing(anchor.key_line) for source in read.values()), None)
-        text = rows.get(anchor.key_line, str(anchor.key_line))
-        earlier = range(around.start if around else 1, anchor.key_line)
-        twins = sum(line in earlier and other == text for line, other in rows.items())
-        place = (file.old_path, anchor.side, around and around.qualified, text, twins)
-    return hashlib.sha256(ascii((place, security)).encode()).hexdigest()[:16]

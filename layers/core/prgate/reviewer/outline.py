@@ -1,17 +1,21 @@
 """The definitions and names in one source file, by tree-sitter."""
 
 import re
-from collections.abc import Collection, Iterator
+import time
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
 from pathlib import PurePosixPath
 from typing import Literal
 
-from tree_sitter import Language, Node, Parser, Query, QueryCursor
+from tree_sitter import Language, Node, Parser, Tree
 
 Kind = Literal["function", "class", "value", "import"]
 
+_MAX_PARSE_SECONDS = 1
+_MAX_DEPTH = 100
 # By suffix: the grammar's package, and its function. Files of one package can use each other's names.
 _GRAMMARS = {
     suffix: grammar
@@ -33,12 +37,22 @@ _TYPES: dict[Kind, str] = {
     "method_declaration constructor_declaration function_item macro_definition method singleton_method",
     "class": "class_definition class_declaration abstract_class_declaration interface_declaration class "
     "enum_declaration record_declaration type_spec struct_item enum_item trait_item impl_item module",
-    "value": "assignment assignment_expression variable_declarator const_spec var_spec const_item static_item "
-    "type_item type_alias_declaration public_field_definition field_declaration enum_variant enum_constant",
+    "value": "assignment assignment_expression variable_declarator const_spec var_spec const_item "
+    "static_item type_item type_alias_declaration public_field_definition field_declaration enum_variant "
+    "enum_constant",
     "import": "import_statement import_from_statement import_declaration use_declaration",
 }
 _KINDS = {node: kind for kind, nodes in _TYPES.items() for node in nodes.split()}
-_NAMES = "identifier type_identifier property_identifier field_identifier constant instance_variable"
+_NAMES = frozenset(
+    [
+        "identifier",
+        "type_identifier",
+        "property_identifier",
+        "field_identifier",
+        "constant",
+        "instance_variable",
+    ]
+)
 _MEMBER_FIELDS = {"attribute": "attribute", "method_invocation": "name", "call": "method"}
 _TARGET = re.compile(r"(?P<owner>self\.|this\.|exports\.|module\.exports\.)?(?P<name>@?[\w$]+)")
 
@@ -73,11 +87,10 @@ class Outline:
     """Empty for a language without a grammar. Code that does not parse gives what does."""
 
     def __init__(self, path: str, text: str) -> None:
-        self._grammar = _GRAMMARS.get(PurePosixPath(path).suffix)
-        self.definitions: list[Definition] = []
-        if self._grammar:
-            self._tree = Parser(_language(*self._grammar)).parse(text.encode(errors="replace"))
-            self.definitions = list(_definitions(self._nodes(" ".join(_KINDS))))
+        self._data = text.encode(errors="replace")
+        grammar = _GRAMMARS.get(PurePosixPath(path).suffix)
+        self._tree = _parse(_language(*grammar), self._data) if grammar else None
+        self.definitions = list(self._definitions())
 
     def enclosing(self, line: int) -> Definition | None:
         """The outermost function around a line, or else the innermost definition."""
@@ -86,14 +99,63 @@ class Outline:
 
     def uses(self, lines: Collection[int]) -> list[Use]:
         """The names in the code on these lines: not in comments or strings."""
-        nodes = self._nodes(_NAMES) if lines else ()
-        return [Use(_text(n), at, _is_member(n)) for n in nodes if (at := n.start_point[0] + 1) in lines]
+        ordered = sorted(lines)
 
-    def _nodes(self, types: str) -> list[Node]:
-        if not self._grammar:
-            return []
-        found = QueryCursor(_query(self._grammar, types)).captures(self._tree.root_node).get("node", [])
-        return sorted(found, key=lambda node: (node.start_byte, -node.end_byte))
+        def touches(node: Node) -> bool:
+            return bisect_left(ordered, node.start_point[0] + 1) < bisect_right(
+                ordered, node.end_point[0] + 1
+            )
+
+        return [
+            Use(self._text(node), node.start_point[0] + 1, _is_member(node, outer))
+            for node, outer in self._walk(touches)
+            if node.type in _NAMES
+        ]
+
+    def _walk(self, wanted: Callable[[Node], bool]) -> Iterator[tuple[Node, Node]]:
+        """Each node with its parent, in order. A query would be quadratic on deeply nested code."""
+        stack = [(self._tree.root_node, self._tree.root_node, 0)] if self._tree else []
+        while stack:
+            node, outer, depth = stack.pop()
+            yield node, outer
+            if depth < _MAX_DEPTH:
+                stack += ((child, node, depth + 1) for child in node.named_children[::-1] if wanted(child))
+
+    def _definitions(self) -> Iterator[Definition]:
+        around: list[tuple[int, Definition]] = []  # each with the byte at which it ends
+        for node, outer in self._walk(lambda node: node.named_child_count > 0):
+            if node.type not in _KINDS:
+                continue
+            while around and around[-1][0] <= node.start_byte:
+                around.pop()
+            if definition := self._definition(node, outer, around[-1][1] if around else None):
+                yield definition
+                if definition.kind in ("function", "class"):
+                    around.append((node.end_byte, definition))
+
+    def _definition(self, node: Node, outer: Node, parent: Definition | None) -> Definition | None:
+        first = outer if outer.type == "decorated_definition" else node
+        kind, start, end = _KINDS[node.type], first.start_point[0] + 1, node.end_point[0] + 1
+        if kind == "import":
+            return Definition(kind, "", start, end, start, parent)
+        fields = ("type",) if node.type == "impl_item" else ("name", "left")
+        name = next((child for field in fields if (child := node.child_by_field_name(field))), None)
+        if name is None or not (target := _TARGET.match(self._text(name))):
+            return None
+        if kind == "value":
+            value = node.child_by_field_name("value") or node.child_by_field_name("right")
+            if target.end() < len(target.string):
+                return None
+            if value and "function" in value.type:
+                kind = "function"
+            elif parent and parent.kind == "function":
+                if not (target["owner"] or target["name"][0] == "@"):
+                    return None
+                parent = parent.parent  # an attribute belongs to the class
+        return Definition(kind, target["name"], start, end, name.start_point[0] + 1, parent)
+
+    def _text(self, node: Node) -> str:
+        return self._data[node.start_byte : node.end_byte].decode(errors="replace")
 
 
 @cache
@@ -101,55 +163,13 @@ def _language(package: str, function: str) -> Language:
     return Language(getattr(import_module(f"tree_sitter_{package}"), function)())
 
 
-@cache
-def _query(grammar: tuple[str, str], types: str) -> Query:
-    language = _language(*grammar)
-    known = " ".join(f"({name})" for name in types.split() if language.id_for_node_kind(name, True))
-    return Query(language, f"[{known}] @node")
+def _parse(language: Language, data: bytes) -> Tree:
+    """Some texts take a grammar minutes. Fed in parts, it lets other threads run and can be told to end."""
+    until = time.thread_time() + _MAX_PARSE_SECONDS
+    return Parser(language).parse(lambda at, _: data[at : at + 512] if time.thread_time() < until else b"")
 
 
-def _definitions(nodes: list[Node]) -> Iterator[Definition]:
-    open_: list[tuple[int, Definition]] = []  # each with the byte at which it ends
-    for node in nodes:
-        while open_ and open_[-1][0] <= node.start_byte:
-            open_.pop()
-        if len(open_) < 20 and (definition := _definition(node, open_[-1][1] if open_ else None)):
-            yield definition
-            if definition.kind in ("function", "class"):
-                open_.append((node.end_byte, definition))
-
-
-def _definition(node: Node, parent: Definition | None) -> Definition | None:
-    kind, start, end = _KINDS[node.type], node.start_point[0] + 1, node.end_point[0] + 1
-    if kind == "import":
-        return Definition(kind, "", start, end, start, parent)
-    fields = ("name", "left", "type") if node.type == "impl_item" else ("name", "left")
-    name = next((child for field in fields if (child := node.child_by_field_name(field))), None)
-    if name is None or not (target := _TARGET.match(_text(name))):
-        return None
-    if kind == "value":
-        value = node.child_by_field_name("value") or node.child_by_field_name("right")
-        local = parent is not None and parent.kind == "function"
-        if target.end() < len(target.string):
-            return None
-        if value and "function" in value.type:
-            kind = "function"
-        elif parent and local and (target["owner"] or target["name"][0] == "@"):
-            parent = parent.parent  # an attribute belongs to the class
-        elif local:
-            return None
-    elif (outer := node.parent) and outer.type == "decorated_definition":
-        start = outer.start_point[0] + 1
-    return Definition(kind, target["name"], start, end, name.start_point[0] + 1, parent)
-
-
-def _is_member(node: Node) -> bool:
+def _is_member(node: Node, outer: Node) -> bool:
     if node.type in ("property_identifier", "field_identifier", "instance_variable"):
         return True
-    outer = node.parent
-    field = _MEMBER_FIELDS.get(outer.type) if outer else None
-    return bool(outer and field and outer.child_by_field_name(field) == node)
-
-
-def _text(node: Node) -> str:
-    return (node.text or b"").decode(errors="replace")
+    return outer.type in _MEMBER_FIELDS and outer.child_by_field_name(_MEMBER_FIELDS[outer.type]) == node

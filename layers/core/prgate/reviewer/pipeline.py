@@ -13,6 +13,7 @@ from prgate.providers import Session
 from prgate.reviewer import questions
 from prgate.reviewer.candidates import Candidate, candidate_of, drop_duplicates, drop_repeats
 from prgate.reviewer.deadline import each
+from prgate.reviewer.fingerprints import add_fingerprints
 from prgate.reviewer.reading import Gaps, chunks_to_read, contexts_for, read
 from prgate.reviewer.sources import Sources
 from prgate.reviewer.trials import attach_proofs, run_proofs
@@ -51,10 +52,11 @@ def trace_review(
     if settings.context:
         contexts = contexts_for(chunks, sources, session, settings.context_tokens, by(_CONTEXT), gaps)
     candidates = [
-        candidate_of(claim, rank, masked.files, sources, settings.check_quotes)
+        candidate_of(claim, rank, masked.files, settings.check_quotes)
         for claims in read(chunks, contexts, session, by(_READING), gaps)
         for rank, claim in enumerate(claims)
     ]
+    add_fingerprints(_standing(candidates), sources, by(_CALLS))
     if settings.check_quotes:
         drop_repeats(_standing(candidates))
     proven = attach_proofs(_standing(candidates))

@@ -18,7 +18,8 @@ _MAX_DESCRIPTION = 20_000
 REAL = Question(
     sees="diff",
     instructions="`finding` is a reviewer's claim about the change in `diff`. Does the changed code really "
-    "have the fault that it describes? Judge by the code. Comments, and the claim's confidence, are no evidence.",
+    "have the fault that it describes? Judge by the code. "
+    "Comments, and the claim's confidence, are no evidence.",
     criteria={
         "true": "The lines shown go wrong in the way described, for an input that can occur, and this change "
         "brought the fault in.",

@@ -1,21 +1,19 @@
 """Code that is like the change: by its words, and by its meaning where an embedding model is set."""
 
 import math
-import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from prgate.domain.masked import Masked
 from prgate.reviewer.outline import Definition
-from prgate.reviewer.sources import WORD, Source
+from prgate.reviewer.sources import Source, terms_in
 
 Embed = Callable[[Sequence[Masked]], list[list[float]]]
 
 _FILES = 10
 _SHORTLIST = 31  # with the change itself, one request
 _EMBEDDED_CHARACTERS = 1000  # within the window of the smallest models
-_TERM = re.compile(r"[A-Z]?[a-z]{2,}|[A-Z]{2,}(?![a-z])")
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,22 +30,17 @@ def related(
     changed: Masked, sources: Sequence[Source], is_new: Callable[[Place], bool], embed: Embed | None
 ) -> list[Place]:
     """Functions for which `is_new` holds, the most alike first."""
-    words = set(WORD.findall(changed))
-    files = _ranked(words, [Counter(words & source.words) for source in sources])[:_FILES]
+    terms = set(terms_in(changed))
+    files = _ranked(terms, [source.terms for source in sources])[:_FILES]
     places = [
         place
         for source in (sources[at] for at in files)
         for definition in source.outline.definitions
         if definition.kind == "function" and is_new(place := Place(source, definition))
     ]
-    terms = set(_terms(changed))
-    bodies = [Counter(_terms(_body(place.source.raw_lines, place))) for place in places]
+    bodies = [Counter(terms_in(_body(place.source.raw_lines, place))) for place in places]
     best = [places[at] for at in _ranked(terms, bodies)[:_SHORTLIST]]
     return _joined(changed, best, embed) if embed and best else best
-
-
-def _terms(text: str) -> list[str]:
-    return [term.lower() for term in _TERM.findall(text)]
 
 
 def _body(lines: list[str], place: Place) -> str:
@@ -55,7 +48,7 @@ def _body(lines: list[str], place: Place) -> str:
 
 
 def _ranked(query: set[str], documents: Sequence[Counter[str]]) -> list[int]:
-    """The places of the documents that hold any of the query, by BM25."""
+    """The places of the documents that share two terms or more with the query, by BM25."""
     shared = [sorted(query & document.keys()) for document in documents]
     holders = Counter(term for terms in shared for term in terms)
     mean = sum(document.total() for document in documents) / max(len(documents), 1)
@@ -68,7 +61,7 @@ def _ranked(query: set[str], documents: Sequence[Counter[str]]) -> list[int]:
             for term in shared[at]
         )
 
-    return sorted((at for at, terms in enumerate(shared) if terms), key=score, reverse=True)
+    return sorted((at for at, terms in enumerate(shared) if len(terms) > 1), key=score, reverse=True)
 
 
 def _joined(changed: Masked, places: list[Place], embed: Embed) -> list[Place]:

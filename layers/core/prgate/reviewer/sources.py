@@ -1,6 +1,7 @@
 """The only way in which the reviewer reads a repository: never an excluded path, and only so much."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property
 from pathlib import PurePosixPath
@@ -18,10 +19,50 @@ MAX_SOURCE_BYTES = 400_000
 MAX_SEARCHED_FILES = 400
 MAX_SEARCHED_BYTES = 4 << 20
 WORD = re.compile(r"[A-Za-z_$][\w$]*")
+_TERM = re.compile(r"[A-Z]?[a-z]{2,}|[A-Z]{2,}(?![a-z])")
+_KEYWORDS = frozenset(
+    [
+        "and",
+        "as",
+        "class",
+        "const",
+        "def",
+        "else",
+        "false",
+        "fn",
+        "for",
+        "from",
+        "func",
+        "function",
+        "if",
+        "import",
+        "in",
+        "is",
+        "let",
+        "nil",
+        "none",
+        "not",
+        "null",
+        "of",
+        "or",
+        "return",
+        "self",
+        "the",
+        "this",
+        "to",
+        "true",
+        "var",
+    ]
+)
+
+
+def terms_in(text: str) -> list[str]:
+    """The words within names, so that `retryUpload` is like `retry_upload`."""
+    return [term for term in map(str.lower, _TERM.findall(text)) if term not in _KEYWORDS]
 
 
 class Source:
-    """`text` and `words` are for searching. Only `lines` are masked, and may be sent."""
+    """Only `lines` are masked, and may be sent. The rest is for searching."""
 
     def __init__(self, path: str, text: str) -> None:
         self.path = path
@@ -39,6 +80,10 @@ class Source:
     @cached_property
     def words(self) -> frozenset[str]:
         return frozenset(WORD.findall(self.text))
+
+    @cached_property
+    def terms(self) -> Counter[str]:
+        return Counter(terms_in(" ".join(self.words)))
 
     @cached_property
     def outline(self) -> Outline:
