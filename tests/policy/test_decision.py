@@ -243,7 +243,8 @@ def test_a_failed_reviewer_is_a_note():
 
 
 def test_a_calibration_counts_only_for_its_version_and_questions():
-    fit = f'[calibration]\napprove_at = 0.95\ndeny_at = 0.1\nmodel_version = "jev-1.13.0"\nquestions_hash = "{questions_hash(Config())}"\n'
+    fit = '[calibration]\napprove_at = 0.95\ndeny_at = 0.1\nmodel_version = "jev-1.13.0"\n'
+    fit += f'questions_hash = "{questions_hash(Config())}"\n'
     enforce = 'mode = "enforce"\n'
     assert fired(evidence(), enforce) == {"uncalibrated": "hold"}
     assert fired(evidence(), enforce + "allow_uncalibrated = true") == {}

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from prgate.gate import parse_config
     from prgate.policy import decide
 
+__version__ = "0.1.0"
 __all__ = ["Config", "PrgateError", "Record", "decide", "judge", "parse_config"]
 
 # Lazy, since the webhook function imports this package and must not pay for pydantic or httpx.

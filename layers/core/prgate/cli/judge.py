@@ -1,5 +1,6 @@
 """`prgate judge`."""
 
+import json
 import sys
 from enum import StrEnum
 from pathlib import Path
@@ -15,6 +16,7 @@ from prgate.domain.config import Config
 from prgate.domain.errors import InputError
 from prgate.domain.evidence import Stage, StageName
 from prgate.domain.record import SEVERITY, Record
+from prgate.gate.transcript import Transcript
 from prgate.git import Clone
 from prgate.providers import Models
 from prgate.providers.gateway import encode
@@ -54,6 +56,10 @@ def judge(
     no_referee: options.NoReferee = False,
     native: options.Native = False,
     as_json: options.Json = False,
+    html: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the evidence as one page.")] = None,
+    sarif: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write facts and findings for code scanning.")
+    ] = None,
     dump_request: Annotated[
         bool, typer.Option("--dump-request", help="Print the request bodies, one a line, and call no model.")
     ] = False,
@@ -82,9 +88,10 @@ def judge(
         _dump(change, config or gate.read_config(change.tip), gateway.models)
         return
 
+    transcript = Transcript()
     record = gate.judge(
         change,
-        gateway,
+        transcript.watching(gateway),
         options.runner_for(no_referee=no_referee, native=native),
         config=config,
         profile=profile,
@@ -92,6 +99,14 @@ def judge(
         on_stage=_report_stage,
     )
     _print(record, as_json)
+    if html:
+        from prgate.render.html import document
+
+        html.write_text(document(transcript.view(change, record)), "utf-8")
+    if sarif:
+        from prgate.render.sarif import sarif_log
+
+        sarif.write_text(json.dumps(sarif_log(record), indent=2) + "\n", "utf-8")
     if repo and post:
         _post(repo, record)
     if _fails(record, fail_on) or (fail_on_finding and _referee_objects(record)):

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand, TyperGroup
 
+from prgate import __version__
 from prgate.domain.errors import InputError, PrgateError
 
 COMMANDS = {
@@ -52,9 +53,7 @@ def _missing_extra(error: ModuleNotFoundError) -> Exception:
 
 def _print_version(wanted: bool) -> None:
     if wanted:
-        from importlib.metadata import version
-
-        print("prgate", version("prgate"))
+        print("prgate", __version__)
         raise typer.Exit
 
 

@@ -29,9 +29,8 @@ class Survey:
 
 def survey(change: Change, config: Config | None) -> Survey:
     """Without a config it is unknown what is excluded, so everything is treated as if it were."""
-    names = (name for file in change.files for name in file.names)
-    hidden = {name for name in names if config is None or matches(config.exclude, name)}
-    visible = replace(change, files=_visible(change, hidden))
+    hidden = _hidden(change, config)
+    visible = _visible(change, hidden)
     masked = mask_change(visible)
     summaries = {path: mask(text) for path, text in summarise_lockfiles(visible).items()}
     chunks, left_over = split(masked.files, summaries)
@@ -54,12 +53,23 @@ def survey(change: Change, config: Config | None) -> Survey:
     return Survey(files, facts, tuple(unseen), visible, masked, brief_of(masked, files, facts, chunks))
 
 
-def _visible(change: Change, hidden: set[str]) -> tuple[FileChange, ...]:
+def shown(change: Change, config: Config | None) -> MaskedChange:
+    """As much of a change as may be shown to a model or a reader."""
+    return mask_change(_visible(change, _hidden(change, config)))
+
+
+def _hidden(change: Change, config: Config | None) -> set[str]:
+    names = (name for file in change.files for name in file.names)
+    return {name for name in names if config is None or matches(config.exclude, name)}
+
+
+def _visible(change: Change, hidden: set[str]) -> Change:
     """A file that is renamed out of an excluded path counts as added, and its old content stays hidden."""
     files = [file for file in change.files if file.path not in hidden]
     emerged = [file.path for file in files if file.old_path in hidden]
     contents = change.head.read(emerged) if emerged else {}
-    return tuple(_as_added(f, contents.get(f.path)) if f.old_path in hidden else f for f in files)
+    kept = tuple(_as_added(f, contents.get(f.path)) if f.old_path in hidden else f for f in files)
+    return replace(change, files=kept)
 
 
 def _as_added(file: FileChange, data: bytes | None) -> FileChange:

@@ -36,6 +36,7 @@ class Gateway:
     budget: Budget = field(default_factory=RunBudget)
     patience: float = 0.0  # seconds for which a transient error is retried in place
     offline: bool = False  # serve stored replies alone, for an alias too
+    on_request: Callable[[str, Mapping[str, Any]], None] | None = None  # told each stage's request bodies
 
     def session(self, subject: Subject, salt: str = "") -> "Session":
         """`salt` joins every request's hash, so that a benchmark's runs are each asked afresh."""
@@ -68,6 +69,8 @@ class Session:
         self, endpoint: Endpoint, path: str, body: Mapping[str, Any], stage: str, validate: Validator
     ) -> Reply:
         """`body` holds masked text only. Raises `ModelError` or `BudgetError`."""
+        if self._gateway.on_request:
+            self._gateway.on_request(stage, body)
         content = encode(body)
         key = hashlib.sha256(f"{endpoint.url}{path} {self._salt}\n".encode() + content).hexdigest()
         reply = self._replies.get(key) or self._stored(endpoint, key, stage, validate)

@@ -68,8 +68,7 @@ def _sections(record: Record) -> Iterator[tuple[str, Sequence[str]]]:
 
 def _opening(record: Record) -> Iterator[str]:
     sha = record.subject.head_sha
-    quiet = record.verdict == "approve" and not (record.referee.findings or record.review.findings)
-    judged = f"{wording.NOTHING_WRONG} in" if quiet else "Judged at"
+    judged = f"{wording.NOTHING_WRONG} in" if wording.is_quiet(record) else "Judged at"
     yield f"{judged} {code(sha[:7])}. {wording.mode_line(record)}"
     if record.mode == "enforce" and not record.passes and record.verdict == "deny":
         yield f"An admin overrides it with {code(f'/prgate override {sha} REASON')}."

@@ -43,7 +43,7 @@ def _heading(record: Record, console: Console) -> None:
     console.print(
         plain(record.verdict, f"bold {STYLES[record.verdict]}") + plain(about.rstrip(), "not bold default")
     )
-    if record.verdict == "approve" and not (record.referee.findings or record.review.findings):
+    if wording.is_quiet(record):
         console.print(plain(f"{wording.NOTHING_WRONG}."))
     for done, by, why in wording.signoff_lines(record):
         console.print(plain(f"{done} by {by}" + (f": {why}" if why else "")))

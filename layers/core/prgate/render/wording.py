@@ -23,6 +23,7 @@ class Gap(NamedTuple):
 
 class AnswerRow(NamedTuple):
     name: str
+    question: Question
     value: str
     effect: str
     fired: bool
@@ -32,9 +33,14 @@ def blocking(record: Record) -> list[Reason]:
     return [reason for reason in record.reasons if reason.effect != "note"]
 
 
+def is_quiet(record: Record) -> bool:
+    return record.verdict == "approve" and not (record.referee.findings or record.review.findings)
+
+
 def headline(record: Record) -> str:
     """One line of our own words and rule ids, for a check's title or a status."""
-    why = ", ".join(reason.rule for reason in blocking(record)) or NOTHING_WRONG.lower()
+    why = ", ".join(reason.rule for reason in blocking(record))
+    why = why or (NOTHING_WRONG.lower() if is_quiet(record) else "no finding holds it")
     signed = ", signed off" if record.signoffs and record.verdict != "approve" else ""
     shadow = " (shadow mode)" if record.mode == "shadow" else ""
     return clip(f"{record.verdict}{signed}{shadow}: {why}", 140)
@@ -106,7 +112,7 @@ def gaps(record: Record) -> list[Gap]:
 def answer_rows(record: Record) -> list[AnswerRow]:
     fired = {reason.rule for reason in record.reasons}
     return [
-        AnswerRow(name, _value(answer.value, question), _effect(question), name in fired)
+        AnswerRow(name, question, _value(answer.value, question), _effect(question), name in fired)
         for name, question in questions_in_force(record.config).items()
         if (answer := record.answers.get(name))
     ]

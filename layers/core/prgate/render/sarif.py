@@ -1,0 +1,72 @@
+"""Facts and findings as SARIF 2.1.0, for code scanning."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+from urllib.parse import quote
+
+from prgate import __version__
+from prgate.domain.record import Record
+from prgate.render import wording
+from prgate.render.markdown import rule_url
+from prgate.render.text import printable
+
+_LEVELS = {"deny": "error", "hold": "warning", "note": "note"}
+_ON_FINDINGS = ("not_a_refactor", "referee_finding")
+
+
+class _Result(NamedTuple):
+    rule: str
+    level: str
+    path: str
+    line: int | None
+    text: list[str]
+
+
+def sarif_log(record: Record) -> dict[str, Any]:
+    results = list(_results(record))
+    rules = [
+        {"id": rule, "shortDescription": {"text": rule.replace("_", " ")}, "helpUri": rule_url(rule)}
+        for rule in dict.fromkeys(result.rule for result in results)
+    ]
+    failures = [
+        {"level": "error", "message": _message([stage.cause or "failed"])} for stage in record.failures
+    ]
+    run = {
+        "tool": {"driver": {"name": "prgate", "version": __version__, "rules": rules}},
+        "invocations": [{"executionSuccessful": not failures, "toolExecutionNotifications": failures}],
+        "results": [_result(result) for result in results],
+        "properties": {"verdict": record.verdict},
+    }
+    return {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}
+
+
+def _results(record: Record) -> Iterator[_Result]:
+    levels = {(r.rule, path): _LEVELS[r.effect] for r in record.reasons for path in r.paths}
+    for fact in record.facts:
+        line = None if fact.kind.endswith("_removed") else fact.line  # that line is in the old file
+        yield _Result(fact.kind, levels.get((fact.kind, fact.path), "note"), fact.path, line, [fact.detail])
+    for found in record.referee.findings:
+        level = next((levels[key] for rule in _ON_FINDINGS if (key := (rule, found.path)) in levels), "note")
+        text = [found.name, *wording.evidence_lines(found), wording.finding_detail(found)]
+        yield _Result(found.kind, level, found.path, found.line, text)
+    for seen in record.review.findings:
+        rule = "confirmed_bug" if seen.status == "confirmed" else "unconfirmed_finding"
+        text = [wording.review_title(seen), seen.problem, *wording.evidence_lines(seen)]
+        line = seen.line if seen.side == "RIGHT" else None
+        yield _Result(rule, levels.get((rule, seen.path), "note"), seen.path, line, text)
+
+
+def _result(result: _Result) -> dict[str, Any]:
+    place = {"artifactLocation": {"uri": quote(result.path)}, "region": {"startLine": result.line or 1}}
+    return {
+        "ruleId": result.rule,
+        "level": result.level,
+        "message": _message(result.text if any(result.text) else [result.rule]),
+        "locations": [{"physicalLocation": place}],
+    }
+
+
+def _message(lines: list[str]) -> dict[str, str]:
+    # Even in SARIF's plain text, [words](target) is a link and {0} a placeholder.
+    text = "\n".join(printable(line) for line in lines if line)
+    return {"text": text.replace("](", "] (").replace("{", "{{").replace("}", "}}")}
