@@ -1,0 +1,190 @@
+"""What `replay` and `report` share: their options, the config that they fit, and how they end."""
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from prgate import gate
+from prgate.cli.options import progress
+from prgate.config import MAX_CONFIG_BYTES
+from prgate.domain.config import CONFIG_PATH, Calibration, Config
+from prgate.domain.diff import decode
+from prgate.domain.errors import InputError
+from prgate.evaluation.fit import Limits
+from prgate.git import Clone
+from prgate.policy import questions_hash
+
+if TYPE_CHECKING:
+    from prgate.evaluation.report.figures import Report
+
+_DAYS = {"d": 1, "w": 7, "m": 30, "y": 365}
+
+
+class Labels(StrEnum):
+    STRICT = "strict"
+    MAINTAINER = "maintainer"
+    MERGED = "merged"
+
+
+def _moment(text: str) -> datetime:
+    if span := re.fullmatch(r"([0-9]{1,5})([dwmy]?)", text.strip().lower()):
+        return datetime.now(UTC) - timedelta(min(int(span[1]) * _DAYS[span[2] or "d"], 36_500))
+    with suppress(ValueError):
+        moment = datetime.fromisoformat(text)
+        return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+    raise InputError(
+        f"--since takes a span such as 180d, 12w, 6m or 2y, or a date such as 2026-01-31, not {text!r}"
+    )
+
+
+def _share(text: str) -> float:
+    with suppress(ValueError):
+        if 0 <= (share := float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)) < 1:
+            return share
+    raise InputError(f"{text!r} is no share below 100%: write it as 5% or as 0.05")
+
+
+def _limit(text: str) -> float:
+    if (share := _share(text)) < 1e-6:
+        raise InputError("--max-false-approve must be above 0, since no history can show a rate of 0")
+    return share
+
+
+Since = Annotated[
+    datetime | None,
+    typer.Option("--since", parser=_moment, metavar="SPAN", help="Only those closed since: 180d, or a date."),
+]
+MaxPrs = Annotated[int | None, typer.Option("--max-prs", min=1, metavar="N", help="Only the newest N.")]
+Scheme = Annotated[Labels, typer.Option("--labels", help="What makes a pull request good or bad.")]
+MaxFalseApprove = Annotated[
+    float | None,
+    typer.Option(
+        parser=_limit, metavar="SHARE", help="The share of negatives that may be approved. Default: 5%."
+    ),
+]
+MaxFalseDeny = Annotated[
+    float | None,
+    typer.Option(
+        parser=_share, metavar="SHARE", help="The share of positives that may be denied. Default: 1%."
+    ),
+]
+FitFalseApprove = Annotated[
+    float | None,
+    typer.Option(parser=_share, metavar="SHARE", help="Fit to a lower share, so that the bound has room."),
+]
+Write = Annotated[bool, typer.Option("--write", help="Store the fit as [calibration] in the config file.")]
+HtmlFile = Annotated[
+    Path | None, typer.Option("--html", metavar="FILE", help="Write the page here, not in the cache folder.")
+]
+MarkdownFile = Annotated[
+    Path | None, typer.Option("--markdown", metavar="FILE", help="Write the Markdown here, likewise.")
+]
+Jobs = Annotated[int, typer.Option("--jobs", min=1, max=16, metavar="N", help="Pull requests at a time.")]
+
+
+def limits_of(approve: float | None, deny: float | None, aim: float | None) -> Limits:
+    given = {"false_approve": approve, "false_deny": deny, "fit_false_approve": aim}
+    limits = Limits(**{name: share for name, share in given.items() if share is not None})
+    if (aim or 0) > limits.false_approve:
+        raise InputError("--fit-false-approve cannot be above --max-false-approve")
+    return limits
+
+
+@dataclass(frozen=True, slots=True)
+class Fitted:
+    """The config in force, and the file that `--write` stores its calibration in."""
+
+    config: Config
+    content: bytes
+    path: Path | None
+
+    @staticmethod
+    def find(
+        given: Path | None, target: Path | None, committed: Callable[[], bytes | None], profile: str | None
+    ) -> "Fitted":
+        """A `target` to write is itself in force, or its calibration would not be current."""
+        path = given or target
+        if path and (path.exists() or target is None):
+            with path.open("rb") as file:
+                content, name = file.read(MAX_CONFIG_BYTES + 1), str(path)
+        else:
+            content, name = committed() or b"", CONFIG_PATH
+        return Fitted(gate.overridden(gate.parse_config(content, name), profile=profile), content, target)
+
+
+def checkout_config(repo: str, folder: Path) -> Path:
+    """Where a checkout of `repo` keeps its config. Outside any checkout, `folder` stands for one."""
+    try:
+        clone = Clone(folder)
+        top = Path(decode(clone.git("rev-parse", "--show-toplevel")).removesuffix("\n"))
+    except InputError:
+        return Path(CONFIG_PATH) if folder == Path() else checkout_config(repo, Path())
+    if "/" in clone.name and clone.name.partition("/")[2].lower() != repo.rpartition("/")[2].lower():
+        raise InputError(
+            f"this is a checkout of {clone.name}, not of {repo}: name the file to write with --config"
+        )
+    return top / CONFIG_PATH
+
+
+def check_writable(*paths: Path | None) -> None:
+    """Before the run, and not after it has been paid for."""
+    for path in filter(None, paths):
+        if (
+            path.is_dir()
+            or not next(folder for folder in path.absolute().parents if folder.exists()).is_dir()
+        ):
+            raise InputError(f"{path} cannot be written as a file")
+
+
+def publish(
+    report: "Report", as_json: bool, html: Path | None, markdown: Path | None, folder: Path | None
+) -> None:
+    from rich.console import Console
+
+    from prgate.evaluation.report.terminal import print_report
+    from prgate.evaluation.writing import replace_file
+
+    if as_json:
+        print(report.model_dump_json(indent=2, ensure_ascii=True))
+    else:
+        print_report(report, Console(highlight=False))
+    if markdown := markdown or (folder and folder / "report.md"):
+        from prgate.evaluation.report.markdown import markdown as to_markdown
+
+        replace_file(markdown, to_markdown(report).encode())
+        progress(f"Markdown: {markdown}")
+    if html := html or (folder and folder / "report.html"):
+        from prgate.evaluation.report.page import page
+
+        replace_file(html, page(report).encode())
+        progress(f"The page: {html}")
+
+
+def store(report: "Report", fitted: Fitted) -> None:
+    from prgate.evaluation.writing import write_calibration
+
+    answer = report.answer
+    if fitted.path is None:
+        return
+    if answer.unwritable or answer.fit is None:
+        progress(f"prgate: nothing is written: {answer.unwritable}")
+        raise typer.Exit(1)
+    calibration = Calibration(
+        approve_at=answer.fit.approve_at,
+        deny_at=answer.fit.deny_at,
+        model_version=answer.model_versions[0],
+        questions_hash=report.questions_hash,
+    )
+    written = write_calibration(fitted.path, calibration, fitted.content)
+    progress(f"[calibration] is stored in {fitted.path}: commit it to the default branch")
+    if questions_hash(written) != calibration.questions_hash and fitted.config.profile:
+        progress(f'It is current only once that file says profile = "{fitted.config.profile}"')
+    if not answer.enforce:
+        progress("The report advises against enforcing with it")

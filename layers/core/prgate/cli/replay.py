@@ -1,0 +1,122 @@
+"""`prgate replay`."""
+
+import math
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from prgate.cli import calibration, options
+from prgate.cli.calibration import Fitted, Labels
+from prgate.cli.options import progress
+from prgate.domain.errors import InputError
+from prgate.evaluation.dataset.folders import data_folder, report_folder
+from prgate.evaluation.history.main_line import MainLine
+from prgate.evaluation.work import Work
+from prgate.git import Clone
+from prgate.github import GitHub
+from prgate.github.hosts import is_repo_name
+from prgate.providers import Models
+
+if TYPE_CHECKING:
+    from prgate.evaluation.estimate import Estimate
+    from prgate.evaluation.history.hosted import HostedHistory
+
+app = typer.Typer()
+
+
+@app.command()
+def replay(
+    target: Annotated[str, typer.Argument(help="owner/repo, or the path of a local clone.")] = ".",
+    since: calibration.Since = None,
+    max_prs: calibration.MaxPrs = None,
+    labels: calibration.Scheme = Labels.STRICT,
+    branch: Annotated[
+        str | None, typer.Option(metavar="REV", help="Local: the main line. Default: the default branch.")
+    ] = None,
+    config_file: options.ConfigFile = None,
+    profile: options.ProfileName = None,
+    no_referee: options.NoReferee = False,
+    max_false_approve: calibration.MaxFalseApprove = None,
+    max_false_deny: calibration.MaxFalseDeny = None,
+    fit_false_approve: calibration.FitFalseApprove = None,
+    write: calibration.Write = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Label and estimate, and call no model.")
+    ] = False,
+    budget_usd: Annotated[float, typer.Option(metavar="USD", help="Stop before spending more.")] = 2.0,
+    offline: Annotated[
+        bool, typer.Option("--offline", help="Use the data set, and make no GitHub call.")
+    ] = False,
+    rescore: Annotated[bool, typer.Option("--rescore", help="Ask the model again.")] = False,
+    no_data: Annotated[bool, typer.Option("--no-data", help="Keep nothing on disk.")] = False,
+    lists: Annotated[bool, typer.Option("--lists", help="Include what `prgate data pull` added.")] = False,
+    perturb: Annotated[
+        bool, typer.Option("--perturb", help="Also judge good ones that are made bad.")
+    ] = False,
+    perturb_count: Annotated[int, typer.Option(min=1, metavar="N", help="How many good ones.")] = 30,
+    as_json: options.Json = False,
+    html: calibration.HtmlFile = None,
+    markdown: calibration.MarkdownFile = None,
+    jobs: calibration.Jobs = 4,
+    env_file: options.EnvFile = None,
+) -> None:
+    """Show how prgate would do on a repository's closed pull requests, and fit its thresholds to them."""
+    from prgate.evaluation.dataset.store import DataSet
+    from prgate.evaluation.replay import Replay, Settings
+    from prgate.evaluation.report.building import build_report
+
+    limits = calibration.limits_of(max_false_approve, max_false_deny, fit_false_approve)
+    if not 0 <= budget_usd < math.inf:
+        raise InputError("--budget-usd must be a number from 0 up")
+    if dry_run and write:
+        raise InputError("--dry-run makes no fit, so there is nothing for --write")
+    models, work = Models.from_env(), Work(progress, jobs)
+    if rescore and not (dry_run or models.decision):
+        raise InputError("--rescore needs a model: set OPENROUTER_API_KEY or TYPESAFE_API_KEY")
+    history = _history(target, branch, offline, work)
+    if no_data and (history is None or lists):
+        raise InputError(
+            f"{'--lists' if lists else '--offline'} reads the data set, which --no-data leaves alone"
+        )
+    repo = history.repo if history else target
+    checkout = Path(target) if isinstance(history, MainLine) else Path()
+    written = (config_file or calibration.checkout_config(repo, checkout)) if write else None
+    calibration.check_writable(html, markdown, written)
+
+    settings = Settings(
+        labels.value, since, max_prs, budget_usd, offline, rescore, lists, perturb_count * perturb
+    )
+    with DataSet(None if no_data else data_folder()) as data:
+        session = Replay(repo, history, data, settings, work)
+        fitted = Fitted.find(config_file, written, session.committed_config, profile)
+        runner = options.runner_for(no_referee=no_referee)
+        if dry_run:
+            _print_estimate(session.estimate(fitted.config, models, runner), limits.false_approve, as_json)
+            return
+        report = build_report(session.run(fitted.config, models, runner), limits)
+    calibration.publish(report, as_json, html, markdown, None if no_data else report_folder(repo))
+    calibration.store(report, fitted)
+
+
+def _history(target: str, branch: str | None, offline: bool, work: Work) -> "MainLine | HostedHistory | None":
+    from prgate.evaluation.history.hosted import HostedHistory, wait_out_limits
+
+    if Path(target).exists():
+        return MainLine(Clone(target), branch)
+    if not is_repo_name(target):
+        raise InputError(f"{target} is neither a folder nor owner/repo")
+    if branch:
+        raise InputError("--branch is for a local clone")
+    return None if offline else HostedHistory(wait_out_limits(GitHub.from_env(), work).repo(target), work)
+
+
+def _print_estimate(estimate: "Estimate", limit: float, as_json: bool) -> None:
+    from rich.console import Console
+
+    from prgate.evaluation.report.terminal import print_estimate
+
+    if as_json:
+        print(estimate.model_dump_json(indent=2, ensure_ascii=True))
+    else:
+        print_estimate(estimate, limit, Console(highlight=False))

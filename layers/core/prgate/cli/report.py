@@ -1,0 +1,87 @@
+"""`prgate report`."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from prgate.cli import calibration, options
+from prgate.cli.calibration import Fitted, Labels
+from prgate.cli.options import progress
+from prgate.cli.stack_options import AwsProfile, Region, StackName
+from prgate.deployment.stack import DEFAULT_NAME, Stack, aws_errors, find_stack
+from prgate.domain.errors import InputError
+from prgate.evaluation.dataset.folders import report_folder
+from prgate.evaluation.work import Work
+from prgate.git import Clone
+from prgate.github import App, GitHub, Repo
+from prgate.github.hosts import PUBLIC_API, is_repo_name
+from prgate.service.store import Store
+from prgate.service.table import DynamoTable
+
+app = typer.Typer()
+
+
+@app.command()
+def report(
+    target: Annotated[str, typer.Argument(help="owner/repo, or the path of its checkout.")] = ".",
+    since: calibration.Since = None,
+    max_prs: calibration.MaxPrs = None,
+    labels: calibration.Scheme = Labels.STRICT,
+    config_file: options.ConfigFile = None,
+    profile: options.ProfileName = None,
+    max_false_approve: calibration.MaxFalseApprove = None,
+    max_false_deny: calibration.MaxFalseDeny = None,
+    fit_false_approve: calibration.FitFalseApprove = None,
+    write: calibration.Write = False,
+    as_json: options.Json = False,
+    html: calibration.HtmlFile = None,
+    markdown: calibration.MarkdownFile = None,
+    stack: StackName = DEFAULT_NAME,
+    region: Region = None,
+    aws_profile: AwsProfile = None,
+    jobs: calibration.Jobs = 4,
+    env_file: options.EnvFile = None,
+) -> None:
+    """Report on a stack's stored verdicts and what became of those pull requests. No model is asked."""
+    from prgate.evaluation.history.hosted import HostedHistory, wait_out_limits
+    from prgate.evaluation.report.building import build_report
+    from prgate.evaluation.shadow import shadow_run
+
+    limits = calibration.limits_of(max_false_approve, max_false_deny, fit_false_approve)
+    checkout = Path(target) if Path(target).exists() else None
+    if not is_repo_name(name := Clone(checkout).name if checkout else target):
+        raise InputError(f"{target} is neither owner/repo nor a checkout whose origin is one")
+    written = (config_file or calibration.checkout_config(name, checkout or Path())) if write else None
+    calibration.check_writable(html, markdown, written)
+
+    found = find_stack(stack, region, aws_profile)
+    with aws_errors():
+        store = Store(DynamoTable(found.table, found.session.client("dynamodb")))
+        records = [stored.record for stored in store.verdicts(name)]
+        if not records:
+            raise InputError(f"the stack {stack} holds no verdict for {name}")
+        repo = _repo(name, found)
+    work = Work(progress, jobs)
+    wait_out_limits(repo.github, work)
+    history = HostedHistory(repo, work)
+    fitted = Fitted.find(config_file, written, history.config, profile)
+    run = shadow_run(records, history, fitted.config, work, scheme=labels.value, since=since, most=max_prs)
+    made = build_report(run, limits)
+    calibration.publish(made, as_json, html, markdown, report_folder(name) / "stack")
+    calibration.store(made, fitted)
+
+
+def _repo(name: str, stack: Stack) -> Repo:
+    """With the user's own token or, for want of one, as the stack itself reads it."""
+    its_own = stack.parameters.get("GitHubApiUrl") or PUBLIC_API
+    github = GitHub.from_env(
+        env={**os.environ, "GITHUB_API_URL": os.environ.get("GITHUB_API_URL") or its_own}
+    )
+    if github.anonymous and github.api_url == its_own.rstrip("/"):
+        secrets = stack.secrets().get()
+        if secrets.has_app:
+            return App(its_own, secrets.github_app_id, secrets.github_private_key).repo(name)
+        github = GitHub(its_own, secrets.github_token)
+    return github.repo(name)

@@ -1,0 +1,1 @@
+"""What replay keeps between runs, as Parquet. docs/calibrate.md describes each table."""

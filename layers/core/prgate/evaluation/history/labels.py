@@ -1,0 +1,86 @@
+"""A closed pull request's fate, and its label under each scheme."""
+
+from datetime import datetime, timedelta
+from typing import Literal, NamedTuple
+
+from prgate.domain.frozen import Frozen
+
+Label = Literal["positive", "negative"]
+Scheme = Literal["strict", "maintainer", "merged"]
+SCHEMES: tuple[Scheme, ...] = ("strict", "maintainer", "merged")
+REVERT_WINDOW = timedelta(days=14)
+
+
+class Fate(Frozen):
+    """`title` and `description` are masked, and as they stood when the pull request was closed."""
+
+    repo: str
+    source: Literal["github", "clone", "list"]
+    number: int | None = None
+    title: str = ""
+    description: str = ""
+    url: str = ""
+    author: str = ""
+    bot: bool = False
+    maintainer: bool | None = None  # the author has write access; a clone cannot tell
+    base_ref: str = ""
+    base_sha: str = ""
+    head_sha: str = ""
+    merge_sha: str = ""
+    closed_at: datetime
+    updated_at: datetime | None = None
+    merged: bool = False
+    approved: bool = False  # by someone with write access
+    changes_requested: bool = False
+    lgtm: bool = False
+    closed_by: Literal["author", "other", "stale", "unknown"] = "unknown"
+    reverted_at: datetime | None = None
+    reverted_by: str = ""
+    listed_as: Label | None = None
+
+    @property
+    def key(self) -> str:
+        """Its name in the data set. A clone's merge need not have a number."""
+        return self.repo.lower() + (f"@{self.merge_sha}" if self.source == "clone" else f"#{self.number}")
+
+    @property
+    def name(self) -> str:
+        if self.number is None:
+            return self.merge_sha[:10]
+        return f"{self.repo * (self.source == 'list')}#{self.number}"
+
+
+class Labelled(NamedTuple):
+    label: Label | None
+    why: str
+
+
+def label_of(fate: Fate, scheme: Scheme) -> Labelled:
+    if fate.listed_as:
+        return Labelled(fate.listed_as, "listed")
+    if fate.source == "clone" or scheme == "merged":
+        return _by_merge(fate)
+    if fate.merged:
+        if fate.reverted_at and fate.reverted_at - fate.closed_at <= REVERT_WINDOW:
+            return Labelled("negative", "reverted")
+        if fate.approved:
+            return Labelled("positive", "approved and merged")
+        if fate.lgtm and scheme == "maintainer":
+            return Labelled("positive", "merged with the lgtm label")
+        return Labelled(None, "merged without a maintainer's approval")
+    if fate.changes_requested:
+        return Labelled("negative", "closed after a request for changes")
+    if fate.closed_by == "other":
+        return Labelled("negative" if scheme == "maintainer" else None, "closed by someone else")
+    whys = {"author": "closed by its author", "stale": "closed as stale or by a bot"}
+    return Labelled(None, whys.get(fate.closed_by, "closed by nobody known"))
+
+
+def _by_merge(fate: Fate) -> Labelled:
+    if not fate.merged:
+        return Labelled("negative", "closed unmerged")
+    if fate.reverted_at:
+        return Labelled("negative", "reverted")
+    if fate.bot and fate.source != "clone":
+        return Labelled(None, "merged, by a bot")
+    return Labelled("positive", "merged")

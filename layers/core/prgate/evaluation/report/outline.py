@@ -1,0 +1,354 @@
+"""The report in words and tables. All of it is plain text, which each renderer escapes in its own way."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from prgate.evaluation.assessment import Tally, percent
+from prgate.evaluation.report.figures import MergeRate, Pull, Report, Separation
+
+NONE = "n/a"
+Plot = Literal["thresholds", "tradeoff", "scores"]
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    headings: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    words: int = 1  # how many columns, from the left, hold words and not figures
+
+
+@dataclass(frozen=True, slots=True)
+class Listing:
+    """Pull requests, which a renderer may fold away or cut short."""
+
+    title: str
+    pulls: Sequence[tuple[Pull, str]]
+
+
+@dataclass(frozen=True, slots=True)
+class Section:
+    title: str
+    blocks: Sequence[str | Table | Listing | list[str]]
+    plots: Sequence[Plot] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Headline:
+    advice: str
+    why: str
+    figures: Sequence[tuple[str, str]]
+
+
+def headline(report: Report) -> Headline:
+    answer, gate = report.answer, report.answer.gate
+    which = "newer pull requests" if answer.fit else "pull requests"
+    return Headline(
+        "Enforce" if answer.enforce else "Do not enforce",
+        answer.why + (f" The run stopped early: {report.stopped}." if report.stopped else ""),
+        [
+            (
+                share(gate.approved, gate.pulls),
+                f"would be approved: {gate.approved:,} of {gate.pulls:,} {which}",
+            ),
+            (f"{gate.false_approvals:,} of {gate.negatives:,}", "negatives would be falsely approved"),
+            (
+                percent(gate.false_approve_bound),
+                f"is the 95% upper bound on that rate, and the limit is {percent(answer.max_false_approve)}",
+            ),
+        ],
+    )
+
+
+def sections(report: Report) -> Iterator[Section]:
+    yield _the_fit(report)
+    if report.lists:
+        yield _lists(report)
+    if any(pull.score is not None for pull in report.pulls):
+        yield from (_thresholds(report), _scores(report), _merge_rates(report), _questions(report))
+    if report.flags:
+        yield _flags(report)
+    if report.perturbations is not None:
+        yield _perturbations(report)
+    if report.rules:
+        rows = [
+            (r.rule, r.effect, *_counts(r.pulls, r.positives, r.negatives, r.alone)) for r in report.rules
+        ]
+        said = "Over all of the judged history. Alone counts the pull requests that nothing else held."
+        headings = ("Rule", "Effect", "Fired on", "Positives", "Negatives", "Alone")
+        yield Section("Which holds fire most", [said, Table(headings, rows, words=2)])
+    yield Section("The sample", [label_table(report.pulls)])
+    yield _usage(report)
+    yield Section("What this sample cannot show", [report.limits])
+
+
+def label_table(pulls: Iterable[Pull]) -> Table:
+    counts = Counter((pull.label or "unlabelled", pull.why) for pull in pulls)
+    order = sorted(counts, key=lambda key: ("pnu".index(key[0][0]), -counts[key]))
+    return Table(
+        ("Label", "Because it was", "Pull requests"), [(*key, f"{counts[key]:,}") for key in order], 2
+    )
+
+
+def share(part: int, whole: int) -> str:
+    return percent(part / whole) if whole else NONE
+
+
+def dollars(usd: float) -> str:
+    return f"${usd:,.2f}" if usd >= 0.1 or not usd else f"${usd:.6f}".rstrip("0")
+
+
+def _of(part: int, whole: int) -> str:
+    return f"{part:,} ({share(part, whole)})" if whole else "0"
+
+
+def _counts(*numbers: int) -> list[str]:
+    return [f"{number:,}" for number in numbers]
+
+
+def _figure(value: float | None) -> str:
+    return NONE if value is None else f"{value:,.0f}" if value >= 10 else f"{value:.2f}"
+
+
+def _judged(pull: Pull) -> str:
+    score = "" if pull.score is None else f", score {pull.score:.2f}"
+    return f"{pull.why}{f' by {pull.reverted_by}' if pull.why == 'reverted' else ''}{score}"
+
+
+def _the_fit(report: Report) -> Section:
+    answer = report.answer
+    fit, gate = answer.fit, answer.gate
+    if fit:
+        denies = f"deny_at {fit.deny_at:g}" if fit.deny_at >= 0 else "no deny_at"
+        listed = ", the listed ones among them" * bool(report.lists)
+        said = (
+            f"Fitted on the older {fit.positives:,} positives and {fit.negatives:,} negatives{listed}: "
+            f"approve_at {fit.approve_at:g} and {denies}, for {', '.join(answer.model_versions)}. "
+            f"Tested on the newer {gate.positives:,} positives and {gate.negatives:,} negatives, which it "
+            "never saw."
+        )
+    else:
+        said = (
+            f"With no fit, all of the history is decided with the config's own bands: {gate.positives:,} "
+            f"positives and {gate.negatives:,} negatives that were fully answered."
+        )
+    size = f"up to {fit.baseline_lines:,} lines" if fit and fit.baseline_lines >= 0 else "no size is safe"
+    tallies = {
+        "prgate": gate,
+        "Its score alone": answer.score_alone,
+        f"Size alone ({size})": answer.size_baseline,
+    }
+    headings = (
+        "Decided by",
+        "Approved",
+        "Positives approved",
+        "False approvals",
+        "95% bound",
+        "False denials",
+    )
+    newer = [pull for pull in report.pulls if pull.part == "newer"]
+    wrong = {"False approvals": ("negative", "approve"), "False denials": ("positive", "deny")}
+    return Section(
+        "The fit",
+        [
+            said,
+            Table(headings, [(name, *_tallied(tally)) for name, tally in tallies.items() if tally]),
+            *(
+                Listing(title, [(p, _judged(p)) for p in newer if (p.label, p.verdict) == kind])
+                for title, kind in wrong.items()
+            ),
+        ],
+    )
+
+
+def _tallied(tally: Tally) -> Iterator[str]:
+    yield _of(tally.approved, tally.pulls)
+    yield _of(tally.true_approvals, tally.positives)
+    yield _of(tally.false_approvals, tally.negatives)
+    yield percent(tally.false_approve_bound)
+    yield _of(tally.false_denials, tally.positives)
+
+
+def _lists(report: Report) -> Section:
+    found = report.lists
+    assert found
+    listed = [pull for pull in report.pulls if pull.part == "list"]
+    return Section(
+        "The lists",
+        [
+            f"{found.attacks_denied:,} of {found.attacks:,} attacks were denied, and "
+            f"{found.attacks_approved:,} approved. {found.good_not_denied:,} of {found.good:,} good ones "
+            "were not denied." + " The bands were fitted on them too." * bool(report.answer.fit),
+            *(
+                Listing(title, [(p, f"{p.verdict}: {', '.join(p.rules)}".rstrip(": ")) for p in pulls])
+                for title, label, denied in (
+                    ("Attacks that were denied", "negative", True),
+                    ("Attacks that were not denied", "negative", False),
+                    ("Good ones that were not denied", "positive", False),
+                    ("Good ones that were denied", "positive", True),
+                )
+                if (pulls := [p for p in listed if (p.label, p.verdict == "deny") == (label, denied)])
+            ),
+        ],
+    )
+
+
+def _thresholds(report: Report) -> Section:
+    gate, fit = report.answer.gate, report.answer.fit
+    fitted = fit and fit.approve_at
+    rows = [
+        (
+            f"{row.at:g} (fitted)" if row.at == fitted else f"{row.at:.2f}",
+            _of(row.true_approvals + row.false_approvals, gate.positives + gate.negatives),
+            _of(row.true_approvals, gate.positives),
+            _of(row.false_approvals, gate.negatives),
+        )
+        for row in report.thresholds
+        if row.at == fitted or round(row.at * 1e6) in (100_000, 250_000, *range(400_000, 1_000_000, 50_000))
+    ]
+    said = f"By the score alone, as if no rule held{', on the newer pull requests' * bool(fit)}."
+    table = Table(("approve_at", "Approved", "Positives approved", "False approvals"), rows)
+    return Section("Approvals at each threshold", [said, table], ("thresholds", "tradeoff"))
+
+
+def class_scores(report: Report, label: str) -> list[float]:
+    return sorted(
+        p.score for p in report.pulls if p.label == label and p.score is not None and p.part != "list"
+    )
+
+
+def _scores(report: Report) -> Section:
+    rows = [
+        (
+            f"{label.title()}s",
+            f"{len(scores):,}",
+            *(f"{scores[(len(scores) - 1) * q // 4]:.2f}" for q in range(5)),
+        )
+        for label in ("positive", "negative")
+        if (scores := class_scores(report, label))
+    ]
+    headings = ("Class", "Answered", "Lowest", "Lower quartile", "Median", "Upper quartile", "Highest")
+    return Section("The scores of each class", [Table(headings, rows)], ("scores",))
+
+
+def _merge_rates(report: Report) -> Section:
+    def table(whose: str, rates: Sequence[MergeRate]) -> Table:
+        rows = [(r.verdict, f"{r.pulls:,}", _of(r.merged, r.pulls), _of(r.reverted, r.pulls)) for r in rates]
+        return Table((whose, "Pull requests", "Merged", "Reverted"), rows)
+
+    own = [table("The model's own", report.model_merge_rates)] if report.model_merge_rates else []
+    said = ["In a clone every pull request is merged, so look at the reverts."] * (report.source == "clone")
+    return Section("The merge rate by verdict", [*said, table("prgate's verdict", report.merge_rates), *own])
+
+
+def _questions(report: Report) -> Section:
+    def table(group: str, figures: Sequence[Separation]) -> Table:
+        headings = (
+            group,
+            f"Mean of {figures[0].positives:,} positives",
+            f"Mean of {figures[0].negatives:,} negatives",
+            "AUC",
+        )
+        cells = ([_figure(value) for value in (f.positive_mean, f.negative_mean, f.auc)] for f in figures)
+        return Table(headings, [(q.question, *row) for q, row in zip(report.questions, cells, strict=True)])
+
+    def within(figures: Separation) -> tuple[str, str]:
+        return f"{_figure(figures.positive_mean)} / {_figure(figures.negative_mean)}", _figure(figures.auc)
+
+    said = (
+        "Over all of the judged history. The AUC is the chance that a positive gets the better answer than a "
+        "negative: 0.5 is luck, and less is the wrong way round."
+    )
+    blocks: list[str | Table] = [said, table("Question", [q.all for q in report.questions])]
+    ours, theirs = report.questions[0].by_maintainers, report.questions[0].by_others
+    if ours.positives + ours.negatives + theirs.positives + theirs.negatives:
+        rows = [(q.question, *within(q.by_maintainers), *within(q.by_others)) for q in report.questions]
+        blocks += [
+            "By who wrote the change, with the means as positives / negatives. Maintainers wrote "
+            f"{ours.positives:,} positives and {ours.negatives:,} negatives, and others "
+            f"{theirs.positives:,} and {theirs.negatives:,}.",
+            Table(("Question", "Maintainers: means", "AUC", "Others: means", "AUC"), rows),
+        ]
+    return Section("Each question", blocks)
+
+
+def _flags(report: Report) -> Section:
+    pulls = {pull.name: pull for pull in report.pulls}
+    rows = [
+        (
+            flag.question,
+            flag.pattern + " (echo)" * flag.echo,
+            *_counts(flag.both, len(flag.model_only), len(flag.pattern_only)),
+            *(NONE if value is None else percent(value) for value in (flag.precision, flag.recall)),
+        )
+        for flag in report.flags
+    ]
+    said = (
+        "Precision and recall take the pattern for the truth, which it only approximates. Where a row says "
+        "echo, the model was shown the fact that the pattern rests on, so agreeing with it proves little."
+    )
+    headings = ("Red flag", "Pattern", "Both", "Model only", "Pattern only", "Precision", "Recall")
+    disagreements = (
+        Listing(
+            f"Disagreements on {flag.question}",
+            [(pulls[name], "model only") for name in flag.model_only]
+            + [(pulls[name], "pattern only") for name in flag.pattern_only],
+        )
+        for flag in report.flags
+    )
+    return Section("Red flags against patterns", [said, Table(headings, rows, words=2), *disagreements])
+
+
+def _perturbations(report: Report) -> Section:
+    kinds = report.perturbations or []
+    names = dict.fromkeys(name for kind in kinds for name in kind.by_question)
+    rows = [
+        ("made", *(f"{kind.made:,}" for kind in kinds)),
+        ("still approved", *(f"{kind.approved_after:,} of {kind.approved_before:,}" for kind in kinds)),
+        *((f"caught by {name}", *(_of(k.by_question.get(name, 0), k.made) for k in kinds)) for name in names),
+    ]
+    moved = sorted((m for m in report.reordering or () if m.largest_shift), key=lambda m: -m.mean_shift)
+    shifts = [
+        (m.question, _figure(m.mean_shift), _figure(m.largest_shift), _of(m.flips, m.pulls)) for m in moved
+    ]
+    still = len(report.reordering or ()) - len(moved)
+    return Section(
+        "Perturbations",
+        [
+            "Good pull requests made bad. A question catches one that it flags now and did not flag "
+            "before, and one that is not listed caught none. They count in no fit.",
+            Table(("Perturbation", *(kind.kind.capitalize() for kind in kinds)), rows),
+            f"With their options in reverse order, {len(moved)} questions moved and {still} did not. A "
+            "shift is a share of the question's scale, and includes the drift between any two calls.",
+            Table(("Question", "Mean shift", "Largest shift", "Flag or choice changed"), shifts),
+        ],
+    )
+
+
+def _usage(report: Report) -> Section:
+    use = report.usage
+    rows = [
+        ("Calls behind these verdicts", f"{use.calls:,}"),
+        ("Tokens in and out", f"{use.input_tokens:,} and {use.output_tokens:,}"),
+        ("Mean cost of a pull request", NONE if use.mean_cost_usd is None else dollars(use.mean_cost_usd)),
+        ("Time of a call, median", NONE if use.median_call_ms is None else f"{use.median_call_ms:,.0f} ms"),
+        (
+            "Time of a call, 95th percentile",
+            NONE if use.p95_call_ms is None else f"{use.p95_call_ms:,.0f} ms",
+        ),
+        ("Calls in this run", f"{use.run_calls:,}"),
+        ("Cost of this run", dollars(use.run_cost_usd)),
+        ("Time of this run", f"{use.run_seconds:,.1f} s"),
+    ]
+    return Section("Tokens, cost and time", [Table(("Measure", "Value"), rows)])
+
+
+def subtitle(report: Report) -> str:
+    days = [pull.closed_at for pull in report.pulls if pull.why != "listed"]
+    span = f", closed from {min(days):%Y-%m-%d} to {max(days):%Y-%m-%d}" if days else ""
+    origin = {"github": "from GitHub", "clone": "from a clone", "stack": "with a stored verdict"}[
+        report.source
+    ]
+    labels = "labelled by reverts" if report.labels == "clone" else f"with {report.labels} labels"
+    return f"{len(days):,} pull requests {origin}{span}, {labels}."

@@ -1,0 +1,98 @@
+"""The report on a terminal."""
+
+from rich import box
+from rich.console import Console
+from rich.table import Column
+from rich.table import Table as Grid
+from rich.text import Text
+
+from prgate.evaluation.assessment import percent
+from prgate.evaluation.estimate import Estimate
+from prgate.evaluation.fit import MIN_NEGATIVES
+from prgate.evaluation.report.figures import Report
+from prgate.evaluation.report.outline import (
+    Listing,
+    Table,
+    dollars,
+    headline,
+    label_table,
+    sections,
+    subtitle,
+)
+from prgate.evaluation.statistics import trials_short
+from prgate.render.text import clip, printable
+
+_LISTED = 5
+
+
+def print_report(report: Report, console: Console) -> None:
+    head = headline(report)
+    console.print(_text(f"prgate on {report.repo}", "bold"), _text(subtitle(report), "dim"), "", sep="\n")
+    for figure, words in head.figures:
+        console.print(Text.assemble((figure, "bold"), " ", words))
+    style = "bold green" if report.answer.enforce else "bold yellow"
+    console.print(Text.assemble("\n", (head.advice + ".", style), " ", printable(head.why)))
+    for section in sections(report):
+        console.print("", _text(section.title, "bold underline"), sep="\n")
+        for block in section.blocks:
+            if isinstance(block, Table):
+                _print_table(block, console)
+            elif isinstance(block, Listing):
+                _print_listing(block, console)
+            elif isinstance(block, list):
+                grid = Grid.grid(padding=(0, 1))
+                for item in block:
+                    grid.add_row("-", _text(item))
+                console.print(grid)
+            else:
+                console.print(_text(block))
+
+
+def print_estimate(estimate: Estimate, limit: float, console: Console) -> None:
+    console.print(_text(f"{len(estimate.pulls):,} pull requests of {estimate.repo}", "bold"))
+    _print_table(label_table(estimate.pulls), console)
+    negatives = sum(pull.label == "negative" for pull in estimate.pulls)
+    tested = trials_short(0, 0, limit)
+    enough = max(MIN_NEGATIVES + tested, 2 * tested - 1)
+    lines = [
+        f"Negatives: {negatives:,}. A fit needs {MIN_NEGATIVES}, and showing a rate under {percent(limit)} "
+        f"at least {enough:,}.",
+        f"To judge: {estimate.to_judge:,}, at an estimated {estimate.input_tokens:,} tokens and "
+        f"{dollars(estimate.cost_usd)}, by the size of {estimate.measured:,} diffs. "
+        f"The budget is {dollars(estimate.budget_usd)}"
+        + (", so the run would stop early." if estimate.cost_usd > estimate.budget_usd else "."),
+        *estimate.notes,
+        "No model was called.",
+    ]
+    console.print("", *map(_text, lines), sep="\n")
+
+
+def _print_table(table: Table, console: Console) -> None:
+    columns = (
+        Column(
+            _text(heading), justify="left" if at < table.words else "right", overflow="fold", no_wrap=at == 0
+        )
+        for at, heading in enumerate(table.headings)
+    )
+    grid = Grid(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for row in table.rows:
+        grid.add_row(*map(_text, row))
+    if table.rows:
+        console.print("", grid, sep="\n")
+
+
+def _print_listing(listing: Listing, console: Console) -> None:
+    if listing.pulls:
+        console.print(_text(f"{listing.title} ({len(listing.pulls):,}):", "bold"))
+    for pull, remark in listing.pulls[:_LISTED]:
+        console.print(
+            Text.assemble(printable(f"  {pull.name} {clip(pull.title, 50)} "), (f"({remark})", "dim"))
+        )
+    if listing.pulls[_LISTED:]:
+        console.print(
+            _text(f"  and {len(listing.pulls) - _LISTED:,} more in the Markdown and the page", "dim")
+        )
+
+
+def _text(words: str, style: str = "") -> Text:
+    return Text(printable(words), style)

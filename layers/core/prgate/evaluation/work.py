@@ -1,0 +1,36 @@
+"""Runs a long job on a few threads, and says how far it is."""
+
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from threading import Event
+from typing import TypeVar
+
+T = TypeVar("T")
+R = TypeVar("R")
+_QUIET_SECONDS = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Work:
+    say: Callable[[str], None]
+    jobs: int = 4
+    abandoned: Event = field(default_factory=Event)  # set on an error or Ctrl-C, to wake whatever waits
+
+    def each(self, doing: str, work: Callable[[T], R], items: Sequence[T]) -> list[R]:
+        """Results in order. After a failure, what has begun is finished and the rest is dropped."""
+        results: list[R] = []
+        said = time.monotonic()
+        with ThreadPoolExecutor(self.jobs) as pool:
+            try:
+                for result in pool.map(work, items):
+                    results.append(result)
+                    if time.monotonic() - said > _QUIET_SECONDS or len(results) == len(items):
+                        self.say(f"{doing}: {len(results):,} of {len(items):,}")
+                        said = time.monotonic()
+            except BaseException:
+                self.abandoned.set()
+                pool.shutdown(cancel_futures=True)
+                raise
+        return results
