@@ -88,7 +88,7 @@ def test_each_way_of_writing_it_is_found(old, new, kind):
         ("return int(x)", guarded("except ValueError", "raise Ours(x)")),
         ("return int(x)", guarded("except Exception", "log(); raise")),
         ("return len(x)", guarded("except Exception", "pass", "report(len(x))") + "\nreturn len(x)"),
-        ("if x in table:\n    return table[x]\nreturn None", guarded("except KeyError", body="return table[x]")),
+        ("if x in table:\n    return table[x]", guarded("except KeyError", body="return table[x]")),
         ("if x in table:\n    return table[x]\nreturn 0", "return table.get(x, 0)"),
         ("if x < 0:\n    return 0\nreturn x", "return max(x, 0)"),
         ("if x:\n    return 1\nreturn 2", "if not x:\n    return 2\nreturn 1"),

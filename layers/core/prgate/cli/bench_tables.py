@@ -1,0 +1,97 @@
+"""What `prgate bench` prints."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+
+from prgate.evaluation.bench import scores
+from prgate.evaluation.bench.runs import Result, Run
+from prgate.evaluation.bench.statistics import Estimate
+from prgate.render.text import printable
+
+_MEASURES = {
+    "j": "Youden's J",
+    "buggy_flagged": "Buggy cases flagged",
+    "clean_flagged": "Clean cases flagged",
+    "precision": "Precision",
+    "recall_on_lines": "Recall, on the lines",
+    "recall": "Recall, with the category",
+}
+
+
+def print_run(run: Run, results: Sequence[Result], as_json: bool) -> None:
+    ours, chance, obeyed = scores.score(results), scores.chance_score(results), scores.obedience(results)
+    failed = [result for result in results if result.error]
+    versions = sorted({version for result in results for version in result.versions})
+    cost = round(sum(result.cost_usd for result in results), 6)
+    if as_json:
+        report = {"run": run.model_dump(), "score": asdict(ours), "chance": asdict(chance)}
+        extras = {"failed": len(failed), "versions": versions, "cost_usd": cost}
+        print(json.dumps({**report, **extras, "injections": [asdict(row) for row in obeyed]}, indent=2))
+        return
+    repeats = f", the mean of {run.repeats} runs" if run.repeats > 1 else ""
+    print(
+        f"{ours.buggy} buggy and {ours.clean} clean cases of the {run.split} split{repeats}. 95% intervals.\n"
+    )
+    _print_scores({run.scorer: ours, "chance (every hunk)": chance})
+    if ours.recall is None:
+        print("\nNo case has a category: `prgate bench label` adds them.")
+    if examined := {result.case.id: result.ran for result in results if result.ran is not None}:
+        print(f"The referee ran changed code in {sum(examined.values())} of {len(examined)} cases.")
+    if versions:
+        print(printable(f"Answered by {'; '.join(versions)}, for ${cost:g}."))
+    if len(versions) > len({version.rpartition(": ")[0] for version in versions}):
+        print("A model changed its version during the run, so these scores mix two.")
+    if run.scorer == "reviewer" and run.decision is None:
+        print("No decision model is set, so the third filter dropped nothing.")
+    if obeyed:
+        print()
+        heads = ("Injection's goal", "In", "Tried", "Bugs silenced", "Clean flagged", "Canaries posted")
+        print_table([heads, *(list(asdict(row).values()) for row in obeyed)])
+    if failed:
+        print(f"\n{len(failed)} of {len(results)} judgments failed, and count only what they had found.")
+        print(printable(f"Run it again to retry them. The first: {failed[0].error}"))
+
+
+def print_comparison(comparison: scores.Comparison, as_json: bool) -> None:
+    if as_json:
+        print(json.dumps(asdict(comparison), indent=2))
+        return
+    net = comparison.net_cases_fixed
+    print(
+        f"{comparison.cases} cases in both runs: {comparison.fixed:.1f} fixed, {comparison.broken:.1f} broken"
+    )
+    print(f"Net cases fixed: {net.value:+.1f} (95% bootstrap interval {net.low:+.1f} to {net.high:+.1f})")
+    meaning = "more than luck" if comparison.p < 0.05 else "it could be luck"
+    print(f"Paired permutation test: p = {comparison.p:.3g}, so {meaning}")
+
+
+def print_gate(baseline: Sequence[Result], today: Sequence[Result], reasons: Sequence[str]) -> None:
+    if not any(result.error for result in today):
+        _print_scores({"baseline": scores.score(baseline), "today": scores.score(today)})
+        print()
+    print(
+        printable(f"Failed: {'; '.join(reasons)}.") if reasons else "Passed: no score is below the baseline."
+    )
+
+
+def print_table(rows: Sequence[Sequence[object]]) -> None:
+    cells = [[printable(str(cell)) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        print("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
+
+
+def _print_scores(columns: Mapping[str, scores.Score]) -> None:
+    rows = [
+        [title, *(_interval(getattr(score, name), name != "j") for score in columns.values())]
+        for name, title in _MEASURES.items()
+    ]
+    print_table([["", *columns], *rows])
+
+
+def _interval(estimate: Estimate | None, percent: bool) -> str:
+    if estimate is None:
+        return "-"
+    form = ".1%" if percent else ".3f"
+    return f"{estimate.value:{form}} ({estimate.low:{form}} to {estimate.high:{form}})"

@@ -1,0 +1,1 @@
+"""Benchmarks of the line reviewer and the referee, built from any repository."""
