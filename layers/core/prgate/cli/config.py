@@ -8,6 +8,7 @@ import typer
 
 from prgate.cli.options import config_from
 from prgate.domain.config import CONFIG_PATH
+from prgate.git.clone import work_tree_root
 from prgate.policy.vocabulary import config_schema
 from prgate.render.text import printable
 
@@ -15,8 +16,11 @@ app = typer.Typer(name="config", help="Check a config, or print its schema.", no
 
 
 @app.command()
-def validate(file: Annotated[Path, typer.Argument(help="The config.")] = Path(CONFIG_PATH)) -> None:
+def validate(
+    file: Annotated[Path | None, typer.Argument(help=f"Default: this repository's {CONFIG_PATH}.")] = None,
+) -> None:
     """Check a config. Exits 2 with the line and the key of what is wrong."""
+    file = file or work_tree_root(Path()) / CONFIG_PATH
     config_from(file)
     print(printable(f"{file} is valid"))
 

@@ -1,6 +1,5 @@
 """`prgate init`."""
 
-from contextlib import suppress
 from importlib.resources import files
 from pathlib import Path
 from typing import Annotated
@@ -8,7 +7,7 @@ from typing import Annotated
 import typer
 
 from prgate.domain.config import CONFIG_PATH
-from prgate.git.command import GitError, run_git
+from prgate.git.clone import work_tree_root
 from prgate.render.text import printable
 
 app = typer.Typer()
@@ -19,8 +18,7 @@ def init(
     folder: Annotated[Path, typer.Argument(help="The repository.", exists=True, file_okay=False)] = Path(),
 ) -> None:
     """Write a commented .github/prgate.toml. Nothing that exists is overwritten."""
-    with suppress(GitError):  # outside a repository, the folder itself will do
-        folder /= run_git(folder, "rev-parse", "--show-cdup").decode().strip()
+    folder = work_tree_root(folder)
     wanted = {CONFIG_PATH: files("prgate.config").joinpath("prgate.toml").read_text("utf-8")}
     for name, text in wanted.items():
         path = folder / name

@@ -75,11 +75,15 @@ def judge(
 ) -> None:
     """Judge a local branch or a pull request: approve, deny or needs-human."""
     config = options.config_from(config_file)
+    for path in filter(None, (html, sarif)):
+        if not path.parent.is_dir():  # found out before the model is paid
+            raise InputError(f"{path} cannot be written: {path.parent} is not a folder")
     gateway = options.gateway_for(no_model=no_model)
     if Path(target).exists() or not ("#" in target or "://" in target):
         if post:
             raise InputError("--post needs a pull request: give its URL, or owner/repo#N")
-        change, repo = _from_clone(Clone(target), base, head or "HEAD", title, body), None
+        clone, head = Clone(target), head or "HEAD"
+        change, repo = clone.change(base or clone.default_base(head), head, title, body), None
     elif (base, head, title, body) != (None,) * 4:
         raise InputError("--base, --head, --title and --body are for a local repository")
     else:
@@ -113,12 +117,6 @@ def judge(
         raise typer.Exit(1)
 
 
-def _from_clone(clone: Clone, base: str | None, head: str, title: str | None, body: str | None) -> Change:
-    change = clone.change(base or clone.default_base(head), head, title, body)
-    progress(f"judging {head} against {change.subject.base_ref}")
-    return change
-
-
 def _from_github(target: str, post: bool) -> tuple[Change, "Repo"]:
     from prgate.github import GitHub, parse_pull_ref, read_change
 
@@ -128,9 +126,7 @@ def _from_github(target: str, post: bool) -> tuple[Change, "Repo"]:
     if post and github.anonymous:
         raise InputError("--post needs a token: set GITHUB_TOKEN, or run `gh auth login`")
     repo = github.repo(pull.repo)
-    change = read_change(repo, pull.number)
-    progress(f"judging {pull.repo}#{pull.number}")
-    return change, repo
+    return read_change(repo, pull.number), repo
 
 
 def _dump(change: Change, config: Config, models: Models) -> None:
@@ -142,7 +138,7 @@ def _dump(change: Change, config: Config, models: Models) -> None:
 
 def _report_stage(name: StageName, stage: Stage, ms: int) -> None:
     if name != "config" and stage.status != "off":
-        progress(f"  {name}: {stage.status}, {ms / 1000:.1f} s")
+        progress(f"{name}: {stage.status}, {ms / 1000:.1f} s")
 
 
 def _print(record: Record, as_json: bool) -> None:

@@ -2,13 +2,13 @@
 
 import sys
 from importlib import import_module
-from typing import Annotated, Any
+from typing import Annotated, Any, NoReturn
 
 import typer
 from typer.core import TyperCommand, TyperGroup
 
 from prgate import __version__
-from prgate.domain.errors import InputError, PrgateError
+from prgate.domain.errors import PrgateError
 
 COMMANDS = {
     "judge": "Judge a local branch or a pull request.",
@@ -29,8 +29,9 @@ _EVAL_EXTRA = ("matplotlib", "numpy", "pyarrow", "scipy")
 
 
 class _LazyGroup(TyperGroup):
-    def list_commands(self, ctx: Any) -> list[str]:
-        return list(COMMANDS)
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        self.commands |= {name: TyperCommand(name, short_help=text) for name, text in COMMANDS.items()}
 
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
         if (name := args[0]) in COMMANDS:
@@ -39,16 +40,6 @@ class _LazyGroup(TyperGroup):
             command.rich_markup_mode = None
             self.commands[name] = typer.main.get_command(command)
         return super().resolve_command(ctx, args)
-
-    def __init__(self, **settings: Any) -> None:
-        super().__init__(**settings)
-        self.commands |= {name: TyperCommand(name, short_help=text) for name, text in COMMANDS.items()}
-
-
-def _missing_extra(error: ModuleNotFoundError) -> Exception:
-    if (error.name or "").partition(".")[0] not in _EVAL_EXTRA:
-        return error
-    return InputError(f"this command needs {error.name}: install prgate with its extra, as `.[eval]`")
 
 
 def _print_version(wanted: bool) -> None:
@@ -69,15 +60,30 @@ def prgate(
     """A pull request gate: approve, deny or needs-human, with the evidence."""
 
 
-def main(args: list[str] | None = None) -> None:
+def main(args: list[str] | None = None) -> NoReturn:
     try:
-        try:
-            typer.main.get_command(app).main(args, prog_name="prgate")
-        except ModuleNotFoundError as error:
-            raise _missing_extra(error) from error
-    except (PrgateError, OSError) as error:
-        from prgate.masking import mask
-        from prgate.render.text import printable
+        sys.exit(typer.main.get_command(app).main(args, prog_name="prgate", standalone_mode=False) or 0)
+    except typer.Abort:
+        sys.exit(130)
+    except typer.TyperException as error:
+        message = error.format_message()
+        if message.startswith("Usage:"):  # a group that was given no command
+            print(message, file=sys.stderr)
+            sys.exit(2)
+        _fail(message)
+    except ModuleNotFoundError as error:
+        if (error.name or "").partition(".")[0] not in _EVAL_EXTRA:
+            raise
+        _fail(f"this command needs {error.name}: install prgate with its extra, as `.[eval]`")
+    except PrgateError as error:
+        _fail(str(error))
+    except OSError as error:
+        _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
 
-        print(f"prgate: {printable(mask(str(error)))}", file=sys.stderr)
-        sys.exit(2)
+
+def _fail(message: str) -> NoReturn:
+    from prgate.masking import mask
+    from prgate.render.text import printable
+
+    print(f"prgate: {printable(mask(message))}", file=sys.stderr)
+    sys.exit(2)

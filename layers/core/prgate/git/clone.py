@@ -16,6 +16,13 @@ _USUAL_BASES = ("origin/HEAD", "origin/main", "origin/master", "main", "master")
 _MAX_MESSAGES = 50
 
 
+def work_tree_root(folder: Path) -> Path:
+    """Or the folder itself, outside a repository."""
+    with suppress(GitError):
+        return folder / run_git(folder, "rev-parse", "--show-cdup").decode().strip()
+    return folder
+
+
 class Clone:
     def __init__(self, path: Path | str) -> None:
         self.path = Path(path)

@@ -1,0 +1,156 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+from prgate.domain.config import CONFIG_PATH
+from prgate.render import MARKER
+from tests.fakes.credentials import github_token
+from tests.fakes.repository import Repository
+
+ENFORCE = 'mode = "enforce"\nallow_uncalibrated = true\n'
+
+
+@pytest.fixture
+def judge(prgate, repo, model):
+    repo.propose({"a.js": "one()\n"}, {"a.js": "two()\n"}, "Call two")
+    return lambda *args, **env: prgate("judge", repo.path, "--no-referee", *args, env=model.env | env)
+
+
+def test_json_is_the_record_alone_with_the_keys_of_the_contract(judge):
+    result = judge("--json")
+    record = result.json()
+    assert (result.code, record["schema"], record["verdict"], record["passes"]) == (0, 1, "approve", True)
+    assert record["answers"]["verdict"]["value"] == "approve"
+    assert [call["stage"] for call in record["model"]["calls"]] == ["questions", "questions"]
+    assert "questions: ok" in result.err
+
+
+def test_the_table_gives_the_verdict_the_reason_and_its_remedy(judge, model):
+    model.answers["breaks"] = 0.4
+    out = judge().out
+    assert out.startswith("needs-human")
+    assert "The diff may hold a visible bug (the model says 0.40, a hold from 0.3)" in out
+    assert "→ Read the changed conditions" in out
+
+
+@pytest.mark.parametrize(
+    ("answers", "config", "flags", "code"),
+    [
+        ({"malicious": 1}, "", [], 0),
+        ({"breaks": 1}, ENFORCE, [], 1),
+        ({}, ENFORCE, [], 0),
+        ({"breaks": 1}, ENFORCE, ["--fail-on", "deny"], 0),
+        ({"malicious": 1}, "", ["--fail-on", "needs-human"], 1),
+        ({"malicious": 1}, ENFORCE, ["--fail-on", "none"], 0),
+        ({}, "", ["--no-model", "--fail-on", "needs-human"], 1),
+    ],
+)
+def test_the_exit_code_follows_the_mode_and_fail_on(judge, model, tmp_path, answers, config, flags, code):
+    model.answers |= answers
+    (tmp_path / "c.toml").write_text(config)
+    assert judge("--config", tmp_path / "c.toml", *flags).code == code
+
+
+def test_dump_request_prints_what_is_sent_and_calls_nothing(judge, model):
+    dumped = [json.loads(line) for line in judge("--dump-request").out.split("\n")[:-1]]
+    assert (len(dumped), model.requests) == (2, [])
+    judge()
+    assert all(request in dumped for request in model.requests)
+    assert judge("--dump-request", PRGATE_MODEL_URL="", PRGATE_MODEL_KEY="").code == 0
+
+
+def test_a_repeated_run_asks_nothing_and_another_profile_neither(judge, model):
+    judge()
+    assert judge("--json", "--profile", "strict").json()["profile"] == "strict"
+    assert len(model.requests) == 2
+
+
+def test_a_broken_config_at_the_base_still_gives_a_record(prgate, repo):
+    repo.propose({CONFIG_PATH: "mdoe = 1"}, {"a": "x\n"})
+    result = prgate("judge", repo.path, "--json")
+    assert (result.code, result.json()["reasons"][0]["rule"]) == (1, "config_invalid")
+
+
+def test_an_env_file_is_read_only_when_it_is_named(prgate, repo, model, monkeypatch):
+    repo.propose({}, {"a": "x\n"})
+    (repo.path / ".env").write_text("".join(f"{k}={v}\r\n" for k, v in model.env.items()), "utf-8-sig")
+    monkeypatch.chdir(repo.path)
+    unset = dict.fromkeys(model.env, "")
+    assert prgate("judge", "--json", env=unset).json()["verdict"] == "needs-human"
+    assert prgate("judge", "--json", "--env-file", ".env").json()["verdict"] == "approve"
+
+
+def test_bad_input_gives_one_line_and_exit_2(prgate, repo, github, tmp_path):
+    repo.propose({"a": "1\n"}, {"a": "2\n"})
+    shallow = Repository(tmp_path / "shallow")
+    shallow.git("fetch", "--depth=1", f"file://{repo.path}", "main:base", "topic:topic")
+    github.repo("octo/shop", {"a": "1\n"})
+    (tmp_path / "bad.toml").write_text("mdoe = 1")
+    for args, expected in [
+        ([repo.path, "--base", "mian"], "'mian' is not in"),
+        ([tmp_path], "is not a git repository"),
+        ([tmp_path / "nowhere"], "is not a folder"),
+        ([shallow.path, "--base", "base", "--head", "topic"], "shallow"),
+        (["octo/shop#99"], "octo/shop#99"),
+        (["octo/shop#1", "--base", "main"], "local repository"),
+        (["octo/shop#1", "--post"], "needs a token"),
+        ([repo.path, "--post"], "needs a pull request"),
+        ([repo.path, "--config", tmp_path / "bad.toml"], "line 1: mdoe"),
+        ([repo.path, "--config", tmp_path / "none.toml"], "none.toml"),
+        ([repo.path, "--profile", "strct"], "strict"),
+        ([repo.path, "--fail-on", "never"], "--fail-on"),
+        ([repo.path, "--jsno"], "--jsno"),
+        ([repo.path, "--html", tmp_path / "nowhere" / "x.html"], "nowhere"),
+    ]:
+        result = prgate("judge", *args)
+        assert (result.code, result.out, result.err.count("\n")) == (2, "", 1), args
+        assert expected in result.err
+
+
+def test_a_public_pull_request_needs_no_token(prgate, github, model):
+    pull = github.repo("octo/shop", {"a.js": "1\n"}).open_pull({"a.js": "2\n"}, body="Fixes #1")
+    record = prgate("judge", pull.url, "--json", env=model.env).json()
+    assert (record["verdict"], record["subject"]["number"]) == ("approve", pull.number)
+    assert "issues" in record["notes"][0]
+
+
+def test_post_writes_one_comment_and_never_a_check(prgate, github, model):
+    pull = github.repo("octo/shop", {"a.js": "1\n"}).open_pull({"a.js": "2\n"})
+    for flags in ([], ["--no-model"]):
+        assert prgate("judge", pull.ref, "--post", *flags, env=model.env | github.env()).code == 0
+    (written,) = pull.comments
+    assert written.body.startswith(f"{MARKER}\n### ✋ prgate: needs-human")
+    assert not github.asked("POST", "check-runs|statuses")
+
+
+def test_html_and_sarif_hold_no_secret_and_no_excluded_content(prgate, repo, model, tmp_path):
+    token = github_token()
+    repo.propose({CONFIG_PATH: 'exclude = ["x/"]'}, {"a.js": f"k = '{token}'\n", "x/b": "PRIVATE\n"}, token)
+    prgate("judge", repo.path, "--html", tmp_path / "o.html", "--sarif", tmp_path / "o.sarif", env=model.env)
+    page, log = (tmp_path / "o.html").read_text("utf-8"), (tmp_path / "o.sarif").read_text()
+    assert "[masked github-token]" in page
+    assert json.loads(log)["runs"][0]["results"][0]["ruleId"] == "secret"
+    assert token not in page + log
+    assert "PRIVATE" not in page + log
+
+
+def test_init_writes_a_valid_config_at_the_root_and_overwrites_nothing(prgate, repo, monkeypatch):
+    (repo.path / "sub").mkdir()
+    monkeypatch.chdir(repo.path / "sub")
+    prgate("init")
+    assert prgate("config", "validate", repo.path / CONFIG_PATH).code == 0
+    (repo.path / CONFIG_PATH).write_text("mdoe = 1")
+    assert "kept" in prgate("init").out
+    result = prgate("config", "validate")
+    assert (result.code, "line 1: mdoe" in result.err) == (2, True)
+
+
+def test_help_loads_no_heavy_library():
+    script = (
+        "import sys\nfrom prgate.cli.main import main\ntry: main(['--help'])\nfinally: print(*sys.modules)"
+    )
+    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
+    assert "judge" in loaded
+    assert not {"pydantic", "httpx", "boto3", "rich"} & set(loaded.split())

@@ -1,0 +1,37 @@
+import json
+from pathlib import Path
+
+import jsonschema
+import pytest
+
+from prgate.domain.errors import ModelError
+from prgate.gate import failed_record
+from prgate.render.sarif import sarif_log
+from tests.fakes.records import RECORDS, hostile
+
+SCHEMA = Path(__file__).parents[2] / ".tools/sarif/schema.json"
+
+
+def test_facts_and_findings_are_results_under_their_rule_ids():
+    results = sarif_log(RECORDS["needs-human"]())["runs"][0]["results"]
+    places = [
+        (r["ruleId"], r["level"], r["locations"][0]["physicalLocation"]["region"]["startLine"])
+        for r in results
+    ]
+    assert places == [
+        ("secret", "warning", 4),
+        ("test_case_removed", "note", 1),
+        ("behaviour-change", "warning", 3),
+    ]
+
+
+def test_a_failed_stage_is_no_clean_scan():
+    record = failed_record(RECORDS["approve"]().subject, ModelError("down"))
+    assert not sarif_log(record)["runs"][0]["invocations"][0]["executionSuccessful"]
+
+
+@pytest.mark.skipif(not SCHEMA.exists(), reason="`make test-sarif` fetches the schema")
+def test_the_log_is_valid():
+    schema = json.loads(SCHEMA.read_text())
+    for record in (*(make() for make in RECORDS.values()), hostile("a b#c?[x](y)\n{0}")):
+        jsonschema.validate(sarif_log(record), schema, format_checker=jsonschema.FormatChecker())
