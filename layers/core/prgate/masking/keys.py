@@ -10,11 +10,11 @@ KIND = "private-key"
 
 _MARKER = re.compile(r"---- ?(BEGIN|END) ([A-Z0-9 ]{1,40}?) ?-----?")
 # An escaped line break is matched so that its letter starts no run. A run that is called or indexed is code.
-_RUN = re.compile(r"\\+[nrt]|((?:[A-Za-z0-9+/]++|\\/)++={0,2}+)([(\[._]?)")
+_RUN = re.compile(r"\\[nrt]|((?:[A-Za-z0-9+/]++|\\/)++={0,2}+)([(\[._]?)")
 # What stands between two lines of a key: layout, the quoting of a string in code, and PEM's own headers.
 _LAYOUT = r"""[\s"'`,;.+|&#*>()\\/-]"""
 _GAP = re.compile(
-    rf"""(?:\\+[nrt]|{_LAYOUT}|[bru](?=["'])|(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]{{0,120}})*+"""
+    rf"""(?:\\[nrt]|{_LAYOUT}|[bru](?=["'])|(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]{{0,120}})*+"""
 )
 _KEY_LINE = re.compile(r"""[\s"'`#>*]([A-Za-z0-9+/]{40,}+={0,2}+)(?![^\s"'`\\])""")
 _MIXED = re.compile(r"(?=[^A-Z]*+.)(?=[^a-z]*+.)(?=[^0-9]*+.)")  # as a hex digest or a long name is not

@@ -189,7 +189,7 @@ FRAMEWORKS: dict[Language, Frameworks] = {
             Switch(
                 SKIP,
                 "next",
-                r"[(,]\s*+(?:Skip|Ignore|Explicit) ?= ?(?![=>]|null|false)(?=[^;{]{0,2000}?\)\])",
+                r"[(,]\s*+(?:Skip|Ignore|Explicit) ?= ?(?![=>]|null|false)(?=(?:[^;{=\]]++|=){0,6}+(?<=\))\])",
             ),
             Switch(SKIP, "around", r"\bAssert\.(?:Ignore|Inconclusive|Skip)\("),
             Switch(SKIP_IF, "around", r"\b(?:Skip\.If(?:Not)?|Assert\.Skip(?:When|Unless)|Assume\.That)\("),
