@@ -4,12 +4,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+JOB_FORMAT = 1  # of a request and its reply
+
 
 @dataclass(frozen=True, slots=True)
 class Job:
     """Self-contained, so that it can be run where there is no repository, network or secret."""
 
-    files: Mapping[str, bytes]  # all that the code may see, by relative path
+    files: Mapping[str, bytes]  # all that the code may see, under old/, new/, both/ and deps/
     request: Mapping[str, Any]  # JSON
     seconds: float
 

@@ -1,0 +1,174 @@
+"""Runs the tests and doctests that speak of the targets, and keeps the calls that they make as programs."""
+
+import ast
+import collections
+import contextlib
+import doctest
+import functools
+import inspect
+import itertools
+from collections.abc import Iterator
+from types import FrameType
+from typing import Any
+
+from .api import Api
+from .search import STALL_SECONDS, Beat
+from .slicing import Slice
+from .suite import Case, Suite, Test
+from .target import focus_words
+from .tracing import Tracer
+from .world import world
+
+MAX_TESTS = 40  # for each target
+MAX_FILES = 6
+MAX_DOCTESTS = 12
+MAX_SEEDS = 100
+MAX_PER_SITE = 60
+CASE_STEPS = 15_000
+CASE_COST = 300
+TOTAL_STEPS = 500_000
+LOAD_SECONDS = 10
+
+
+def words_for(target: dict[str, Any]) -> list[str]:
+    """The names by which a test would call a target."""
+    names = [name for _, dotted in target["entries"] for name in dotted.split(".")]
+    return list(dict.fromkeys(name for name in names if not name.startswith("__")))
+
+
+class Recorder:
+    def __init__(self, api: Api, suite: Suite, targets: list[dict[str, Any]]) -> None:
+        self.api, self.suite, self.targets = api, suite, targets
+        self.side = api.version.name
+        # For each target, by call site: first the calls that enter it, then those that come near.
+        self.seeds: list[tuple[dict[object, list[str]], ...]] = [({}, {}) for _ in targets]
+        self.made: dict[object, str] = {}
+        self.visits: collections.Counter[object] = collections.Counter()
+
+    def start_case(self) -> None:
+        self.made.clear()
+        self.visits.clear()
+
+    def on_enter(self, frame: FrameType, watched: bool) -> None:
+        if not watched or not (caller := self._test_frame(frame)):
+            return
+        site = (caller.f_code.co_filename, caller.f_code.co_firstlineno, caller.f_lasti)
+        self.visits[site, frame.f_code.co_firstlineno] += 1
+        visit = self.visits[site, frame.f_code.co_firstlineno]
+        if visit > 16 or visit & (visit - 1):  # of the turns of a loop, the 1st, 2nd, 4th and so on
+            return
+        path, line = (
+            frame.f_code.co_filename.removeprefix(self.api.version.folder),
+            frame.f_code.co_firstlineno,
+        )
+        for target, seeds in zip(self.targets, self.seeds, strict=True):
+            if not any(first <= line <= last for first, last in target["nearby"][self.side].get(path, ())):
+                continue
+            inside = any(first <= line <= last for first, last in target["spans"][self.side])
+            kept = seeds[not (inside and path == target["paths"][self.side])].setdefault(site, [])
+            if len(kept) < (MAX_PER_SITE if inside else 3):
+                if (site, visit) not in self.made:
+                    self.made[site, visit] = ""
+                    with contextlib.suppress(Exception):
+                        self.made[site, visit] = Slice(self.api, self.suite).program(caller)
+                if (program := self.made[site, visit]) and program not in kept:
+                    kept.append(program)
+
+    def _test_frame(self, frame: FrameType | None) -> FrameType | None:
+        """The frame of the tests' that made the outermost call into the repository."""
+        found, inside = None, False
+        while frame:
+            file = frame.f_code.co_filename
+            if file in self.api.tests or file in self.suite.trees:
+                found, inside = frame if inside else found, False
+            elif self.api.version.owns(file):
+                inside = True
+            frame = frame.f_back
+        return found
+
+    def chosen(self) -> list[list[str]]:
+        """Every call site has its turn before any has a second."""
+        chosen = []
+        for entering, near in self.seeds:
+            turns = [itertools.chain(*itertools.zip_longest(*sites.values())) for sites in (entering, near)]
+            best, rest = ([program for program in turn if program] for turn in turns)
+            chosen.append(list(dict.fromkeys([*best, *rest[:20]]))[:MAX_SEEDS])
+        return chosen
+
+
+def harvest(api: Api, request: dict[str, Any], beat: Beat) -> list[list[str]]:
+    version, targets = api.version, request["targets"]
+    version.activate()
+    suite = Suite(version, request["suite"])
+    recorder = Recorder(api, suite, targets)
+    watched: dict[str, list[tuple[int, int]]] = {}
+    for target in targets:
+        for path, spans in target["nearby"][version.name].items():
+            watched.setdefault(path, []).extend(spans)
+    tracer = Tracer(version, watched)
+    tracer.on_enter = recorder.on_enter
+    work = 0
+    cases = itertools.chain(
+        _doctests(api, suite, targets), suite.cases(_tests(suite, targets, request["known"]))
+    )
+    for unit, case in enumerate(cases, 1):
+        if work > TOTAL_STEPS or unit in request["skip"] or not beat(unit, STALL_SECONDS):
+            break
+        recorder.start_case()
+        world.reset()
+        tracer.start(CASE_STEPS)
+        with contextlib.suppress(BaseException):
+            case()
+        tracer.stop()
+        work += max(tracer.steps, 0) + CASE_COST
+        beat(unit + 1, LOAD_SECONDS)
+    return recorder.chosen()
+
+
+def _tests(suite: Suite, targets: list[dict[str, Any]], known: str | None) -> list[Test]:
+    """`known` is the folder of the other version, whose tests have been run already."""
+    ranked = [suite.naming(words_for(target), sorted(focus_words(target))) for target in targets]
+    tests = list(dict.fromkeys(filter(None, itertools.chain(*itertools.zip_longest(*ranked)))))
+    if known:
+        other = type(suite.sources)(suite.sources.folder.rpartition("/")[0] + "/" + known, [])
+        tests = [test for test in tests if test.text not in other.text(test.path) + "\n"]
+    paths = list(dict.fromkeys(test.path for test in tests))[:MAX_FILES]
+    return [test for test in tests if test.path in paths][: MAX_TESTS * min(len(targets), 3)]
+
+
+def _doctests(api: Api, suite: Suite, targets: list[dict[str, Any]]) -> Iterator[Case]:
+    seen: set[str] = set()
+    for target in targets:
+        words, texts = words_for(target), []
+        for name in dict.fromkeys([target["module"], *(module for module, _ in target["entries"])]):
+            if module := api.version.own_modules().get(name):
+                things = [module, *(thing for thing in list(vars(module).values()) if api.is_ours(thing))]
+                things += [
+                    member for thing in things if isinstance(thing, type) for member in vars(thing).values()
+                ]
+                for thing in things:
+                    text = getattr(thing, "__doc__", None)
+                    if isinstance(text, str) and ">>>" in text and any(word in text for word in words):
+                        texts.append(
+                            (
+                                getattr(thing, "__name__", "") not in words,
+                                text,
+                                inspect.getmodule(thing) or module,
+                            )
+                        )
+        for _, text, home in sorted(texts, key=lambda found: found[0])[:MAX_DOCTESTS]:
+            if text not in seen:
+                seen.add(text)
+                with contextlib.suppress(ValueError, SyntaxError):
+                    file = f"{api.version.folder}<doctest {len(seen)}>"
+                    examples = doctest.DocTestParser().get_examples(text)
+                    suite.trees[file] = ast.parse("".join(example.source for example in examples))
+                    yield functools.partial(
+                        _run_examples, suite.trees[file], file, vars(home) | {"__name__": "__main__"}
+                    )
+
+
+def _run_examples(tree: ast.Module, file: str, scope: dict[str, Any]) -> None:
+    for statement in tree.body:
+        with contextlib.suppress(Exception):
+            exec(compile(ast.Module([statement], []), file, "exec", dont_inherit=True), scope)

@@ -1,0 +1,304 @@
+"""Makes a new program from one that did something new, by small edits to its text."""
+
+import ast
+import functools
+import inspect
+import itertools
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from .api import EMPTY, Parameter
+from .entries import Entry, use, variable_for
+from .literals import spell_number
+from .programs import WORD, Edit, Program, fresh_name, parse, splice, split
+from .values import Values
+
+Mutator = Callable[[], list[Edit]]
+COLLECTIONS = (ast.List, ast.Tuple, ast.Set)
+# The same items in another shape, and equal values of another type.
+RESHAPES = (
+    "iter({})",
+    "iter({})",
+    "list({})",
+    "tuple({})",
+    "set({})",
+    "[{}]",
+    "[{0}, {0}]",
+    "list({})[::-1]",
+)
+RETYPES = ("float({})", "'{}'", "'{}'", "Decimal('{}')", "Fraction({})", "[{}]")
+FOCUSED = 6
+
+
+class Mutation:
+    def __init__(self, values: Values, entries: list[Entry], focus: set[str]) -> None:
+        self.values, self.entries, self.focus = values, entries, focus
+        self.api, self.dice, self.literals = values.api, values.dice, values.literals
+        self.sites = functools.lru_cache(maxsize=512)(self._sites)
+
+    def mutate(self, source: str) -> str:
+        mutators, weights = self.sites(source)
+        chosen = self.dice.choices(mutators, cum_weights=weights, k=self.dice.choice((1, 1, 1, 2, 2, 3)))
+        return splice(source, [edit for mutator in dict.fromkeys(chosen) for edit in mutator()])
+
+    def learn(self, source: str) -> None:
+        """Keeps a test's arguments, to pass them elsewhere."""
+        program = parse(source)
+        defined = _defined(program)
+        for call in (node for node in ast.walk(program.tree) if isinstance(node, ast.Call)):
+            for node, parameter in [(call, None), *self._arguments(program, call)]:
+                text = program.text(node)
+                is_value = node is not call or isinstance(self._callee(program, call.func), type)
+                if is_value and len(text) < 200 and defined.isdisjoint(WORD.findall(text)):
+                    self.values.remember(parameter.name if parameter else "", text)
+
+    def _sites(self, source: str) -> tuple[list[Mutator], list[float]]:
+        program = parse(source)
+        sites = list(self._program_sites(program))
+        last_line = program.tree.body[-1].lineno
+        for node in ast.walk(program.tree):
+            weight = 2 if getattr(node, "lineno", 0) >= last_line else 1
+            sites += [(weight * share, mutator) for share, mutator in self._node_sites(program, node)]
+        return [mutator for _, mutator in sites], list(itertools.accumulate(weight for weight, _ in sites))
+
+    def _node_sites(self, program: Program, node: ast.AST) -> Iterator[tuple[float, Mutator]]:
+        children: list[tuple[ast.expr, Parameter | None]] = []
+        if isinstance(node, ast.Call):
+            children = self._arguments(program, node)
+            parameters = self._parameters(program, node)
+            given = {parameter.name for _, parameter in children if parameter}
+            for parameter in (spare := [one for one in parameters if one.name not in given or one.variadic]):
+                share = FOCUSED / 2 if parameter.name in self.focus else min(1, 1.5 / len(spare))
+                yield share, functools.partial(self._add_argument, program, node, parameter)
+            if node.keywords or len(node.args) > 1:
+                yield (
+                    0.4,
+                    lambda: [removal(program, node, self.dice.choice([*node.args[-1:], *node.keywords]))],
+                )
+        elif isinstance(node, (*COLLECTIONS, ast.Dict)) and not isinstance(
+            getattr(node, "ctx", 0), ast.Store
+        ):
+            yield 1.5, lambda: [(*program.span(node), self._resize(program, node))]
+            items = [*filter(None, node.keys), *node.values] if isinstance(node, ast.Dict) else node.elts
+            for item in items:
+                yield min(1, 3 / len(items)), functools.partial(self._replace, program, item, None)
+        elif (
+            isinstance(node, ast.Assign | ast.Return) and node.value and not isinstance(node.value, ast.Call)
+        ):
+            children = [(node.value, None)]
+        elif isinstance(node, ast.Subscript | ast.BinOp | ast.Compare | ast.Slice):
+            children = [
+                (child, None) for child in ast.iter_child_nodes(node) if isinstance(child, ast.Constant)
+            ]
+        for child, parameter_given in children:
+            share = FOCUSED / 2 if parameter_given and parameter_given.name in self.focus else 1
+            yield share, functools.partial(self._replace, program, child, parameter_given)
+
+    def _program_sites(self, program: Program) -> Iterator[tuple[float, Mutator]]:
+        body, end = program.tree.body, len(program.source)
+        for subject, kind, node in self._subjects(program):
+            yield 2, functools.partial(self._use, program, subject, kind, node)
+        for statement in body[:-1]:
+            if isinstance(statement, ast.Expr):
+                start, stop = program.span(statement)
+                yield 0.3, functools.partial(list, [(start, stop + 1, "")])
+                yield 0.3, functools.partial(list, [(start, start, program.text(statement) + "\n")])
+        last = split(program.source)[1]
+        yield 0.15, lambda: [(end, end, f"\n{last}")]  # what a first call left behind
+
+    def call_result(self, source: str) -> str:
+        """For a program whose result is itself a function."""
+        count = self.dice.choice((0, 1, 1, 1, 2, 2, 3))
+        arguments = [self.values.anything() for _ in range(count)]
+        return f"{source}({', '.join(arguments + ['a=1'] * (self.dice.random() < 0.1))})"
+
+    def _subjects(self, program: Program) -> Iterator[tuple[str, type, ast.expr | None]]:
+        """The program's objects of the classes of interest: its variables, and those built in passing."""
+        wanted = tuple(entry.thing for entry in self.entries if isinstance(entry.thing, type))
+        for statement in program.tree.body if wanted else ():
+            calls = ast.walk(statement) if isinstance(statement, ast.Expr | ast.Assign) else ()
+            for call in (node for node in calls if isinstance(node, ast.Call)):
+                kind = self._callee(program, call.func)
+                if not (isinstance(kind, type) and any(base in wanted for base in kind.__mro__)):
+                    continue
+                if isinstance(statement, ast.Assign) and statement.value is call:
+                    yield program.text(statement.targets[0]), kind, None
+                else:
+                    yield fresh_name(variable_for(kind.__name__), program.source), kind, call
+
+    def _use(self, program: Program, subject: str, kind: type, call: ast.expr | None) -> list[Edit]:
+        aimed = [entry.member for entry in self.entries if entry.member and entry.thing in kind.__mro__]
+        members = aimed if aimed and self.dice.random() < 0.5 else self.api.members(kind)
+        if not members:
+            return []
+        text = use(self.values, kind, subject, self.dice.choice(members))
+        start, end = program.span(program.tree.body[-1])
+        if call:
+            return [(start, end, f"{subject} = {program.text(call)}\n{text}")]
+        return [self.dice.choice(((start, end, text), (end, end, f"\n{text}"), (start, start, f"{text}\n")))]
+
+    def _callee(self, program: Program, function: ast.expr) -> Any:
+        """A class that the program defines counts as its first base from the repository."""
+        if isinstance(function, ast.Attribute):
+            return getattr(self._callee(program, function.value), function.attr, None)
+        name = getattr(function, "id", None)
+        for statement in program.tree.body:
+            if isinstance(statement, ast.ClassDef) and statement.name == name:
+                bases = [base for base in statement.bases if getattr(base, "id", None) != name]
+                return next(filter(None, (self._callee(program, base) for base in bases)), None)
+        self.api.names.bind(self.api.version)
+        return self.api.version.names.get(name or "")
+
+    def _parameters(self, program: Program, call: ast.Call) -> list[Parameter]:
+        if (callee := self._callee(program, call.func)) is not None:
+            return self.api.parameters(callee) if self.api.is_ours(callee) else _standard_parameters(callee)
+        if isinstance(call.func, ast.Attribute):
+            named = (
+                self._callee(program, node) for node in ast.walk(call.func) if isinstance(node, ast.Name)
+            )
+            elsewhere = (self.api.version.names.get(word) for word in WORD.findall(program.source))
+            for kind in itertools.chain(named, (entry.thing for entry in self.entries), elsewhere):
+                if isinstance(kind, type) and hasattr(kind, call.func.attr) and self.api.is_ours(kind):
+                    return self.api.method_parameters(kind, call.func.attr)
+        return []
+
+    def _arguments(self, program: Program, call: ast.Call) -> list[tuple[ast.expr, Parameter | None]]:
+        parameters = self._parameters(program, call)
+        by_name = {parameter.name: parameter for parameter in parameters}
+        places = [one for one in parameters if one.kind <= inspect.Parameter.VAR_POSITIONAL]
+        rest = itertools.repeat(places[-1] if places and places[-1].variadic else None)
+        return [
+            *((getattr(node, "value", node) if isinstance(node, ast.Starred) else node, parameter)
+              for node, parameter in zip(call.args, itertools.chain(places, rest), strict=False)),
+            *((word.value, by_name.get(word.arg) or Parameter(word.arg)) for word in call.keywords if word.arg),
+        ]  # fmt: skip
+
+    def _add_argument(self, program: Program, call: ast.Call, parameter: Parameter) -> list[Edit]:
+        text = self._own_word(program) if self.dice.random() < 0.15 else self.values.argument(parameter)
+        if parameter.kind is inspect.Parameter.VAR_POSITIONAL and call.args:
+            end = program.span(call.args[-1])[1]
+            return [(end, end, ", " + self.dice.choice((text, program.text(call.args[-1]))))]
+        if parameter.kind in (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY):
+            text = f"{parameter.name}={text}"
+        elif parameter.kind is inspect.Parameter.VAR_KEYWORD:
+            text = f"{self.dice.choice([*self.values.keys, 'a', 'key', 'default'])}={text}"
+        end = program.span(call)[1] - 1
+        return [(end, end, f", {text}" if call.args or call.keywords else text)]
+
+    def _own_word(self, program: Program) -> str:
+        """Objects refer to their fields, and to one another, by name."""
+        words = _own_words(program) or ["a"]
+        one, other = repr(self.dice.choice(words)), repr(self.dice.choice(words))
+        return self.dice.choice((one, one, f"({one},)", f"({one}, {other})"))
+
+    def _replace(self, program: Program, node: ast.expr, parameter: Parameter | None) -> list[Edit]:
+        text, roll = program.text(node), self.dice.random()
+        value = _constant(node, text)
+        if isinstance(value, bool) and roll < 0.7:
+            new = repr(not value)
+        elif isinstance(value, int | float) and roll < 0.75:
+            number = self.literals.near(value) if roll < 0.5 else self.literals.number()
+            new = spell_number(number) if roll < 0.68 else self.dice.choice(RETYPES).format(value)
+        elif isinstance(value, str) and roll < 0.8:
+            altered = self.literals.alter(value) if roll < 0.55 else self.literals.text()
+            new = repr(altered) if roll < 0.7 else self._own_word(program)
+        elif isinstance(value, bytes) and roll < 0.75:
+            new = repr(self.literals.alter(value.decode("latin-1")).encode("latin-1", "replace"))
+        elif value is EMPTY and roll < 0.3 and not isinstance(node, ast.Lambda | ast.Slice):
+            new = self.dice.choice(RESHAPES).format(text)
+        elif roll > 0.95 and (defined := sorted(_defined(program))):
+            new = self.dice.choice(defined)
+        else:
+            new = self.values.argument(parameter) if parameter else self.values.anything()
+        return [(*program.span(node), new)]
+
+    def _resize(self, program: Program, node: Any) -> str:
+        if isinstance(node, ast.Dict):
+            pairs = zip(node.keys, node.values, strict=True)
+            items = [
+                (f"{program.text(key)}: " if key else "**") + program.text(value) for key, value in pairs
+            ]
+            key = self.dice.choice([*self.values.keys, *_own_words(program), self.literals.text(), "a"])
+            new = f"{key!r}: {self.values.anything(1)}"
+        else:
+            items = [program.text(item) for item in node.elts]
+            like = self.dice.choice(node.elts) if items else None
+            new = self._replace(program, like, None)[0][2] if like else self.values.anything(1)
+            if like and type(_constant(like, "")) is int and self.dice.random() < 0.3:
+                new = f"{program.text(like)}.0"  # equal to it, so that the order among equals shows
+        at, sample = self.dice.randint(0, len(items)), self.dice.sample
+        items = self.dice.choice(
+            (
+                *(
+                    [],
+                    items[:1],
+                    items[:at],
+                    items[at:],
+                    items[:at] + items[at + 1 :],
+                    sample(items, len(items)),
+                ),
+                *([*items[:at], new, *items[at:]], [*items, new], [new, *items], [*items, *items][:40]),
+                *(items[: at + 1] + items[at:], (items * 40)[: min(abs(self.literals.integer()), 120)]),
+            )
+        )
+        body = ", ".join(items)
+        if isinstance(node, ast.Tuple):
+            return f"({body},)" if len(items) == 1 else f"({body})"
+        return f"[{body}]" if isinstance(node, ast.List) else f"{{{body}}}"
+
+
+def removal(program: Program, parent: ast.AST, child: ast.AST) -> Edit:
+    """Takes out one argument or item, with its comma."""
+    start, end = program.span(child)
+    if isinstance(parent, ast.Dict):
+        end = program.span(parent.values[parent.keys.index(child)])[1]  # type: ignore[arg-type]
+    if program.source[end : end + 2] == ", ":
+        return start, end + 2, ""
+    if program.source[start - 2 : start] == ", ":
+        return start - (1 if isinstance(parent, ast.Tuple) and len(parent.elts) == 2 else 2), end, ""
+    return start, end + (program.source[end] == ","), ""
+
+
+def _constant(node: ast.expr, text: str) -> Any:
+    if (
+        isinstance(node, ast.UnaryOp)
+        and isinstance(node.op, ast.USub)
+        and isinstance(node.operand, ast.Constant)
+    ):
+        return -node.operand.value if isinstance(node.operand.value, int | float) else EMPTY
+    if text.startswith("10 ** ") and len(text) < 10 and text[6:].isdigit():
+        return 10 ** int(text[6:])
+    return node.value if isinstance(node, ast.Constant) else EMPTY
+
+
+def _standard_parameters(callee: Any) -> list[Parameter]:
+    """Those that matter of classes written in C, which have no signature to read."""
+    names = {"datetime": ["tzinfo"], "time": ["tzinfo"], "timedelta": ["days", "seconds", "microseconds"]}
+    if getattr(callee, "__module__", None) != "datetime":
+        return []
+    hint = inspect.getmodule(callee).tzinfo  # type: ignore[union-attr]
+    keyword = inspect.Parameter.KEYWORD_ONLY
+    return [
+        Parameter(name, hint if name == "tzinfo" else int, 0, keyword)
+        for name in names.get(callee.__name__, ())
+    ]
+
+
+def _defined(program: Program) -> set[str]:
+    names = {getattr(statement, "name", "") for statement in program.tree.body}
+    for statement in program.tree.body:
+        for target in getattr(statement, "targets", ()):
+            names |= {node.id for node in ast.walk(target) if isinstance(node, ast.Name)}
+    return names - {""}
+
+
+@functools.lru_cache(maxsize=64)
+def _own_words(program: Program) -> list[str]:
+    words = []
+    for node in ast.walk(program.tree):
+        if isinstance(node, ast.ClassDef):
+            targets = [target for statement in node.body for target in getattr(statement, "targets", ())]
+            words += [target.id for target in targets if isinstance(target, ast.Name)]
+        elif isinstance(node, ast.Constant) and isinstance(node.value, str) and len(node.value) < 30:
+            words.append(node.value)
+    return words

@@ -1,0 +1,200 @@
+"""Finds what changed, and the public names through which it can be reached. No judged code runs here."""
+
+import ast
+import difflib
+from collections.abc import Iterator
+from typing import Any
+
+from .outline import Definition, Outline, Sources, is_private
+
+MAX_READERS = 8
+MAX_ENTRIES = 6
+MAX_CALLERS = 40
+BLOCKS = ("body", "handlers", "cases", "orelse", "finalbody")
+
+
+def plan(old: Sources, new: Sources, changed: list[list[str]]) -> dict[str, Any]:
+    """`changed` holds the old and the new path of each file. A target is JSON, as the later steps take it."""
+    targets: dict[tuple[str, str], dict[str, Any]] = {}
+    skipped = []
+    values = []
+    for old_path, path in changed:
+        before, after = old.outline(old_path), new.outline(path)
+        if before.error or after.error:
+            which = "new" if after.error else "old"
+            skipped.append(
+                [path or old_path, "", f"the {which} version does not parse: {after.error or before.error}"]
+            )
+            continue
+        for name in {**after.definitions, **before.definitions}:
+            was, now = before.definitions.get(name), after.definitions.get(name)
+            if (lines := _changed_lines(was, now)) is None:
+                continue
+            definition = now or was
+            assert definition
+            if (
+                definition.kind == "function"
+                or (was and was.kind == "function")
+                or (was and now and definition.kind == "class")
+            ):
+                targets[path or old_path, name] = _target(old_path, path, was, now, lines)
+            elif was and now:
+                values.append((old_path, path, was, now))
+        if before.loose != after.loose and before.text and after.text:
+            skipped.append([path, "<module>", "statements outside any function are not compared"])
+    renamed = {path: old_path for old_path, path in changed}
+    for old_path, path, was, now in values:
+        if not _add_readers(targets, old, new, renamed, was, now) and now.kind == "value":
+            if now.owner and not is_private(now.name):  # such as a dataclass's default
+                targets[path, now.name] = _target(old_path, path, was, now, ([], []))
+            else:
+                skipped.append([path, now.name, "no function reads it"])
+    for target in targets.values():
+        _add_entries(target, old, new)
+        target["alone"] = len(targets) == 1
+        if not target["entries"]:
+            skipped.append(
+                [target["paths"]["new"] or target["paths"]["old"], target["name"], _why_not(target)]
+            )
+    return {"targets": [target for target in targets.values() if target["entries"]], "skipped": skipped}
+
+
+def _why_not(target: dict[str, Any]) -> str:
+    if not target["spans"]["old"]:
+        return "it is new, and nothing that was there before calls it"
+    return "no public function or class leads to it" if target["spans"]["new"] else "it was removed"
+
+
+def _target(
+    old_path: str,
+    path: str,
+    was: Definition | None,
+    now: Definition | None,
+    lines: tuple[list[int], list[int]],
+) -> dict[str, Any]:
+    definition = now or was
+    assert definition
+    return {
+        "name": definition.name,
+        "kind": definition.kind,
+        "paths": {"old": old_path, "new": path},
+        "spans": {"old": was.spans if was else [], "new": now.spans if now else []},
+        "lines": {"old": lines[0], "new": lines[1]},
+        "source": {"old": was.pieces if was else [], "new": now.pieces if now else []},
+        "header_changed": bool(now and now.spans[0][0] in lines[1]),
+        "values": [],  # the source of the changed constants that it reads
+    }
+
+
+def _statements(nodes: list[Any], depth: int = 0, block: str = "") -> Iterator[tuple[str, range]]:
+    """Each statement without those inside it, as text to compare, and the lines that it stands on."""
+    for node in nodes:
+        if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
+            continue
+        own = [(name, value) for name, value in ast.iter_fields(node) if name not in BLOCKS]
+        parts = [part for _, value in own for part in (value if isinstance(value, list) else [value])]
+        text = ", ".join(ast.dump(part) if isinstance(part, ast.AST) else repr(part) for part in parts)
+        places = [part for part in [node, *parts] if hasattr(part, "lineno")]
+        first = min(part.lineno for part in places)
+        inner = getattr(node, "body", None) or [case.pattern for case in getattr(node, "cases", ())]
+        last = max(first, inner[0].lineno - 1) if inner else node.end_lineno
+        yield f"{depth} {block} {type(node).__name__} {text}", range(first, last + 1)
+        for name in BLOCKS if depth or not isinstance(node, ast.ClassDef) else ():
+            yield from _statements(getattr(node, name, []), depth + 1, name)
+
+
+def _changed_lines(was: Definition | None, now: Definition | None) -> tuple[list[int], list[int]] | None:
+    if was and now and was.text == now.text:
+        return None
+    before, after = (list(_statements(side.nodes)) if side else [] for side in (was, now))
+    matcher = difflib.SequenceMatcher(None, [text for text, _ in before], [text for text, _ in after], False)
+    edits = [edit for edit in matcher.get_opcodes() if edit[0] != "equal"]
+    old = [line for _, start, end, _, _ in edits for _, lines in before[start:end] for line in lines]
+    new = [line for _, _, _, start, end in edits for _, lines in after[start:end] for line in lines]
+    return (old, new) if edits else None
+
+
+def _add_readers(
+    targets: dict[tuple[str, str], dict[str, Any]],
+    old: Sources,
+    new: Sources,
+    renamed: dict[str, str],
+    was: Definition,
+    now: Definition,
+) -> bool:
+    """A changed constant changes the lines that read it, directly or through other constants."""
+    queue, found = [now], 0
+    for value in queue:
+        for reader in new.mentioning(value):
+            if reader.kind != "function":
+                queue += [reader] if reader.kind == "value" and reader not in queue else []
+                continue
+            old_path = renamed.get(reader.path, reader.path)
+            earlier = old.outline(old_path).definitions.get(reader.name)
+            if found < MAX_READERS and earlier:
+                found += 1
+                target = _target(old_path, reader.path, earlier, reader, ([], []))
+                target = targets.setdefault((reader.path, reader.name), target)
+                target["lines"]["old"] += earlier.lines_naming(value.short)
+                target["lines"]["new"] += reader.lines_naming(value.short)
+                target["values"] += [ast.unparse(side.nodes[-1])[:4000] for side in (was, now)]
+    return bool(found)
+
+
+def _in_both(definition: Definition, target: dict[str, Any], old: Sources, new: Sources) -> bool:
+    """Whether both versions offer it: as their own, as an import, or as a method that may be inherited."""
+    for side, sources in (("old", old), ("new", new)):
+        path = target["paths"][side] if definition.path in target["paths"].values() else definition.path
+        there = sources.outline(path).definitions
+        owner = there.get(definition.owner)
+        inherits = owner and (
+            owner.kind != "class" or owner.nodes[0].bases or definition.short.endswith("__")
+        )
+        if not (
+            definition.name in there
+            or inherits
+            or definition.name.partition(".")[0] in there.keys() - {definition.owner}
+        ):
+            return False
+    return True
+
+
+def _add_entries(target: dict[str, Any], old: Sources, new: Sources) -> None:
+    """The nearest public names that lead to the target, and the private ones on the way."""
+    sources = new if target["spans"]["new"] else old
+    path = target["paths"]["new" if target["spans"]["new"] else "old"]
+    outline: Outline = sources.outline(path)
+    queue = [outline.definitions[target["name"]]]
+    entries: list[list[str]] = []
+    for definition in queue:
+        home = sources.public_home(definition)
+        if home and _in_both(definition, target, old, new):
+            entries.append([home, definition.name])
+        # A table is used through its readers, and what only one version has through its callers.
+        one_sided = not _in_both(definition, target, old, new) or (
+            definition is queue[0] and not all(target["spans"].values())
+        )
+        if not home or one_sided or (definition.kind == "value" and not definition.owner):
+            callers = [caller for caller in sources.mentioning(definition) if caller not in queue]
+            queue += callers[: MAX_CALLERS - len(queue)]
+        if len(entries) >= MAX_ENTRIES:
+            break
+    root, module = sources.module_of(path)
+    watched, nearby = {}, {}
+    for side, version in (("old", old), ("new", new)):
+        watched[side] = spans = {target["paths"][side]: list(target["spans"][side])}
+        for caller in (caller for caller in queue[1:] if caller.kind == "function"):
+            if there := version.outline(caller.path).definitions.get(caller.name):
+                spans.setdefault(caller.path, []).extend(there.spans)
+        # Any use of its class shows how to build an object.
+        members = version.outline(target["paths"][side]).definitions.values()
+        owner = queue[0].name if queue[0].kind == "class" else queue[0].owner
+        kin = [span for member in members if owner and member.owner == owner for span in member.spans]
+        nearby[side] = spans | {target["paths"][side]: spans[target["paths"][side]] + kin}
+    target |= {
+        "module": module,
+        "roots": sources.roots(root, path),
+        "entries": entries,
+        "watched": watched,
+        "nearby": nearby,
+    }

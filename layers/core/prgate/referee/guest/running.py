@@ -1,0 +1,179 @@
+"""Runs a program on one version, and decides whether two such runs disagree."""
+
+import ast
+import dis
+import functools
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from types import CodeType, FunctionType
+from typing import Any, NamedTuple
+
+from .programs import split
+from .snapshots import UNKNOWN, Camera, Node, Step, difference, scrub, show
+from .tracing import PROGRAM, Tracer, platform_limit
+from .world import Limit, world
+
+STEPS = 20_000
+PATIENT_STEPS = 1_000_000
+RAISE = dis.opmap["RAISE_VARARGS"]
+CHANGEABLE = (ast.List, ast.Dict, ast.Set, ast.Call, ast.ListComp, ast.DictComp)
+WRONG_CALL = re.compile(r"unexpected keyword argument '(\w+)'|positional argument|keyword-only argument")
+
+
+class Raised(NamedTuple):
+    text: str
+    own: bool  # by a `raise` in the repository
+    unfit: bool  # the program asks for a name or a parameter that this version does not have
+    kinds: tuple[str, ...]
+
+
+@dataclass(slots=True)
+class Outcome:
+    value: Node | None = None
+    error: Raised | None = None
+    printed: str = ""
+    state: dict[str, Node] = field(default_factory=dict)
+    shown: str = ""
+    limit: str = ""
+    steps: int = 0
+    arcs: dict[tuple[str, int, int], int] = field(default_factory=dict)
+
+    @property
+    def meaningful(self) -> bool:
+        return not self.limit and (not self.error or self.error.own)
+
+
+@functools.lru_cache(maxsize=256)
+def _compile_head(head: str) -> CodeType:
+    return compile(head, PROGRAM, "exec", dont_inherit=True)
+
+
+@functools.lru_cache(maxsize=16)
+def _compile_last(last: str) -> CodeType:
+    """Arguments and receivers are kept under names such as `@3:9`, their span, to be looked at afterwards."""
+
+    def keep(node: ast.expr) -> ast.expr:
+        if isinstance(node, ast.Call):
+            visit(node)
+        if not isinstance(node, CHANGEABLE):
+            return node
+        name = ast.copy_location(ast.Name(f"@{node.col_offset}:{node.end_col_offset}", ast.Store()), node)
+        return ast.copy_location(ast.NamedExpr(name, node), node)
+
+    def visit(call: ast.Call) -> None:
+        call.args = [keep(argument) for argument in call.args]
+        for keyword in call.keywords:
+            keyword.value = keep(keyword.value)
+        if isinstance(call.func, ast.Attribute):
+            call.func.value = keep(call.func.value)
+
+    tree = ast.parse(last, mode="eval")
+    if isinstance(tree.body, ast.Call):
+        visit(tree.body)
+    return compile(tree, PROGRAM, "eval", dont_inherit=True)
+
+
+def compiles(source: str) -> bool:
+    try:
+        head, last = split(source)
+        return bool(_compile_head(head) and _compile_last(last))
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return False
+
+
+def run(tracer: Tracer, source: str, steps: int = STEPS, *, plain: bool = False) -> Outcome:
+    """A `plain` run sees only what a person sees who pastes the program."""
+    head, last = split(source)
+    statements, expression = _compile_head(head), _compile_last(last)
+    tracer.version.activate()
+    world.reset()
+    scope = {"__builtins__": tracer.version.names, "__name__": "__main__"}
+    outcome = Outcome()
+    tracer.start(steps)
+    try:
+        try:
+            exec(statements, scope)
+            value = eval(expression, scope)
+            if plain:
+                outcome.shown, outcome.value = show(value), show(value, ordered=False)
+            else:
+                _observe(value, scope, outcome, tracer, source)
+        except Limit:
+            pass
+        except BaseException as error:
+            outcome.error = _raised(error, tracer, source)
+    except BaseException:
+        world.limit = world.limit or "its error cannot be read"
+    finally:
+        tracer.stop()
+    outcome.printed = scrub(world.output.decode(errors="replace"))
+    outcome.limit, outcome.steps, outcome.arcs = world.limit, max(tracer.steps, 0), tracer.arcs
+    return outcome
+
+
+def _observe(value: object, scope: dict[str, Any], outcome: Outcome, tracer: Tracer, source: str) -> None:
+    camera = Camera()
+    outcome.value = camera.take(value)
+    if camera.error and outcome.value[0] == "iterator" and outcome.value[2] == UNKNOWN:
+        outcome.error = _raised(camera.error, tracer, source)
+        return
+    for name, held in list(scope.items()):
+        # How far ahead an unfinished iterator has read is nobody's promise.
+        if name[:2] != "__" and not isinstance(held, type | FunctionType):
+            outcome.state[name] = UNKNOWN if camera.cut and isinstance(held, Iterator) else camera.take(held)
+
+
+def _raised(error: BaseException, tracer: Tracer, source: str) -> Raised:
+    world.limit = world.limit or platform_limit(error)
+    trace = error.__traceback__
+    assert trace
+    while trace.tb_next:
+        trace = trace.tb_next
+    code = trace.tb_frame.f_code
+    own = tracer.version.owns(code.co_filename) and code.co_code[trace.tb_lasti] == RAISE
+    message = scrub(str(error))
+    unfit = code.co_filename == PROGRAM and isinstance(error, NameError | AttributeError | ImportError)
+    if isinstance(error, TypeError) and not own and (wrong := WRONG_CALL.search(message)):
+        unfit = f"{wrong[1]}=" in source if wrong[1] else code.co_filename == PROGRAM
+    kinds = tuple([kind.__name__ for kind in type(error).__mro__])
+    return Raised(kinds[0] + (f": {message}" if message else ""), own, unfit, kinds)
+
+
+def disagreement(old: Outcome, new: Outcome) -> tuple[str, list[Step]] | None:
+    """What differs, "" for the result or else a variable, and the way into it."""
+    # No caller of the old version can have used what only the new one offers.
+    if old.limit or new.limit or (old.error and old.error.unfit):
+        return None
+    if new.error and new.error.unfit and new.error.kinds[0] == "NameError":  # renamed, and listed as removed
+        return None
+    both_yield = old.value is not None and new.value is not None
+    if both_yield and (way := difference(old.value or "", new.value or "")) is not None:
+        return "", way
+    if old.error and new.error:
+        later = (old.value is None) != (new.value is None)  # one raises at once, the other as it is drained
+        differs = old.error.text != new.error.text or later
+        return ("", []) if differs and (old.error.own or new.error.own) else None
+    if old.error or new.error or old.printed != new.printed:
+        return "", []
+    for name, node in old.state.items():
+        if (way := difference(node, new.state.get(name, UNKNOWN))) is not None:
+            return name, way
+    return None
+
+
+def same(one: Outcome, other: Outcome) -> bool:
+    errors = [outcome.error and outcome.error.text for outcome in (one, other)]
+    seen = [(outcome.value, outcome.printed, outcome.state) for outcome in (one, other)]
+    return errors[0] == errors[1] and seen[0] == seen[1]
+
+
+def account(outcome: Outcome) -> dict[str, Any]:
+    """A plain run as the host is told it: `text` is for people, and `key` for comparing."""
+    printed = f"prints {outcome.printed!r}, then " if outcome.printed else ""
+    raised = f"raises {outcome.error.text}" if outcome.error else ""
+    return {
+        "text": (printed + (raised or outcome.shown))[:2000],
+        "key": (printed + (raised or str(outcome.value)))[:100_000],
+        "limit": outcome.limit,
+    }

@@ -1,0 +1,180 @@
+"""Both versions of a repository in one interpreter, by swapping which modules are in `sys.modules`."""
+
+import _imp
+import ast
+import builtins
+import contextlib
+import hashlib
+import importlib
+import importlib.machinery as machinery
+import importlib.util
+import marshal
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from types import CodeType, ModuleType
+from typing import Any, ClassVar
+
+from .world import Limit, world
+
+# Standard modules that WebAssembly lacks, or that Python has dropped. Importing one is no reason to give up.
+ABSENT = """
+_curses _multiprocessing _posixsubprocess bz2 cgi ctypes curses distutils fcntl grp imp lzma mmap pkg_resources
+pwd readline resource sqlite3 ssl termios tty
+"""
+
+
+class Loader(machinery.SourceFileLoader):
+    """Keeps bytecode by content, for the other version and for the job's later instances."""
+
+    cache = Path()
+    rewrites: ClassVar[dict[str, Callable[[ast.Module], ast.Module]]] = {}
+    builtins: ClassVar[dict[str, Any]] = {}
+
+    def get_code(self, fullname: str) -> CodeType:
+        source = self.get_data(self.path)
+        if rewrite := self.rewrites.get(self.path):
+            return compile(rewrite(ast.parse(source)), self.path, "exec", dont_inherit=True)
+        kept = self.cache / hashlib.sha256(source).hexdigest()
+        try:
+            code: CodeType = marshal.loads(kept.read_bytes())
+            _imp._fix_co_filename(code, self.path)
+        except (OSError, EOFError):
+            code = compile(source, self.path, "exec", dont_inherit=True)
+            kept.write_bytes(marshal.dumps(code))
+        return code
+
+    def exec_module(self, module: ModuleType) -> None:
+        if self.builtins:
+            vars(module)["__builtins__"] = self.builtins
+        super().exec_module(module)
+
+
+class _Inert:
+    """Something from an absent module. It may be named as modules load, but any later use ends the run."""
+
+    def __init__(self, module: str) -> None:
+        self.__module = module
+
+    def __call__(self, *_: object, **__: object) -> Any:
+        if not Version.importing:
+            world.stop(f"it needs {self.__module}, which the sandbox lacks")
+        return self
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("__"):
+            raise AttributeError(name)
+        return self()
+
+    def __mro_entries__(self, bases: object) -> tuple[type, ...]:
+        return (type("Absent", (Exception,), {}),)
+
+
+class _Substitutes:
+    """Finds what a bare checkout lacks: a generated `_version.py`, and the absent modules that it insists on."""
+
+    absent: ClassVar[set[str]] = set()
+
+    def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> Any:
+        generated = name.endswith(("._version", ".version", ".__version__")) and Version.active
+        if name.partition(".")[0] in self.absent or (
+            generated and Version.active.owns(next(iter(path or [""])))
+        ):  # type: ignore[union-attr]
+            return machinery.ModuleSpec(name, self, is_package=True)  # type: ignore[arg-type]
+        return None
+
+    def create_module(self, spec: object) -> None: ...
+
+    def exec_module(self, module: ModuleType) -> None:
+        if (top := module.__name__.partition(".")[0]) in self.absent:
+            vars(module)["__getattr__"] = _Inert(top).__getattr__
+        else:
+            vars(module).update(version="0", __version__="0", version_tuple=(0,), __version_tuple__=(0,))
+
+
+def install(job: str, bytecode: str) -> None:
+    Loader.cache = Path(bytecode)
+    find = machinery.FileFinder.path_hook((Loader, [".py"]))
+
+    def hook(path: str) -> Any:
+        if not path.startswith(job + "/"):
+            raise ImportError
+        return find(path)
+
+    sys.path_hooks.insert(0, hook)
+    sys.meta_path.append(_Substitutes())
+
+
+class Version:
+    active: "Version | None" = None
+    importing = False
+
+    def __init__(self, job: str, name: str, roots: Sequence[str]) -> None:
+        self.name = name
+        self.folder = f"{job}/{name}/"
+        # A native interpreter's own packages come before ours, which lack their C extensions.
+        outside = [entry for entry in sys.path if not entry.startswith(job + "/")]
+        self.path = [*((self.folder + root).rstrip("/") for root in roots), *outside, f"{job}/deps"]
+        self.modules: dict[str, ModuleType] = {}
+        self.names: dict[str, Any] = dict(vars(builtins))  # all that a program may use without importing it
+        self.known_names = 0
+        self._loaded = 0
+
+    def owns(self, path: object) -> bool:
+        return isinstance(path, str) and path.startswith(self.folder)
+
+    def activate(self) -> None:
+        if Version.active is self:
+            return
+        if Version.active:
+            for name in Version.active.own_modules():
+                sys.modules.pop(name, None)
+        sys.modules.update(self.modules)
+        sys.path[:] = self.path
+        self._loaded = len(sys.modules)
+        Version.active = self
+
+    def own_modules(self) -> dict[str, ModuleType]:
+        if Version.active is self and len(sys.modules) != self._loaded:
+            self._loaded = len(sys.modules)
+            for name, module in list(sys.modules.items()):
+                spec = getattr(module, "__dict__", {}).get("__spec__")
+                if spec and self.owns(spec.origin or next(iter(spec.submodule_search_locations or ()), None)):
+                    self.modules[name] = module
+        return self.modules
+
+    def load(self, module: str) -> ModuleType:
+        self.activate()
+        with self.loading():
+            while True:
+                try:
+                    return importlib.import_module(module)
+                except ModuleNotFoundError as error:
+                    missing = (error.name or "").partition(".")[0]
+                    missing = missing if missing in ABSENT.split() else missing.lstrip("_")
+                    if missing not in ABSENT.split() or missing in _Substitutes.absent:
+                        raise
+                    _Substitutes.absent.add(missing)
+
+    @contextlib.contextmanager
+    def loading(self) -> Iterator[None]:
+        before, Version.importing = Version.importing, True
+        try:
+            yield
+        finally:
+            Version.importing = before
+
+    def failure_to_load(self, module: str) -> str | None:
+        world.reset()
+        try:
+            self.load(module)
+        except Limit as limit:
+            return f"{limit} as it is imported"
+        except MemoryError:
+            return "it runs out of memory as it is imported"
+        except BaseException as error:
+            if isinstance(error, ModuleNotFoundError) and error.name:
+                return f"it needs the module {error.name}"
+            said = str(error).replace(self.folder, "")[:200]
+            return f"the {self.name} version fails to import with {type(error).__name__}: {said}"
+        return None

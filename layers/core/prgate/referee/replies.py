@@ -1,0 +1,83 @@
+"""A runner's reply is untrusted: it is held to a shape, and its text to a length."""
+
+import re
+from functools import partial
+from typing import Annotated, Literal, TypeVar
+
+from pydantic import AfterValidator, BeforeValidator, Field, StrictBool, StrictInt, ValidationError
+
+from prgate.domain.errors import RefereeError
+from prgate.domain.frozen import Frozen
+from prgate.masking import mask
+
+MAX_FUNCTIONS = 20_000
+
+
+def _encodable(text: object) -> object:
+    return text.encode(errors="backslashreplace").decode() if isinstance(text, str) else text
+
+
+def _cut(most: int, text: str) -> str:
+    """Masked before it is cut, or half of a token could be left."""
+    if len(text) <= most:
+        return text
+    return re.sub(r"[\w+/=-]{1,200}\Z", "", mask(text[: most * 2])[:most]) + "…"
+
+
+Text = Annotated[str, BeforeValidator(_encodable), AfterValidator(partial(_cut, 600))]
+Code = Annotated[str, BeforeValidator(_encodable), AfterValidator(partial(_cut, 10_000))]
+Count = Annotated[StrictInt, Field(ge=0, le=10**9)]
+
+
+class FunctionReply(Frozen):
+    path: Code
+    name: Text
+    status: Literal["differs", "no-difference", "not-run"]
+    reason: Text | None = None
+    inputs: Count = 0
+
+
+class FindingReply(Frozen):
+    kind: Literal["behaviour-change", "weakened-tests"]
+    path: Code
+    name: Text
+    line: Annotated[Count, Field(ge=1)] | None = None
+    setup: Code = ""
+    call: Code = ""
+    before: Text
+    after: Text
+    detail: Text = ""
+    disagreements: Count = 0
+
+
+class Examined(Frozen):
+    format: Literal[1]
+    functions: Annotated[tuple[FunctionReply, ...], Field(max_length=MAX_FUNCTIONS)]
+    findings: Annotated[tuple[FindingReply, ...], Field(max_length=MAX_FUNCTIONS)]
+
+
+class TrialReply(Frozen):
+    not_run: Text | None = None
+    setup: Code = ""
+    call: Code = ""
+    before: Text = ""
+    after: Text = ""
+    differs: StrictBool = False
+    old_as_expected: StrictBool = False
+    new_as_expected: StrictBool = False
+
+
+class Tried(Frozen):
+    format: Literal[1]
+    trials: tuple[TrialReply, ...]
+
+
+Reply = TypeVar("Reply", Examined, Tried)
+
+
+def read_reply(shape: type[Reply], reply: object) -> Reply:
+    try:
+        return shape.model_validate(reply)
+    except ValidationError as error:
+        # The message names the fault and none of the reply, which the pull request may have written.
+        raise RefereeError(f"The referee's reply could not be read ({error.errors()[0]['type']})") from None
