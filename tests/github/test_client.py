@@ -301,7 +301,7 @@ def test_a_listing_that_github_cuts_short_is_completed_folder_by_folder(github):
 
 
 def test_two_names_that_github_spells_alike_are_an_error(github):
-    sha = github.repo(files={"a\udcfe": "harmless", "a\udcff": "hidden"}).branches["main"]
+    sha = github.repo(files={os.fsdecode(name): name for name in (b"a\xfe", b"a\xff")}).branches["main"]
 
     assert "one name" in str(failure(GitHubTree(github.client().repo("octo/shop"), sha).entries))
 

@@ -1,1 +1,5 @@
-"""The GitHub Action."""
+"""The GitHub Action, and the workflows that use it."""
+
+from prgate.action.starter import next_steps, workflows
+
+__all__ = ["next_steps", "workflows"]

@@ -1,0 +1,100 @@
+"""The Action's one step: from the event to the work that it asks for."""
+
+import os
+import sys
+import traceback
+from typing import get_args
+
+from prgate.action.groups import judge_group
+from prgate.action.inputs import Inputs
+from prgate.action.outcome import Outcome, finish, log
+from prgate.action.patience import patiently
+from prgate.action.pulls import fail_pull, judge_pull, wake_pull
+from prgate.domain.errors import GitHubError, InputError, PrgateError
+from prgate.github import GitHub, Repo
+from prgate.github.hosts import PUBLIC_API
+from prgate.github.pulls import Pull, can_write, get_pull, open_pulls
+from prgate.service.events import job_for
+from prgate.service.items import Result
+
+
+def main() -> int:
+    try:
+        inputs = Inputs.from_env(os.environ)
+        with GitHub(os.environ.get("GITHUB_API_URL") or PUBLIC_API, inputs.token) as github:
+            outcome = _act(github.repo(inputs.repo), inputs)
+    except PrgateError as error:
+        log(str(error), "error")
+        return 2
+    except Exception as error:
+        # The frames alone: its message could quote the pull request.
+        traceback.print_tb(error.__traceback__)
+        log(f"unexpected {type(error).__name__}", "error")
+        return 2
+    if outcome is None:
+        log("this event asks for nothing")
+        return 0
+    return finish(outcome, inputs)
+
+
+def _act(repo: Repo, inputs: Inputs) -> Outcome | None:
+    payload = inputs.payload
+    if inputs.event == "merge_group":
+        return judge_group(repo, inputs)
+    if inputs.event == "pull_request_review":
+        return wake_pull(repo, _pull_of(repo, inputs), inputs)
+    if inputs.event == "workflow_run" and payload["workflow_run"]["event"] == "pull_request_review":
+        outcomes = [wake_pull(repo, pull, inputs) for pull in _reviewed(repo, inputs)]
+        return max(outcomes, key=lambda outcome: get_args(Result).index(outcome.report.result), default=None)
+    if inputs.number:
+        return judge_pull(repo, _pull_of(repo, inputs), inputs)
+    if inputs.event == "issue_comment":
+        return _obey(repo, inputs)
+    if (
+        inputs.event == "workflow_run"
+    ):  # a pull request can give its own copy of the waking workflow any trigger
+        return None
+    if "pull_request" not in payload:
+        raise InputError(f"a {inputs.event} event names no pull request: give the input pr-number")
+    if payload.get("action") == "closed":
+        return None
+    try:
+        pull = _pull_of(repo, inputs)
+    except GitHubError as error:
+        return fail_pull(repo, Pull.model_validate(payload["pull_request"]), error, inputs)
+    return judge_pull(repo, pull, inputs)
+
+
+def _pull_of(repo: Repo, inputs: Inputs) -> Pull:
+    number = inputs.number or inputs.payload["pull_request"]["number"]
+    return patiently(lambda: get_pull(repo, number))
+
+
+def _reviewed(repo: Repo, inputs: Inputs) -> list[Pull]:
+    """The run names no pull request for a fork. Finding one too many is harmless, as it proves nothing."""
+    run = inputs.payload["workflow_run"]
+    source = (run.get("head_branch"), (run.get("head_repository") or {}).get("id"))
+    return [
+        pull
+        for pull in patiently(lambda: open_pulls(repo))
+        if pull.head.sha == run.get("head_sha")
+        or (pull.head.repo and (pull.head.ref, pull.head.repo.id) == source)
+    ]
+
+
+def _obey(repo: Repo, inputs: Inputs) -> Outcome | None:
+    command = job_for(inputs.event, inputs.payload)
+    if (
+        command is None
+        or not (number := command.number)
+        or not patiently(lambda: can_write(repo, command.by))
+    ):
+        return None
+    pull = patiently(lambda: get_pull(repo, number))
+    if command.kind == "rejudge":
+        return judge_pull(repo, pull, inputs)
+    return wake_pull(repo, pull, inputs, command) if pull.is_open else None
+
+
+if __name__ == "__main__":
+    sys.exit(main())

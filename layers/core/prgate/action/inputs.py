@@ -1,0 +1,84 @@
+"""What a job was given: the Action's inputs, and the event."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+from prgate.domain.errors import InputError
+from prgate.providers import Models
+
+T = TypeVar("T")
+
+_KEYS = {"typesafe-api-key": "TYPESAFE_API_KEY", "openrouter-api-key": "OPENROUTER_API_KEY"}
+_ALL_KEYS = (*_KEYS.values(), "PRGATE_MODEL_KEY", "PRGATE_CHAT_KEY")
+_FAIL_ON = {
+    "none": "none",
+    "deny": "deny",
+    "needs-human": "needs-human",
+    "send_back": "deny",
+    "human_review": "needs-human",
+}
+_COMMENT = {"true": None, "false": "never", "always": "always", "problems": "problems", "never": "never"}
+# Every other event runs with the base repository's secrets and rights, whoever wrote the code.
+_MAY_RUN_CODE = ("pull_request", "workflow_dispatch")
+
+
+@dataclass(frozen=True, slots=True)
+class Inputs:
+    repo: str
+    event: str
+    payload: dict[str, Any] = field(repr=False)
+    token: str = field(repr=False)
+    models: Models
+    keyless: bool
+    profile: str | None
+    comment: str | None  # None leaves it to the config
+    fail_on: str | None  # None leaves it to the mode
+    fail_on_finding: bool
+    number: int | None
+
+    @classmethod
+    def from_env(cls, env: Mapping[str, str]) -> Self:
+        def given(name: str) -> str:
+            return env.get(f"INPUT_{name.upper().replace('-', '_')}", "").strip()
+
+        def chosen(name: str, choices: Mapping[str, T]) -> T | None:
+            if (value := given(name).lower()) and value not in choices:
+                raise InputError(f"the input {name} must be one of {', '.join(choices)}")
+            return choices.get(value)
+
+        number = given("pr-number")
+        if number and not (number.isascii() and number.isdecimal() and len(number) < 11 and int(number)):
+            raise InputError("the input pr-number must be a pull request's number")
+        keyed = {**env, **{variable: given(name) for name, variable in _KEYS.items() if given(name)}}
+        models = Models.from_env(keyed)
+        return cls(
+            repo=env.get("GITHUB_REPOSITORY", ""),
+            event=env.get("GITHUB_EVENT_NAME", ""),
+            payload=_payload(env.get("GITHUB_EVENT_PATH", "")),
+            token=given("github-token"),
+            models=models,
+            keyless=models == Models() and not any(keyed.get(name, "").strip() for name in _ALL_KEYS),
+            profile=given("profile") or None,
+            comment=chosen("comment", _COMMENT),
+            fail_on=chosen("fail-on", _FAIL_ON),
+            fail_on_finding=bool(chosen("fail-on-finding", {"true": True, "false": False})),
+            number=int(number) if number else None,
+        )
+
+    @property
+    def referees(self) -> bool:
+        """Whether this job runs the pull request's code, and so writes nothing but its summary."""
+        return self.keyless and self.event in _MAY_RUN_CODE
+
+
+def _payload(path: str) -> dict[str, Any]:
+    try:
+        payload = json.loads(Path(path).read_bytes())
+    except (OSError, ValueError):
+        payload = None
+    if not isinstance(payload, dict):
+        raise InputError("GITHUB_EVENT_PATH names no event file: this runs only inside GitHub Actions")
+    return payload

@@ -1,0 +1,89 @@
+"""What a job ends with: its summary, its outputs, a line in the log and its exit code."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from prgate.action.inputs import Inputs
+from prgate.domain.record import SEVERITY, Decision, Record
+from prgate.render.text import printable, prose
+from prgate.service.items import Report
+
+NO_KEY = (
+    "This job has no model key. GitHub gives no secrets to a fork's or Dependabot's `pull_request` run, "
+    "and the referee's job must have none. To have the model asked, pass `typesafe-api-key` or "
+    "`openrouter-api-key` to a job on `pull_request_target`."
+)
+_WITHOUT_RECORD: dict[str, Decision] = {"success": "approve", "failure": "deny"}
+# A referee that never ran has not shown that there is no finding.
+_REFEREE_OBJECTS = {"referee_finding", "referee_error", "internal_error", "github_error", "config_invalid"}
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    report: Report
+    record: Record | None = None  # None where nothing was judged, as for a draft
+    comment_url: str = ""
+    warnings: tuple[str, ...] = ()
+    lost: bool = False  # the check could have been written, and was not
+
+    @property
+    def decision(self) -> Decision:
+        return self.record.verdict if self.record else _WITHOUT_RECORD.get(self.report.result, "needs-human")
+
+
+def finish(outcome: Outcome, inputs: Inputs) -> int:
+    unasked = outcome.record and any(reason.rule == "no_model" for reason in outcome.record.reasons)
+    notes = [NO_KEY] * bool(unasked and inputs.keyless) + [prose(text) for text in outcome.warnings]
+    heading = [] if outcome.record else [f"### prgate: {outcome.report.title}"]
+    _append("GITHUB_STEP_SUMMARY", "\n\n".join([*heading, outcome.report.summary, *notes]) + "\n")
+    _append("GITHUB_OUTPUT", "".join(f"{k}={printable(v)}\n" for k, v in _outputs(outcome).items()))
+    for text in outcome.warnings:
+        log(text, "warning")
+    log(outcome.report.title)
+    return int(outcome.lost or _fails(outcome, inputs))
+
+
+def log(text: str, level: str | None = None) -> None:
+    """One line that is no command but `level`. The runner also obeys `##[` in the middle of a line."""
+    text = printable(text).replace("##[", "## [")
+    print(f"::{level}::prgate: {text.replace('%', '%25')}" if level else f"prgate: {text}", flush=True)
+
+
+def _outputs(outcome: Outcome) -> dict[str, str]:
+    record = outcome.record
+    answer = record.answers.get("verdict") if record else None
+    return {
+        "decision": outcome.decision,
+        "composite": _two_places(record.score if record else None),
+        "model-verdict": str(answer.value) if answer else "",
+        "model-verdict-confidence": _two_places(answer.confidence if answer else None),
+        "hard-rule-hits": ",".join(_hits(record)),
+        "comment-url": outcome.comment_url,
+    }
+
+
+def _fails(outcome: Outcome, inputs: Inputs) -> bool:
+    record = outcome.record
+    strict = inputs.referees and (inputs.fail_on_finding or (record and record.config.fail_on_finding))
+    if strict and _REFEREE_OBJECTS.intersection(_hits(record)):
+        return True
+    fail_on = inputs.fail_on or ("none" if outcome.report.result == "neutral" else "needs-human")
+    if fail_on == "none" or outcome.report.result == "success":
+        return False
+    return SEVERITY[outcome.decision] >= SEVERITY["deny" if fail_on == "deny" else "needs-human"]
+
+
+def _hits(record: Record | None) -> list[str]:
+    fired = (reason.rule for reason in (record.reasons if record else ()) if reason.effect != "note")
+    return [rule for rule in dict.fromkeys(fired) if rule != "low_score"]
+
+
+def _two_places(value: float | None) -> str:
+    return "" if value is None else f"{value:.2f}"
+
+
+def _append(variable: str, text: str) -> None:
+    if path := os.environ.get(variable):
+        with Path(path).open("a", encoding="utf-8") as file:
+            file.write(text)

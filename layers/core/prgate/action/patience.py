@@ -1,0 +1,24 @@
+"""A job has no queue to wait in, so it waits out GitHub's bad moments itself."""
+
+import time
+from collections.abc import Callable
+from typing import TypeVar
+
+from prgate.domain.errors import GitHubError
+
+T = TypeVar("T")
+
+PAUSES = (0.5, 3.0)
+LONGEST_WAIT = 120.0
+
+
+def patiently(work: Callable[[], T]) -> T:
+    """`work` must look before it writes, since a write that failed may have landed."""
+    for pause in PAUSES:
+        try:
+            return work()
+        except GitHubError as error:
+            if not error.transient or (error.retry_after or 0) > LONGEST_WAIT:
+                raise
+            time.sleep(error.retry_after or pause)
+    return work()

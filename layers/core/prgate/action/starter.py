@@ -1,0 +1,48 @@
+"""The workflows that `prgate init --action` writes."""
+
+import json
+import re
+from importlib import metadata
+from importlib.resources import files
+
+from prgate.domain.errors import InputError
+
+PLACEHOLDER = "OWNER/prgate@" + "0" * 40
+_NAMES = ("prgate.yml", "prgate-review.yml")
+_PINNED = re.compile(r"[\w.-]+/[\w.-]+@[0-9a-f]{40}", re.ASCII)
+
+
+def workflows(uses: str | None = None) -> dict[str, str]:
+    """Their texts by relative path. `uses` is the Action, as OWNER/REPO@SHA: by default, this very copy."""
+    if uses and not _PINNED.fullmatch(uses):
+        raise InputError("name the Action as OWNER/REPO@SHA, with the whole SHA: a tag can be moved")
+    uses = uses or _origin() or PLACEHOLDER
+    folder = files(__package__) / "templates"
+    return {
+        f".github/workflows/{name}": (folder / name).read_text("utf-8").replace(PLACEHOLDER, uses)
+        for name in _NAMES
+    }
+
+
+def next_steps(uses: str | None = None) -> list[str]:
+    steps = [
+        "Add the repository secret TYPESAFE_API_KEY or OPENROUTER_API_KEY.",
+        "Merge these files into the default branch, from which GitHub runs the judge.",
+    ]
+    if not (uses or _origin()):
+        steps.insert(0, f"In {_NAMES[0]}, replace {PLACEHOLDER} with prgate's repository and a commit of it.")
+    return steps
+
+
+def _origin() -> str | None:
+    """The commit that this copy came from, which a release and an install from GitHub both record."""
+    stamp = files(__package__) / "origin.txt"
+    if stamp.is_file():
+        return stamp.read_text("utf-8").strip()
+    try:
+        source = json.loads(metadata.distribution("prgate").read_text("direct_url.json") or "{}")
+    except metadata.PackageNotFoundError:
+        return None
+    repo = re.search(r"[/@]github\.com/([\w.-]+/[\w.-]+?)(?:\.git)?/?$", source.get("url", ""))
+    commit = source.get("vcs_info", {}).get("commit_id")
+    return f"{repo[1]}@{commit}" if repo and commit else None

@@ -1,0 +1,42 @@
+# Judges pull requests, and publishes the check named `prgate`. Require that check, not this job.
+# It holds a key and may write, so never add a step that checks out or runs a pull request's code.
+name: prgate
+
+# Both triggers are safe here: prgate reads the pull request through the API and runs none of it,
+# and a workflow_run only tells it to look at the reviews again.
+on: # zizmor: ignore[dangerous-triggers]
+  pull_request_target:
+    types: [opened, synchronize, reopened, edited, ready_for_review]
+  workflow_run:
+    workflows: [prgate review]
+    types: [completed]
+  issue_comment:
+    types: [created]
+  merge_group:
+
+permissions: {}
+
+# One judgment of a pull request at a time. GitHub drops all but the newest run that waits in a group,
+# so reviews and commands each get a group of their own.
+concurrency:
+  group: prgate-${{ github.event.pull_request.number || format('run-{0}', github.run_id) }}
+
+jobs:
+  judge:
+    name: judge
+    if: github.event_name != 'issue_comment' || startsWith(github.event.comment.body, '/prgate ')
+    runs-on: ubuntu-latest
+    timeout-minutes: 15
+    permissions:
+      checks: write # the verdict, and what the next run needs to know
+      contents: read # the diff and the config
+      issues: read # the titles of linked issues
+      pull-requests: write # the comment and the labels
+      statuses: read # required checks that failed
+    steps:
+      - uses: OWNER/prgate@0000000000000000000000000000000000000000
+        with:
+          typesafe-api-key: ${{ secrets.TYPESAFE_API_KEY }}
+          openrouter-api-key: ${{ secrets.OPENROUTER_API_KEY }}
+          # The check carries the verdict. A failed job would stay red after an approval.
+          fail-on: none
