@@ -147,6 +147,27 @@ def test_init_writes_a_valid_config_at_the_root_and_overwrites_nothing(prgate, r
     assert (result.code, "line 1: mdoe" in result.err) == (2, True)
 
 
+def test_init_action_adds_the_workflows_pinned_to_a_commit(prgate, repo):
+    assert prgate("init", repo.path, "--action", "--action-ref", "o/prgate@v1").code == 2
+    prgate("init", repo.path, "--action", "--action-ref", f"o/prgate@{'a' * 40}")
+    assert f"o/prgate@{'a' * 40}" in (repo.path / ".github/workflows/prgate.yml").read_text()
+    assert (repo.path / ".github/workflows/prgate-review.yml").exists()
+
+
+def test_the_demo_reaches_all_three_verdicts_and_says_what_is_scripted(prgate):
+    out = prgate("demo", "--no-referee").out
+    verdicts = [line.split()[0] for line in out.splitlines() if "demo/shop" in line]
+    assert set(verdicts) == {"approve", "needs-human", "deny"}
+    assert out.count("scripted") == len(verdicts)
+
+
+def test_with_a_key_the_demo_asks_the_model(prgate, model):
+    model.answers["breaks"] = 0.9
+    records = prgate("demo", "--no-referee", "--json", env=model.env).json()
+    assert {record["verdict"] for record in records} == {"needs-human"}
+    assert "scripted" not in json.dumps(records)
+
+
 def test_help_loads_no_heavy_library():
     script = (
         "import sys\nfrom prgate.cli.main import main\ntry: main(['--help'])\nfinally: print(*sys.modules)"

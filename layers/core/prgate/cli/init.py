@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from prgate.action import next_steps, workflows
 from prgate.domain.config import CONFIG_PATH
 from prgate.git.clone import work_tree_root
 from prgate.render.text import printable
@@ -16,10 +17,18 @@ app = typer.Typer()
 @app.command()
 def init(
     folder: Annotated[Path, typer.Argument(help="The repository.", exists=True, file_okay=False)] = Path(),
+    action: Annotated[
+        bool, typer.Option("--action", help="Also write the GitHub Action's workflows.")
+    ] = False,
+    action_ref: Annotated[
+        str | None, typer.Option(metavar="OWNER/REPO@SHA", help="The Action to use. Default: this copy's.")
+    ] = None,
 ) -> None:
     """Write a commented .github/prgate.toml. Nothing that exists is overwritten."""
     folder = work_tree_root(folder)
     wanted = {CONFIG_PATH: files("prgate.config").joinpath("prgate.toml").read_text("utf-8")}
+    if action := action or bool(action_ref):
+        wanted |= workflows(action_ref)
     for name, text in wanted.items():
         path = folder / name
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -29,3 +38,5 @@ def init(
             print(printable(f"wrote {path}"))
         except FileExistsError:
             print(printable(f"kept {path}, which exists already"))
+    for step in next_steps(action_ref) if action else ():
+        print(f"Next: {step}")

@@ -52,19 +52,17 @@ def _heading(record: Record, console: Console) -> None:
 def _reasons(record: Record, console: Console) -> None:
     # The other notes are shown below, as the facts and findings that they are.
     shown = [r for r in record.reasons if r.effect != "note" or r.rule == "reviewer_error"]
-    table = _grid()
     for reason in shown:
+        effect = plain(reason.effect, STYLES[reason.effect])
+        console.print(Text.assemble("\n", effect, "  ", plain(reason.rule, "bold")))
         lines = [
             plain(reason.message),
             plain(_names(reason.paths), "cyan"),
             plain(f"→ {reason.remedy}", "dim"),
         ]
-        why = Text("\n", overflow="fold").join(line for line in lines if line)
-        table.add_row(plain(reason.effect, STYLES[reason.effect]), plain(reason.rule, "bold"), why)
-    if shown:
-        table.columns[0].no_wrap = table.columns[1].no_wrap = True
-        console.print()
-        console.print(Padding(table, (0, 0, 0, 2), expand=False))
+        for line in filter(None, lines):
+            for part in line.wrap(console, console.width - 2):
+                console.print(Text("  ") + part, soft_wrap=True)
 
 
 def _findings(record: Record, console: Console) -> None:

@@ -47,8 +47,7 @@ class Page:
 
     def index(self) -> str:
         endpoint = self.gateway.models.decision
-        repository = self.clone and self.clone.name
-        values = {"model": endpoint and endpoint.model, "repository": repository, "samples": SAMPLES}
+        values = {"model": endpoint and endpoint.model, "samples": SAMPLES}
         return templates().get_template("index.html").render(values, branches=self._branches())
 
     def judge(self, fields: Mapping[str, str], emit: Emit) -> None:
