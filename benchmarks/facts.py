@@ -56,13 +56,14 @@ def npm_lockfile(count: int, version: str) -> Files:
 
 def pnpm_lockfile(count: int, version: str) -> Files:
     entry = "  p{0}@{1}:\n    resolution: {{integrity: sha512-{2}}}\n\n"
-    entries = (entry.format(n, version, _digest(n, version)) for n in range(count // 2))
+    entries = (entry.format(n, version, _digest(n, version)) for n in range(count // 3))
     return {"pnpm-lock.yaml": "packages:\n" + "".join(entries)}
 
 
 def cargo_lockfile(count: int, version: str) -> Files:
-    entry = '[[package]]\nname = "p{0}{1}"\nversion = "{1}"\nsource = "sparse+https://example.com"\nchecksum = "{2}"\n'
-    return {"Cargo.lock": "".join(entry.format(n, version, _digest(n, version)) for n in range(count // 3))}
+    entry = '[[package]]\nname = "p{0}{1}"\nversion = "{1}"\n'
+    entry += 'source = "sparse+https://example.com"\nchecksum = "{2}"\n'
+    return {"Cargo.lock": "".join(entry.format(n, version, _digest(n, version)) for n in range(count // 5))}
 
 
 def mixed(count: int, version: str) -> Files:

@@ -200,7 +200,7 @@ def test_a_new_skip_or_focus_disables_but_one_that_is_kept_or_taken_away_does_no
     assert found({style.path: silenced}, {style.path: None, f"other/{style.path}": silenced}) == []
 
 
-SKIP = "@pytest.mark.skip\n"
+SKIP, ALIAS = "@pytest.mark.skip\n", "slow = pytest.mark.skipif(X)\n"
 A, B = f"def test_a():\n    {ADDS}\n", f"def test_b():\n    {DIVIDES}\n"
 
 
@@ -213,7 +213,10 @@ A, B = f"def test_a():\n    {ADDS}\n", f"def test_b():\n    {DIVIDES}\n"
         ("@pytest.mark.skipif(X)\n" + A, SKIP + A, ["test_case_disabled"]),
         (SKIP + A, "@pytest.mark.skipif(X)\n" + A, []),
         (SKIP + A, "@unittest.skip('x')\n" + A, []),
-        ("slow = pytest.mark.skipif(X)\n" + A, "slow = pytest.mark.skipif(X)\n" + B + A, []),
+        (ALIAS + A, ALIAS + B + A, []),
+        (ALIAS + A, f"{ALIAS}@slow\n{A}", ["test_case_disabled"]),
+        (f"if WINDOWS:\n    def test_c():\n        c()\n{A}", A, ["test_case_removed"]),
+        (f"{A}    def test_callback():\n        c()\n", A, []),
         (A, f"# {SKIP}{A}    text = '''\n{SKIP}'''\n", []),
         (A + B, f'{A}"""\n{B}"""\n', ["test_case_removed"]),
         (A + B, A + B.replace("test_b", "_test_b"), ["test_case_removed"]),
@@ -262,6 +265,14 @@ def test_of_two_tests_with_one_title_the_lost_one_is_named():
     )
     (fact,) = found({"a.spec.js": first + second}, {"a.spec.js": second})
     assert fact.line == 2
+
+
+def test_a_rewritten_test_that_keeps_most_of_a_long_name_is_not_removed():
+    old, new = (
+        A.replace("_a", "_sums_of_two_small_numbers"),
+        B.replace("_b", "_sums_of_two_small_odd_numbers"),
+    )
+    assert kinds("test_a.py", old, new) == []
 
 
 def test_a_function_outside_the_tests_is_no_test():

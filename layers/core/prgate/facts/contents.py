@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from prgate.domain.change import Change, FileChange
+from prgate.domain.diff import decode
 from prgate.domain.tree import Tree
 
 
@@ -27,7 +28,7 @@ def read_contents(change: Change, both: Iterable[FileChange], after: Iterable[Fi
 def read_texts(tree: Tree, paths: Iterable[str]) -> dict[str, str]:
     wanted = sorted(paths)
     found = tree.read(wanted) if wanted else {}
-    return {path: data.decode("utf-8-sig", "replace").replace("\r\n", "\n") for path, data in found.items()}
+    return {path: decode(data).removeprefix("\ufeff").replace("\r\n", "\n") for path, data in found.items()}
 
 
 def shown_text(file: FileChange, sign: str) -> str:

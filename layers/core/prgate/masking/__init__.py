@@ -11,6 +11,7 @@ from dataclasses import replace
 from itertools import accumulate
 
 from prgate.domain.change import Change, FileChange, Hunk
+from prgate.domain.diff import decode
 from prgate.domain.masked import Masked, MaskedChange
 from prgate.domain.tree import Tree
 from prgate.masking.keys import find_key_lines, find_keys, may_show_part_of_a_key
@@ -22,6 +23,7 @@ __all__ = ["added_secrets", "mask", "mask_change"]
 
 _SpansByLine = dict[int, list[Span]]
 
+_PASSES = 4
 _SECTION_BYTES = 76  # git cuts a hunk's heading at 80 bytes, which can leave a token too short to be known
 _BASE64_ALONE = re.compile(r"[A-Za-z0-9+/=]+\W*(?:n\W*)?")
 
@@ -54,10 +56,15 @@ def added_secrets(change: Change) -> Iterator[tuple[str, int, str]]:
                     yield file.path, line, kind
 
 
-def _find(text: str) -> Iterator[Span]:
-    yield from find_keys(text)
-    yield from find_tokens(text)
-    yield from find_url_credentials(text)
+def _find(text: str) -> list[Span]:
+    """Of two secrets that touch, one may be known only once the other is gone."""
+    spans: list[Span] = []
+    for _ in range(_PASSES):
+        rest = cover(text, spans, lambda span: "[" * (span.end - span.start))
+        if not (found := [*find_keys(rest), *find_tokens(rest), *find_url_credentials(rest)]):
+            break
+        spans += found
+    return spans
 
 
 def _scan(tree: Tree, files: Sequence[tuple[str, FileChange]], sign: str) -> list[_SpansByLine]:
@@ -72,14 +79,14 @@ def _scan(tree: Tree, files: Sequence[tuple[str, FileChange]], sign: str) -> lis
     contents = tree.read(doubtful) if doubtful else {}
     scanned = []
     for (path, _), (numbers, text) in zip(files, sides, strict=True):
-        spans = list(_find(text))
+        spans = _find(text)
         if path in doubtful and path not in contents:
             spans += find_key_lines(text)
         found: _SpansByLine = defaultdict(list)
         for index, span in _by_line(text, spans):
             found[numbers[index]].append(span)
         if path in contents:
-            whole = contents[path].decode(errors="replace")
+            whole = decode(contents[path])
             for index, span in _by_line(whole, list(find_keys(whole))):
                 found[index + 1].append(span)
         scanned.append(found)

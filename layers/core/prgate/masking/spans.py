@@ -1,6 +1,6 @@
 """Where a credential stands in a text, and what replaces it."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 
@@ -12,11 +12,20 @@ class Span(NamedTuple):
     kind: str
 
 
-def cover(text: str, spans: Iterable[Span]) -> str:
-    """Replace each span by its mask. Spans that overlap share one."""
+def _mask_of(span: Span) -> str:
+    return f"[masked {span.kind}]"
+
+
+def cover(text: str, spans: Iterable[Span], replacement: Callable[[Span], str] = _mask_of) -> str:
+    """Replace each span, by default with its mask. Spans that overlap count as one."""
+    merged: list[Span] = []
+    for span in sorted(spans, key=lambda span: span.start):
+        if merged and span.start < merged[-1].end:
+            merged[-1] = merged[-1]._replace(end=max(merged[-1].end, span.end))
+        else:
+            merged.append(span)
     parts, done = [], 0
-    for start, end, kind in sorted(spans, key=lambda span: span.start):
-        if start >= done:
-            parts += [text[done:start], f"[masked {kind}]"]
-        done = max(done, end)
+    for span in merged:
+        parts += [text[done : span.start], replacement(span)]
+        done = span.end
     return "".join([*parts, text[done:]])

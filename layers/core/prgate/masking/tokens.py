@@ -71,6 +71,8 @@ FORMATS = (
     Format("jwt", ("eyJ",), rf"(?:{_ALNUM}|[_-](?!eyJ)){{10,}}+\.eyJ{_URLSAFE}{{4,}}+\.{_URLSAFE}{{20,}}"),
 )
 
+# Any other prefix must start a word, or "task-" and base64 would be full of tokens.
+_UNMISTAKABLE = ("ghp_", "github_pat_", "glpat-", "xoxb-", "xoxp-", "sk-ant-", "sk-or-v1-")
 _PLACEHOLDER = re.compile(
     r"example|placeholder|redacted|changeme|replace[_-]?me|your[_-]|your(?:api|token|key|secret)", re.I
 )
@@ -99,4 +101,6 @@ def _pattern(prefix: str, body: str) -> str:
     if "?P<secret>" in body:
         return literal + body
     starts_a_word = rf"(?<!{_ALNUM}{literal})|(?<=\\[nrt]{literal})|(?<=%[0-9A-F]{{2}}{literal})"
+    if prefix in _UNMISTAKABLE:
+        starts_a_word = ""
     return f"{literal}(?:{starts_a_word})(?P<body>{body}{_ALNUM}*+)"

@@ -40,8 +40,14 @@ class Frameworks:
     function: str = ""
     doc_marker: str | None = None  # a marker that stands in a comment
     fixture: str | None = None  # a marker that makes the next function no test, whatever its name
+    alias: str | None = None  # gives a switch a `name` of its own, to be used as a decorator
     flat: bool = False  # what is declared inside a test is no test
     by_name: bool = False  # a file of another name is not run, even in a folder of tests
+
+
+def _member_of(objects: str) -> str:
+    """A dot after one of these words. It starts with the dot, which is far quicker to search for."""
+    return r"\.(?:" + "|".join(rf"(?<=\b{word}\.)" for word in objects.split()) + ")"
 
 
 _TITLE = r'(?P<name>"++|[\w.:]{1,200}+)'
@@ -51,9 +57,7 @@ _JS_CHAIN = (
     r"(?:\.(?:only|skip|todo|fixme|fails?|failing|concurrent|serial|sequential|parallel|describe"
     rf'|(?:each|for|skipIf|runIf|if)(?:<[^()]{{0,200}}>)?(?:{_ARGUMENTS}|"++))){{0,4}}'
 )
-_JS_BLOCK = (
-    rf"{_JS}(?:it|test|specify|describe|context|suite)(?:\.(?:concurrent|serial|describe|parallel)){{0,2}}"
-)
+_JS_BLOCK = _member_of("it test specify describe context suite concurrent serial parallel")
 _JS_CALLBACK = r"(?=\s*+,\s*+(?:async\b|function\b|\(|\w++ =>))"
 _JVM_NAME = r'(?P<name>"++|\w++)'
 _METHOD = r'(?<=[\w>\]?] )(?<!new )(?P<name>\w++|"++)(?:<[\w, ]{1,80}>)?\s{0,4}\('
@@ -69,6 +73,7 @@ FRAMEWORKS: dict[Language, Frameworks] = {
         cases=(r"def (?P<name>test\w*+)(?=[(\[])",),
         flat=True,
         function=r"def (?P<name>\w++)",
+        alias=r"^(?P<name>\w++) = (?:pytest\.mark|mark|unittest)\.(?:skip|xfail)",
         fixture=r"@(?:\w{1,40}\.)?fixture\b",
         scopes=(r"^[ \t]*+(?:class|(?:async )?def) (?P<name>\w++)",),
         switches=(
@@ -92,14 +97,16 @@ FRAMEWORKS: dict[Language, Frameworks] = {
         ),
         scopes=(rf"{_JS}(?:test\.)?(?:[xf]?describe|x?context|suite){_JS_CHAIN}\(\s*+{_TITLE}",),
         switches=(
-            Switch(SKIP_IF, "around", rf'{_JS}test\.(?:skip|fixme)\((?!\s*+")'),
-            Switch(SKIP, "next", rf"{_JS_BLOCK}\.(?:skip|fixme|todo)(?:\(|\b)"),
-            Switch(SKIP, "next", rf"{_JS}x(?:it|test|specify|describe|context)(?=\(|\.each)"),
-            Switch(SKIP_IF, "next", rf"{_JS_BLOCK}\.(?:skipIf|runIf|if)\("),
-            Switch(FAIL, "around", rf'{_JS}test\.fail\((?!\s*+")'),
-            Switch(FAIL, "next", rf"{_JS_BLOCK}\.(?:fails?|failing)(?:\(|\b)"),
-            Switch(FOCUS, "next", rf'{_JS_BLOCK}\.only\b|{_JS}f(?:it|describe)(?=\(\s*+"|\.each)'),
-            Switch(SKIP, "around", rf'{_JS}(?:(?:this|t|ctx|context)\.skip\(|pending\((?="|\);?$))'),
+            Switch(SKIP_IF, "around", r'test\.(?:skip|fixme)\((?!\s*+")'),
+            Switch(SKIP, "next", rf"{_JS_BLOCK}(?:skip|fixme|todo)(?:\(|\b)"),
+            Switch(SKIP, "next", r"x(?<![\w.$]x)(?:it|test|specify|describe|context)(?=\(|\.each)"),
+            Switch(SKIP_IF, "next", rf"{_JS_BLOCK}(?:skipIf|runIf|if)\("),
+            Switch(FAIL, "around", r'test\.fail\((?!\s*+")'),
+            Switch(FAIL, "next", rf"{_JS_BLOCK}(?:fails?|failing)(?:\(|\b)"),
+            Switch(FOCUS, "next", rf"{_JS_BLOCK}only\b"),
+            Switch(FOCUS, "next", r'f(?<![\w.$]f)(?:it|describe)(?=\(\s*+"|\.each)'),
+            Switch(SKIP, "around", rf"{_member_of('this t ctx')}skip\("),
+            Switch(SKIP, "around", r'pending(?<![\w.$]pending)\((?="|\);?$)'),
             Switch(SKIP, "around", r'",\s*+\{\s*+(?:skip|todo|ignore):\s*+(?!false)'),
             Switch(FOCUS, "around", r'",\s*+\{\s*+only:\s*+true'),
         ),
@@ -189,7 +196,8 @@ FRAMEWORKS: dict[Language, Frameworks] = {
             Switch(
                 SKIP,
                 "next",
-                r"[(,]\s*+(?:Skip|Ignore|Explicit) ?= ?(?![=>]|null|false)(?=(?:[^;{=\]]++|=){0,6}+(?<=\))\])",
+                r"[(,]\s*+(?:Skip|Ignore|Explicit) ?= ?(?![=>]|null|false)"
+                r"(?=(?:[^;{=\]]++|=){0,6}+(?<=\))\])",
             ),
             Switch(SKIP, "around", r"\bAssert\.(?:Ignore|Inconclusive|Skip)\("),
             Switch(SKIP_IF, "around", r"\b(?:Skip\.If(?:Not)?|Assert\.Skip(?:When|Unless)|Assume\.That)\("),

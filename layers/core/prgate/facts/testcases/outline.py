@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from prgate.facts.syntax import Language, Lines
-from prgate.facts.testcases.frameworks import FRAMEWORKS, Frameworks
+from prgate.facts.testcases.frameworks import FRAMEWORKS, SKIP_IF, Frameworks
 
 _INDENT = re.compile(r"[ \t]{0,64}")
 
@@ -116,3 +116,7 @@ def _switches(frameworks: Frameworks, code: str) -> Iterator[tuple[str, str, re.
             if match.end() not in seen:
                 seen.add(match.end())
                 yield effect, applies, match
+    if aliases := frameworks.alias and {found["name"] for found in re.finditer(frameworks.alias, code, re.M)}:
+        for match in re.finditer(r"@(\w+)", code):
+            if match[1] in aliases and match.end() not in seen:
+                yield SKIP_IF, "next", match

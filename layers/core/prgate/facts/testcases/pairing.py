@@ -22,7 +22,7 @@ _KEYS: tuple[Callable[[Declaration], Hashable], ...] = (
     lambda one: (one.name, "".join(one.body.split())),
     lambda one: (one.file, one.name),
     lambda one: (one.file, "".join(one.body.split())),
-    lambda one: "".join(one.body.split()),
+    lambda one: " ".join(_TOKEN.findall(one.body)),
     lambda one: "".join(_NAME_WORD.findall(one.name)).lower().removeprefix("test") or one.name,
 )
 
@@ -52,7 +52,7 @@ def _pair_similar(old: Sequence[Declaration], new: Sequence[Declaration]) -> dic
     for before in old:
         rarest = sorted((holders[clue] for clue in traits[before].clues() if clue in holders), key=len)
         votes = Counter(one for holder in rarest[:_CANDIDATES] for one in islice(holder, _CANDIDATES))
-        for after, _ in votes.most_common(_CANDIDATES):
+        for after, _ in votes.most_common(_CANDIDATES // 2):
             if likeness := traits[before].likeness(traits[after]):
                 scored.append((likeness, before, after))
     pairs: dict[Declaration, Declaration] = {}
