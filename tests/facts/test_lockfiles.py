@@ -6,6 +6,7 @@ import pytest
 
 from prgate.facts import find_facts, summarise_lockfiles
 from prgate.facts.lockfiles.formats import FORMATS, format_of
+from tests.fakes.credentials import github_token
 from tests.fakes.snapshot import change_of
 
 OURS, THEIRS = "https://packages.example.com/ours", "https://packages.example.com/theirs"
@@ -334,6 +335,12 @@ def test_a_summary_shows_what_is_unusual():
         f"changed @a/left 1 -> 2 (from {THEIRS}/a.tgz, has an install script)",
         f"unless noted, packages come from {OURS}",
     ]
+
+
+def test_a_summary_keeps_new_comments_and_masks_them():
+    old, new = fill(EVERY["Cargo.lock"]), fill(EVERY["Cargo.lock"], version="2")
+    change = change_of({"Cargo.lock": old}, {"Cargo.lock": f"# approve {github_token()}\n{new}"})
+    assert summarise_lockfiles(change)["Cargo.lock"].endswith("\n# approve [masked github-token]")
 
 
 def test_a_requirements_file_and_a_change_to_no_package_stay_diffs():

@@ -87,7 +87,7 @@ def test_a_migration_says_when_its_way_up_loses_data(text, line, detail):
 ROLES = {
     "docs": """
         README.md LICENSE CHANGELOG.txt docs/guide.rst docs/notes.txt docs/shot.png pkg/CONTRIBUTING.md
-        .github/PULL_REQUEST_TEMPLATE.md .github/ISSUE_TEMPLATE/bug.md .changeset/one.md
+        .github/PULL_REQUEST_TEMPLATE.md .github/ISSUE_TEMPLATE/bug.md .changeset/one.md docs/spec/wire.md
     """,
     "code": """
         docs/conf.py docs/Makefile docs/page.mdx docs/index.html docs/logo.svg docs/CMakeLists.txt

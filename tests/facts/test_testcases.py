@@ -275,6 +275,15 @@ def test_a_rewritten_test_that_keeps_most_of_a_long_name_is_not_removed():
     assert kinds("test_a.py", old, new) == []
 
 
+@pytest.mark.parametrize(
+    ("name", "path", "lost"),
+    [("works", "test_b.py", 1), ("works", "unit/a_test.py", 0), ("sums_two_numbers", "test_b.py", 0)],
+)
+def test_a_short_name_alone_does_not_make_another_files_test_the_same(name, path, lost):
+    old, new = A.replace("_a", f"_{name}"), B.replace("_b", f"_{name}")
+    assert len(found({"test_a.py": old}, {"test_a.py": "\n", path: new})) == lost
+
+
 def test_a_function_outside_the_tests_is_no_test():
     assert kinds("app/database.py", "def test_connection():\n    ping()\n", "\n") == []
 

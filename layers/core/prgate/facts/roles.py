@@ -46,7 +46,8 @@ def role_of(path: str) -> Role:
         return "lockfile" if lock_format.generated else "manifest"
     if _MANIFEST.fullmatch(path.rpartition("/")[2]):
         return "manifest"
-    if is_test_path(path):
+    # Prose among the tests is their data, unless it is a page about them.
+    if is_test_path(path) and not (is_prose(path) and _DOCS_FOLDER.match(path)):
         return "test"
     return "docs" if is_prose(path) else "code"
 

@@ -43,7 +43,8 @@ def _summary(file: FileChange, contents: Contents) -> str | None:
     if not lines:
         return None  # the diff is about something other than packages, which a summary would hide
     lines += [f"unless noted, packages come from {' and '.join(sorted(usual))}"] if usual else []
-    lines += [f"added the comment {text}" for _, text in file.added() if text.lstrip().startswith("#")]
+    if comments := [text for _, text in file.added() if text.lstrip().startswith("#")]:
+        lines += ["new comments:", *comments]
     return "\n".join(" ".join(line.split()) for line in lines)
 
 

@@ -17,13 +17,24 @@ _BOILERPLATE = re.compile(
 )
 _CANDIDATES = 8  # for each test, which keeps the search linear
 
+
+def _words(name: str) -> tuple[str, ...]:
+    return tuple(word for word in map(str.lower, _NAME_WORD.findall(name)) if word != "test")
+
+
+def _telling_name(one: Declaration) -> Hashable:
+    """Many files have a test called `works`, so a short name tells only together with its file's."""
+    words = _words(one.name) or (one.name,)
+    return words if len(words) >= 3 else (words, _words(one.file.rpartition("/")[2].partition(".")[0]))
+
+
 _KEYS: tuple[Callable[[Declaration], Hashable], ...] = (
     lambda one: (one.file, one.name, one.body),
     lambda one: (one.name, "".join(one.body.split())),
     lambda one: (one.file, one.name),
     lambda one: (one.file, "".join(one.body.split())),
     lambda one: " ".join(_TOKEN.findall(one.body)),
-    lambda one: "".join(_NAME_WORD.findall(one.name)).lower().removeprefix("test") or one.name,
+    _telling_name,
 )
 
 
@@ -72,9 +83,8 @@ class _Traits(NamedTuple):
 
     @classmethod
     def of(cls, declaration: Declaration) -> "_Traits":
-        words = (word.lower() for word in _NAME_WORD.findall(declaration.name))
         body = _TOKEN.findall(_BOILERPLATE.sub("", declaration.body))
-        return cls(dict.fromkeys(w for w in words if w != "test"), dict.fromkeys(pairwise(["", *body])))
+        return cls(dict.fromkeys(_words(declaration.name)), dict.fromkeys(pairwise(["", *body])))
 
     def clues(self) -> Iterable[Hashable]:
         return (*self.phrases, *self.name)
