@@ -34,7 +34,7 @@ def run_step(step, context, env, cwd):
 
 @pytest.fixture(scope="module")
 def runner(tmp_path_factory):
-    """`make test-action` really installs. Otherwise the development environment stands in, to save a download."""
+    """`make test-action` really installs. Otherwise the development environment stands in."""
     temp, workspace = tmp_path_factory.mktemp("runner"), tmp_path_factory.mktemp("workspace")
     for module in ("prgate", "pip", "venv", "sysconfig", "httpx"):
         (workspace / f"{module}.py").write_text("raise SystemExit('a checked-out file was run')")

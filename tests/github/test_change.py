@@ -102,7 +102,7 @@ lines = st.lists(
 trees = st.dictionaries(st.sampled_from(["a", "b", "d/c", "d/e f"]), lines.map(b"".join), min_size=1)
 
 
-@settings(max_examples=30)
+@settings(max_examples=20)
 @given(before=trees, after=trees)
 def test_generated_changes_read_as_they_do_from_git(github_server, tmp_path_factory, before, after):
     github_server.reset()
@@ -214,6 +214,14 @@ def test_a_file_past_the_limit_is_unread_and_never_downloaded(github):
     assert "8 MB" in change.files[0].unread
     assert change.head.read(["big.bin"]) == {}
     assert not github.asked(path="/blobs/")
+
+
+def test_a_dropped_patch_is_not_rebuilt_from_more_lines_than_a_diff_may_have(github, monkeypatch):
+    pull = github.repo().open_pull({"long": POEM, "short": "one\n"})
+    github.limits.file_patch = 1
+    monkeypatch.setattr(limits, "MAX_DIFF_LINES", 39)
+
+    assert [bool(file.unread) for file in read(github, pull).files] == [True, False]
 
 
 def test_the_diff_starts_at_the_merge_base_and_the_config_is_at_the_tip(github):

@@ -148,7 +148,7 @@ def test_an_error_says_whether_to_try_again(github, shop, status, body, transien
 
 
 def test_a_read_is_tried_again_at_once_and_a_write_never(github, shop, pull):
-    github.fail("GET", times=2)
+    github.fail("GET"), github.fail("GET", status=None)
     github.fail("POST", landed=True)
 
     assert get_pull(shop, 1).number == 1

@@ -7,6 +7,7 @@ import io
 import tarfile
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
 
 import httpx
 
@@ -58,11 +59,13 @@ def read_blobs(repo: Repo, entries: Iterable[Entry], archive_of: str | None = No
 
     # The first two roads may drop or alter a file. Whatever does not match its id takes the last one.
     if len(missing()) >= MIN_QUERY_BLOBS and not repo.github.anonymous:
-        for texts in side_by_side(lambda batch: _query(repo, batch), _batches(missing())):
+        for texts in side_by_side(partial(_query, repo), _batches(missing())):
             keep(texts)
     if archive_of and len(missing()) >= MIN_ARCHIVE_BLOBS:
         keep(_archived(repo, archive_of, set(missing().values())))
-    keep(side_by_side(lambda blob: _one(repo, blob), missing()))
+    keep(side_by_side(partial(_one, repo), [b for b, size in missing().items() if size <= MAX_TEXT_BYTES]))
+    # A reply takes five times its file's size in memory while it is decoded.
+    keep(side_by_side(partial(_one, repo), [b for b, size in missing().items() if size > MAX_TEXT_BYTES], 2))
     if missing():
         raise GitHubError("GitHub sent a file that does not match its id", transient=True)
     return found
@@ -111,6 +114,8 @@ def _archived(repo: Repo, commit: str, sizes: set[int]) -> Iterator[bytes]:
         packed = _download(repo, response.headers["location"]) if response.is_redirect else response.content
         with tarfile.open(fileobj=io.BytesIO(packed), mode="r|gz") as archive:
             for member in archive:
+                if member.offset_data + member.size > 2 * MAX_ARCHIVE_BYTES:
+                    return  # only `export-subst` could have made it grow so
                 if member.isfile() and member.size in sizes and (file := archive.extractfile(member)):
                     yield file.read()
     except (GitHubError, httpx.HTTPError, httpx.InvalidURL, tarfile.TarError, zlib.error, EOFError, KeyError):

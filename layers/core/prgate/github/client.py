@@ -173,22 +173,22 @@ class GitHub:
         return response
 
     def _steady(self, method: str, url: httpx.URL, body: object) -> httpx.Response:
-        """A read that meets a server error is sent again at once: one job makes a dozen of them."""
-        for _ in range(READ_TRIES if method == "GET" else 1):
-            response = self._once(method, url, body)
-            if response.status_code < 500 or "retry-after" in response.headers:
-                break
-        return response
-
-    def _once(self, method: str, url: httpx.URL, body: object) -> httpx.Response:
-        token = self.bearer()
+        """A read that meets a server error or a dead connection is sent again at once."""
+        token, tries = self.bearer(), READ_TRIES if method == "GET" else 1
         headers = {"Authorization": f"Bearer {token}"} if token else {}
         request = self.http.build_request(method, url, json=body, headers=headers)
-        try:
-            return self.http.send(request)
-        except httpx.RequestError as error:
-            message = f"no answer from GitHub at {url.host} to {_describe(request)} ({type(error).__name__})"
-            raise GitHubError(message, transient=True) from None
+        while True:
+            tries -= 1
+            try:
+                response = self.http.send(request)
+                if not tries or response.status_code < 500 or "retry-after" in response.headers:
+                    return response
+            except httpx.RequestError as error:
+                if not tries or isinstance(error, httpx.TimeoutException):
+                    what = f"{_describe(request)} ({type(error).__name__})"
+                    raise GitHubError(
+                        f"no answer from GitHub at {url.host} to {what}", transient=True
+                    ) from None
 
     def _own(self, url: httpx.URL) -> httpx.URL:
         api = httpx.URL(self.api_url)
@@ -223,12 +223,12 @@ class Repo:
         return self.github.pages(self.path + path, shape, params, key)
 
 
-def side_by_side(read: Callable[[T], R], items: Iterable[T]) -> list[R]:
+def side_by_side(read: Callable[[T], R], items: Iterable[T], width: int = WIDTH) -> list[R]:
     """Results in order. After a failure, the reads that have not begun are dropped."""
     items = list(items)
     if len(items) <= 1:
         return [read(item) for item in items]
-    with ThreadPoolExecutor(WIDTH) as pool:
+    with ThreadPoolExecutor(width) as pool:
         return list(pool.map(read, items))
 
 

@@ -150,4 +150,7 @@ def _rebuilt(file: FileChange, contents: Mapping[str, bytes], why: str) -> FileC
     old, new = (contents.get(entry.blob, b"") if entry else b"" for entry in (file.before, file.after))
     if is_binary(new if file.after else old):
         return replace(file, binary=True)
-    return replace(file, hunks=diff_hunks(b"" if is_binary(old) else old, new))
+    old = b"" if is_binary(old) else old
+    if max(old.count(b"\n"), new.count(b"\n")) > limits.MAX_DIFF_LINES:
+        return replace(file, unread=f"GitHub sent no patch, and it has over {limits.MAX_DIFF_LINES:,} lines")
+    return replace(file, hunks=diff_hunks(old, new))
