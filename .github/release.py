@@ -5,7 +5,6 @@ import os
 import subprocess
 import sys
 import tempfile
-import tomllib
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -25,9 +24,9 @@ def build(work: Path, out: Path) -> None:
     source.mkdir()
     run("git", "archive", f"--output={work / 'source.tar'}", "HEAD")
     run("tar", "-xf", work / "source.tar", "-C", source)
-    version = tomllib.loads((source / "pyproject.toml").read_text("utf-8"))["project"]["version"]
+    version = run(sys.executable, "-m", "hatchling", "version", cwd=source)
     if (tag := os.environ.get("RELEASE_TAG")) and tag != f"v{version}":
-        sys.exit(f"the tag is {tag}, but pyproject.toml says {version}")
+        sys.exit(f"the tag is {tag}, but the version is {version}")
     if repository := os.environ.get("RELEASE_REPOSITORY"):
         # So that `prgate init --action` pins the Action to the commit of this release.
         origin = f"{repository}@{run('git', 'rev-parse', 'HEAD')}\n"
