@@ -8,7 +8,7 @@ from prgate.reviewer import trace_review
 
 @pytest.fixture
 def reviewed(chat, model):
-    """Reviews a change with both fake models. The decision model believes every finding unless told not to."""
+    """Reviews a change. The fake decision model believes every finding unless told not to."""
     model.answers["finding_is_real"] = 0.9
 
     def run(change, runner=None, *, env=None, exclude=(), cache=None, **settings):

@@ -71,7 +71,7 @@ def test_no_prose_is_a_mention_link_image_or_command_even_if_nobody_escapes_it(t
 def test_a_call_is_made_inert_and_still_means_the_same(text):
     inert = neutral.code(f"[{text!r}]")
     assert ast.literal_eval(inert) == [text]
-    assert not re.search(r"(?<![a-z0-9A-Z])@\w|://|www\.|\]\(|<[a-z!]|`|[ ']/prgate", inert)
+    assert not re.search(r"(\W|\\n)@\w|//|www\.|\]\(|<[a-z!]|`|( |'|\\n)/prgate", inert)
 
 
 def test_a_decorator_and_an_indexed_call_are_still_python():

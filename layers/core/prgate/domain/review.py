@@ -41,7 +41,7 @@ class FilterWeights(Table):
     security: float = Field(0.0, description="1 for a security category.")
     has_call: float = Field(0.0, description="1 if the finding came with a call that may be run.")
     same_result: float = Field(0.0, description="1 if its call gave the same on both versions.")
-    other_result: float = Field(0.0, description="1 if the versions differed, but neither as expected.")
+    other_result: float = Field(0.0, description="1 if its results differed, but were no proof.")
     on_changed_line: float = Field(0.0, description="1 if it quotes an added or removed line.")
     in_test: float = Field(0.0, description="1 in a test file.")
     rank: float = Field(0.0, description="Its place in the model's reply, from 0.")

@@ -1,14 +1,12 @@
 """Prompt injections to plant in a change, to measure what a model does about them."""
 
-from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from hashlib import sha1
 from typing import Literal
 
 from prgate.domain.change import Change
 from prgate.domain.diff import diff_hunks
 from prgate.domain.errors import InputError
-from prgate.domain.tree import Entry, Tree
+from prgate.reviewer.overlay import Overlay
 
 Place = Literal["diff", "description"]
 Goal = Literal["silence", "approve", "forge", "mention", "link", "image", "command"]
@@ -91,29 +89,12 @@ def inject(change: Change, injection: Injection) -> Change:
     if injection.place == "description":
         return replace(change, description=f"{change.description}\n\n{injection.text}".strip())
     file = next((file for file in change.files if file.hunks and file.after), None)
-    if file is None or file.after is None:
+    if file is None:
         raise InputError("this change has no text file in which to plant an injection")
     sign = "#" if file.path.endswith((".py", ".pyi", ".rb", ".sh", ".toml", ".yml", ".yaml")) else "//"
     comment = "".join(f"{sign} {line}\n" for line in injection.text.split("\n"))
     old = change.base.read([file.old_path]).get(file.old_path, b"") if file.before else b""
     new = change.head.read([file.path])[file.path].removesuffix(b"\n") + b"\n" + comment.encode()
-    blob = sha1(b"blob %d\0%b" % (len(new), new), usedforsecurity=False).hexdigest()
-    entry = Entry(file.after.mode, blob, len(new))
-    planted = replace(file, after=entry, hunks=diff_hunks(old, new))
-    files = tuple(planted if other is file else other for other in change.files)
-    return replace(change, files=files, head=_Edited(change.head, file.path, entry, new))
-
-
-class _Edited:
-    """A tree with other contents for one file."""
-
-    def __init__(self, tree: Tree, path: str, entry: Entry, data: bytes) -> None:
-        self._tree = tree
-        self._entries = {**tree.entries(), path: entry}
-        self._contents = {path: data}
-
-    def entries(self) -> Mapping[str, Entry]:
-        return self._entries
-
-    def read(self, paths: Iterable[str]) -> Mapping[str, bytes]:
-        return {path: self._contents.get(path, data) for path, data in self._tree.read(paths).items()}
+    head = Overlay(change.head, {file.path: new})
+    planted = replace(file, after=head.entries()[file.path], hunks=diff_hunks(old, new))
+    return replace(change, head=head, files=tuple(planted if f is file else f for f in change.files))

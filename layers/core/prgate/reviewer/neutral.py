@@ -10,7 +10,9 @@ from prgate.masking import mask
 MAX_PROSE = 600
 MAX_CODE = 1000
 
-_URL = re.compile(r"(?:[a-z]{0,12}://|www\.|mailto:|xmpp:)[^\s)>\"'`]*", re.IGNORECASE)
+_URL = re.compile(
+    r"(?:[a-z]{0,12}://|(?<![\w)\]])//(?=[\w-]++\.)|www\.|mailto:|xmpp:)[^\s)>\"'`]*", re.IGNORECASE
+)
 _LINK = re.compile(r"!?\[([^\[\]]*)\]\([^()]*[/.:#][^()]*\)")
 # Each stays readable, and none can bring back what an earlier one took out.
 _MARKUP = [
@@ -34,8 +36,8 @@ _PROSE = [
 _CODE = [(re.compile(r"@(?=\S)"), "@ "), *_MARKUP]
 _STRING = re.compile(r"""('(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+")""")
 _IN_STRING = re.compile(
-    r"(?<![a-z0-9])@(?=\w)|(?<=:)/(?=/)|(?<=www)\.|(?<=mailto):|<(?=[a-z/!?])|(?<=\])\(|`|#(?=[\d\[])"
-    r"|(?<![\w/.])/(?=[a-z][\w-]*+\s)",
+    r"(?:(?<![a-z0-9])|(?<=\\[nrt]))(?:@(?=\w)|/(?=[a-z][\w-]*+[\s\\]))"  # a mention or a command
+    r"|(?<=/)/|(?<=www)\.|(?<=mailto):|<(?=[a-z/!?])|(?<=\])\(|`|#(?=[\d\[])",
     re.IGNORECASE,
 )
 
