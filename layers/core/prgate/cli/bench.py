@@ -4,7 +4,8 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from enum import StrEnum
-from itertools import zip_longest
+from functools import partial
+from itertools import islice, zip_longest
 from pathlib import Path
 from typing import Annotated, cast
 
@@ -16,7 +17,7 @@ from prgate.domain.change import Subject
 from prgate.domain.config import Config
 from prgate.domain.errors import InputError, ModelError
 from prgate.domain.runner import Runner
-from prgate.evaluation.bench import judging, runs, scores
+from prgate.evaluation.bench import diffs, judging, runs, scores
 from prgate.evaluation.bench.build import build_cases
 from prgate.evaluation.bench.cases import Case, read_cases, write_rows
 from prgate.evaluation.bench.clones import find_clones, remember
@@ -216,6 +217,33 @@ def train(
         out.write_text(trained.toml(), encoding="utf-8")
     else:
         print(trained.toml(), end="")
+
+
+@app.command()
+def referee(
+    repo: Annotated[Path, typer.Argument(help="A clone of a Python project, bare or not.")],
+    limit: Annotated[int, typer.Option(min=1, metavar="N", help="How many diffs.")] = 100,
+    revision: Annotated[str, typer.Option("--rev", metavar="REV", help="The commit to edit.")] = "HEAD",
+    seed: Annotated[int, typer.Option(metavar="N", help="Another seed makes other diffs.")] = 0,
+    no_model: Annotated[bool, typer.Option("--no-model", help="Leave out the chat model's row.")] = False,
+    config_file: ConfigFile = None,
+    max_cost: MaxCost = None,
+    as_json: Json = False,
+    env_file: EnvFile = None,
+) -> None:
+    """Score the referee, and a chat model if one is set, on mutations and on equivalent rewrites."""
+    config, runner = config_from(config_file) or Config(), _sandbox()
+    judges = {"referee": partial(diffs.ask_referee, runner=runner, config=config)}
+    if chat := () if no_model else Models.from_env().chat[:1]:
+        judges[chat[0].model] = partial(diffs.ask_chat, gateway=_gateway(Models(chat=chat), None, max_cost))
+    made, answers = [], []
+    for diff in islice(diffs.DiffMaker(Clone(repo), revision, runner, config, seed).diffs(), limit):
+        made.append(diff)
+        answers.append({name: judge(diff) for name, judge in judges.items()})
+        progress(f"{len(made)}/{limit} {diff.path}::{diff.name} {diff.kind}: {answers[-1]['referee'][0]}")
+    if not made:
+        raise InputError(f"{repo} has no Python function that the sandbox could call and tell a mutation of")
+    tables.print_diffs(made, answers, as_json)
 
 
 def _gateway(models: Models, replies: Path | None, max_cost: float | None) -> Gateway:

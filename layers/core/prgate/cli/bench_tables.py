@@ -4,10 +4,11 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 
-from prgate.evaluation.bench import scores
+from prgate.evaluation.bench import diffs, scores
 from prgate.evaluation.bench.runs import Result, Run
 from prgate.evaluation.bench.statistics import Estimate
-from prgate.render.text import printable
+from prgate.masking import mask
+from prgate.render.text import clip, printable
 
 _MEASURES = {
     "j": "Youden's J",
@@ -73,6 +74,38 @@ def print_gate(baseline: Sequence[Result], today: Sequence[Result], reasons: Seq
     print(
         printable(f"Failed: {'; '.join(reasons)}.") if reasons else "Passed: no score is below the baseline."
     )
+
+
+def print_diffs(
+    made: Sequence[diffs.Diff], answers: Sequence[Mapping[str, tuple[diffs.Answer, str]]], as_json: bool
+) -> None:
+    pairs = list(zip(made, answers, strict=True))
+    tallies = {
+        name: diffs.tally((bool(d.proof), given[name][0]) for d, given in pairs) for name in answers[0]
+    }
+    if as_json:
+        listed = [
+            {"path": d.path, "name": d.name, "kind": d.kind, "proof": d.proof, "patch": mask(d.patch)}
+            | {"answers": {name: {"answer": a, "detail": mask(why)} for name, (a, why) in given.items()}}
+            for d, given in pairs
+        ]
+        print(json.dumps({"rows": {n: asdict(t) for n, t in tallies.items()}, "diffs": listed}, indent=2))
+        return
+    mutations = sum(bool(diff.proof) for diff in made)
+    print(f"{mutations} mutations and {len(made) - mutations} equivalent rewrites\n")
+    rows = [
+        [name, *(n if isinstance(n, int) else "-" if n is None else f"{n:.1%}" for n in asdict(t).values())]
+        for name, t in tallies.items()
+    ]
+    print_table([["", "TP", "FP", "TN", "FN", "Abstentions", "Decided", "Precision", "Recall", "F1"], *rows])
+    if errors := [why for given in answers for _, why in given.values() if why.startswith("error: ")]:
+        print(
+            printable(f"\n{len(errors)} of the chat model's abstentions are failures. The first {errors[0]}")
+        )
+    missed = [(d, given["referee"]) for d, given in pairs]
+    if missed := [(d, said) for d, said in missed if said[0] != ("differs" if d.proof else "same")]:
+        print("\nWhere the referee was wrong or abstained (--json has the diffs):")
+        print_table([(f"{d.path}::{d.name}", d.kind, said[0], clip(mask(said[1]), 80)) for d, said in missed])
 
 
 def print_table(rows: Sequence[Sequence[object]]) -> None:

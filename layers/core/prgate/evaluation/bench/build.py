@@ -40,6 +40,7 @@ class _Miner:
         # The newest have no clean commit of their own time to stand beside, and a style tells its age.
         self._fixes.sort(key=lambda commit: commit.time + SIX_MONTHS > history.end)
         self._others = [commit for commit in small if not commit.is_fix]
+        self._rewritten: set[str] = set()
         self._seen: set[frozenset[str]] = set()
 
     def pairs(self) -> Iterator[tuple[Case, ...]]:
@@ -47,10 +48,10 @@ class _Miner:
         for fix in self._fixes:
             if not self._others:
                 return
-            if (versions := self._versions(fix)) and (spans := _bug_lines(*versions)):
-                if other := self._partner(fix):
-                    split = next(splits)
-                    yield self._case(fix, "buggy", split, spans), self._case(other, "clean", split, ())
+            versions = self._versions(fix)
+            if versions and (spans := _bug_lines(*versions)) and (other := self._partner(fix)):
+                split = next(splits)
+                yield self._case(fix, "buggy", split, spans), self._case(other, "clean", split, ())
 
     def _partner(self, fix: Commit) -> Commit | None:
         """Like the reverted fix in size above all, then in how much of it is removal, and in age."""
@@ -60,11 +61,15 @@ class _Miner:
             added, removed = self._sizes[other.sha]
             shape = abs(removed / (added + removed) - self._sizes[fix.sha][0] / size)
             age = abs(other.time - fix.time) / _YEAR
-            doubt = 0 if other.states_another_aim else 1.5  # many a fix never calls itself one
+            # Many a fix never calls itself one, and many a bug is mended in passing.
+            doubt = 1.5 * (not other.states_another_aim) + 6 * (other.sha in self._rewritten)
             return 3 * abs(math.log((added + removed + 2) / (size + 2))) + shape + age / 3 + doubt
 
         history = self._history
-        for other in sorted(self._others, key=distance):
+        while other := min(self._others, key=distance, default=None):
+            if other.sha not in self._rewritten and history.was_rewritten(other):
+                self._rewritten.add(other.sha)
+                continue
             self._others.remove(other)
             if not history.logs_a_fix(other) and history.stood_six_months(other) and self._versions(other):
                 return other

@@ -1,13 +1,13 @@
 """A clone's commits: which are fixes, and whose lines a later fix touched."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import PurePosixPath
 
 from prgate.domain.change import Hunk
 from prgate.domain.diff import decode, parse_hunks
-from prgate.evaluation.bench.source import is_package_source
+from prgate.evaluation.bench.source import package_sources
 from prgate.facts import role_of
 from prgate.git import Clone
 
@@ -48,10 +48,7 @@ class Commit:
     time: int
     message: str
     statuses: dict[str, str]  # by path
-
-    @cached_property
-    def sources(self) -> tuple[str, ...]:
-        return tuple(path for path in self.statuses if is_package_source(path))
+    sources: tuple[str, ...] = ()
 
     @property
     def subject(self) -> str:
@@ -71,7 +68,7 @@ class Commit:
     def may_be_fix(self) -> bool:
         return bool(_FIX.search(self.message) or _PERHAPS_FIX.search(self.subject))
 
-    @property
+    @cached_property
     def states_another_aim(self) -> bool:
         return bool(_OTHER_AIM.search(self.subject))
 
@@ -83,6 +80,9 @@ class History:
         options = ("--no-merges", "--min-parents=1", "--no-renames", "--name-status", "-z")
         log = decode(clone.git("log", *options, "--format=%x00%x00%H %P %ct%n%B", tip, "--"))
         commits = [_commit(entry) for entry in re.split(r"\0\0(?=[0-9a-f]{40,64} )", log)[1:]]
+        sources = package_sources({path for commit in commits for path in commit.statuses})
+        self._sources = sources
+        commits = [replace(c, sources=tuple(filter(sources.__contains__, c.statuses))) for c in commits]
         self.commits = sorted((c for c in commits if c.sources), key=lambda c: (-c.time, c.sha))
         self.end = int(clone.git("log", "-1", "--format=%ct", tip, "--"))
         self._fixes = [commit for commit in self.commits if commit.may_be_fix]
@@ -100,7 +100,7 @@ class History:
             match row.split("\t", 2):
                 case [sha]:
                     sizes[sha] = (0, 0)
-                case [added, removed, path] if added.isdigit() and is_package_source(path):
+                case [added, removed, path] if added.isdigit() and path in self._sources:
                     sizes[sha] = (sizes[sha][0] + int(added), sizes[sha][1] + int(removed))
         return sizes
 
@@ -126,6 +126,16 @@ class History:
                 if removed & self._lines(fix, path, "+") or commit.sha in self._blame(fix, path):
                     return False
         return True
+
+    def was_rewritten(self, commit: Commit) -> bool:
+        """Whether any commit, fix or not, took away one of its lines within six months."""
+        soon = [c for c in self.commits if 0 < c.time - commit.time <= SIX_MONTHS]
+        for path in commit.sources:
+            if last := next((c for c in soon if path in c.statuses), None):
+                text = decode(self.clone.tree(last.sha).read([path]).get(path, b""))
+                if not all(line in text for line in self._lines(commit, path, "+")):
+                    return True
+        return False
 
     def _diff(self, commit: Commit, path: str) -> tuple[Hunk, ...]:
         if (commit.sha, path) not in self._hunks:

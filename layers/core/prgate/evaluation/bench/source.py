@@ -3,8 +3,7 @@
 import ast
 import re
 import warnings
-from collections.abc import Iterator
-from functools import lru_cache
+from collections.abc import Iterable, Iterator
 
 from prgate.facts import role_of
 
@@ -18,9 +17,16 @@ _INERT_LINE = re.compile(rb"\s*(?:$|#|//|/\*|\* |\*/|\*$|import |from \S+ import
 _TYPING_CALLS = {"TypeVar", "ParamSpec", "TypeVarTuple", "NewType"}
 
 
-@lru_cache(maxsize=1 << 16)
-def is_package_source(path: str) -> bool:
+def _is_source(path: str) -> bool:
     return path.endswith(_LANGUAGES) and not _BESIDE_THE_PACKAGE.search(path) and role_of(path) == "code"
+
+
+def package_sources(paths: Iterable[str]) -> set[str]:
+    """Beside a package, Python files at the root are its tools. Without one, they are the product."""
+    sources = set(filter(_is_source, paths))
+    if any(path.endswith("/__init__.py") for path in sources):
+        return {path for path in sources if "/" in path or not path.endswith(".py")}
+    return sources
 
 
 def parse(source: bytes) -> ast.Module | None:
