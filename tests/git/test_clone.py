@@ -114,6 +114,17 @@ def test_a_file_past_the_limit_is_unread_and_the_others_are_read(repo):
     assert list(small.added()) == [(1, "y")]
 
 
+def test_a_file_whose_object_is_lost_is_unread_and_the_others_are_read(repo):
+    blob = repo.propose({}, {"lost": "x\n", "kept": "y\n"}).files[1].after.blob
+    (repo.path / ".git/objects" / blob[:2] / blob[2:]).unlink()
+    change = Clone(repo.path).change("main", "topic")
+    assert [(file.unread, len(file.hunks)) for file in change.files] == [
+        (None, 1),
+        ("this clone lacks its content", 0),
+    ]
+    assert change.head.read(["lost", "kept"]) == {"kept": b"y\n"}
+
+
 @pytest.mark.parametrize("limit", ["MAX_FILES", "MAX_DIFF_BYTES", "MAX_DIFF_LINES", "MAX_CONTENT_BYTES"])
 def test_a_change_past_a_limit_says_so(repo, monkeypatch, limit):
     monkeypatch.setattr(limits, limit, 1)

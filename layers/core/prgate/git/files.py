@@ -30,7 +30,8 @@ def changed_files(path: Path, base: str, head: str) -> Files:
     if len(listed) > limits.MAX_FILES:
         return Files((), f"it changes {len(listed):,} files, and the limit is {limits.MAX_FILES:,}")
     sizes = blob_sizes(path, (blob for file, _ in listed for blob in _blobs(file)))
-    wanted = {b for file, _ in listed for b in _blobs(file) if _edited(file) and sizes[b] <= MAX_FILE_BYTES}
+    edited = {blob for file, _ in listed if _edited(file) for blob in _blobs(file)}
+    wanted = {blob for blob in edited & sizes.keys() if sizes[blob] <= MAX_FILE_BYTES}
     if sum(sizes[blob] for blob in wanted) > limits.MAX_CONTENT_BYTES:
         return Files((), f"its files hold more than the limit of {limits.MAX_CONTENT_BYTES >> 20} MB")
     contents = read_blobs(path, wanted)
@@ -87,6 +88,8 @@ def _filled(
     file = replace(file, before=before, after=after)
     if not _edited(file):
         return file
+    if any(blob not in sizes for blob in _blobs(file)):
+        return replace(file, unread="this clone lacks its content")
     if any(blob not in contents for blob in _blobs(file)):
         return replace(file, unread=f"it is larger than the limit of {MAX_FILE_BYTES >> 20} MB")
     old_blob, new_blob = (entry.blob if entry else "" for entry in (before, after))

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from prgate.domain.diff import decode
 from prgate.domain.tree import MAX_FILE_BYTES, SUBMODULE, Entry
-from prgate.git.command import GitError, run_git
+from prgate.git.command import run_git
 
 
 class GitTree:
@@ -36,11 +36,13 @@ class GitTree:
         sizes = blob_sizes(self._path, blobs.values()) if self._partial else {}
         small = {path: b for path, b in blobs.items() if sizes.get(b, found[path].size) <= MAX_FILE_BYTES}
         contents = read_blobs(self._path, small.values())
-        return {path: contents[blob] for path, blob in small.items()}
+        return {path: contents[blob] for path, blob in small.items() if blob in contents}
 
 
 def blob_sizes(path: Path, blobs: Iterable[str]) -> dict[str, int]:
-    return dict(map(_header, _batch(path, "--batch-check", blobs).splitlines()))
+    """Those that the clone lacks are left out, here and below."""
+    rows = (row.split() for row in _batch(path, "--batch-check", blobs).decode().splitlines())
+    return {row[0]: int(row[-1]) for row in rows if row[-1].isdigit()}
 
 
 def read_blobs(path: Path, blobs: Iterable[str]) -> dict[str, bytes]:
@@ -49,19 +51,14 @@ def read_blobs(path: Path, blobs: Iterable[str]) -> dict[str, bytes]:
     at = 0
     while at < len(output):
         start = output.index(b"\n", at) + 1
-        blob, size = _header(output[at:start])
-        contents[blob] = output[start : start + size]
-        at = start + size + 1
+        blob, *_, size = output[at:start].decode().split()
+        at = start
+        if size.isdigit():
+            contents[blob] = output[start : start + int(size)]
+            at += int(size) + 1
     return contents
 
 
 def _batch(path: Path, option: str, blobs: Iterable[str]) -> bytes:
     wanted = "".join(f"{blob}\n" for blob in set(blobs))
     return run_git(path, "cat-file", option, "--buffer", stdin=wanted.encode()) if wanted else b""
-
-
-def _header(line: bytes) -> tuple[str, int]:
-    blob, *_, size = line.decode().split()
-    if not size.isdigit():
-        raise GitError(f"this clone lacks the object {blob}: run `git fetch --refetch`")
-    return blob, int(size)
