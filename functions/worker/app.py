@@ -54,13 +54,14 @@ def _finished(message: SQSRecord) -> bool:
     except ValueError:
         logger.error("a message is no job", message_id=message.message_id)
         return False
-    attributes, settings = message.attributes, worker.settings
-    waited = worker.clock() - int(attributes.approximate_first_receive_timestamp) / 1000
-    receives = int(attributes.approximate_receive_count)
+    attributes, settings, now = message.attributes, worker.settings, worker.clock()
+    sent = float(attributes.get("SentTimestamp", now * 1000)) / 1000
+    waited = now - float(attributes.get("ApproximateFirstReceiveTimestamp", now * 1000)) / 1000
+    receives = int(attributes.get("ApproximateReceiveCount", 1))
     tries = Tries(receives, settings.max_receives, waited, settings.retry_seconds)
     logger.append_keys(job=job.kind, pull=job.group, delivery=job.delivery, receives=receives)
     try:
-        worker.work(job, tries, partial(_report, int(attributes.sent_timestamp) / 1000))
+        worker.work(job, tries, partial(_report, sent))
     except NotYet as wait:
         logger.warning("retry", cause=str(wait), delay_seconds=wait.delay)
         worker.queue.delay(message.receipt_handle, wait.delay)

@@ -168,12 +168,15 @@ def test_no_pass_from_shadow_mode_outlives_it(stack, shop, forced):
     ]
 
 
-def test_a_push_that_leaves_the_config_alone_asks_github_nothing(stack, github, bank):
-    bank.open_pull(GOOD)
+def test_ordinary_pushes_and_the_end_of_our_own_suite_ask_github_nothing(stack, github, bank):
+    pull = bank.open_pull(RISKY)
     stack.run()
     github.requests.clear()
 
     bank.push({"other.txt": "x"})
+    bank.emit("push", "author", {"ref": f"refs/heads/{pull.branch}", "after": pull.head})
+    suite = {"head_sha": pull.head, "conclusion": "action_required", "app": {"id": github.app.id}}
+    bank.emit("check_suite", github.app.login, {"action": "completed", "check_suite": suite})
     stack.run()
 
     assert github.requests == []

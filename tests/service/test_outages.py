@@ -105,6 +105,16 @@ def test_an_outage_cannot_soften_a_deny_and_a_whole_judgment_replaces_it(deploy,
     assert stack.check(again) == "success"
 
 
+def test_a_deny_that_one_try_reached_stands_when_the_later_ones_get_no_answer(deploy, model, bank):
+    stack, pull = deploy(PRGATE_MODEL="jev-latest"), bank.open_pull(EVIL)
+    model.fail(503, asks="aligned")
+    stack.run()
+    model.fail(503)
+    stack.drain()
+
+    assert stack.check(pull) == "failure"
+
+
 @pytest.mark.parametrize("secondary", [False, True])
 def test_githubs_rate_limit_is_waited_out_in_the_queue(stack, github, bank, secondary):
     github.rate_limit("GET", "/compare/", seconds=3000, secondary=secondary)

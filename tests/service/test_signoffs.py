@@ -51,11 +51,14 @@ def test_whoever_pushed_the_commit_cannot_approve_it_whichever_event_comes_first
     assert stack.check(held) == "action_required"
 
 
-def test_whoever_pushed_the_branch_before_it_was_opened_cannot_approve_it(stack, bank):
+@pytest.mark.parametrize("order", [1, -1])
+def test_whoever_pushed_the_branch_before_it_was_opened_cannot_approve_it(stack, github, bank, order):
     bank.push(RISKY, branch="topic", by="reviewer")
     pull = bank.open_pull(head="topic")
     pull.review("reviewer")
-    stack.run()
+    for event in github.take_events()[::order]:
+        stack.deliver(event)
+        stack.run()
 
     assert stack.check(pull) == "action_required"
 

@@ -88,8 +88,14 @@ def job_for(event: str, payload: object, delivery: str = "") -> Job | None:
     return job if job and (job.number or job.kind in {"commit_checked", "commit_rerun", "push"}) else None
 
 
+def _base_branch(data: _Payload) -> str:
+    return data.text("pull_request.stack.base.ref") or data.text("pull_request.base.ref")
+
+
 def _pull_request(data: _Payload, job: Job) -> Job | None:
     job, action = replace(job, number=data.number("pull_request.number")), data.text("action")
+    if action != "closed":
+        job = replace(job, base=_base_branch(data))
     if action == "synchronize":
         sha = data.sha("after") or data.sha("pull_request.head.sha")
         return replace(job, sha=sha, branch=data.text("pull_request.head.ref"), by=data.person("sender"))
@@ -111,7 +117,7 @@ def _review(data: _Payload, job: Job) -> Job | None:
         id=data.number("review.id"),
         by=data.person("review.user"),
         sha=data.sha("review.commit_id"),
-        branch=data.text("pull_request.stack.base.ref") or data.text("pull_request.base.ref"),
+        branch=_base_branch(data),
     )
 
 
@@ -146,7 +152,9 @@ def _check(key: str) -> Callable[[_Payload, Job], Job | None]:
             return replace(job, kind="commit_rerun", sha=sha)
         if sha and action == "completed" and not OWN_CHECK.fullmatch(data.text(f"{key}.name")):
             failed = data.text(f"{key}.conclusion") not in PASSING
-            return replace(job, kind="commit_checked", sha=sha, failed=failed)
+            return replace(
+                job, kind="commit_checked", sha=sha, failed=failed, id=data.number(f"{key}.app.id")
+            )
         return None
 
     return read

@@ -7,7 +7,7 @@ from prgate.service.jobs import Job, Kind
 from prgate.service.store import Store
 
 
-def jobs_from(job: Job, repo: Repo, store: Store) -> list[Job]:
+def jobs_from(job: Job, repo: Repo, store: Store, app_id: int | None) -> list[Job]:
     def each(kind: Kind, numbers: set[int]) -> list[Job]:
         return [
             Job(kind, job.repo, job.installation, number, failed=job.failed, delivery=job.delivery)
@@ -20,7 +20,7 @@ def jobs_from(job: Job, repo: Repo, store: Store) -> list[Job]:
 
     match job.kind:
         case "commit_checked":
-            return each("checks", claimants())
+            return [] if job.id == app_id else each("checks", claimants())  # our own suite ends too
         case "commit_rerun":
             return each("rejudge", claimants() or {pull.number for pull in pulls_at(repo, job.sha)})
         case "repository":
@@ -29,7 +29,7 @@ def jobs_from(job: Job, repo: Repo, store: Store) -> list[Job]:
             if job.by:
                 store.put_pusher(job.repo, job.sha, job.branch, job.by)
             # Whoever pushed may have approved already, if this event is late.
-            return each("review", claimants()) + each("pull", _under_new_config(job, repo))
+            return each("pushed", claimants()) + each("pull", _under_new_config(job, repo))
     raise ValueError(f"a {job.kind} job must name its pull request")
 
 

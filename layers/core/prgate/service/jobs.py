@@ -14,10 +14,11 @@ Kind = Literal[
     "review",  # review `id` of `by` approved `sha` into `branch`, if it has a `sha`
     "override",  # comment `id` of `by` signs off `sha` for the reason in `text`
     "checks",  # another check on its head ended
+    "pushed",  # who pushed its head has become known
     "merge_group",  # it is the last of the group `sha` into `branch`, whose own branch is `text`
     "group_member",  # it is further ahead in that group
     # About several. Each only finds its pull requests and enqueues one of the above for them.
-    "commit_checked",
+    "commit_checked",  # by the App `id`
     "commit_rerun",
     "push",
     "repository",
@@ -32,6 +33,7 @@ class Job:
     number: int | None = None
     sha: str = ""
     branch: str = ""
+    base: str = ""  # the base branch as the event saw it: only a guess, to read ahead by
     by: str = ""
     id: int = 0
     text: str = ""

@@ -1,25 +1,21 @@
 """The record that an open pull request should have now: a new one, the stored one decided again, or none."""
 
-import hashlib
-import json
-from concurrent.futures import Executor
+from concurrent.futures import Executor, Future
 from contextlib import suppress
 from dataclasses import dataclass
 
-from prgate.domain.change import Change, FailedCheck, Subject
-from prgate.domain.config import CONFIG_PATH, Config
-from prgate.domain.errors import ConfigError, GitHubError, PrgateError
+from prgate.domain.change import FailedCheck
+from prgate.domain.config import Config
+from prgate.domain.errors import GitHubError, PrgateError
 from prgate.domain.record import Record
-from prgate.domain.tree import Tree
-from prgate.gate import failed_record, read_config, record_of
-from prgate.github import GitHubTree, read_change
-from prgate.github.branches import failed_checks, get_branch
+from prgate.gate import failed_record, record_of
+from prgate.github.branches import failed_checks
 from prgate.github.checks import list_check_runs
-from prgate.github.pulls import Pull
 from prgate.service import reports
 from prgate.service.context import Context
 from prgate.service.items import Report, StoredVerdict
 from prgate.service.presence import Presence
+from prgate.service.reading import Reading
 from prgate.service.remarks import Remarks
 from prgate.service.signoffs import Standing
 from prgate.service.tries import NotYet
@@ -27,6 +23,7 @@ from prgate.service.words import Words
 
 CRASHED = "the worker stopped on every try, by a crash, a time-out or running out of memory"
 UNFINISHED = "the job was left unfinished: the worker crashed, or could not reach GitHub"
+REVIEWING = "The line reviewer is still running, and the check waits for it."
 BROKEN_CONFIG = Config.model_construct(mode="enforce", judge_drafts=True)
 
 
@@ -40,22 +37,22 @@ class Judged:
 
 class Judgment:
     def __init__(
-        self, context: Context, pull: Pull, presence: Presence, words: Words, remarks: Remarks, pool: Executor
+        self,
+        context: Context,
+        reading: Reading,
+        presence: Presence,
+        words: Words,
+        remarks: Remarks,
+        pool: Executor,
     ) -> None:
         self._context = context
-        self._pull = pull
+        self._reading = reading
         self._presence = presence
         self._words = words
         self._remarks = remarks
         self._pool = pool
         self._found = presence.state  # as this job found it
-        self._change: Change | None = None
-        self._config: Config | None = None  # while it is unread, or if it is broken
         self.stored = self._stored()
-
-    def change(self) -> Change:
-        self._change = self._change or read_change(self._context.repo, self._pull, failed=())
-        return self._change
 
     def run(self, shown: Report, crashed: bool) -> Judged | Report:
         """A `Report` stands in for a draft that is not judged. Raises `NotYet` to wait for a provider."""
@@ -73,13 +70,13 @@ class Judgment:
             return self._bare_failure(unread)
 
     def _run(self, shown: Report, error: PrgateError | None) -> Judged | Report:
-        job, pull, state = self._context.job, self._pull, self._found
+        job, pull, state = self._context.job, self._reading.pull, self._found
         failed = self._pool.submit(self._failed_checks)
         if self.stored is None and not pull.draft and error is None:
             self._begin()  # certain to be judged, so the config is read along with the change
-            self.change()
-        inputs = self._read_config()
-        config = self._config or BROKEN_CONFIG
+            self._reading.change()
+        inputs = self._reading.inputs()
+        config = self._reading.config or BROKEN_CONFIG
         current = self.stored.record if self.stored and state.inputs == inputs else None
         resting = pull.draft and not config.judge_drafts
         if resting and current is None:
@@ -88,73 +85,55 @@ class Judgment:
         standing = self._words.weigh(self._presence.place, state.retargeted_at, config.self_override)
         asked = job.kind == "rejudge" and job.delivery not in state.served
         asked = asked and (not job.by or self._words.writes(job.by))
+        had_failed = bool(current and any(stage.rule != "config_invalid" for stage in current.failures))
         # A sign-off or another check's result costs no model call, even after a failure.
-        again = bool(current and current.failures and job.kind in ("pull", "retarget") and error is None)
+        again = had_failed and job.kind in ("pull", "retarget") and error is None
         if current and (resting or not (asked or again or state.phase in ("judging", "waiting"))):
             return Judged(self._decide(current, failed.result(), standing), inputs, False, standing.notice)
         if error:
-            evidence = failed_record(self._subject(), error, self._config)
+            evidence = failed_record(self._reading.subject, error, self._reading.config)
         else:
-            self._begin()
             signed = bool(self.stored and self._decide(self.stored.record, (), standing).signoffs)
             interim = reports.while_judging(shown, config.mode, asked=asked, signed=signed)
-
-            def announce() -> None:
-                failed.exception()  # it lists our own check too
-                self._presence.show(interim if self.stored else reports.PENDING)
-
-            def preview(early: Record) -> None:
-                if self.stored is None and not early.failures:
-                    with suppress(GitHubError):
-                        self._remarks.write_comment(self._decide(early, failed.result(), standing))
-
-            announced = self._pool.submit(announce)
-            evidence = self._context.judge(self.change(), self._config, preview)
-            with suppress(GitHubError):  # the verdict takes its place
-                announced.result()
+            evidence = self._gather(interim if self.stored else reports.PENDING, failed, standing)
             # Once the check has ended on a failure, it is not held open for that failure again.
-            if asked or not (current and current.failures):
+            if asked or not had_failed:
                 self._wait_if_worth_it(evidence)
         return Judged(self._decide(evidence, failed.result(), standing), inputs, True, standing.notice)
 
+    def _gather(self, interim: Report, failed: Future[tuple[FailedCheck, ...]], standing: Standing) -> Record:
+        def announce() -> None:
+            failed.exception()  # wait for it, since it lists our own check too
+            self._presence.show(interim)
+
+        def preview(early: Record) -> None:
+            if self.stored is None and not early.failures:
+                with suppress(GitHubError):
+                    self._remarks.write_comment(self._decide(early, failed.result(), standing), REVIEWING)
+
+        self._begin()
+        announced = self._pool.submit(announce)
+        evidence = self._context.judge(self._reading.change(), self._reading.config, preview)
+        if rules := reports.denying_rules(evidence):  # at once: the next try may get no answer at all
+            self._context.store.put_denial(self._context.job.repo, self._presence.place, rules)
+        with suppress(GitHubError):  # the verdict takes its place
+            announced.result()
+        return evidence
+
     def _stored(self) -> StoredVerdict | None:
         """The newest verdict, if it is about this commit and base."""
-        place, revision = self._presence.place, self._found.revision
-        stored = (
-            self._context.store.verdict(self._context.job.repo, self._pull.number, revision)
-            if revision
-            else None
-        )
-        subject = stored and stored.record.subject
-        return (
-            stored
-            if subject and (subject.head_sha, subject.base_ref) == (place.sha, place.base_ref)
-            else None
-        )
+        context, place, revision = self._context, self._presence.place, self._found.revision
+        if not revision or not (
+            stored := context.store.verdict(context.job.repo, self._reading.pull.number, revision)
+        ):
+            return None
+        subject = stored.record.subject
+        return stored if (subject.head_sha, subject.base_ref) == (place.sha, place.base_ref) else None
 
     def _begin(self) -> None:
         if self._presence.state.phase == "settled":
             self._presence.watch()
         self._presence.save(phase="judging")
-
-    def _read_config(self) -> str:
-        """Gives a hash of all that evidence depends on. New commits on the base branch are no part of it."""
-        repo, pull = self._context.repo, self._pull
-        tip: Tree = (
-            self._change.tip if self._change else GitHubTree(repo, get_branch(repo, pull.base_branch).sha)
-        )
-        with suppress(ConfigError):
-            self._config = read_config(tip)
-        entry = tip.entries().get(CONFIG_PATH)
-        inputs = [
-            pull.head.sha,
-            pull.base.ref,
-            pull.base_branch,
-            pull.title,
-            pull.body or "",
-            entry and entry.blob,
-        ]
-        return hashlib.sha256(json.dumps(inputs).encode()).hexdigest()
 
     def _failed_checks(self) -> tuple[FailedCheck, ...]:
         repo, place = self._context.repo, self._presence.place
@@ -179,14 +158,8 @@ class Judgment:
     def _bare_failure(self, error: PrgateError) -> Judged:
         inputs, standing = "", Standing()
         with suppress(GitHubError):
-            inputs = self._read_config()
-            self_override = (self._config or BROKEN_CONFIG).self_override
+            inputs = self._reading.inputs()
+            self_override = (self._reading.config or BROKEN_CONFIG).self_override
             standing = self._words.weigh(self._presence.place, self._found.retargeted_at, self_override)
-        evidence = failed_record(self._subject(), error, self._config)
+        evidence = failed_record(self._reading.subject, error, self._reading.config)
         return Judged(self._decide(evidence, (), standing), inputs, True)
-
-    def _subject(self) -> Subject:
-        pull = self._pull
-        return Subject(
-            repo=self._context.job.repo, number=pull.number, base_ref=pull.base_branch, head_sha=pull.head.sha
-        )

@@ -7,12 +7,13 @@ import logging
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 
 from prgate.domain.errors import GitHubError
-from prgate.github.pulls import Pull, get_pull
 from prgate.service import reports
 from prgate.service.context import Context
 from prgate.service.items import PullState, Report, StoredVerdict
+from prgate.service.jobs import Job
 from prgate.service.judgment import Judged, Judgment
 from prgate.service.presence import Presence
+from prgate.service.reading import Reading
 from prgate.service.remarks import Remarks
 from prgate.service.tries import retry_due
 from prgate.service.words import Words
@@ -26,68 +27,72 @@ def reconcile(context: Context, number: int) -> None:
     state = store.state(job.repo, number)
     if _changes_nothing(context, number, state):
         return
-    pull = get_pull(context.repo, number)
-    presence, words = Presence(context, pull, state), Words(store, context.repo, pull)
+    with ThreadPoolExecutor(6) as pool:
+        reading = Reading(context.repo, number, job.base, pool)
+        presence, words = Presence(context, reading.pull, state), Words(store, context.repo, reading.pull)
+        shown = _take_place(job, presence, words, is_open=reading.pull.is_open)
+        if shown is None:
+            store.forget(job.group)
+            return
+        remarks = Remarks(context.repo, number)
+        remarks.look_ahead(pool)
+        try:
+            judgment = Judgment(context, reading, presence, words, remarks, pool)
+            judged = judgment.run(shown, crashed=state.phase == "judging")
+            if isinstance(judged, Report):
+                presence.save(phase="publishing")
+                presence.show(judged)
+                _end(context, presence, None)
+            elif judged.fresh and not context.last_error and not job.deaths and reading.is_overtaken():
+                context.queue.send(context.follow_up())  # in case the event that says so is lost
+            else:
+                stored = _keep(context, number, presence, judged, judgment.stored)
+                _publish(context, reading, presence, remarks, pool, stored, judged.notice)
+        except Exception:
+            if presence.state.phase == "judging" and not job.deaths:
+                presence.save(phase="waiting")
+            raise
+
+
+def _take_place(job: Job, presence: Presence, words: Words, *, is_open: bool) -> Report | None:
+    """Gives what the pull request has claimed for its head so far, or None if it is closed."""
+    state = presence.state
     words.keep(job, state)
     if job.kind == "retarget":
         presence.save(retargeted_at=max(state.retargeted_at, job.at))
     if state.place and state.place != presence.place:
         words.void(state.place)
-    if state.place != presence.place or not pull.is_open:
+    if state.place != presence.place or not is_open:
         presence.leave()
-    shown = presence.enter() if pull.is_open else None
+    shown = presence.enter() if is_open else None
     if job.kind in ("merge_group", "group_member"):
         presence.join_group()
-    if shown is None:
-        store.forget(job.group)
-        return
-    try:
-        with ThreadPoolExecutor(4) as pool:
-            _reconcile_open(context, pull, presence, words, pool, shown, crashed=state.phase == "judging")
-    except Exception:
-        if presence.state.phase == "judging" and not job.deaths:
-            presence.save(phase="waiting")
-        raise
+    return shown
 
 
 def _changes_nothing(context: Context, number: int, state: PullState) -> bool:
-    """Most events are other checks that passed, and those cost no request to GitHub."""
-    if context.job.kind != "checks" or context.job.failed or state.phase != "settled":
+    """Most events are pushes and other checks that passed, and those cost no request to GitHub."""
+    job = context.job
+    if job.kind not in ("checks", "pushed") or job.failed or state.phase != "settled":
         return False
-    stored = context.store.verdict(context.job.repo, number, state.revision)
-    return not (stored and stored.record.failed_checks)
+    stored = context.store.verdict(job.repo, number, state.revision)
+    return not (stored and (stored.record.signoffs if job.kind == "pushed" else stored.record.failed_checks))
 
 
-def _reconcile_open(
+def _publish(
     context: Context,
-    pull: Pull,
+    reading: Reading,
     presence: Presence,
-    words: Words,
+    remarks: Remarks,
     pool: Executor,
-    shown: Report,
-    crashed: bool,
+    stored: StoredVerdict,
+    notice: str,
 ) -> None:
-    remarks = Remarks(context.repo, pull.number)
-    remarks.look_ahead(pool)
-    judgment = Judgment(context, pull, presence, words, remarks, pool)
-    judged = judgment.run(shown, crashed)
-    if isinstance(judged, Report):
-        presence.save(phase="publishing")
-        presence.show(judged)
-        _end(context, presence, None)
-        return
-    if judged.fresh and not context.last_error and not context.job.deaths:
-        now = get_pull(context.repo, pull.number)
-        if _judged_part(now) != _judged_part(pull):
-            context.queue.send(context.follow_up())  # in case the event that says so is lost
-            return
-        pull = now
-    stored = _keep(context, pull, presence, judged, judgment.stored)
-    record = judged.record
+    record, pull = stored.record, reading.pull
     check = pool.submit(presence.show, reports.of_record(record))
     written = [
-        pool.submit(remarks.write_comment, record, judged.notice),
-        pool.submit(remarks.write_findings, record, lambda: judgment.change().files),
+        pool.submit(remarks.write_comment, record, notice),
+        pool.submit(remarks.write_findings, record, lambda: reading.change().files),
         pool.submit(remarks.write_labels, record, pull),
     ]
     check.result()
@@ -110,12 +115,8 @@ def _is_done(context: Context, write: Future[None]) -> bool:
     return True
 
 
-def _judged_part(pull: Pull) -> object:
-    return pull.is_open, pull.head.sha, pull.base.ref, pull.base_branch, pull.title, pull.body
-
-
 def _keep(
-    context: Context, pull: Pull, presence: Presence, judged: Judged, stored: StoredVerdict | None
+    context: Context, number: int, presence: Presence, judged: Judged, stored: StoredVerdict | None
 ) -> StoredVerdict:
     """A verdict is stored before it is published, so that no check passes without one."""
     job, record, state = context.job, judged.record, presence.state
@@ -127,7 +128,7 @@ def _keep(
     if record.verdict == "deny" or (not record.failures and (judged.fresh or was_denied)):
         context.store.put_denial(job.repo, presence.place, reports.denying_rules(record))
     stored = StoredVerdict(at=context.clock(), record=record)
-    context.store.put_verdict(job.repo, pull.number, state.revision + 1, stored)
+    context.store.put_verdict(job.repo, number, state.revision + 1, stored)
     outages = (state.outages if judged.inputs in (state.inputs, "") else 0) + judged.fresh
     served = (*state.served, job.delivery) if job.kind == "rejudge" and job.delivery else state.served
     presence.save(

@@ -37,7 +37,9 @@ def of_record(record: Record) -> Report:
     elif record.mode == "shadow":
         result = "neutral"
     output = check_output(record)
-    return Report(result=result, title=output.title, summary=output.summary, annotations=output.annotations)
+    return Report(
+        result=result, title=output.title, summary=output.summary, annotations=tuple(output.annotations)
+    )
 
 
 def denying_rules(record: Record) -> tuple[str, ...]:

@@ -80,11 +80,11 @@ class Worker:
             github = self.access.connect()
             app = github if isinstance(github, App) else None
             repo = app.repo(job.repo, job.installation) if app else github.repo(job.repo)
+            app_id = app.id() if app else None
             if job.number is None:
-                for each in jobs_from(job, repo, self.store):
+                for each in jobs_from(job, repo, self.store, app_id):
                     self.queue.send(each)
                 return
-            app_id = app.id() if app else None
             context = Context(
                 job, tries, self.store, self.queue, repo, app_id, gather, on_verdict, self.clock
             )
