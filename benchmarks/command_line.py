@@ -61,7 +61,8 @@ def main(folder: Path) -> None:
         sys.exit("a command did not do its work")
     for name, cost in costs.items():
         print(
-            f"{name:28} CPU {cost.cpu * 1000:5.0f} ms  wall {cost.wall * 1000:5.0f} ms  judge / this {judge.cpu / cost.cpu:5.2f}"
+            f"{name:28} CPU {cost.cpu * 1000:5.0f} ms  wall {cost.wall * 1000:5.0f} ms  "
+            f"judge / this {judge.cpu / cost.cpu:5.2f}"
         )
 
 

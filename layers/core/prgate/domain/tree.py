@@ -28,5 +28,5 @@ class Tree(Protocol):
     def read(self, paths: Iterable[str]) -> Mapping[str, bytes]:
         """The contents of many files in one batch. A link gives its target.
 
-        Left out: paths that are absent, objects that a clone lacks, submodules, and files past `MAX_FILE_BYTES`.
+        Left out: absent paths and objects, submodules, and files past `MAX_FILE_BYTES`.
         """
