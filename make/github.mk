@@ -1,10 +1,13 @@
 # GitHub's own descriptions of its API, against which the tests check the fake GitHub and our requests.
-.PHONY: test-github
+.PHONY: test-github bench-github
 
 DESCRIPTIONS := .tools/github/api.github.com.json .tools/github/schema.graphql
 
 test-github: $(DEV) $(DESCRIPTIONS) ## Check the fake GitHub against GitHub's API description (needs npm)
 	$(BIN)/pytest -q tests/github/test_contract.py
+
+bench-github: $(DEV) ## Measure the reading of pull requests, and compare it with git on PRGATE_TEST_CLONES
+	$(BIN)/python -m benchmarks.github
 
 # Takes the package, its SHA-256, and the one file that is wanted from it.
 define unpack

@@ -182,3 +182,15 @@ def test_the_action_is_named_by_a_commit_or_left_for_the_user_to_name():
     with pytest.raises(InputError, match="whole SHA"):
         workflows("octo/prgate@v1")
     assert "replace OWNER/prgate@" in next_steps()[0]
+
+
+def test_an_install_from_github_pins_the_action_to_its_own_commit(tmp_path, monkeypatch):
+    source = {"url": "ssh://git@github.com/octo/prgate.git", "vcs_info": {"commit_id": "a" * 40}}
+    installed = tmp_path / "prgate-1.dist-info"
+    installed.mkdir()
+    (installed / "METADATA").write_text("Name: prgate\nVersion: 1\n")
+    (installed / "direct_url.json").write_text(json.dumps(source))
+    monkeypatch.syspath_prepend(tmp_path)
+
+    assert f"uses: octo/prgate@{'a' * 40}" in workflows()[".github/workflows/prgate.yml"]
+    assert len(next_steps()) == 2

@@ -120,7 +120,7 @@ def call_everything(github, shop, pull):
     list(repo.pages(f"/pulls/{pull.number}/files", commits.ListedFile))
     repo.get(f"/issues/{pull.number}", dict)
     pulls.get_repo(repo), pulls.open_pulls(repo, "main"), list(pulls.closed_pulls(repo))
-    pulls.issue_events(repo, pull.number), commits.pull_commits(repo, pull.number)
+    pulls.issue_events(repo, pull.number)
     list(commits.branch_commits(repo, "main", pulls.get_pull(repo, pull.number).created_at))
     queue.pulls_in_group(repo, queue.MergeGroup(**vars(shop.enqueue(pull))))
 
@@ -136,8 +136,7 @@ def call_everything(github, shop, pull):
         GitHub(github.url, github.workflow_token(shop, pull_requests="write")).repo(shop.name),
     ):
         for body in ("<!-- m --> one", "<!-- m --> two"):
-            comment = comments.put_sticky(writer, pull.number, "<!-- m -->", body)
-    comments.delete_comment(repo, comment.id)
+            comments.put_sticky(writer, pull.number, "<!-- m -->", body)
     comments.set_labels(repo, pulls.get_pull(repo, pull.number), ["new"], ["old", "new"])
     reviews.post_review(repo, pull.number, pull.head, "Notes", [reviews.InlineComment("f2", 1, "Here")])
     reviews.list_review_comments(repo, pull.number)

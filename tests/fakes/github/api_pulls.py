@@ -53,13 +53,6 @@ def files(request, number):
     return request.page(_pull(request, number).files()[: request.hub.limits.pull_files])
 
 
-@route("GET", PULL + "/commits", "pull_requests")
-def commits(request, number):
-    pull, objects = _pull(request, number), request.hub.objects
-    history = objects.history(pull.head, pull.base_sha)[::-1][:250]
-    return request.page(history, lambda sha: shapes.commit(objects.commit(sha)))
-
-
 @route("GET", PULL + "/reviews", "pull_requests")
 def reviews(request, number):
     return request.page(_pull(request, number).reviews, shapes.review)
@@ -122,13 +115,6 @@ def edit_comment(request, comment_id):
     pull, comment = _comment(request, comment_id)
     pull.edit_comment(comment, _body(request.json), request.token.login)
     return shapes.comment(comment)
-
-
-@route("DELETE", REPO + "/issues/comments/{comment_id}", "pull_requests")
-def delete_comment(request, comment_id):
-    pull, comment = _comment(request, comment_id)
-    pull.comments.remove(comment)
-    return Reply(204)
 
 
 @route("POST", ISSUE + "/labels", "pull_requests", "triage")

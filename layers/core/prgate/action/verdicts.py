@@ -36,7 +36,8 @@ def gather(repo: Repo, pull: Pull, inputs: Inputs) -> Record | Config:
             config = patiently(lambda: config_of(repo, branch, inputs))
         if config and pull.draft and not config.judge_drafts:
             return config
-        change = patiently(lambda: read_change(repo, pull, branch=branch))
+        failed = () if inputs.referees else None  # that job decides nothing, so it needs fewer permissions
+        change = patiently(lambda: read_change(repo, pull, branch=branch, failed=failed))
     except GitHubError as error:
         return gate.failed_record(subject_of(repo, pull), error, config)
     gateway = Gateway(inputs.models, DiskCache(), patience=MODEL_PATIENCE)

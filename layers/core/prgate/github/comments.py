@@ -29,10 +29,6 @@ def add_comment(repo: Repo, number: int, body: str) -> Comment:
     return repo.call("POST", f"/issues/{number}/comments", {"body": fit(body)}, Comment)
 
 
-def delete_comment(repo: Repo, comment_id: int) -> None:
-    _delete(repo, f"/issues/comments/{comment_id}")
-
-
 def find_sticky(repo: Repo, number: int, marker: str) -> Comment | None:
     """Our oldest comment that starts with `marker`. Anyone can type a marker, so the author must match."""
     for comment in repo.pages(f"/issues/{number}/comments", Comment):
@@ -68,14 +64,10 @@ def set_labels(repo: Repo, pull: Pull, wanted: Collection[str], ours: Iterable[s
     """Of the labels in `ours`, leaves just `wanted` on the pull request. Others are not touched."""
     present = {label.name for label in pull.labels}
     for name in sorted(present.intersection(ours).difference(wanted)):
-        _delete(repo, f"/issues/{pull.number}/labels/{quote(name, safe='')}")
+        try:
+            repo.send("DELETE", f"/issues/{pull.number}/labels/{quote(name, safe='')}")
+        except ApiError as error:
+            if not error.absent:
+                raise
     if missing := sorted(set(wanted) - present):
         repo.send("POST", f"/issues/{pull.number}/labels", {"labels": missing})
-
-
-def _delete(repo: Repo, path: str) -> None:
-    try:
-        repo.send("DELETE", path)
-    except ApiError as error:
-        if not error.absent:
-            raise

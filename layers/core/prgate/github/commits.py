@@ -50,8 +50,3 @@ def branch_commits(repo: Repo, branch: str, since: datetime | None = None) -> It
     """Newest first. Pages are read as they are taken."""
     bound = {"since": since.isoformat(timespec="seconds").replace("+00:00", "Z")} if since else {}
     return repo.pages("/commits", Commit, {"sha": branch, **bound})
-
-
-def pull_commits(repo: Repo, number: int) -> list[Commit]:
-    """Oldest first, and at most 250."""
-    return list(repo.pages(f"/pulls/{number}/commits", Commit))

@@ -1,6 +1,6 @@
 """The files of a change. The two trees say what changed; GitHub's list only offers renames and patches."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from prgate.github.commits import ListedFile
 from prgate.github.tree import GitHubTree
 
 MAX_REBUILT_FILES = 1000  # each can cost two of the hour's 5,000 requests
+BATCH_BYTES = 16 << 20
 
 
 class Files(NamedTuple):
@@ -37,20 +38,38 @@ def changed_files(base: GitHubTree, head: GitHubTree, listed: Sequence[ListedFil
     if sum(size for size in sizes.values() if size <= MAX_FILE_BYTES) > limits.MAX_CONTENT_BYTES:
         return Files((), f"its files hold more than the limit of {limits.MAX_CONTENT_BYTES >> 20} MB")
 
-    offers = {entry.filename: entry for entry in listed}
-    done = {file.path: filled for file in files if (filled := _from_list(file, offers.get(file.path)))}
-    rest = [file for file in files if file.path not in done]
-    contents, why = _contents(base, head, rest[:MAX_REBUILT_FILES])
+    done: list[FileChange] = []
     size = lines = 0
-    for file in files:
-        filled = done[file.path] = done.get(file.path) or _rebuilt(file, contents, why)
-        size += sum(sum(map(len, hunk.lines)) + len(hunk.lines) for hunk in filled.hunks)
-        lines += sum(len(hunk.lines) for hunk in filled.hunks)
+    for file in _with_hunks(base, head, files, listed):
+        done.append(file)
+        size += sum(sum(map(len, hunk.lines)) + len(hunk.lines) for hunk in file.hunks)
+        lines += sum(len(hunk.lines) for hunk in file.hunks)
         if size > limits.MAX_DIFF_BYTES:
             return Files((), f"its diff is larger than the limit of {limits.MAX_DIFF_BYTES >> 20} MB")
         if lines > limits.MAX_DIFF_LINES:
             return Files((), f"its diff is longer than the limit of {limits.MAX_DIFF_LINES:,} lines")
-    return Files(tuple(done[file.path] for file in files))
+    return Files(tuple(sorted(done, key=lambda file: file.path)))
+
+
+def _with_hunks(
+    base: GitHubTree, head: GitHubTree, files: list[FileChange], listed: Iterable[ListedFile]
+) -> Iterator[FileChange]:
+    """Contents are read a batch at a time, so that a diff past a limit is left before it fills the memory."""
+    offers = {entry.filename: entry for entry in listed}
+    batch: list[FileChange] = []
+    count = size = 0
+    for file in files:
+        if filled := _from_list(file, offers.get(file.path)):
+            yield filled
+        elif (count := count + 1) > MAX_REBUILT_FILES:
+            yield replace(file, unread=f"GitHub sent no patch, and only {MAX_REBUILT_FILES:,} such are read")
+        else:
+            batch.append(file)
+            size += sum(entry.size for entry in _blobs(file))
+        if size > BATCH_BYTES:
+            yield from _from_contents(base, head, batch)
+            batch, size = [], 0
+    yield from _from_contents(base, head, batch)
 
 
 def _paired(
@@ -128,8 +147,7 @@ def _growth(patch: str) -> int:
     return growth
 
 
-def _contents(base: GitHubTree, head: GitHubTree, files: list[FileChange]) -> tuple[dict[str, bytes], str]:
-    """The blobs of these files, and what to say of a file whose blobs are not among them."""
+def _from_contents(base: GitHubTree, head: GitHubTree, files: list[FileChange]) -> Iterator[FileChange]:
     wanted = [
         (base, [f.before for f in files if f.before and f.before.mode != SUBMODULE]),
         (head, [f.after for f in files if f.after and f.after.mode != SUBMODULE]),
@@ -139,14 +157,13 @@ def _contents(base: GitHubTree, head: GitHubTree, files: list[FileChange]) -> tu
     except GitHubError as error:
         if error.transient:
             raise
-        return {}, f"GitHub sent no patch, and its contents could not be read ({error})"
-    why = f"GitHub sent no patch, and only {MAX_REBUILT_FILES:,} such files are read"
-    return {blob: data for blobs in read for blob, data in blobs.items()}, why
+        why = f"GitHub sent no patch, and its contents could not be read ({error})"
+        return (replace(file, unread=why) for file in files)
+    contents = {blob: data for blobs in read for blob, data in blobs.items()}
+    return (_rebuilt(file, contents) for file in files)
 
 
-def _rebuilt(file: FileChange, contents: Mapping[str, bytes], why: str) -> FileChange:
-    if any(entry.blob not in contents for entry in _blobs(file)):
-        return replace(file, unread=why)
+def _rebuilt(file: FileChange, contents: Mapping[str, bytes]) -> FileChange:
     old, new = (contents.get(entry.blob, b"") if entry else b"" for entry in (file.before, file.after))
     if is_binary(new if file.after else old):
         return replace(file, binary=True)
