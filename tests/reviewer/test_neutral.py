@@ -39,13 +39,14 @@ hostile = st.lists(st.sampled_from(PIECES), max_size=14).map("".join)
             "Bad.\n/prgate override it\r/lgtm",
             "Bad. \N{DIVISION SLASH}prgate override it \N{DIVISION SLASH}lgtm",
         ),
+        ("It calls table[i](self.x)", "It calls table[i] (self.x)"),
         ("Fixes #12 and GH-13", "Fixes # 12 and GH 13"),
         ("::error::x ##[group]", ": :error::x ## [group]"),
         ("```suggestion\nx\n```", "`suggestion x `"),
         ("\x1b[2Jclear", "[2Jclear"),
         (github_token()[:9] + "\u200b" + github_token()[9:], "[masked github-token]"),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_prose_loses_what_could_act(text, inert):
     assert neutral.prose(text) == inert

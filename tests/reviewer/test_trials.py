@@ -67,8 +67,8 @@ def test_nothing_is_confirmed_unless_the_old_code_was_right_and_the_new_is_not(r
 
 @pytest.mark.slow
 def test_an_error_that_is_no_longer_raised_or_newly_raised_is_confirmed(reviewed, chat, sandbox):
-    old = "def root(n):\n    if n < 0:\n        raise ValueError(n)\n    return n\ndef size(x):\n    return len(x)\n"
     new = "def root(n):\n    return n\ndef size(x):\n    return len(xs)\n"
+    old = new.replace("xs", "x").replace("return n", "if n < 0:\n        raise ValueError(n)\n    return n")
     chat.findings = [
         claim("a.py", 2, "if n < 0:", call="root(-1)", expected="raises ValueError: negative"),
         claim("a.py", 4, "return len(xs)", call="size(items)", setup="items = [1]", expected="1"),

@@ -86,7 +86,7 @@ def _strict(schema: dict[str, Any], shared: dict[str, Any] | None = None) -> dic
     shared = schema.get("$defs", {}) if shared is None else shared
     if "$ref" in schema:
         return _strict(shared[schema["$ref"].rpartition("/")[2]], shared)
-    plain = {key: schema[key] for key in ("type", "enum", "description") if key in schema}
+    plain: dict[str, Any] = {key: schema[key] for key in ("type", "enum", "description") if key in schema}
     if "anyOf" in schema:
         plain["anyOf"] = [_strict(option, shared) for option in schema["anyOf"]]
     if "items" in schema:

@@ -13,7 +13,7 @@ MAX_CODE = 1000
 _URL = re.compile(
     r"(?:[a-z]{0,12}://|(?<![\w)\]])//(?=[\w-]++\.)|www\.|mailto:|xmpp:)[^\s)>\"'`]*", re.IGNORECASE
 )
-_LINK = re.compile(r"!?\[([^\[\]]*)\]\([^()]*[/.:#][^()]*\)")
+_LINK = re.compile(r"(?<![\w)\]])!?\[([^\[\]]*)\]\([^()]*[/.:#][^()]*\)")
 # Each stays readable, and none can bring back what an earlier one took out.
 _MARKUP = [
     (re.compile(r"&(?=#?\w+;)"), "& "),
