@@ -153,6 +153,7 @@ def publish(
 
     if as_json:
         print(report.model_dump_json(indent=2, ensure_ascii=True))
+        folder = None  # a program gets only the files that it names
     else:
         print_report(report, Console(highlight=False))
     if markdown := markdown or (folder and folder / "report.md"):

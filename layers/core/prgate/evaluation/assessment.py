@@ -73,7 +73,7 @@ def split(samples: Sequence[Sample], limits: Limits) -> Split:
     at = cut(negative, len(answered(listed, "negative")))
     if at is None:
         found = len(answered(samples, "negative"))
-        why = f"a fit needs {MIN_NEGATIVES} fully answered negatives, and there {_are(found)}"
+        why = f"it needs {MIN_NEGATIVES} fully answered negatives, and there {_are(found)}"
         return Split(listed, history, None, why)
     older = listed + history[:at]
     good, bad = answered(older, "positive"), answered(older, "negative")
@@ -153,7 +153,7 @@ def _tally(samples: Sequence[Sample], verdict: Callable[[Sample], Decision]) -> 
 
 def _flaw(parts: Split, versions: list[str]) -> str | None:
     if (fit := parts.fit) is None:
-        return f"there is no fit: {parts.no_fit}"
+        return f"there is no fit, since {parts.no_fit}"
     if len(versions) > 1:
         return f"the fit rests on several versions of the model: {', '.join(versions)}"
 

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
+from itertools import islice
 from typing import TypeVar
 
 from prgate.domain.change import Subject
@@ -48,6 +49,7 @@ class Judging:
         self._offline = offline
         self._rescore = rescore
         self._known_good: tuple[Subject, Request] | None = None
+        self._refusal: str | None = None
         self._failures = 0
 
     def run(self, fates: Sequence[Fate]) -> dict[str, Judgment]:
@@ -74,6 +76,8 @@ class Judging:
                 self.skipped[result] += 1
             else:
                 done[fate.key] = result
+        if self._version() is None and rest:
+            self.stopped = self.stopped or self._refusal
         return done
 
     def _version(self) -> str | None:
@@ -83,27 +87,24 @@ class Judging:
 
     def _first_call(self, fates: Sequence[Fate]) -> None:
         """A real request, so that nothing is wasted when its pull request is new."""
-        problem = None
-        for subject, request in self._some_requests(fates):
+        for subject, request in islice(self._some_requests(fates), _FIRST_CALL_TRIES):
             try:
-                _send(replace(self._archive.gateway, patience=4), subject, request)
-            except (ModelError, BudgetError) as error:
-                problem = str(error)
+                _send(replace(self._archive.gateway, patience=2), subject, request)
+            except ModelError as error:
+                self._refusal = str(error)
+            except BudgetError as error:
+                self.stopped = str(error)
+                return
             else:
                 self._known_good = subject, request
                 return
-        self.stopped = problem
 
     def _some_requests(self, fates: Sequence[Fate]) -> Iterator[tuple[Subject, Request]]:
-        left = _FIRST_CALL_TRIES
-        for fate in (*spread(fates, left), *fates):
+        for fate in (*spread(fates, _FIRST_CALL_TRIES), *fates[:20]):
             with suppress(*UNREADABLE):
                 snapshot = self._archive.snapshot(fate)
                 for request in snapshot.requests(self._archive.config)[:1] if snapshot else ():
-                    left -= 1
                     yield Subject(repo=fate.repo, number=fate.number, head_sha=fate.head_sha), request
-            if not left:
-                return
 
     def _judge(self, fate: Fate) -> Judgment | str:
         """Or else why it is left out."""
@@ -135,6 +136,8 @@ class Judging:
         try:
             if self._known_good:
                 _send(replace(self._archive.gateway, cache=None), *self._known_good)
+            elif self._version() is None:
+                self.stopped = self._refusal
         except (ModelError, BudgetError) as error:
             self.stopped = str(error)
 

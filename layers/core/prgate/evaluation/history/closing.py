@@ -13,7 +13,7 @@ from prgate.domain.frozen import Frozen
 from prgate.evaluation.history.labels import Fate
 from prgate.github import ApiError, Repo
 from prgate.github.comments import list_comments
-from prgate.github.pulls import IssueEvent, Pull, User
+from prgate.github.pulls import IssueEvent, Pull, User, issue_events
 from prgate.github.reviews import PullReview, standing_reviews
 from prgate.masking import mask
 
@@ -37,10 +37,6 @@ query($owner: String!, $name: String!, $number: Int!) {
 
 class _Review(PullReview):
     author_association: str = "NONE"
-
-
-class _Event(IssueEvent):
-    old_title: str | None = Field(None, validation_alias=AliasPath("rename", "from"))
 
 
 class _Issue(Frozen):
@@ -71,7 +67,7 @@ def read_fate(repo: Repo, pull: Pull, can_write: CanWrite) -> Fate:
     given = repo.pages(f"/pulls/{pull.number}/reviews", _Review)
     reviews = [review for review in given if (review.submitted_at or end) <= end]
     standing = [review for review in reviews if review in standing_reviews(reviews).values()]
-    events = _unless_absent(lambda: list(repo.pages(f"/issues/{pull.number}/events", _Event))) or []
+    events = _unless_absent(lambda: issue_events(repo, pull.number)) or []
     renames = (e.old_title for e in events if e.old_title and (e.created_at or end) > end)
     approvers = ((r.user, r.author_association) for r in standing if r.user and r.state.upper() == "APPROVED")
     return Fate(
@@ -99,7 +95,7 @@ def read_fate(repo: Repo, pull: Pull, can_write: CanWrite) -> Fate:
 
 
 def _closer(
-    repo: Repo, pull: Pull, events: Sequence[_Event]
+    repo: Repo, pull: Pull, events: Sequence[IssueEvent]
 ) -> Literal["author", "other", "stale", "unknown"]:
     end = closed_at(pull)
     actor = next((event.actor for event in reversed(events) if event.event == "closed"), None)

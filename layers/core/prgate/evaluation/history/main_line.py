@@ -149,8 +149,11 @@ def _landing(commits: list[_Commit]) -> Landing:
     messages = [each.message for each in commits]
     if _MERGED.match(subject):
         messages.append(commit.body)  # the pull request's own title
+    own = [each for each in commits[1:] if len(each.parents) < 2]
+    # To undo a branch's own second thought is to restore its work.
+    parts = [each.sha for each in own if not each.subject.startswith("Revert ")] or [each.sha for each in own]
     name = f"#{number}" if number else commit.sha[:10]
-    return Landing(name, commit.at, number, _title(commits), [each.sha for each in commits], messages)
+    return Landing(name, commit.at, number, _title(commits), [commit.sha], messages, parts)
 
 
 def _proposed(commits: list[_Commit]) -> list[_Commit]:

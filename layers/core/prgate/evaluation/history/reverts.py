@@ -1,9 +1,11 @@
 """Which pull requests were reverted, by what later commits and pull requests say of them."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import NamedTuple
 
 _MAX_LINE = 1000
 _NAMED_COMMIT = re.compile(r"this\s+reverts\s+(?:merge\s+)?commits?\s+([0-9a-f]{7,64})\b", re.IGNORECASE)
@@ -15,6 +17,8 @@ _NAMED_PULL = re.compile(
     re.IGNORECASE,
 )
 _BUTTON = re.compile(r"Merge pull request #\d+ from [^/\s]+/revert-(\d{1,9})-")
+_NUMBER = re.compile(r"(?<![\w/])#(\d{1,9})\b")
+_SHA = re.compile(r"\b[0-9a-f]{7,64}\b")
 _QUOTED_NUMBER = re.compile(r"^Merge pull request #(\d{1,9})|\(#(\d{1,9})\)$")
 
 
@@ -26,19 +30,32 @@ class Landing:
     at: datetime
     number: int | None
     title: str
-    shas: Sequence[str]
+    shas: Sequence[str]  # each stands for the whole of it
     messages: Sequence[str]
+    parts: Sequence[str] = ()  # the commits of its branch
+
+
+class _Claim(NamedTuple):
+    place: int
+    part: str | None = None
 
 
 def find_reverts(landings: Sequence[Landing], repo: str) -> dict[int, Landing]:
-    """By the place of each reverted landing, the first to revert it or one of its commits. Oldest first."""
+    """By the place of each reverted landing, the one that reverted it. `landings` are oldest first.
+
+    Reverting its commits one by one counts from half of them: less is a correction, and no verdict on it.
+    """
     earlier = _Earlier(landings, repo)
+    undone: dict[int, set[str]] = defaultdict(set)
     reverts: dict[int, Landing] = {}
     for place, landing in enumerate(landings):
-        for message in landing.messages:
-            for target in earlier.named_in(message, landing):
-                if not _restores(landing, landings[target]):
-                    reverts.setdefault(target, landing)
+        for target, part in (claim for text in landing.messages for claim in earlier.named_in(text, landing)):
+            if _restores(landing, landings[target]):
+                continue
+            if part:
+                undone[target].add(part)
+            if not part or 2 * len(undone[target]) >= len(landings[target].parts):
+                reverts.setdefault(target, landing)
         earlier.add(place)
     return reverts
 
@@ -47,50 +64,54 @@ class _Earlier:
     def __init__(self, landings: Sequence[Landing], repo: str) -> None:
         self._landings = landings
         self._repo = repo.partition("/")[2].lower()  # an owner changes when a project moves
-        self._by_sha: dict[str, list[tuple[str, int]]] = {}
-        self._by_number: dict[int, int] = {}
-        self._by_title: dict[str, int] = {}
+        self._by_sha: dict[str, list[tuple[str, _Claim]]] = defaultdict(list)
+        self._by_number: dict[int, _Claim] = {}
+        self._by_title: dict[str, _Claim] = {}
 
     def add(self, place: int) -> None:
-        landing = self._landings[place]
-        for sha in landing.shas:
-            self._by_sha.setdefault(sha[:7], []).append((sha, place))
+        landing, whole = self._landings[place], _Claim(place)
+        for sha in (*landing.shas, *landing.parts):
+            self._by_sha[sha[:7]].append((sha, whole if sha in landing.shas else _Claim(place, sha)))
         if landing.number:
-            self._by_number[landing.number] = place
-        self._by_title[landing.title] = place
+            self._by_number[landing.number] = whole
+        if landing.title:
+            self._by_title[landing.title] = whole
 
-    def named_in(self, message: str, landing: Landing) -> Iterator[int]:
+    def named_in(self, message: str, landing: Landing) -> list[_Claim]:
         if "revert" not in message.lower():
-            return
-        lines = [line[:_MAX_LINE].strip() for line in message.splitlines()]
+            return []
+        lines = [line[:_MAX_LINE].strip() for line in message.strip().splitlines()]
         shas = [sha.lower() for sha in _NAMED_COMMIT.findall(message)]
-        if any(own.startswith(sha) for sha in shas for own in landing.shas):
-            return  # a second thought within one branch
-        found = [at for sha in shas for full, at in self._by_sha.get(sha[:7], ()) if full.startswith(sha)]
-        numbers = [*map(int, _BUTTON.findall(lines[0])), *self._numbers(lines)]
-        found += [self._by_number[number] for number in numbers if number in self._by_number]
-        yield from found
-        if not found and (prefix := _SUBJECT.match(lines[0])):
-            yield from self._quoted(lines[0][prefix.end() :])
+        if any(own.startswith(sha) for sha in shas for own in landing.parts):
+            return []  # a second thought within one branch
+        numbers = [*_BUTTON.findall(lines[0]), *self._named_pulls(lines)]
+        found = [*self._commits(shas), *self._pulls(numbers)]
+        prefix = _SUBJECT.match(lines[0])
+        return found if found or not prefix else self._in_subject(lines[0][prefix.end() :])
 
-    def _numbers(self, lines: list[str]) -> Iterator[int]:
+    def _commits(self, shas: Iterable[str]) -> list[_Claim]:
+        return [
+            claim for sha in shas for full, claim in self._by_sha.get(sha[:7], ()) if full.startswith(sha)
+        ]
+
+    def _pulls(self, numbers: Iterable[str]) -> list[_Claim]:
+        return [self._by_number[number] for number in map(int, numbers) if number in self._by_number]
+
+    def _named_pulls(self, lines: list[str]) -> Iterator[str]:
         for line in lines:
             named = _NAMED_PULL.match(line)
             if named and (not (named["repo"] and self._repo) or named["repo"].lower() == self._repo):
-                yield int(named["number"])
+                yield named["number"]
 
-    def _quoted(self, rest: str) -> Iterator[int]:
+    def _in_subject(self, rest: str) -> list[_Claim]:
         """`rest` is such as `"Add a cache (#12)" (#15)`, where 15 is the revert's own number."""
-        if bare := _NAMED_PULL.match("revert " + rest):
-            quoted, number = "", bare["number"] if not bare["repo"] else None
+        if rest.startswith('"'):
+            title = rest[1:].rpartition('"')[0]
+            found = self._pulls(merge or squash for merge, squash in _QUOTED_NUMBER.findall(title))
         else:
-            quoted = rest[1:].rpartition('"')[0] if rest.startswith('"') else ""
-            inner = _QUOTED_NUMBER.search(quoted)
-            number = inner and (inner[1] or inner[2])
-        if number and int(number) in self._by_number:
-            yield self._by_number[int(number)]
-        elif quoted and quoted in self._by_title:
-            yield self._by_title[quoted]
+            title = _QUOTED_NUMBER.sub("", rest).strip()
+            found = self._pulls(_NUMBER.findall(rest)[:1]) or self._commits(_SHA.findall(rest))
+        return found or ([self._by_title[title]] if title in self._by_title else [])
 
 
 def _restores(landing: Landing, target: Landing) -> bool:

@@ -65,7 +65,7 @@ def sections(report: Report) -> Iterator[Section]:
     yield _the_fit(report)
     if report.lists:
         yield _lists(report)
-    if any(pull.score is not None for pull in report.pulls):
+    if class_scores(report, "positive") or class_scores(report, "negative"):
         yield from (_thresholds(report), _scores(report), _merge_rates(report), _questions(report))
     if report.flags:
         yield _flags(report)
@@ -277,8 +277,7 @@ def _flags(report: Report) -> Section:
     pulls = {pull.name: pull for pull in report.pulls}
     rows = [
         (
-            flag.question,
-            flag.pattern + " (echo)" * flag.echo,
+            flag.question + " (echo)" * flag.echo,
             *_counts(flag.both, len(flag.model_only), len(flag.pattern_only)),
             *(NONE if value is None else percent(value) for value in (flag.precision, flag.recall)),
         )
@@ -288,7 +287,8 @@ def _flags(report: Report) -> Section:
         "Precision and recall take the pattern for the truth, which it only approximates. Where a row says "
         "echo, the model was shown the fact that the pattern rests on, so agreeing with it proves little."
     )
-    headings = ("Red flag", "Pattern", "Both", "Model only", "Pattern only", "Precision", "Recall")
+    headings = ("Red flag", "Both", "Model only", "Pattern only", "Precision", "Recall")
+    patterns = [f"{flag.question}: {flag.pattern}." for flag in report.flags]
     disagreements = (
         Listing(
             f"Disagreements on {flag.question}",
@@ -297,7 +297,9 @@ def _flags(report: Report) -> Section:
         )
         for flag in report.flags
     )
-    return Section("Red flags against patterns", [said, Table(headings, rows, words=2), *disagreements])
+    return Section(
+        "Red flags against patterns", [said, Table(headings, rows), *disagreements, "The patterns:", patterns]
+    )
 
 
 def _perturbations(report: Report) -> Section:

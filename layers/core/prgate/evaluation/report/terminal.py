@@ -46,6 +46,7 @@ def print_report(report: Report, console: Console) -> None:
                 console.print(grid)
             else:
                 console.print(_text(block))
+    console.print("", _text(f"{head.advice}: the reasons are at the top.", style), sep="\n")
 
 
 def print_estimate(estimate: Estimate, limit: float, console: Console) -> None:

@@ -1,0 +1,112 @@
+"""Replay's two promises, measured: python -m benchmarks.replay [bound | offline [FOLDER]]
+
+`bound` sends simulated histories through the real fit and the real `decide`. `offline` stores 5,000 pull
+requests, unless FOLDER has them already, and times the command that decides and reports them again.
+Exits 1 if a promise is not kept. The answers are made up, so neither says anything of a model.
+"""
+
+import math
+import os
+import random
+import subprocess
+import sys
+import tempfile
+import time
+from functools import cache
+from pathlib import Path
+
+from scipy.stats import beta
+
+from prgate.domain.config import Config
+from prgate.evaluation.assessment import assess, split
+from prgate.evaluation.fit import Limits
+from prgate.evaluation.sample import decider
+from tests.fakes.history import REPO, samples, scoring, store_history
+from tests.fakes.model import FakeModel
+
+HISTORIES, PULLS, MAX_SECONDS, MAX_MB = 1000, 5000, 10, 1000
+NOISE, GOOD, BAD = (4, 2), (14, 3), (5, 6)  # the shapes of beta distributions of scores
+STEPS = 200
+
+
+def rows(dice, count, good, bad):
+    for label in dice.choices(["positive", "negative"], [3, 1], k=count):
+        score = int(dice.betavariate(*(good if label == "positive" else bad)) * STEPS) / STEPS
+        yield label, score, min(1 + int(dice.lognormvariate(3.3, 1.1)), 900)
+
+
+@cache
+def verdict(approve_at, deny_at, score):
+    return decider(Config(), (approve_at, deny_at))(scoring(score)).verdict
+
+
+def simulate(name, count, sizes, good, bad, limits):
+    """The share of histories in which the bound held, and the share in which enforcing was advised."""
+    held = advised = wrongly = 0
+    for seed in range(count):
+        dice = random.Random(f"{name} {seed}")
+        parts = split(samples(rows(dice, dice.randint(*sizes), good, bad)), limits)
+        bands = parts.fit.approve_at, parts.fit.deny_at
+        found = assess(parts, lambda sample, bands=bands: verdict(*bands, sample.score), limits)
+        truth = beta.sf(math.ceil(bands[0] * STEPS) / STEPS, *bad)
+        held += truth <= found.gate.false_approve_bound
+        advised += found.enforce
+        wrongly += found.enforce and truth > limits.false_approve
+    print(
+        f"| {name} | {count:,} | {sizes[0]:,} to {sizes[1]:,} | {held / count:.1%} | {advised / count:.1%} "
+        f"| {wrongly / count:.1%} |"
+    )
+    return held / count, advised / count
+
+
+def bound():
+    print("| Answers | Histories | Pull requests | The bound held | Enforce | Enforce, truly over 5% |")
+    strict = Limits(fit_false_approve=0.01)
+    informative = simulate("Informative", HISTORIES, (200, 1000), GOOD, BAD, Limits())
+    noise = simulate("Noise", HISTORIES, (200, 1000), NOISE, NOISE, Limits())
+    simulate("Informative, long", 100, (3000, 4000), GOOD, BAD, Limits())
+    enough = simulate("Informative, long, fitted to 1%", 100, (3000, 4000), GOOD, BAD, strict)
+    return min(informative[0], noise[0]) >= 0.95 and noise[1] <= 0.01 and enough[1] >= 0.9
+
+
+def offline(folder):
+    model = FakeModel()
+    if not (folder / "data").exists():
+        store_history(folder, model, rows(random.Random(0), PULLS, GOOD, BAD))
+    env = os.environ | model.env | {"PRGATE_CACHE_DIR": str(folder)}
+    command = [sys.executable, "-m", "prgate", "replay", REPO, "--offline", "--no-referee"]
+    # The first run also compiles the libraries and builds matplotlib's list of fonts.
+    subprocess.run([*command, "--max-prs", "5"], env=env, capture_output=True, check=True)
+    started = time.monotonic()
+    # Through a small process, since a child starts with its parent's peak of memory.
+    measure = (
+        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True); "
+        "use = resource.getrusage(resource.RUSAGE_CHILDREN); print(use.ru_utime + use.ru_stime, "
+        "use.ru_maxrss)"
+    )
+    done = subprocess.run(
+        [sys.executable, "-c", measure, *command], env=env, capture_output=True, text=True, check=True
+    )
+    seconds = time.monotonic() - started
+    cpu, peak = map(float, done.stdout.split()[-2:])
+    megabytes = peak / (1e6 if sys.platform == "darwin" else 1e3)
+    stored = sum(path.stat().st_size for path in folder.rglob("*.parquet")) / 1e6
+    print(
+        f"{PULLS:,} pull requests, {stored:.0f} MB stored: {seconds:.1f} s, {cpu:.1f} s of CPU, "
+        f"{megabytes:.0f} MB"
+    )
+    return (
+        f"{PULLS:,} of {PULLS:,} are in the data set" in done.stderr
+        and seconds < MAX_SECONDS
+        and megabytes < MAX_MB
+    )
+
+
+if __name__ == "__main__":
+    which, kept = sys.argv[1:2] or ["bound", "offline"], True
+    if "bound" in which:
+        kept &= bound()
+    if "offline" in which:
+        with tempfile.TemporaryDirectory() as scratch:
+            kept &= offline(Path(sys.argv[2] if sys.argv[2:] else scratch))
+    sys.exit(0 if kept else 1)

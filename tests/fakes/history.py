@@ -1,0 +1,143 @@
+"""Histories whose truth is known: as samples, on the fake GitHub, and as a stored data set.
+
+A title carries its own answers, as in "Change 7 [0.82]", so that a scripted model gives it that score.
+"""
+
+import random
+import re
+import shutil
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+from functools import cache
+
+import pytest
+
+from tests.fakes.evidence import evidence
+from tests.fakes.model import FakeModel
+from tests.fakes.snapshot import change_of
+
+REPO = "octo/shop"
+START = datetime(2024, 1, 1, tzinfo=UTC)
+DAY = 86_400
+
+
+def levels(score):
+    best = dict.fromkeys(("scope_adherence", "test_evidence", "description_quality"), round(3 * score, 6))
+    return best | {"blast_radius": round(3 - 3 * score, 6)}
+
+
+def score_by_title(model):
+    def level(name, request):
+        written = re.search(r"\[([\d.]+)\]", request["state"]["title"])
+        return levels(float(written[1]) if written else 0.9)[name]
+
+    model.answers |= {name: lambda request, name=name: level(name, request) for name in levels(0)}
+    return model
+
+
+def fate(number, label="positive", **fields):
+    from prgate.evaluation.history.labels import Fate
+
+    good = label == "positive"
+    outcome = {"merged": good, "approved": good, "changes_requested": not good}
+    when = START + timedelta(hours=number)
+    return Fate(**{"repo": REPO, "source": "github", "number": number, "closed_at": when} | outcome | fields)
+
+
+@cache
+def scoring(score):
+    return evidence(levels(score))
+
+
+def samples(rows):
+    """Each row is a label, a score (None for a failed call) and a size, then any fields of its fate."""
+    from prgate.domain.evidence import Stage
+    from prgate.evaluation.sample import Sample
+
+    failed = evidence(stages={"questions": Stage(status="failed", rule="model_error")})
+    return [
+        Sample(
+            fate(n, label, **dict(*more)), label, failed if score is None else scoring(score), score, lines
+        )
+        for n, (label, score, lines, *more) in enumerate(rows, 1)
+    ]
+
+
+def report_of(judged, config=None, **limits):
+    from prgate.domain.config import Config
+    from prgate.evaluation.fit import Limits
+    from prgate.evaluation.report.building import Run, build_report
+
+    run = Run(REPO, "github", "strict", config or Config(), [sample.fate for sample in judged], judged)
+    return build_report(run, Limits(**limits))
+
+
+def store_history(folder, model, rows):
+    """Judges a made-up change for each label, score and size, and keeps it as a replay of GitHub would."""
+    from prgate.domain.config import Config
+    from prgate.evaluation.archive import Archive
+    from prgate.evaluation.dataset.replies import ParquetReplies
+    from prgate.evaluation.dataset.store import DataSet
+
+    with DataSet(folder / "data") as data:
+        archive = Archive(data, Config(), score_by_title(model).gateway(ParquetReplies(data)), None, None)
+        fates = []
+        for number, (label, score, lines) in enumerate(rows, 1):
+            title, code = f"Change {number} [{score}]", [f"v{number} = f({n})\n" for n in range(lines)]
+            files = {f"src/part_{number}.py": "".join(code), "tests/data.txt": f"{number}\n"}
+            change = change_of({}, files, title=title, description="Why it is needed.")
+            said = {"title": title, "description": change.description, "maintainer": number % 3 == 0}
+            fates.append(fate(number, label, **said))
+            subject = change.subject.model_copy(update={"repo": REPO, "number": number})
+            archive.take_in(fates[-1], replace(change, subject=subject))
+            model.requests.clear()
+        data.shelf(REPO).put_fates(fates)
+
+
+def separable(pairs, seed=0):
+    """Positives and negatives in turn, which the score tells apart and the size does not."""
+    dice = random.Random(seed)
+    kinds = (("positive", 0.9), ("negative", 0.4))
+    return [(label, score, dice.randint(1, 20)) for _ in range(pairs) for label, score in kinds]
+
+
+def close_pulls(shop, rows):
+    """Approves and merges each positive, and closes each negative after a request for changes."""
+    for label, score, lines in rows:
+        number = len(shop.pulls) + 1
+        shop.hub.time = START.timestamp() + number * DAY
+        pull = shop.open_pull({f"part_{number}.txt": f"{number}\n" * lines}, f"Change {number} [{score}]")
+        pull.review("reviewer", "APPROVED" if label == "positive" else "CHANGES_REQUESTED")
+        pull.merge(squash=True) if label == "positive" else pull.close("maintainer")
+
+
+@pytest.fixture
+def shop(github, monkeypatch):
+    github.time = START.timestamp()
+    monkeypatch.setenv("GITHUB_TOKEN", github.token)
+    return github.repo(REPO)
+
+
+@pytest.fixture
+def replay(prgate, model):
+    """Runs `prgate replay` with the scripted model."""
+    score_by_title(model)
+
+    def run(*args, target=REPO, env=()):
+        return prgate("replay", target, "--no-referee", *args, env=model.env | dict(env))
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def _stored(tmp_path_factory):
+    folder, model = tmp_path_factory.mktemp("stored"), FakeModel()
+    store_history(folder, model, separable(30))
+    model.close()
+    return folder
+
+
+@pytest.fixture
+def stored(_stored, cache_dir):
+    """A data set of 30 positives and 30 negatives: enough for a fit, and too few for the bound."""
+    return shutil.copytree(_stored, cache_dir) / "data"
