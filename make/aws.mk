@@ -1,5 +1,5 @@
 # The stack: building it, and proving that it deploys. Nothing here needs Docker or an AWS account.
-.PHONY: validate build e2e
+.PHONY: validate build e2e bench-stack
 
 SAM := __SAM_CLI_APP_DIR=.tools/sam/settings .tools/sam/bin/sam
 # A wheel for Lambda is picked by its tags, so that a Mac builds the same layers as Linux.
@@ -15,6 +15,10 @@ build: .aws-sam/build/template.yaml ## Build the functions and layers, as `sam b
 
 e2e: build $(DEV) .tools/ministack/.ready ## Deploy the stack to a local stand-in for AWS, and use it
 	$(BIN)/pytest -q -m e2e tests/e2e
+
+bench-stack: build $(DEV) .tools/ministack/.ready ## Measure the functions, and work out the bill
+	$(BIN)/python benchmarks/webhook.py
+	$(BIN)/python -m benchmarks.bill
 
 lock:: $(UV)
 	$(PIN) --python-version 3.13 requirements/sam.in -o requirements/sam.txt

@@ -3,3 +3,5 @@ include Makefile
 
 build-SandboxLayer: .tools/layers/sandbox/.ready
 	cp -R .tools/layers/sandbox/python "$(ARTIFACTS_DIR)/"
+	PYTHONPATH=layers/core .tools/builder/bin/python -B layers/sandbox/build.py \
+		.tools/sandbox "$(ARTIFACTS_DIR)/python/prgate_sandbox"

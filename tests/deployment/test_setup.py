@@ -165,6 +165,13 @@ def test_plain_webhooks_are_made_once_and_all_rotated_together(operator, github)
         assert (hook["config"]["url"], hook["config"]["secret"]) == (URL, stored.webhook_secret)
 
 
+def test_a_repository_whose_webhooks_are_closed_to_the_token_is_named_and_not_remembered(operator, github):
+    args = ("--token", "--repo", github.repo().name)
+    output = operator.setup(*args, status=2, GITHUB_TOKEN=github.user_token("author"))
+    assert "may not write the webhooks of octo/shop" in output
+    assert operator.stored.webhook_repositories == ""
+
+
 def test_a_webhook_made_by_hand_needs_a_secret_that_the_operator_knows(operator, github):
     assert "--repo" in operator.setup("--token", "--no-input", status=2, GITHUB_TOKEN=github.token)
     assert operator.stored.webhook_secrets == ()

@@ -6,6 +6,7 @@ import os
 import signal
 import socket
 import subprocess
+import tempfile
 import time
 from pathlib import Path
 
@@ -72,8 +73,10 @@ class Ministack:
             "SAM_CLI_TELEMETRY": "0",
             "__SAM_CLI_APP_DIR": str(TOOLS / "sam" / "settings"),
         }
+        self._clients = {}
         self._session = boto3.Session("test", "test", region_name="us-east-1")
 
+    @contextlib.contextmanager
     def running(self):
         settings = {
             "AUTH": "true",  # enforces IAM
@@ -86,10 +89,20 @@ class Ministack:
             "DOCKER_HOST": f"unix://{self.folder}/no-docker",
         }
         command = [TOOLS / "ministack" / "bin" / "ministack"]
-        return server(command, self.env | settings, self.port, self.folder / "ministack.log")
+        with (
+            tempfile.TemporaryDirectory(
+                dir=self.folder
+            ) as unpacked,  # a copy of the layers for each function
+            server(
+                command, self.env | settings | {"TMPDIR": unpacked}, self.port, self.folder / "ministack.log"
+            ),
+        ):
+            yield
 
     def client(self, service):
-        return self._session.client(service, endpoint_url=self.url)
+        if service not in self._clients:
+            self._clients[service] = self._session.client(service, endpoint_url=self.url)
+        return self._clients[service]
 
     def deploy(self, name, **parameters):
         """The stack's outputs."""

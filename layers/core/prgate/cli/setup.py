@@ -72,6 +72,10 @@ def setup(
         if creating:
             steps.create_app(name, org, port)
         else:
+            if org or name:
+                typer.echo(
+                    "No App is created, since the stack can reach GitHub already. --new-app makes one."
+                )
             steps.point_webhooks(repo or (), rotate=rotate_webhook_secret)
             steps.offer_installation()
     typer.echo(f"Next: prgate doctor --stack {found.name} --region {found.session.region_name}")

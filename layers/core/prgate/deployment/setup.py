@@ -9,7 +9,7 @@ from typing import Any
 from prgate.deployment.new_app import create_app
 from prgate.deployment.stack import Stack
 from prgate.domain.errors import InputError
-from prgate.github import App, GitHub, hooks, manifest
+from prgate.github import ApiError, App, GitHub, Repo, hooks, manifest
 from prgate.service.secrets import KEY_VARIABLES, MIN_AGE_SECONDS, Secrets, SecretStore
 
 GRACE_SECONDS = 3600  # how long the old webhook secret is taken, once GitHub has the new one
@@ -91,7 +91,7 @@ class Setup:
                 hooks.set_hook_config(github, url, secret)
                 self.say(f"The App sends its events to {url}.")
             for repo in targets:
-                hooks.put_repo_hook(repo, url, secret)
+                _put_hook(repo, url, secret)
                 if repo.name not in known:
                     known.append(repo.name)
                     self._save(webhook_repositories=" ".join(known))
@@ -165,3 +165,15 @@ class Setup:
     def _save(self, **values: Any) -> None:
         if (changed := replace(self.stored, **values)) != self.stored:
             self._store.put(changed)
+
+
+def _put_hook(repo: Repo, url: str, secret: str) -> None:
+    try:
+        hooks.put_repo_hook(repo, url, secret)
+    except ApiError as error:
+        if not (error.absent or error.forbidden):
+            raise
+        raise InputError(
+            f"the token may not write the webhooks of {repo.name}, or there is no such repository: "
+            "give it that permission, or take the name out of --repo and the secret's webhook_repositories"
+        ) from error

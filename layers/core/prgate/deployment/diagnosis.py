@@ -1,0 +1,40 @@
+"""What one of the doctor's checks found."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+from prgate.deployment.stack import aws_errors
+from prgate.domain.errors import PrgateError
+
+
+@dataclass(frozen=True, slots=True)
+class Diagnosis:
+    check: str
+    status: Literal["ok", "warn", "fail"]
+    detail: str
+    fix: str = ""
+
+
+class Problem(Exception):
+    def __init__(self, detail: str, fix: str) -> None:
+        super().__init__(detail)
+        self.fix = fix
+
+
+class Caution(Problem):
+    """Nothing is broken, but it may not be what the operator wants."""
+
+
+def diagnose(check: str, examine: Callable[[], str], fix: str) -> Diagnosis:
+    """`examine` says what is well, or raises. `fix` is for an error that it did not foresee."""
+    try:
+        with aws_errors():
+            return Diagnosis(check, "ok", examine())
+    except Problem as problem:
+        return Diagnosis(check, "warn" if isinstance(problem, Caution) else "fail", str(problem), problem.fix)
+    except (PrgateError, OSError) as error:
+        passing = isinstance(error, PrgateError) and error.transient
+        return Diagnosis(
+            check, "fail", str(error), "This may pass: try again in a minute." if passing else fix
+        )

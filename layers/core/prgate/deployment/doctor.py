@@ -1,0 +1,165 @@
+"""Which checks the doctor runs, and in what order. One whose ground has failed is left out."""
+
+import shutil
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache, partial
+from itertools import islice
+from pathlib import Path
+
+from prgate.deployment import aws_checks, github_checks, judge_checks
+from prgate.deployment.diagnosis import Caution, Diagnosis, Problem, diagnose
+from prgate.deployment.stack import Stack
+from prgate.domain.config import CONFIG_PATH, Config
+from prgate.gate import parse_config, read_config
+from prgate.github import App, GitHub, Repo
+from prgate.providers import Models, cache_folder
+from prgate.referee import WasmRunner
+from prgate.service.events import AllowList
+from prgate.service.remote_referee import RemoteRunner
+from prgate.service.secrets import Secrets
+
+MAX_REPOSITORIES = 5  # that are checked when none is named
+
+_ACCESS = "Run it with AWS credentials that may use the stack, as those that deployed it do."
+_MEND_CONFIG = "Mend it, and try it with `prgate config validate`."
+
+
+class Doctor:
+    def __init__(self, repos: Sequence[str]) -> None:
+        self._repos = repos
+        self._version: str | None = None
+
+    def examine_stack(self, stack: Stack) -> Iterator[Diagnosis]:
+        yield diagnose("stack", lambda: aws_checks.check_stack(stack), _ACCESS)
+        yield diagnose("queues", lambda: aws_checks.check_queues(stack), _ACCESS)
+        if function := stack.outputs.get("RefereeFunctionName"):
+            fix = f"`sam logs --stack-name {stack.name} --name RefereeFunction` has the cause."
+            runner = RemoteRunner(stack.session, function, bucket="")  # the probe travels inline
+            yield diagnose("sandbox", lambda: judge_checks.check_sandbox(runner, fix), fix)
+        else:
+            yield Diagnosis("sandbox", "ok", "the stack was deployed without the referee")
+
+        store = stack.secrets()
+        fix = "It must be readable by you, and a JSON object of strings. Store {} in it to set up afresh."
+        yield (secret := diagnose("secret", lambda: aws_checks.check_secret(store.get()), fix))
+        if secret.status == "fail":
+            return
+        secrets = store.get()
+        yield diagnose("webhook", lambda: aws_checks.check_webhook(stack, secrets), _ACCESS)
+        fix = "Store a working key with `prgate setup --rotate-keys`, and check the stack's model parameters."
+        yield from self._models(stack.model_settings | secrets.environment(), fix, Problem)
+        with stack.github(secrets) as github:
+            if isinstance(github, App):
+                yield from self._app(stack, github)
+            else:
+                yield from self._token(stack, github, secrets)
+
+    def examine_machine(
+        self, environ: Mapping[str, str], progress: Callable[[str], None]
+    ) -> Iterator[Diagnosis]:
+        git = shutil.which("git")
+        yield Diagnosis("git", "ok", git) if git else Diagnosis("git", "fail", "not found", "Install git.")
+        fix = "Set OPENROUTER_API_KEY or TYPESAFE_API_KEY to a working key, or PRGATE_MODEL_URL and its key."
+        yield from self._models(environ, fix, Caution)
+        fix = f"Check that {cache_folder()} can be written, or name another folder in PRGATE_CACHE_DIR."
+        runner = WasmRunner(cache_folder(), progress)
+        yield diagnose("sandbox", lambda: judge_checks.check_sandbox(runner, fix), fix)
+        if (config := Path(CONFIG_PATH)).exists():
+            yield self._config("config", lambda: parse_config(config.read_bytes()))
+
+        github = cache(lambda: GitHub.from_env(env=environ))
+        fix = "Set GITHUB_TOKEN to a working token, or run `gh auth login`."
+
+        def signed_in() -> str:
+            if github().anonymous:
+                raise Caution("there is no token, so only public pull requests can be read", fix)
+            return f"signed in as {github().login()}"
+
+        yield (access := diagnose("github", signed_in, fix))
+        for name in self._repos if access.status != "fail" else ():
+            yield self._config(f"config of {name}", partial(_config_of, github().repo(name)))
+
+    def _models(self, environ: Mapping[str, str], fix: str, unset: type[Problem]) -> Iterator[Diagnosis]:
+        def decision() -> str:
+            models = Models.from_env(environ)
+            if models.decision is None:
+                raise unset("no model is set, so every verdict is needs-human at best", fix)
+            self._version = judge_checks.served_version(models)
+            return f"{self._version} answers"
+
+        yield diagnose("model", decision, fix)
+        if environ.get("PRGATE_CHAT_MODEL"):
+            fix = "Check the chat model's id, its server's URL and its key."
+            yield diagnose("chat model", lambda: judge_checks.check_chat(Models.from_env(environ)), fix)
+
+    def _app(self, stack: Stack, app: App) -> Iterator[Diagnosis]:
+        fix = "Make a new key in the App's settings, and run `prgate setup --app-id ID --private-key FILE`."
+        yield (own := diagnose("app", lambda: github_checks.check_app(app), fix))
+        if own.status == "fail":
+            return
+        fix = "In the App's settings, make its webhook active. Then run `prgate setup`."
+        yield diagnose("deliveries", lambda: github_checks.check_app_deliveries(app, stack.webhook_url), fix)
+        names = list(self._repos)
+
+        def installed() -> str:
+            said = github_checks.check_installations(app)
+            if not names:
+                reached = (
+                    repo.full_name for each in app.installations() for repo in app.repositories(each.id)
+                )
+                names.extend(islice(filter(_allow_list(stack).allows, reached), MAX_REPOSITORIES))
+            if not names:
+                raise Problem(
+                    "the App reaches no repository that the stack allows",
+                    "Install it on one, or deploy with other AllowedOwners and AllowedRepositories.",
+                )
+            return said
+
+        yield (installations := diagnose("installation", installed, "Install the App again."))
+        for name in names if installations.status != "fail" else ():
+            yield from self._repository(stack, app.repo(name), app.id(), "Install the App on it.")
+
+    def _token(self, stack: Stack, github: GitHub, secrets: Secrets) -> Iterator[Diagnosis]:
+        fix = "Store a token that reaches the repositories, with `prgate setup --token`."
+        yield (token := diagnose("token", lambda: github_checks.check_token(github), fix))
+        names = self._repos or secrets.webhook_repositories.split()[:MAX_REPOSITORIES]
+        for repo in map(github.repo, names if token.status != "fail" else ()):
+            yield from self._repository(stack, repo, None, fix)
+            deliveries = partial(github_checks.check_repo_deliveries, repo, stack.webhook_url)
+            yield diagnose(f"deliveries of {repo.name}", deliveries, fix)
+
+    def _repository(self, stack: Stack, repo: Repo, app_id: int | None, fix: str) -> Iterator[Diagnosis]:
+        default = cache(lambda: github_checks.default_branch(repo))
+        config = cache(lambda: read_config(default()[1]))
+
+        def reached() -> str:
+            if not _allow_list(stack).allows(repo.name):
+                raise Problem("the stack ignores it", "Deploy with it in AllowedRepositories.")
+            return f"readable; its default branch is {default()[0].name}"
+
+        yield (access := diagnose(f"access to {repo.name}", reached, fix))
+        if access.status == "fail":
+            return
+        yield (loaded := self._config(f"config of {repo.name}", config))
+        if loaded.status != "fail":
+            yield diagnose(
+                f"required check of {repo.name}",
+                lambda: github_checks.check_rules(repo, default()[0], config(), app_id),
+                fix,
+            )
+
+    def _config(self, check: str, read: Callable[[], Config]) -> Diagnosis:
+        return diagnose(check, lambda: judge_checks.check_config(read(), self._version), _MEND_CONFIG)
+
+
+def _config_of(repo: Repo) -> Config:
+    return read_config(github_checks.default_branch(repo)[1])
+
+
+def _allow_list(stack: Stack) -> AllowList:
+    return AllowList.from_env(
+        {
+            "PRGATE_ALLOWED_OWNERS": stack.parameters.get("AllowedOwners", ""),
+            "PRGATE_ALLOWED_REPOSITORIES": stack.parameters.get("AllowedRepositories", ""),
+        }
+    )
