@@ -13,7 +13,7 @@ from prgate.git import Clone
 
 SIX_MONTHS = 183 * 24 * 3600
 
-_FIX = re.compile(r"\b(?:(?:bug|hot)?fix(?:e[sd]|ing)?|bug|regression|crash(?:es|ing)?)\b|🐛|🚑", re.I)
+_FIX = re.compile(r"\b(?:(?:bug|hot)?fix(?:es|ed(?!-)|ing)?|bug|regression|crash(?:es|ing)?)\b|🐛|🚑", re.I)
 _NO_BUG = re.compile(
     r"\b(?:typos?|spelling|docs?|docstrings?|documentation|comments?|readme|changelog|examples?"
     r"|typing|typed|type[ -]?(?:hint|annot|check|ignore|def|sig|info|alias)\w*|annotations?|hints?"
