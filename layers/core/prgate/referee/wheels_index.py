@@ -14,7 +14,6 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -64,17 +63,21 @@ class Index:
                 self._answers[want] = answer
         if new := [want for want in wants if want not in self._answers]:
             self._folder.mkdir(parents=True, exist_ok=True)
-            # Starting pip costs more than most downloads, but one refusal fails its whole batch.
-            if not self._download(new):
-                with ThreadPoolExecutor(4) as pool:
-                    list(pool.map(self._download, ([want] for want in new)))
+            # Starting pip costs more than most downloads, so they go together. A refusal fails them all.
+            while new:
+                self._download(new)
+                new = [want for want in new if want not in self._answers]
         return {want: self._answers[want] for want in wants}
 
-    def _download(self, wants: Sequence[Want]) -> bool:
+    def _download(self, wants: Sequence[Want]) -> None:
+        """Answers one of them at least."""
         with tempfile.TemporaryDirectory(dir=self._folder) as scratch:
-            refusal = UNREACHABLE if self._unreachable else self._run_pip(wants, Path(scratch))
+            refusal, culprit = (UNREACHABLE, "") if self._unreachable else self._run_pip(wants, Path(scratch))
             if refusal in (NO_WHEEL, PIP_FAILED) and len(wants) > 1:
-                return False
+                wants, all_wants = [want for want in wants if want.name == culprit], wants
+                if not wants:
+                    for want in all_wants:
+                        self._download([want])
             wheels = {parse_wheel_filename(path.name)[0]: path for path in Path(scratch).glob("*-any.whl")}
             for want in wants:
                 wheel = next((path for name, path in wheels.items() if name == want.name), None)
@@ -91,16 +94,15 @@ class Index:
                     kept = {"wheel": answer.name} if isinstance(answer, Path) else {"refusal": answer}
                     note.write_text(json.dumps(kept), encoding="utf-8")
                     note.replace(self._note(want))
-        return True
 
-    def _run_pip(self, wants: Sequence[Want], scratch: Path) -> str | None:
-        """None on success. pip's own words are never passed on, since they can hold an index's password."""
+    def _run_pip(self, wants: Sequence[Want], scratch: Path) -> tuple[str | None, str]:
+        """Why it failed, if it did, and on which name. pip's own words can hold an index's password."""
         pip = importlib.util.find_spec("pip")
         if pip is None or pip.origin is None:
-            return "pip is not installed beside prgate"
+            return "pip is not installed beside prgate", ""
         seconds = self._deadline - time.monotonic()
         if seconds <= 0:
-            return OUT_OF_TIME
+            return OUT_OF_TIME, ""
         command = [sys.executable, "-P", "-m", "pip", "download", "-vv", "--no-deps", "--only-binary=:all:"]
         command += ["--platform=any", "--implementation=py", "--abi=none", f"--python-version={PYTHON}"]
         command += ["--no-input", "--no-cache-dir", "--disable-pip-version-check", "--retries=1"]
@@ -118,15 +120,16 @@ class Index:
                 check=False,
             )
         except subprocess.TimeoutExpired:
-            return OUT_OF_TIME
+            return OUT_OF_TIME, ""
         if done.returncode == 0:
-            return None
+            return None, ""
         output = (done.stdout + done.stderr).decode(errors="replace")
         if _FAILED_FETCH.search(output):
             self._unreachable = "connection error" in output
-            return UNREACHABLE if self._unreachable else PIP_FAILED
-        refused = "No matching distribution" in output or "ResolutionImpossible" in output
-        return NO_WHEEL if refused else PIP_FAILED
+            return UNREACHABLE if self._unreachable else PIP_FAILED, ""
+        if absent := re.search(r"No matching distribution found for ([\w-]+)", output):
+            return NO_WHEEL, absent[1]
+        return NO_WHEEL if "requires a different Python" in output else PIP_FAILED, ""
 
     def _note(self, want: Want) -> Path:
         return self._folder / f"{_digest(str(want))}.json"
