@@ -59,6 +59,7 @@ def main() -> None:
             commits[name] += 1
             for fact in record.facts if options.hits else ():
                 print(name, record.subject.head_sha[:8], ascii(fact), file=sys.stderr)
+        print(f"{name}: {commits[name]} commits, {dict(holds[name])}", file=sys.stderr)
 
     total, count = sum(holds.values(), Counter()), commits.total()
     rules = [rule for rule, _ in total.most_common()]

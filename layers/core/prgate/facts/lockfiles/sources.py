@@ -47,7 +47,7 @@ def find_foreign_sources(change: Change, files: Sequence[FileChange], contents: 
 
 def _hashes(packages: Iterable[Package]) -> dict[str, set[Hash]]:
     """By name and version, since one release can be installed in several places."""
-    hashes = defaultdict(set)
+    hashes: dict[str, set[Hash]] = defaultdict(set)
     for package in packages:
         if package.hashes or package.sources:  # a package of the repository's own has no hash
             hashes[f"{package.name} {package.version}"].update(package.hashes)
