@@ -10,7 +10,7 @@ from collections import Counter
 import tests.conftest  # noqa: F401 (no real key or host)
 from tests.fakes.github import FakeGitHub
 from tests.fakes.model import FakeModel, Fault
-from tests.fakes.stack import PASSING, Stack
+from tests.fakes.stack import Stack
 from tests.service.world import World
 
 PULLS, DELIVERIES, FAILING, REPEATED = 200, 2000, 0.2, 0.1
@@ -92,31 +92,25 @@ def main() -> None:
         stack.settle()  # with the failures still on
 
         problems = list(world.violations())
-        checks = Counter(stack.check(pull) for pull in world.pulls if pull.state == "open")
-        verdicts, statuses = (
-            stack.lines("message", "verdict"),
-            [request.status for request in github.requests],
-        )
-        print(
-            f"{len(sent)} deliveries over {len(world.pulls)} pull requests, in {time.process_time():.0f} s of CPU"
-        )
-        print(
-            f"GitHub failed {sum(status in (None, 500, 502, 503) for status in statuses)} of {len(statuses)} calls"
-        )
-        print(f"the provider failed {model.failed} of {len(model.requests)} calls")
-        print(
-            f"{len(verdicts)} verdicts, {sum(bool(line['failed_stages']) for line in verdicts)} of them on an error; "
-            f"{len(stack.lines('message', 'retry'))} retries; "
-            f"{sum(line['dead_letters'] for line in stack.lines('dead_letters'))} dead letters"
-        )
-        print(
-            f"all was quiet {(stack.clock() - last_sent) / 60:.0f} simulated minutes after the last delivery"
-        )
-        print(f"open pull requests by check: {dict(checks)}; {sum(checks[each] for each in PASSING)} pass")
-        print(
-            "\n".join(problems) or "none lost, none pending, none wrongly passed or failed, no second comment"
-        )
+        summarise(world, len(sent), stack.clock() - last_sent)
+    print("\n".join(problems) or "none lost, none pending, none wrongly passed or failed, no second comment")
     sys.exit(bool(problems))
+
+
+def summarise(world: World, deliveries: int, seconds_to_quiet: float) -> None:
+    stack = world.stack
+    checks = Counter(stack.check(pull) for pull in world.pulls if pull.state == "open")
+    verdicts = stack.lines("message", "verdict")
+    statuses = [request.status for request in stack.github.requests]
+    failed = sum(status in (None, 500, 502, 503) for status in statuses)
+    print(f"{deliveries} deliveries over {len(world.pulls)} pull requests")
+    print(f"GitHub failed {failed} of {len(statuses)} calls")
+    print(f"the provider failed {stack.model.failed} of {len(stack.model.requests)} calls")
+    print(f"{len(verdicts)} verdicts, {sum(bool(line['failed_stages']) for line in verdicts)} on an error")
+    print(f"{len(stack.lines('message', 'retry'))} retries")
+    print(f"{sum(line['dead_letters'] for line in stack.lines('dead_letters'))} dead letters")
+    print(f"quiet {seconds_to_quiet / 60:.0f} simulated minutes after the last delivery")
+    print(f"{time.process_time():.0f} s of CPU; open pull requests by check: {dict(checks)}")
 
 
 def is_echo(event) -> bool:

@@ -108,7 +108,7 @@ class Stack:
         self.access = Access(github.url, SecretStore(manager, "secret", self.clock))
 
         self.handlers = handlers = _handlers()
-        handlers.worker.logger.registered_handler.setStream(self.output)
+        handlers.worker.logger.registered_handler.stream = self.output
         handlers.webhook.queue = self.queue
         handlers.webhook.secrets = SecretStore(manager, "secret", self.clock)
         handlers.worker.worker = Worker(

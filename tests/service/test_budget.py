@@ -52,7 +52,7 @@ def test_each_day_has_its_own(budget):
 @pytest.mark.slow
 def test_twenty_workers_racing_for_the_end_of_the_budget_never_pass_it(moto_aws):
     class OneRequestAtATime:
-        """DynamoDB applies each request atomically, and moto does not. Workers interleave between requests."""
+        """DynamoDB applies a request atomically, and moto does not. Workers interleave between them."""
 
         lock = threading.Lock()
 

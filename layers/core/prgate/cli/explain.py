@@ -70,9 +70,8 @@ def _outcome(record: Record) -> str:
 def _print_under(config: Config, name: str, record: Record, console: Console) -> None:
     other = _under(config, record)
     score = "" if other.score is None else f", score {other.score:.2f}"
-    console.print(
-        plain(""), plain(f"With {name}: {other.verdict}{score} ({_outcome(other)})", "bold"), sep="\n"
-    )
+    console.print()
+    console.print(plain(f"With {name}: {other.verdict}{score} ({_outcome(other)})", "bold"), soft_wrap=True)
     for reason in other.reasons:
         if reason.effect != "note":
             console.print(plain(f"  {reason.effect}  {reason.rule}  {reason.message}"))
