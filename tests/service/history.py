@@ -163,7 +163,8 @@ def histories(github, model, on_end=lambda machine: None):
             model.faults.clear()
             self.stack.sweep()
             self.stack.settle()
-            assert list(self.world.violations()) == []
+            violations = list(self.world.violations())
+            assert not violations, violations
 
         def teardown(self):
             if self.world:
