@@ -261,3 +261,18 @@ def test_a_merge_group_that_cannot_be_read_fails_and_leaves_the_verdict_alone(st
     stack.drain()
 
     assert (stack.check(pull, group.head_sha), stack.check(pull)) == ("failure", "success")
+
+
+def test_a_new_merge_group_costs_no_request_about_the_groups_ahead(stack, github, bank):
+    pulls = [bank.open_pull({f"{name}.txt": "fine\n"}) for name in "abc"]
+    last = bank.enqueue(*pulls)
+    *earlier, requested = github.take_events()
+    stack.deliver(*earlier)
+    stack.run()
+    github.requests.clear()
+
+    stack.deliver(requested)
+    stack.run()
+
+    assert stack.check(pulls[2], last.head_sha) == "success"
+    assert github.asked(path=last.base_sha + "/check-runs") == []

@@ -25,6 +25,7 @@ class Presence:
         self._context = context
         self._pull = pull
         self.state = state
+        self._answered = state.groups if state.phase == "settled" else ()
         self.place = self._place(pull.head.sha, pull.base_branch)
         self.checks = Checks(context.store, context.repo, context.app_id, pull.number, pull.html_url)
 
@@ -55,8 +56,7 @@ class Presence:
         """Claim the head before its other checks are read, so that one that ends later finds this claim."""
         if self.state.place != self.place:
             heads = (*(sha for sha in self.state.heads if sha != self.place.sha), self.place.sha)
-            phase = "publishing" if self.state.phase == "settled" else "waiting"
-            self.save(place=self.place, heads=heads[-REMEMBERED_HEADS:], phase=phase)
+            self.save(place=self.place, heads=heads[-REMEMBERED_HEADS:], phase=self._unsettled())
         if (own := self.checks.own(self.place)) is None:
             self.watch()
             self.checks.claim(self.place, reports.PENDING)
@@ -73,16 +73,22 @@ class Presence:
         elif not self._pull.is_open or group.base_ref != self.place.base_ref:
             self.checks.show(group, self._for_group(None))
         else:
-            self.save(groups=(*self.state.groups, group))
+            self.save(groups=(*self.state.groups, group), phase=self._unsettled())
             self.watch()
 
     def show(self, report: Report) -> None:
         self.checks.show(self.place, report)
+        answer = self._for_group(report)
         for group in self.state.groups:
-            self.checks.show(group, self._for_group(report))
+            # In a long queue, every group behind this pull request brings a job for it.
+            if group not in self._answered or self.checks.own(group) != answer:
+                self.checks.show(group, answer)
 
-    def settle(self, **changes: Any) -> None:
-        self.save(phase="settled", groups=self.state.groups[-REMEMBERED_GROUPS:], **changes)
+    def settle(self) -> None:
+        self.save(phase="settled", groups=self.state.groups[-REMEMBERED_GROUPS:])
+
+    def _unsettled(self) -> str:
+        return "waiting" if self.state.phase in ("judging", "waiting") else "publishing"
 
     def _place(self, sha: str, base_ref: str) -> Place:
         return Place(sha=sha, base_ref=base_ref, check=check_name(base_ref, self._pull.default_branch))
