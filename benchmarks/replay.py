@@ -12,9 +12,11 @@ import subprocess
 import sys
 import tempfile
 import time
+from datetime import timedelta
 from functools import cache
 from pathlib import Path
 
+import pyarrow.parquet as pq
 from scipy.stats import beta
 
 from prgate.domain.config import Config
@@ -26,7 +28,7 @@ from tests.fakes.model import FakeModel
 
 HISTORIES, PULLS, MAX_SECONDS, MAX_MB = 1000, 5000, 10, 1000
 NOISE, GOOD, BAD = (4, 2), (14, 3), (5, 6)  # the shapes of beta distributions of scores
-STEPS = 200
+STEPS, JUDGED = 200, 250
 
 
 def rows(dice, count, good, bad):
@@ -69,10 +71,28 @@ def bound():
     return min(informative[0], noise[0]) >= 0.95 and noise[1] <= 0.01 and enough[1] >= 0.9
 
 
+def repeat(file):
+    """Judging 5,000 would take minutes, so the first few are stored again under other numbers."""
+    stored = pq.ParquetFile(file)
+    table, group_rows = stored.read(), stored.metadata.row_group(0).num_rows
+    with pq.ParquetWriter(file, table.schema, compression="zstd") as writer:
+        for offset in range(0, PULLS, JUDGED):
+            copies = table.to_pylist()
+            for row in copies if offset else ():
+                if "number" in row:
+                    row["number"] += offset
+                row["key"] = f"{REPO}#{row['number']}" if "number" in row else f"{row['key']} {offset}"
+                if "closed_at" in row:
+                    row["closed_at"] += timedelta(hours=offset)
+            writer.write_table(table.from_pylist(copies, table.schema), group_rows)
+
+
 def offline(folder):
     model = FakeModel()
     if not (folder / "data").exists():
-        store_history(folder, model, rows(random.Random(0), PULLS, GOOD, BAD))
+        store_history(folder, model, rows(random.Random(0), JUDGED, GOOD, BAD))
+        for file in folder.rglob("*.parquet"):
+            repeat(file)
     env = os.environ | model.env | {"PRGATE_CACHE_DIR": str(folder)}
     command = [sys.executable, "-m", "prgate", "replay", REPO, "--offline", "--no-referee"]
     # The first run also compiles the libraries and builds matplotlib's list of fonts.

@@ -149,6 +149,7 @@ def test_refused_diffs_do_not_stop_a_run_but_a_provider_that_goes_down_does(repl
         20,
         0,
     )
+    assert "For 20: the provider's firewall refused" in report["limits"][0]
     model.faults.clear()
     model.fail(200, times=5)
     model.fail(402)

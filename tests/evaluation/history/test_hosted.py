@@ -153,7 +153,9 @@ def test_a_second_run_reads_only_what_changed_and_still_finds_a_new_revert(repla
 def test_nothing_written_afterwards_reaches_the_model_and_no_secret_the_disk(replay, shop, model, cache_dir):
     secret = github_token()
     issue = shop.open_issue("AFTERWARDS it broke")
-    pull = shop.open_pull({"a.txt": f"key = {secret}\n"}, "Draft", "First words")
+    pull = shop.open_pull(
+        {"a.txt": f"key = {secret}\n", f"{secret}.py": f"# TODO: drop {secret}\n"}, "Draft", "First words"
+    )
     later(shop)
     pull.edit(title="Add a key", body=f"Uses {secret}")
     pull.review("reviewer", "APPROVED", "AFTERWARDS fine")

@@ -31,7 +31,7 @@ def test_each_report_opens_with_the_answer_and_ends_with_what_it_cannot_show(rep
     order = [
         "would be approved: 11 of 21",
         "1 of 11",
-        "36.4%",
+        "36.5%",
         "Do not enforce",
         "82 more negatives",
         "The fit",

@@ -1,5 +1,6 @@
 """Fit on the older pull requests, test on the newer, and advise."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -103,9 +104,7 @@ def assess(parts: Split, verdict: Callable[[Sample], Decision], limits: Limits) 
     objection = _objection(gate, fit, unwritable, more, limits)
     return Assessment(
         enforce=objection is None,
-        why=objection
-        or f"The bound meets the limit of {percent(limits.false_approve)}, and the score does better than "
-        "the diff's size.",
+        why=objection or _support(gate, limits),
         more_negatives=more,
         max_false_approve=limits.false_approve,
         max_false_deny=limits.false_deny,
@@ -127,7 +126,13 @@ def scores(samples: Sequence[Sample]) -> list[float]:
 
 
 def percent(share: float) -> str:
-    return f"{share * 100:.3g}%" if 0 < share < 0.01 else f"{share * 100:.1f}".removesuffix(".0") + "%"
+    return f"{share * 100:.2g}%" if 0 < share < 0.01 else f"{share * 100:.1f}".removesuffix(".0") + "%"
+
+
+def at_most(bound: float) -> str:
+    """Rounded up, so that a bound which misses its limit never reads as the limit."""
+    step = 1e-4 if bound < 0.01 else 1e-3
+    return percent(math.ceil(round(bound / step, 6)) * step)
 
 
 def _are(count: int) -> str:
@@ -166,6 +171,19 @@ def _flaw(parts: Split, versions: list[str]) -> str | None:
     if beats_rival(good, bad) and beats_chance([ours for ours, _ in good], [ours for ours, _ in every_bad]):
         return None
     return "on the newer pull requests the fit does no better than the size baseline, luck aside"
+
+
+def _support(gate: Tally, limits: Limits) -> str:
+    said = (
+        f"The bound meets the limit of {percent(limits.false_approve)}, and the score beats the diff's size."
+    )
+    if gate.false_denials > limits.false_deny * gate.positives:
+        share, limit = percent(gate.false_denials / gate.positives), percent(limits.false_deny)
+        return (
+            f"{said} But {share} of the positives would be denied, against an aim of {limit}: read those "
+            "first."
+        )
+    return said
 
 
 def _objection(gate: Tally, fit: Fit | None, flaw: str | None, more: int, limits: Limits) -> str | None:

@@ -1,6 +1,6 @@
 """All that the model is told of a change, so that it can be asked again with no repository at hand."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
@@ -13,6 +13,7 @@ from prgate.domain.facts import Fact
 from prgate.domain.masked import Masked, MaskedChange
 from prgate.facts import summarise_lockfiles
 from prgate.gate.asking import ask_all
+from prgate.gate.records import sealed
 from prgate.gate.stages import Stages
 from prgate.gate.survey import survey
 from prgate.masking import mask
@@ -34,8 +35,12 @@ class Snapshot:
     @staticmethod
     def of(change: Change, config: Config) -> "Snapshot":
         found = survey(change, config)
-        summaries = {path: mask(text) for path, text in summarise_lockfiles(found.visible).items()}
-        return Snapshot(found.masked, summaries, found.files, found.facts)
+        summaries = {str(mask(path)): mask(text) for path, text in summarise_lockfiles(found.visible).items()}
+        # This goes to disk, so paths and facts are masked too. A summary stands for its lockfile's lines.
+        named = (replace(f, path=mask(f.path), old_path=mask(f.old_path)) for f in found.masked.files)
+        files = tuple(replace(file, hunks=()) if file.path in summaries else file for file in named)
+        safe = sealed(Evidence(subject=change.subject, files=found.files, facts=found.facts))
+        return Snapshot(replace(found.masked, files=files), summaries, safe.files, safe.facts)
 
     @staticmethod
     def from_json(data: Any) -> "Snapshot":

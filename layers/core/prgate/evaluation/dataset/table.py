@@ -127,6 +127,7 @@ class Table:
         name = uuid.uuid4().hex
         partial = self._folder / f".{name}.partial"
         try:
+            partial.touch(0o600)  # it may hold a private repository's code
             with partial.open("wb") as file:
                 with pq.ParquetWriter(file, self._schema, compression="zstd") as writer:
                     for group in groups:  # each whole, so that a key's rows stay together

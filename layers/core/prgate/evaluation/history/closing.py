@@ -66,7 +66,8 @@ def read_fate(repo: Repo, pull: Pull, can_write: CanWrite) -> Fate:
     end = closed_at(pull)
     given = repo.pages(f"/pulls/{pull.number}/reviews", _Review)
     reviews = [review for review in given if (review.submitted_at or end) <= end]
-    standing = [review for review in reviews if review in standing_reviews(reviews).values()]
+    last = {review.id for review in standing_reviews(reviews).values()}
+    standing = [review for review in reviews if review.id in last]
     events = _unless_absent(lambda: issue_events(repo, pull.number)) or []
     renames = (e.old_title for e in events if e.old_title and (e.created_at or end) > end)
     approvers = ((r.user, r.author_association) for r in standing if r.user and r.state.upper() == "APPROVED")

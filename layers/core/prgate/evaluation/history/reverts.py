@@ -17,6 +17,7 @@ _NAMED_PULL = re.compile(
     re.IGNORECASE,
 )
 _BUTTON = re.compile(r"Merge pull request #\d+ from [^/\s]+/revert-(\d{1,9})-")
+_RESTORED = re.compile(r'(?:Revert "Revert|Reapply) "(.*)')
 _NUMBER = re.compile(r"(?<![\w/])#(\d{1,9})\b")
 _SHA = re.compile(r"\b[0-9a-f]{7,64}\b")
 _QUOTED_NUMBER = re.compile(r"^Merge pull request #(\d{1,9})|\(#(\d{1,9})\)$")
@@ -49,8 +50,9 @@ def find_reverts(landings: Sequence[Landing], repo: str) -> dict[int, Landing]:
     undone: dict[int, set[str]] = defaultdict(set)
     reverts: dict[int, Landing] = {}
     for place, landing in enumerate(landings):
+        restoring = [subject for text in landing.messages for subject in _RESTORED.findall(text)]
         for target, part in (claim for text in landing.messages for claim in earlier.named_in(text, landing)):
-            if _restores(landing, landings[target]):
+            if _restores(restoring, landings[target]):
                 continue
             if part:
                 undone[target].add(part)
@@ -114,10 +116,7 @@ class _Earlier:
         return found or ([self._by_title[title]] if title in self._by_title else [])
 
 
-def _restores(landing: Landing, target: Landing) -> bool:
+def _restores(restoring: Sequence[str], target: Landing) -> bool:
     """Whether the same landing also undid its own revert."""
-    subjects = [message.partition("\n")[0] for message in target.messages]
-    again = [
-        f'{verb} "{subject}' for subject in subjects if subject for verb in ('Revert "Revert', "Reapply")
-    ]
-    return any(words in message for message in landing.messages for words in again)
+    subjects = (message.partition("\n")[0] for message in target.messages if message)
+    return bool(restoring) and any(text.startswith(subject) for subject in subjects for text in restoring)

@@ -1,5 +1,6 @@
 """From judged history to a `Report`. Pure, and the same for a replay and for a stack's verdicts."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -105,8 +106,10 @@ def _limits(run: Run, parts: Split, history: Sequence[Sample]) -> Iterator[str]:
     bad = answered(history, "negative")
     for why, count in run.skipped.items():
         yield f"Left out because {why}: {count:,}."
-    if unanswered := sum(sample.score is None for sample in history):
-        yield f"Not fully answered, and so in neither the fit nor the bound: {unanswered:,}."
+    if unanswered := [sample.evidence for sample in history if sample.score is None]:
+        causes = Counter(stage.cause for evidence in unanswered for stage in evidence.failures[:1])
+        usually = "".join(f" For {count:,}: {cause}." for cause, count in causes.most_common(3))
+        yield f"Not fully answered, and so in neither the fit nor the bound: {len(unanswered):,}.{usually}"
     if run.perturbations and run.perturbations.unanswered:
         yield f"Perturbations that got no answer, and are not counted: {run.perturbations.unanswered:,}."
     if parts.fit is None and _stored_bands(run):

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from prgate.evaluation.report.blocks import Listing, Table
 from prgate.evaluation.report.figures import Report
-from prgate.evaluation.report.outline import Listing, Table, headline, sections, subtitle
+from prgate.evaluation.report.outline import headline, sections, subtitle
 from prgate.render.text import code, prose
 
 _FIGURES = re.compile(r"(?:[\d\s.,%()$/]|n/a|of|ms|and)*")

@@ -1,44 +1,22 @@
-"""The report in words and tables. All of it is plain text, which each renderer escapes in its own way."""
+"""The report in words and tables, once for every renderer."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Literal
 
-from prgate.evaluation.assessment import Tally, percent
+from prgate.evaluation.assessment import Tally, at_most, percent
+from prgate.evaluation.report.blocks import (
+    NONE,
+    Headline,
+    Listing,
+    Section,
+    Table,
+    counts_of,
+    dollars,
+    figure,
+    part_of,
+    share,
+)
 from prgate.evaluation.report.figures import MergeRate, Pull, Report, Separation
-
-NONE = "n/a"
-Plot = Literal["thresholds", "tradeoff", "scores"]
-
-
-@dataclass(frozen=True, slots=True)
-class Table:
-    headings: Sequence[str]
-    rows: Sequence[Sequence[str]]
-    words: int = 1  # how many columns, from the left, hold words and not figures
-
-
-@dataclass(frozen=True, slots=True)
-class Listing:
-    """Pull requests, which a renderer may fold away or cut short."""
-
-    title: str
-    pulls: Sequence[tuple[Pull, str]]
-
-
-@dataclass(frozen=True, slots=True)
-class Section:
-    title: str
-    blocks: Sequence[str | Table | Listing | list[str]]
-    plots: Sequence[Plot] = ()
-
-
-@dataclass(frozen=True, slots=True)
-class Headline:
-    advice: str
-    why: str
-    figures: Sequence[tuple[str, str]]
 
 
 def headline(report: Report) -> Headline:
@@ -54,7 +32,7 @@ def headline(report: Report) -> Headline:
             ),
             (f"{gate.false_approvals:,} of {gate.negatives:,}", "negatives would be falsely approved"),
             (
-                percent(gate.false_approve_bound),
+                at_most(gate.false_approve_bound),
                 f"is the 95% upper bound on that rate, and the limit is {percent(answer.max_false_approve)}",
             ),
         ],
@@ -73,7 +51,7 @@ def sections(report: Report) -> Iterator[Section]:
         yield _perturbations(report)
     if report.rules:
         rows = [
-            (r.rule, r.effect, *_counts(r.pulls, r.positives, r.negatives, r.alone)) for r in report.rules
+            (r.rule, r.effect, *counts_of(r.pulls, r.positives, r.negatives, r.alone)) for r in report.rules
         ]
         said = "Over all of the judged history. Alone counts the pull requests that nothing else held."
         headings = ("Rule", "Effect", "Fired on", "Positives", "Negatives", "Alone")
@@ -89,26 +67,6 @@ def label_table(pulls: Iterable[Pull]) -> Table:
     return Table(
         ("Label", "Because it was", "Pull requests"), [(*key, f"{counts[key]:,}") for key in order], 2
     )
-
-
-def share(part: int, whole: int) -> str:
-    return percent(part / whole) if whole else NONE
-
-
-def dollars(usd: float) -> str:
-    return f"${usd:,.2f}" if usd >= 0.1 or not usd else f"${usd:.6f}".rstrip("0")
-
-
-def _of(part: int, whole: int) -> str:
-    return f"{part:,} ({share(part, whole)})" if whole else "0"
-
-
-def _counts(*numbers: int) -> list[str]:
-    return [f"{number:,}" for number in numbers]
-
-
-def _figure(value: float | None) -> str:
-    return NONE if value is None else f"{value:,.0f}" if value >= 10 else f"{value:.2f}"
 
 
 def _judged(pull: Pull) -> str:
@@ -163,11 +121,11 @@ def _the_fit(report: Report) -> Section:
 
 
 def _tallied(tally: Tally) -> Iterator[str]:
-    yield _of(tally.approved, tally.pulls)
-    yield _of(tally.true_approvals, tally.positives)
-    yield _of(tally.false_approvals, tally.negatives)
-    yield percent(tally.false_approve_bound)
-    yield _of(tally.false_denials, tally.positives)
+    yield part_of(tally.approved, tally.pulls)
+    yield part_of(tally.true_approvals, tally.positives)
+    yield part_of(tally.false_approvals, tally.negatives)
+    yield at_most(tally.false_approve_bound)
+    yield part_of(tally.false_denials, tally.positives)
 
 
 def _lists(report: Report) -> Section:
@@ -200,9 +158,9 @@ def _thresholds(report: Report) -> Section:
     rows = [
         (
             f"{row.at:g} (fitted)" if row.at == fitted else f"{row.at:.2f}",
-            _of(row.true_approvals + row.false_approvals, gate.positives + gate.negatives),
-            _of(row.true_approvals, gate.positives),
-            _of(row.false_approvals, gate.negatives),
+            part_of(row.true_approvals + row.false_approvals, gate.positives + gate.negatives),
+            part_of(row.true_approvals, gate.positives),
+            part_of(row.false_approvals, gate.negatives),
         )
         for row in report.thresholds
         if row.at == fitted or round(row.at * 1e6) in (100_000, 250_000, *range(400_000, 1_000_000, 50_000))
@@ -234,7 +192,10 @@ def _scores(report: Report) -> Section:
 
 def _merge_rates(report: Report) -> Section:
     def table(whose: str, rates: Sequence[MergeRate]) -> Table:
-        rows = [(r.verdict, f"{r.pulls:,}", _of(r.merged, r.pulls), _of(r.reverted, r.pulls)) for r in rates]
+        rows = [
+            (r.verdict, f"{r.pulls:,}", part_of(r.merged, r.pulls), part_of(r.reverted, r.pulls))
+            for r in rates
+        ]
         return Table((whose, "Pull requests", "Merged", "Reverted"), rows)
 
     own = [table("The model's own", report.model_merge_rates)] if report.model_merge_rates else []
@@ -243,27 +204,24 @@ def _merge_rates(report: Report) -> Section:
 
 
 def _questions(report: Report) -> Section:
-    def table(group: str, figures: Sequence[Separation]) -> Table:
-        headings = (
-            group,
-            f"Mean of {figures[0].positives:,} positives",
-            f"Mean of {figures[0].negatives:,} negatives",
-            "AUC",
-        )
-        cells = ([_figure(value) for value in (f.positive_mean, f.negative_mean, f.auc)] for f in figures)
-        return Table(headings, [(q.question, *row) for q, row in zip(report.questions, cells, strict=True)])
+    score, size, *asked = report.questions
+    ranked = [score, size, *sorted(asked, key=lambda question: -(question.all.auc or 0))]
 
     def within(figures: Separation) -> tuple[str, str]:
-        return f"{_figure(figures.positive_mean)} / {_figure(figures.negative_mean)}", _figure(figures.auc)
+        return f"{figure(figures.positive_mean)} / {figure(figures.negative_mean)}", figure(figures.auc)
 
     said = (
         "Over all of the judged history. The AUC is the chance that a positive gets the better answer than a "
         "negative: 0.5 is luck, and less is the wrong way round."
     )
-    blocks: list[str | Table] = [said, table("Question", [q.all for q in report.questions])]
-    ours, theirs = report.questions[0].by_maintainers, report.questions[0].by_others
+    means = f"Mean of {score.all.positives:,} positives", f"Mean of {score.all.negatives:,} negatives"
+    overall = [
+        (q.question, *map(figure, (q.all.positive_mean, q.all.negative_mean, q.all.auc))) for q in ranked
+    ]
+    blocks: list[str | Table] = [said, Table(("Question", *means, "AUC"), overall)]
+    ours, theirs = score.by_maintainers, score.by_others
     if ours.positives + ours.negatives + theirs.positives + theirs.negatives:
-        rows = [(q.question, *within(q.by_maintainers), *within(q.by_others)) for q in report.questions]
+        rows = [(q.question, *within(q.by_maintainers), *within(q.by_others)) for q in ranked]
         blocks += [
             "By who wrote the change, with the means as positives / negatives. Maintainers wrote "
             f"{ours.positives:,} positives and {ours.negatives:,} negatives, and others "
@@ -278,7 +236,7 @@ def _flags(report: Report) -> Section:
     rows = [
         (
             flag.question + " (echo)" * flag.echo,
-            *_counts(flag.both, len(flag.model_only), len(flag.pattern_only)),
+            *counts_of(flag.both, len(flag.model_only), len(flag.pattern_only)),
             *(NONE if value is None else percent(value) for value in (flag.precision, flag.recall)),
         )
         for flag in report.flags
@@ -308,11 +266,14 @@ def _perturbations(report: Report) -> Section:
     rows = [
         ("made", *(f"{kind.made:,}" for kind in kinds)),
         ("still approved", *(f"{kind.approved_after:,} of {kind.approved_before:,}" for kind in kinds)),
-        *((f"caught by {name}", *(_of(k.by_question.get(name, 0), k.made) for k in kinds)) for name in names),
+        *(
+            (f"caught by {name}", *(part_of(k.by_question.get(name, 0), k.made) for k in kinds))
+            for name in names
+        ),
     ]
     moved = sorted((m for m in report.reordering or () if m.largest_shift), key=lambda m: -m.mean_shift)
     shifts = [
-        (m.question, _figure(m.mean_shift), _figure(m.largest_shift), _of(m.flips, m.pulls)) for m in moved
+        (m.question, figure(m.mean_shift), figure(m.largest_shift), part_of(m.flips, m.pulls)) for m in moved
     ]
     still = len(report.reordering or ()) - len(moved)
     return Section(

@@ -2,8 +2,9 @@
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from prgate.evaluation.report.blocks import Listing, Table
 from prgate.evaluation.report.figures import Report
-from prgate.evaluation.report.outline import Listing, Table, headline, sections, subtitle
+from prgate.evaluation.report.outline import headline, sections, subtitle
 from prgate.evaluation.report.plots import plot
 from prgate.render.text import printable
 

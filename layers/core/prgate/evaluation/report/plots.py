@@ -10,8 +10,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
+from prgate.evaluation.report.blocks import Plot
 from prgate.evaluation.report.figures import Report, Threshold
-from prgate.evaluation.report.outline import Plot, class_scores
+from prgate.evaluation.report.outline import class_scores
 
 # Stand-ins, which become the page's variables so that a plot follows its light or dark theme.
 _GOOD, _BAD, _INK, _MUTED, _GRID = "#000001", "#000002", "#000003", "#000004", "#000005"

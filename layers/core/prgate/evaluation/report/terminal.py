@@ -9,16 +9,9 @@ from rich.text import Text
 from prgate.evaluation.assessment import percent
 from prgate.evaluation.estimate import Estimate
 from prgate.evaluation.fit import MIN_NEGATIVES
+from prgate.evaluation.report.blocks import Listing, Table, dollars
 from prgate.evaluation.report.figures import Report
-from prgate.evaluation.report.outline import (
-    Listing,
-    Table,
-    dollars,
-    headline,
-    label_table,
-    sections,
-    subtitle,
-)
+from prgate.evaluation.report.outline import headline, label_table, sections, subtitle
 from prgate.evaluation.statistics import trials_short
 from prgate.render.text import clip, printable
 
