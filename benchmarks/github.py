@@ -123,7 +123,11 @@ def agreement(github: FakeGitHub, path: Path) -> Counter[str]:
         github.reset()
         shop = github.repo(clone=path)
         shop.branches["main"] = base
-        shop.open_pull(head=head)
+        try:
+            shop.open_pull(head=head)
+        except subprocess.CalledProcessError:
+            counts.update(lacking_a_blob_in_the_clone=1)
+            continue
         expected = sorted(clone.change(base, head).files, key=lambda file: file.path)
         repo = github.client().repo(shop.name)
         patched = read_change(repo, 1).files
@@ -131,8 +135,7 @@ def agreement(github: FakeGitHub, path: Path) -> Counter[str]:
         rebuilt = read_change(repo, 1).files
         counts.update(commits=1, files=len(expected), identical=list(patched) == expected)
         counts.update(alike_when_rebuilt=[*map(without_hunks, rebuilt)] == [*map(without_hunks, expected)])
-        if list(patched) != expected:
-            print(f"  {path.name} {head} differs")
+        counts.update(alike=[*map(without_hunks, patched)] == [*map(without_hunks, expected)])
     return counts
 
 

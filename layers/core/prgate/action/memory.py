@@ -11,7 +11,7 @@ import zlib
 from typing import Literal
 
 from prgate.domain.errors import PrgateError
-from prgate.domain.evidence import Evidence, Stage
+from prgate.domain.evidence import Evidence, Stage, StageName
 from prgate.domain.frozen import Frozen
 from prgate.domain.record import Record
 from prgate.gate import record_of
@@ -95,6 +95,6 @@ def _packed(memory: Memory) -> str:
 def _outline(record: Record) -> Record:
     """Stands in for evidence that does not fit. It never approves, and never softens a deny."""
     lost = Stage.failed(PrgateError("its evidence was too large to keep for a later run"))
-    stages = record.stages | {"facts": lost}
+    stages: dict[StageName, Stage] = {**record.stages, "facts": lost}
     evidence = Evidence(subject=record.subject, stages=stages, standing_deny=denying_rules(record))
     return record_of(evidence, record.config)
