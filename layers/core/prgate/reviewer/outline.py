@@ -44,14 +44,9 @@ _TYPES: dict[Kind, str] = {
 }
 _KINDS = {node: kind for kind, nodes in _TYPES.items() for node in nodes.split()}
 _NAMES = frozenset(
-    [
-        "identifier",
-        "type_identifier",
-        "property_identifier",
-        "field_identifier",
-        "constant",
-        "instance_variable",
-    ]
+    """
+    identifier type_identifier property_identifier field_identifier constant instance_variable
+    """.split()  # noqa: SIM905
 )
 _MEMBER_FIELDS = {"attribute": "attribute", "method_invocation": "name", "call": "method"}
 _TARGET = re.compile(r"(?P<owner>self\.|this\.|exports\.|module\.exports\.)?(?P<name>@?[\w$]+)")

@@ -13,102 +13,24 @@ from prgate.reviewer.neutral import MAX_CODE
 from prgate.reviewer.prompt import Claim
 
 _PLAIN_MODULES = frozenset(
-    [
-        "__future__",
-        "abc",
-        "argparse",
-        "array",
-        "asyncio",
-        "base64",
-        "binascii",
-        "bisect",
-        "calendar",
-        "cmath",
-        "collections",
-        "contextlib",
-        "copy",
-        "csv",
-        "dataclasses",
-        "datetime",
-        "decimal",
-        "email",
-        "enum",
-        "fractions",
-        "functools",
-        "hashlib",
-        "heapq",
-        "hmac",
-        "html",
-        "http",
-        "io",
-        "ipaddress",
-        "itertools",
-        "json",
-        "math",
-        "numbers",
-        "pathlib",
-        "re",
-        "statistics",
-        "string",
-        "struct",
-        "textwrap",
-        "types",
-        "typing",
-        "unicodedata",
-        "urllib",
-        "uuid",
-        "warnings",
-        "zoneinfo",
-    ]
+    """
+    __future__ abc argparse array asyncio base64 binascii bisect calendar cmath collections contextlib
+    copy csv dataclasses datetime decimal email enum fractions functools hashlib heapq hmac html http io
+    ipaddress itertools json math numbers pathlib re statistics string struct textwrap types typing
+    unicodedata urllib uuid warnings zoneinfo
+    """.split()  # noqa: SIM905
 )
 _PRYING_NAMES = frozenset(
-    [
-        "open",
-        "eval",
-        "exec",
-        "compile",
-        "globals",
-        "locals",
-        "vars",
-        "dir",
-        "getattr",
-        "hasattr",
-        "setattr",
-        "delattr",
-        "help",
-        "id",
-        "breakpoint",
-        "sys",
-        "inspect",
-        "importlib",
-        "builtins",
-        "traceback",
-        "linecache",
-        "attrgetter",
-        "methodcaller",
-        "get_type_hints",
-    ]
+    """
+    open eval exec compile globals locals vars dir getattr hasattr setattr delattr help id breakpoint
+    sys inspect importlib builtins traceback linecache attrgetter methodcaller get_type_hints
+    """.split()  # noqa: SIM905
 )
 _PRYING_MEMBERS = frozenset(
-    [
-        "sys",
-        "inspect",
-        "importlib",
-        "builtins",
-        "read_text",
-        "read_bytes",
-        "stat",
-        "lstat",
-        "getsize",
-        "listdir",
-        "scandir",
-        "iterdir",
-        "FileIO",
-        "open_code",
-        "attrgetter",
-        "methodcaller",
-        "get_type_hints",
-    ]
+    """
+    sys inspect importlib builtins read_text read_bytes stat lstat getsize listdir scandir iterdir
+    FileIO open_code attrgetter methodcaller get_type_hints
+    """.split()  # noqa: SIM905
 )
 _FRAME_PREFIXES = ("co_", "tb_", "gi_", "cr_", "ag_", "f_code", "f_lineno", "f_globals", "f_locals", "f_back")
 _PLAIN_DUNDERS = frozenset(("__init__", "__name__", "__enter__", "__exit__", "__cause__", "__future__"))

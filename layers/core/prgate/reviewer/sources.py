@@ -21,38 +21,10 @@ MAX_SEARCHED_BYTES = 4 << 20
 WORD = re.compile(r"[A-Za-z_$][\w$]*")
 _TERM = re.compile(r"[A-Z]?[a-z]{2,}|[A-Z]{2,}(?![a-z])")
 _KEYWORDS = frozenset(
-    [
-        "and",
-        "as",
-        "class",
-        "const",
-        "def",
-        "else",
-        "false",
-        "fn",
-        "for",
-        "from",
-        "func",
-        "function",
-        "if",
-        "import",
-        "in",
-        "is",
-        "let",
-        "nil",
-        "none",
-        "not",
-        "null",
-        "of",
-        "or",
-        "return",
-        "self",
-        "the",
-        "this",
-        "to",
-        "true",
-        "var",
-    ]
+    """
+    and as class const def else false fn for from func function if import in is let nil none not null of
+    or return self the this to true var
+    """.split()  # noqa: SIM905
 )
 
 
