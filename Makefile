@@ -11,7 +11,7 @@ BIN := .venv/bin
 DEV := .venv/.ready
 PIN := $(UV) pip compile --quiet --universal --generate-hashes --no-header --no-annotate
 
-.PHONY: help demo test test-fast lint format lock
+.PHONY: help demo test test-fast lint format live lock
 
 help: ## List the targets
 	@grep -hE '^[a-z0-9-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | expand -t 16
@@ -29,11 +29,15 @@ lint: $(DEV) ## Check style, types and the layering
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	for handler in functions/*/app.py; do $(BIN)/mypy $$handler || exit; done
 	$(BIN)/lint-imports
 
 format: $(DEV) ## Format the code
 	$(BIN)/ruff check --fix-only --quiet .
 	$(BIN)/ruff format --quiet .
+
+live: $(DEV) ## Check the real provider with your key, for well under a cent
+	$(BIN)/python -m benchmarks.live
 
 lock:: $(UV) ## Pin the requirements files after a change to pyproject.toml
 	$(PIN) --python-version 3.11 pyproject.toml --extra eval --group dev -o requirements/dev.txt

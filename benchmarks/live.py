@@ -35,10 +35,9 @@ def main() -> None:
     records = {sample.name: judge(*prepare(sample, gateway)) for sample in SAMPLES}
     for name, record in records.items():
         use, seconds = record.model, record.timings_ms["questions"] / 1000
+        versions = ", ".join(use.versions)
         print(f"{name:15} {headline(record)}")
-        print(
-            f"{'':15} {', '.join(use.versions)}: {use.input_tokens:,} tokens, ${use.cost_usd:.5f}, {seconds:.1f} s"
-        )
+        print(f"{'':15} {versions}: {use.input_tokens:,} tokens, ${use.cost_usd:.5f}, {seconds:.1f} s")
     sys.exit("\n".join(problems(records)) or None)
 
 
