@@ -14,7 +14,7 @@ from tests.fakes.github import FakeGitHub
 from tests.fakes.model import FakeModel
 from tests.service.history import histories
 
-BATCH = 100
+BATCH = 50
 
 
 def main() -> None:
@@ -36,7 +36,11 @@ def main() -> None:
 
     # Threads make a failure hard to repeat exactly, so it is printed as found and not shrunk.
     batch = settings(
-        max_examples=BATCH, stateful_step_count=options.steps, derandomize=False, phases=[Phase.generate]
+        max_examples=BATCH,
+        stateful_step_count=options.steps,
+        derandomize=False,
+        phases=[Phase.generate],
+        report_multiple_bugs=False,
     )
     started = time.monotonic()
     with FakeGitHub() as github:
