@@ -7,6 +7,7 @@ It runs a stranger's code, so nothing that it answers is trusted.
 import base64
 import contextlib
 import gzip
+import io
 import json
 import os
 import urllib.request
@@ -91,10 +92,14 @@ def serve(event: Mapping[str, Any], runner: Runner) -> dict[str, str]:
 
 
 def _pack(job: Job) -> bytes:
-    # Latin-1 maps each byte to one character, and compresses far better than base64.
-    files = {path: content.decode("latin-1") for path, content in job.files.items()}
-    document = {"files": files, "request": dict(job.request), "seconds": job.seconds}
-    return gzip.compress(json.dumps(document).encode(), compresslevel=1, mtime=0)
+    """A line of JSON, then each file's bytes. Written in pieces, since a job can pass 100 MB."""
+    sizes = {path: len(content) for path, content in job.files.items()}
+    header = {"sizes": sizes, "request": dict(job.request), "seconds": job.seconds}
+    packed = io.BytesIO()
+    with gzip.open(packed, "wb", compresslevel=1) as stream:
+        stream.write(json.dumps(header).encode() + b"\n")
+        stream.writelines(job.files.values())
+    return packed.getvalue()
 
 
 def _job_in(event: Mapping[str, Any]) -> Job:
@@ -109,9 +114,10 @@ def _job_in(event: Mapping[str, Any]) -> Job:
             raise RefereeError(f"the sources could not be fetched: {type(error).__name__}") from None
     else:
         packed = base64.b64decode(event["job"])
-    document = json.loads(gzip.decompress(packed))
-    files = {path: content.encode("latin-1") for path, content in document["files"].items()}
-    return Job(files, document["request"], document["seconds"])
+    with gzip.open(io.BytesIO(packed)) as stream:
+        header = json.loads(stream.readline())
+        files = {path: stream.read(size) for path, size in header["sizes"].items()}
+    return Job(files, header["request"], header["seconds"])
 
 
 def _reply_in(payload: bytes) -> object:
