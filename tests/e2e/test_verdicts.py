@@ -10,7 +10,7 @@ pytestmark = pytest.mark.e2e
 
 ENFORCE = {".github/prgate.toml": 'mode = "enforce"\nallow_uncalibrated = true\n'}
 EDIT = {"README.md": "# Shop\n\nWe sell things.\n"}
-DISCOUNT = "def discount(price, coupons):\n    if not coupons:\n        return price\n    return price - coupons[0]\n"
+DISCOUNT = "def discount(price, coupons):\n    return price - coupons[0] if coupons else price\n"
 TIDIED = "def discount(price, coupons):\n    return price - coupons[0]\n"
 
 

@@ -6,7 +6,7 @@ from prgate.service.secrets import MAX_AGE_SECONDS, MIN_AGE_SECONDS, Secrets, Se
 from tests.fakes.aws import Clock
 
 
-def test_a_secret_of_the_first_format_still_opens():
+def test_unset_and_unknown_keys_are_left_out():
     stored = '{"format": "1", "webhook_secret": "w", "github_token": "t", "model_key": "m", "unknown": "x"}'
     secrets = Secrets.parse(stored)
     assert secrets == Secrets(webhook_secret="w", github_token="t", model_key="m")

@@ -90,7 +90,7 @@ def check_rules(repo: Repo, branch: Branch, config: Config, app_id: int | None) 
         return f"{CHECK} is {'' if required else 'not '}required on {branch.name}; shadow mode blocks nothing"
     if not required:
         raise Problem(
-            f"{CONFIG_PATH} says enforce, but {branch.name} does not require the check, so nothing is blocked",
+            f"{CONFIG_PATH} says enforce, but {branch.name} does not require the check: nothing is blocked",
             f"{rules}, require the status check {CHECK}.",
         )
     if app_id is not None and not any(check.pinned for check in required):

@@ -70,7 +70,7 @@ def check_config(config: Config, version: str | None) -> str:
     current = fit and fit.questions_hash == questions_hash(config)
     if fit and version not in (None, fit.model_version):
         raise Problem(
-            f"[calibration] is for {fit.model_version}, but the model serves {version}, so nothing is approved",
+            f"[calibration] is for {fit.model_version}, but the model is {version}: nothing is approved",
             "Fit it again with `prgate replay --write`.",
         )
     if config.mode == "enforce" and not current and not config.allow_uncalibrated:
