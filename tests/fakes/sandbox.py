@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from textwrap import dedent
 
 import pytest
 
@@ -25,3 +26,28 @@ def sandbox(built_sandbox, cache_dir):
     cache_dir.mkdir(parents=True, exist_ok=True)
     (cache_dir / "sandbox").symlink_to(built_sandbox)
     return WasmRunner(cache_dir)
+
+
+@pytest.fixture
+def examined(repo, sandbox):
+    """Examines the change from one set of files to another. A lone text stands for `shop.py`."""
+    from prgate.domain.config import Config
+    from prgate.referee import examine
+
+    def run(before, after, runner=sandbox, **config):
+        files = [side if isinstance(side, dict) else {"shop.py": side} for side in (before, after)]
+        files = [
+            {path: dedent(text) if isinstance(text, str) else text for path, text in side.items()}
+            for side in files
+        ]
+        return examine(repo.propose(*files), runner, Config(**config))
+
+    return run
+
+
+def statuses(report):
+    return {function.name: function.status for function in report.functions}
+
+
+def reasons(report):
+    return {function.name or function.path: function.reason for function in report.functions}

@@ -11,7 +11,7 @@ from prgate.domain.runner import JOB_FORMAT, Job
 from prgate.referee.sandbox.process import Stopped
 from prgate.referee.sandbox.workspace import Workspace
 
-WORK = 600_000  # counted steps for one function
+WORK = 2_200_000  # counted steps for one function
 RETRIES = 2
 OUT_OF_TIME = "the time budget ran out before its turn"
 
@@ -121,16 +121,18 @@ class Conductor:
         self, step: str, waiting: int, places: list[Message], sides: list[str], /, **request: Any
     ) -> Message:
         """When one input or test ends the instance, the step is taken again without it."""
-        skip: list[int] = []
+        skip: dict[int, str] = {}
         while True:
             for place in places:
                 self._load(place, sides)
             try:
-                return self._ask(step, waiting, skip=skip, tests=self.request["tests"], **request)
+                return self._ask(
+                    step, waiting, skip=list(skip.items()), tests=self.request["tests"], **request
+                )
             except Stopped as stopped:
                 if len(skip) == RETRIES or stopped.unit is None or stopped.unit in skip:
                     raise
-                skip.append(stopped.unit)
+                skip[stopped.unit] = str(stopped)
 
     def _harvest(self, targets: list[Message]) -> tuple[list[list[str]], Message]:
         """Seeds from the old version's tests, and from those that the change brings."""

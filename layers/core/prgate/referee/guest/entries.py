@@ -81,10 +81,13 @@ class Entry:
     member: str = ""
 
 
-def find_entry(values: Values, module: str, dotted: str) -> Entry | None:
+def find_entry(values: Values, module: str, dotted: str, owner: type | None) -> Entry | None:
+    """A method that `owner` inherits is used on `owner`, since that is what leads to its own methods."""
     top, *rest = dotted.split(".")
     thing = getattr(values.api.version.load(module), top, None)
-    name = values.api.names.add(module, top)
+    if rest and owner and thing in owner.__mro__ and values.api.name_of(owner):
+        thing = owner
+    name = (callable(thing) and values.api.name_of(thing)) or values.api.names.add(module, top)
     while rest and isinstance(inner := inspect.getattr_static(thing, rest[0], None), type):
         thing, name = inner, f"{name}.{rest.pop(0)}"
     member = "" if not rest or rest[0] in ("__init__", "__new__", "__post_init__") else rest[0]

@@ -11,8 +11,8 @@ from collections.abc import Iterator
 from types import FrameType
 from typing import Any
 
+from . import STALL_SECONDS, Beat
 from .api import Api
-from .search import STALL_SECONDS, Beat
 from .slicing import Slice
 from .suite import Case, Suite, Test
 from .target import focus_words
@@ -33,7 +33,8 @@ LOAD_SECONDS = 10
 def words_for(target: dict[str, Any]) -> list[str]:
     """The names by which a test would call a target."""
     names = [name for _, dotted in target["entries"] for name in dotted.split(".")]
-    return list(dict.fromkeys(name for name in names if not name.startswith("__")))
+    names += target["name"].split(".")[:-1]
+    return list(dict.fromkeys(name for name in names if not name.startswith("_")))
 
 
 class Recorder:
@@ -112,22 +113,27 @@ def harvest(api: Api, request: dict[str, Any], beat: Beat) -> list[list[str]]:
         _doctests(api, suite, targets), suite.cases(_tests(suite, targets, request["known"]))
     )
     for unit, case in enumerate(cases, 1):
-        if work > TOTAL_STEPS or unit in request["skip"] or not beat(unit, STALL_SECONDS):
+        if work > TOTAL_STEPS or not beat(unit, STALL_SECONDS):
             break
+        if unit in dict(request["skip"]):
+            continue
         recorder.start_case()
         world.reset()
         tracer.start(CASE_STEPS)
         with contextlib.suppress(BaseException):
             case()
         tracer.stop()
-        work += max(tracer.steps, 0) + CASE_COST
+        work += max(tracer.steps, 0) + CASE_COST + 2 * sum(map(len, recorder.made.values()))
         beat(unit + 1, LOAD_SECONDS)
     return recorder.chosen()
 
 
 def _tests(suite: Suite, targets: list[dict[str, Any]], known: str | None) -> list[Test]:
     """`known` is the folder of the other version, whose tests have been run already."""
-    ranked = [suite.naming(words_for(target), sorted(focus_words(target))) for target in targets]
+    ranked = [
+        suite.naming(words_for(target), sorted(focus_words(target)) + target["name"].split(".")[:-1] * 3)
+        for target in targets
+    ]
     tests = list(dict.fromkeys(filter(None, itertools.chain(*itertools.zip_longest(*ranked)))))
     if known:
         other = type(suite.sources)(suite.sources.folder.rpartition("/")[0] + "/" + known, [])

@@ -128,6 +128,10 @@ class Literals:
         if roll < 0.45 and self.numbers:
             known = self.dice.choice(self.numbers)
             return self._bounded(known) if roll < 0.12 else self.near(known)
+        if roll < 0.57 and (largest := max(map(abs, self.numbers), default=0)) >= 1000:
+            # Code that knows large numbers often treats each order of magnitude in its own way.
+            power = 10 ** self.dice.randint(0, len(str(int(largest))) + 3 if self.dice.random() < 0.5 else 40)
+            return self._bounded(power - self.dice.choice((0, 0, 1, power // 10**4, power // 10**5)))
         if roll < 0.5:
             return self._bounded(self.dice.choice(EXTREMES))
         return self.dice.choice(INTEGERS[: 7 if roll < 0.7 else None] if roll < 0.87 else FLOATS)

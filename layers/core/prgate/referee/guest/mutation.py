@@ -7,7 +7,7 @@ import itertools
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from .api import EMPTY, Parameter
+from .api import Parameter
 from .entries import Entry, use, variable_for
 from .literals import spell_number
 from .programs import WORD, Edit, Program, fresh_name, parse, splice, split
@@ -31,8 +31,10 @@ FOCUSED = 6
 
 
 class Mutation:
-    def __init__(self, values: Values, entries: list[Entry], focus: set[str]) -> None:
+    def __init__(self, values: Values, entries: list[Entry], focus: set[str], owner: type | None) -> None:
         self.values, self.entries, self.focus = values, entries, focus
+        self.owner = owner
+        self.wrappers: list[str] = []  # classes that the tests build around another object
         self.api, self.dice, self.literals = values.api, values.dice, values.literals
         self.sites = functools.lru_cache(maxsize=512)(self._sites)
 
@@ -46,11 +48,18 @@ class Mutation:
         program = parse(source)
         defined = _defined(program)
         for call in (node for node in ast.walk(program.tree) if isinstance(node, ast.Call)):
+            if call.args and all(self._built(program, one) for one in (call, call.args[0])):
+                self.wrappers += {program.text(call.func)} - {*self.wrappers, *defined}
             for node, parameter in [(call, None), *self._arguments(program, call)]:
                 text = program.text(node)
                 is_value = node is not call or isinstance(self._callee(program, call.func), type)
                 if is_value and len(text) < 200 and defined.isdisjoint(WORD.findall(text)):
                     self.values.remember(parameter.name if parameter else "", text)
+
+    def _built(self, program: Program, node: ast.expr) -> type | None:
+        """The repository's class of which the expression builds an object."""
+        kind = self._callee(program, node.func) if isinstance(node, ast.Call) else None
+        return kind if isinstance(kind, type) and self.api.is_ours(kind) else None
 
     def _sites(self, source: str) -> tuple[list[Mutator], list[float]]:
         program = parse(source)
@@ -70,6 +79,8 @@ class Mutation:
             for parameter in (spare := [one for one in parameters if one.name not in given or one.variadic]):
                 share = FOCUSED / 2 if parameter.name in self.focus else min(1, 1.5 / len(spare))
                 yield share, functools.partial(self._add_argument, program, node, parameter)
+            if kind := self._built(program, node):
+                yield from self._object_sites(program, node, kind)
             if node.keywords or len(node.args) > 1:
                 yield (
                     0.4,
@@ -86,7 +97,7 @@ class Mutation:
             isinstance(node, ast.Assign | ast.Return) and node.value and not isinstance(node.value, ast.Call)
         ):
             children = [(node.value, None)]
-        elif isinstance(node, ast.Subscript | ast.BinOp | ast.Compare | ast.Slice):
+        elif isinstance(node, ast.Subscript | ast.Compare | ast.Slice):
             children = [
                 (child, None) for child in ast.iter_child_nodes(node) if isinstance(child, ast.Constant)
             ]
@@ -94,10 +105,23 @@ class Mutation:
             share = FOCUSED / 2 if parameter_given and parameter_given.name in self.focus else 1
             yield share, functools.partial(self._replace, program, child, parameter_given)
 
+    def _object_sites(self, program: Program, call: ast.Call, kind: type) -> Iterator[tuple[float, Mutator]]:
+        if self.wrappers:
+            yield (
+                1,
+                lambda: [(*program.span(call), f"{self.dice.choice(self.wrappers)}({program.text(call)})")],
+            )
+        # What the tests do with a sibling class can be done with the target's.
+        related = self.owner and any(
+            self.api.is_ours(base) and base in kind.__mro__ for base in self.owner.__mro__
+        )
+        if related and self.owner not in kind.__mro__ and (name := self.api.name_of(self.owner)):
+            yield 0.3 if name in program.source else 10, lambda: [(*program.span(call), f"{name}()")]
+
     def _program_sites(self, program: Program) -> Iterator[tuple[float, Mutator]]:
         body, end = program.tree.body, len(program.source)
         for subject, kind, node in self._subjects(program):
-            yield 2, functools.partial(self._use, program, subject, kind, node)
+            yield 2 if len(body) < 8 else 0.5, functools.partial(self._use, program, subject, kind, node)
         for statement in body[:-1]:
             if isinstance(statement, ast.Expr):
                 start, stop = program.span(statement)
@@ -174,7 +198,10 @@ class Mutation:
         ]  # fmt: skip
 
     def _add_argument(self, program: Program, call: ast.Call, parameter: Parameter) -> list[Edit]:
-        text = self._own_word(program) if self.dice.random() < 0.15 else self.values.argument(parameter)
+        roll = self.dice.random()
+        text = self._own_word(program) if roll < 0.15 else self.values.argument(parameter)
+        if roll > 0.8:  # given, yet false: the case that `x or default` gets wrong
+            text = self.dice.choice(("''", "''", "0", "False", "[]", "{}", "None"))
         if parameter.kind is inspect.Parameter.VAR_POSITIONAL and call.args:
             end = program.span(call.args[-1])[1]
             return [(end, end, ", " + self.dice.choice((text, program.text(call.args[-1]))))]
@@ -193,7 +220,7 @@ class Mutation:
 
     def _replace(self, program: Program, node: ast.expr, parameter: Parameter | None) -> list[Edit]:
         text, roll = program.text(node), self.dice.random()
-        value = _constant(node, text)
+        value = program.value(node)
         if isinstance(value, bool) and roll < 0.7:
             new = repr(not value)
         elif isinstance(value, int | float) and roll < 0.75:
@@ -201,10 +228,12 @@ class Mutation:
             new = spell_number(number) if roll < 0.68 else self.dice.choice(RETYPES).format(value)
         elif isinstance(value, str) and roll < 0.8:
             altered = self.literals.alter(value) if roll < 0.55 else self.literals.text()
-            new = repr(altered) if roll < 0.7 else self._own_word(program)
+            new = repr(altered) if roll < 0.7 else self._own_word(program) if roll < 0.77 else f"iter({text})"
+            if roll < 0.08:  # the empty string is the corner that code most often misses
+                new = "''"
         elif isinstance(value, bytes) and roll < 0.75:
             new = repr(self.literals.alter(value.decode("latin-1")).encode("latin-1", "replace"))
-        elif value is EMPTY and roll < 0.3 and not isinstance(node, ast.Lambda | ast.Slice):
+        elif value is ... and roll < 0.3 and not isinstance(node, ast.Lambda | ast.Slice):
             new = self.dice.choice(RESHAPES).format(text)
         elif roll > 0.95 and (defined := sorted(_defined(program))):
             new = self.dice.choice(defined)
@@ -224,7 +253,7 @@ class Mutation:
             items = [program.text(item) for item in node.elts]
             like = self.dice.choice(node.elts) if items else None
             new = self._replace(program, like, None)[0][2] if like else self.values.anything(1)
-            if like and type(_constant(like, "")) is int and self.dice.random() < 0.3:
+            if like and type(program.value(like)) is int and self.dice.random() < 0.3:
                 new = f"{program.text(like)}.0"  # equal to it, so that the order among equals shows
         at, sample = self.dice.randint(0, len(items)), self.dice.sample
         items = self.dice.choice(
@@ -257,18 +286,6 @@ def removal(program: Program, parent: ast.AST, child: ast.AST) -> Edit:
     if program.source[start - 2 : start] == ", ":
         return start - (1 if isinstance(parent, ast.Tuple) and len(parent.elts) == 2 else 2), end, ""
     return start, end + (program.source[end] == ","), ""
-
-
-def _constant(node: ast.expr, text: str) -> Any:
-    if (
-        isinstance(node, ast.UnaryOp)
-        and isinstance(node.op, ast.USub)
-        and isinstance(node.operand, ast.Constant)
-    ):
-        return -node.operand.value if isinstance(node.operand.value, int | float) else EMPTY
-    if text.startswith("10 ** ") and len(text) < 10 and text[6:].isdigit():
-        return 10 ** int(text[6:])
-    return node.value if isinstance(node, ast.Constant) else EMPTY
 
 
 def _standard_parameters(callee: Any) -> list[Parameter]:

@@ -2,6 +2,7 @@
 
 import ast
 import difflib
+import functools
 from collections.abc import Iterator
 from typing import Any
 
@@ -82,6 +83,7 @@ def _target(
         "lines": {"old": lines[0], "new": lines[1]},
         "source": {"old": was.pieces if was else [], "new": now.pieces if now else []},
         "header_changed": bool(now and now.spans[0][0] in lines[1]),
+        "inserts": any(len(new) > len(old) for old, new in _edits(was, now)),
         "values": [],  # the source of the changed constants that it reads
     }
 
@@ -103,15 +105,25 @@ def _statements(nodes: list[Any], depth: int = 0, block: str = "") -> Iterator[t
             yield from _statements(getattr(node, name, []), depth + 1, name)
 
 
-def _changed_lines(was: Definition | None, now: Definition | None) -> tuple[list[int], list[int]] | None:
-    if was and now and was.text == now.text:
-        return None
+@functools.cache
+def _edits(was: Definition | None, now: Definition | None) -> list[tuple[list[int], list[int]]]:
+    """The old and the new lines of each run of statements that differs."""
     before, after = (list(_statements(side.nodes)) if side else [] for side in (was, now))
     matcher = difflib.SequenceMatcher(None, [text for text, _ in before], [text for text, _ in after], False)
-    edits = [edit for edit in matcher.get_opcodes() if edit[0] != "equal"]
-    old = [line for _, start, end, _, _ in edits for _, lines in before[start:end] for line in lines]
-    new = [line for _, _, _, start, end in edits for _, lines in after[start:end] for line in lines]
-    return (old, new) if edits else None
+    return [
+        (
+            [line for _, lines in before[old_start:old_end] for line in lines],
+            [line for _, lines in after[start:end] for line in lines],
+        )
+        for kind, old_start, old_end, start, end in matcher.get_opcodes()
+        if kind != "equal"
+    ]
+
+
+def _changed_lines(was: Definition | None, now: Definition | None) -> tuple[list[int], list[int]] | None:
+    if (was and now and was.text == now.text) or not (edits := _edits(was, now)):
+        return None
+    return [line for old, _ in edits for line in old], [line for _, new in edits for line in new]
 
 
 def _add_readers(

@@ -4,6 +4,7 @@ import ast
 import contextlib
 import math
 from collections.abc import Iterator
+from decimal import Decimal
 from types import CodeType, FrameType
 from typing import Any
 
@@ -35,8 +36,10 @@ class Probe:
     def __init__(self, tracer: Tracer, path: str, nodes: list[ast.AST]) -> None:
         self.tracer, self.file = tracer, tracer.version.folder + path
         self.comparisons: dict[int, list[CodeType]] = {}
-        self.tipped: set[tuple[CodeType, Any]] = set()
+        self.runs = 0
         for node in (node for top in nodes for node in ast.walk(top) if isinstance(node, ast.Compare)):
+            if isinstance(node.ops[0], ast.Is | ast.IsNot):
+                continue
             operands = [node.left, *node.comparators]
             calls = [call.func for call in ast.walk(node) if isinstance(call, ast.Call)]
             if all(getattr(call, "id", getattr(call, "attr", "")) in PURE_CALLS for call in calls):
@@ -56,6 +59,7 @@ class Probe:
                     with contextlib.suppress(Exception):
                         seen[id(code)] = eval(code, frame.f_globals, dict(frame.f_locals))
 
+        self.runs += 1
         self.tracer.on_line = look
         try:
             run(self.tracer, source)
@@ -63,22 +67,28 @@ class Probe:
             self.tracer.on_line = None
         return seen
 
-    def guesses(self, source: str) -> list[str]:
-        return list(dict.fromkeys(self._guesses(source)))[:MAX_GUESSES] if self.comparisons else []
+    def guesses(self, source: str) -> tuple[list[str], int]:
+        """The programs to try, and how many runs it took to find them."""
+        self.runs = 0
+        guesses = list(dict.fromkeys(self._guesses(source))) if self.comparisons else []
+        return guesses[:MAX_GUESSES], self.runs
 
     def _guesses(self, source: str) -> Iterator[str]:
         program, seen = parse(source), self._operands(source)
-        constants = [node for node in ast.walk(program.tree) if isinstance(node, ast.Constant)]
-        for node in sorted(constants, key=lambda node: -node.lineno)[:MAX_CONSTANTS] if seen else ():
-            span, value = program.span(node), node.value
+        constants = [(program.span(node), value) for node, value in program.constants()] if seen else []
+        for span, value in sorted(constants, key=lambda constant: constant[0])[-MAX_CONSTANTS:]:
             if type(value) is str:
                 yield from (splice(source, [(*span, repr(text))]) for text in _strings(value, seen))
-            elif _is_number(value):
+            quoted = type(value) is str and value.isascii() and value.isdigit() and len(value) < 200
+            value, form = (int(value), "'{}'") if quoted else (value, "{}")
+            if _is_number(value) and any(all(map(_is_number, pair)) for pair in seen.values()):
                 # Two points give the slope, and the slope gives the value at which the sides meet.
-                moved = self._operands(splice(source, [(*span, repr(value + 1))]))  # type: ignore[operator]
+                moved = self._operands(splice(source, [(*span, form.format(value + 1))]))  # type: ignore[operator]
                 for site, pair in seen.items():
                     for number in _meeting_points(value, pair, moved.get(site, pair)):
-                        yield splice(source, [(*span, spell_number(number))])
+                        yield splice(
+                            source, [(*span, form.format(number) if quoted else spell_number(number))]
+                        )
 
 
 def _is_number(value: object) -> bool:
@@ -90,9 +100,13 @@ def _meeting_points(value: Any, pair: tuple[Any, Any], moved: tuple[Any, Any]) -
         return []
     gap = pair[0] - pair[1]
     slope = moved[0] - moved[1] - gap
-    if not slope or not _is_number(meeting := value - gap / slope):
+    # Where rounding hides the slope, the left side is taken to grow in proportion.
+    meeting = value - gap / slope if slope else value * pair[1] / pair[0] if pair[0] else None
+    if meeting is None or not _is_number(meeting):
         return []
     whole = math.floor(meeting)
+    if abs(meeting) > 1e15:  # a float has no units at this size
+        return [int(Decimal(f"{meeting:.12g}"))]
     return [whole, whole + 1, whole - 1] if abs(meeting - whole) < 1e-9 else [meeting, whole, whole + 1]
 
 

@@ -6,11 +6,14 @@ import contextlib
 import functools
 import itertools
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from typing import Any
 
 from .versions import Version
 
 WORD = re.compile(r"[^\W\d]\w*")
+DEFINITIONS = (ast.ClassDef, ast.FunctionDef, ast.AsyncFunctionDef)
+NUMBER = re.compile(r"-\d[\d.]*(e[-+]\d+)?|(-?\d{1,4} \* )?\d{1,4} \*\* \d{1,3}")
 Span = tuple[int, int]
 Edit = tuple[int, int, str]
 
@@ -44,6 +47,21 @@ class Program:
     def text(self, node: ast.AST) -> str:
         start, end = self.span(node)
         return self.source[start:end]
+
+    def constants(self) -> Iterator[tuple[ast.AST, Any]]:
+        """Each literal with its value. `-1` and `10 ** 20` are one literal each."""
+        nodes: list[ast.AST] = [self.tree]
+        for node in nodes:
+            if (value := self.value(node)) is not ...:
+                yield node, value
+            elif not isinstance(node, ast.JoinedStr):
+                nodes += ast.iter_child_nodes(node)
+
+    def value(self, node: ast.AST) -> Any:
+        """`...` if the node is no literal."""
+        if isinstance(node, ast.UnaryOp | ast.BinOp) and NUMBER.fullmatch(self.text(node)):
+            return eval(self.text(node), {})
+        return node.value if isinstance(node, ast.Constant) else ...
 
     def _offset(self, line: int, column: int) -> int:
         text = self._lines[line - 1]

@@ -2,22 +2,27 @@
 
 import ast
 import dis
+import errno
 import functools
 import re
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from types import CodeType, FunctionType
 from typing import Any, NamedTuple
 
 from .programs import split
-from .snapshots import UNKNOWN, Camera, Node, Step, difference, scrub, show
+from .snapshots import MAX_NODES, UNKNOWN, Camera, Node, Step, difference, scrub, show
 from .tracing import PROGRAM, Tracer, platform_limit
 from .world import Limit, world
 
 STEPS = 20_000
+STATE_NODES = 60
 PATIENT_STEPS = 1_000_000
 RAISE = dis.opmap["RAISE_VARARGS"]
 CHANGEABLE = (ast.List, ast.Dict, ast.Set, ast.Call, ast.ListComp, ast.DictComp)
+ERROR_NUMBER = re.compile(r"(?<=\[Errno )\d{1,3}(?=\])")
+POSIX_NUMBERS = {errno.ENOENT: 2, errno.EEXIST: 17, errno.ENOTDIR: 20, errno.EISDIR: 21}  # WASI has its own
 WRONG_CALL = re.compile(r"unexpected keyword argument '(\w+)'|positional argument|keyword-only argument")
 
 
@@ -118,7 +123,8 @@ def _observe(value: object, scope: dict[str, Any], outcome: Outcome, tracer: Tra
     if camera.error and outcome.value[0] == "iterator" and outcome.value[2] == UNKNOWN:
         outcome.error = _raised(camera.error, tracer, source)
         return
-    for name, held in list(scope.items()):
+    camera.nodes = max(camera.nodes, MAX_NODES - STATE_NODES)
+    for name, held in reversed(list(scope.items())):
         # How far ahead an unfinished iterator has read is nobody's promise.
         if name[:2] != "__" and not isinstance(held, type | FunctionType):
             outcome.state[name] = UNKNOWN if camera.cut and isinstance(held, Iterator) else camera.take(held)
@@ -133,6 +139,14 @@ def _raised(error: BaseException, tracer: Tracer, source: str) -> Raised:
     code = trace.tb_frame.f_code
     own = tracer.version.owns(code.co_filename) and code.co_code[trace.tb_lasti] == RAISE
     message = scrub(str(error))
+    if (
+        sys.platform == "wasi"
+        and (number := ERROR_NUMBER.search(message))
+        and not (own and isinstance(error, OSError))
+    ):
+        if int(number[0]) not in POSIX_NUMBERS:
+            world.limit = world.limit or "it asks the system for what the sandbox lacks"
+        message = ERROR_NUMBER.sub(str(POSIX_NUMBERS.get(int(number[0]))), message)
     unfit = code.co_filename == PROGRAM and isinstance(error, NameError | AttributeError | ImportError)
     if isinstance(error, TypeError) and not own and (wrong := WRONG_CALL.search(message)):
         unfit = f"{wrong[1]}=" in source if wrong[1] else code.co_filename == PROGRAM

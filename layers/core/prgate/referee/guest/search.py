@@ -7,29 +7,30 @@ import collections
 import contextlib
 import random
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from . import STALL_SECONDS, Beat
 from .api import Api
 from .entries import Entry, find_entry, write
 from .mutation import Mutation
 from .probing import Probe
 from .running import PATIENT_STEPS, STEPS, Outcome, compiles, disagreement, run
-from .shrinking import shrink
+from .shrinking import shrink, trim
 from .target import Target, focus_words
 from .values import Values
 from .witnesses import present
 
-STALL_SECONDS = 2
 MAX_SOURCE = 8000
-INPUT_COST = 250  # in steps: what it takes to write, compile and compare one program
-AFTER_WITNESS = (40, 150, 300)  # more inputs, by its rank, in which a more telling one may turn up
+INPUT_COST = 1000  # in steps: what it takes to write, compile and compare one program
+AFTER_WITNESS = (40, 100, 300)  # more inputs, by its rank, in which a more telling one may turn up
 MAX_WITNESSES = 3
-MAX_PROBES = 25
+MAX_REPEATS = 200  # in a row, which means that there is nothing else to try
+MAX_TRIMS = 3
+TRIM_FROM = 500  # characters
+VAST_RANGE = re.compile(r"\b(range|bytes|bytearray)\([-\d, ]{0,40}(\d{5}|\*)")
 LARGE_NUMBER = re.compile(r"\d{4}|\*\* ?\d|\de\+")
-
-Beat = Callable[[int, int], bool]
 
 
 @dataclass(slots=True)
@@ -37,68 +38,74 @@ class Parent:
     source: str
     weight: float
     returns_function: bool
+    generation: int
 
 
 class Search:
-    def __init__(self, target: Target, api: Api, beat: Beat, skip: list[int]) -> None:
+    def __init__(self, target: Target, api: Api, beat: Beat, skip: dict[int, str]) -> None:
         self.target, self.pair, self.api, self.beat, self.skip = target, target.pair, api, beat, skip
         self.dice = random.Random(target.name)
         self.values = Values(api, self.dice)
         self.entries: list[Entry] = []
+        owner = target.owner()
         for module, name in target.planned["entries"]:
             with contextlib.suppress(Exception):
-                self.entries += filter(None, [find_entry(self.values, module, name)])
-        self.mutation = Mutation(self.values, self.entries, focus_words(target.planned))
+                self.entries += filter(None, [find_entry(self.values, module, name, owner)])
+        self.mutation = Mutation(self.values, self.entries, focus_words(target.planned), owner)
         self.probes = [
             Probe(tracer, target.planned["paths"][tracer.version.name], target.nodes[tracer.version.name])
             for tracer in (self.pair.old, self.pair.new)
         ]
         self.tried: set[str] = set()
-        self.features: dict[object, Parent] = {}
+        self.features: set[object] = set()
         self.parents: list[Parent] = []
         self.guesses: collections.deque[str] = collections.deque()
-        self.found: list[tuple[int, int, str]] = []
+        self.found: list[tuple[int, int, int, str]] = []
         self.unsteady: list[str] = []
         self.obstacles: collections.Counter[str] = collections.Counter()
         self.lopsided = ""  # an input that one version finishes and the other does not
-        self.work = self.reached = self.probed = 0
+        self.work = self.reached = self.probing = self.generation = self.allowance = self.trimmed = 0
         self.out_of_time = False
 
     def run(self, seeds: list[str], work: int) -> dict[str, Any]:
         self.target.teach(self.values)
-        enough = float("inf")
-        for source in self._programs(seeds):
+        enough, self.allowance = float("inf"), work
+        repeats = 0
+        for source, is_seed in self._programs(seeds, work // 4):
             self.work += INPUT_COST // 5
-            if self.work > work or len(self.tried) > enough:
+            if self.work + self.probing > work or len(self.tried) > enough or repeats > MAX_REPEATS:
                 break
-            if source in self.tried or len(source) > MAX_SOURCE or not compiles(source):
+            repeats = repeats + 1 if source in self.tried else 0
+            if repeats or len(source) > MAX_SOURCE or VAST_RANGE.search(source) or not compiles(source):
                 continue
             self.tried.add(source)
             if len(self.tried) in self.skip:
-                self.values.literals.cautious = True
+                self._note_stall(source, self.skip[len(self.tried)])
                 continue
             if not self.beat(len(self.tried), STALL_SECONDS):
                 self.out_of_time = True
                 break
             best = min(self.found, default=(len(AFTER_WITNESS),))[0]
-            self._try(source, STEPS * (10 if len(self.tried) <= len(seeds) else 1))
+            self._try(source, STEPS * (5 if is_seed else 1))
             if self.found and min(self.found)[0] < best:
                 enough = len(self.tried) + AFTER_WITNESS[min(self.found)[0]]
         return {
-            "witnesses": list(self._witnesses()),
+            "witnesses": list(self._witnesses(self.work + work // 2)),
             "disagreements": len(self.found) or len(self.unsteady),
             "inputs": self.reached,
             "obstacle": self._obstacle(),
         }
 
-    def _programs(self, seeds: list[str]) -> Iterator[str]:
-        for seed in seeds:
-            yield seed
-            with contextlib.suppress(Exception):
-                self.mutation.learn(seed)
+    def _programs(self, seeds: list[str], work_on_seeds: int) -> Iterator[tuple[str, bool]]:
+        for seed in sorted(seeds, key=lambda seed: len(seed) // 300):
+            if self.work < work_on_seeds * (1 if self.reached else 2):
+                yield seed, True
+                with contextlib.suppress(Exception):
+                    self.mutation.learn(seed)
+        started = len(self.tried)
         while self.entries or self.parents:
-            roll = self.dice.random()
-            afresh = 0.12 if self.reached and len(self.tried) > len(seeds) + 40 else 0.5
+            roll, self.generation = self.dice.random(), 0
+            afresh = 0.12 if self.reached and len(self.tried) > started + 40 else 0.5
             try:
                 if self.guesses and roll > 0.6:
                     source = self.guesses.popleft()
@@ -106,18 +113,25 @@ class Search:
                     source = write(self.values, self.dice.choice(self.entries))
                 else:
                     [parent] = self.dice.choices(self.parents, [parent.weight for parent in self.parents])
+                    parent.weight *= 0.97  # so that a newcomer gets its turn
+                    self.generation = parent.generation + 1
                     again = parent.returns_function and roll > 0.4
                     source = (self.mutation.call_result if again else self.mutation.mutate)(parent.source)
             except Exception:  # looking at judged classes runs their code
                 source = ""
-            yield source
+            yield source, False
 
     def _try(self, source: str, steps: int) -> None:
         for tracer in (self.pair.old, self.pair.new):
             self.api.names.bind(tracer.version)
-        old, new = self.pair.run(source, steps)
-        self.work += old.steps + new.steps + INPUT_COST + len(source)
-        reached = self.target.reached(source, old, new)
+        old = run(self.pair.old, source, steps)
+        self.work += old.steps + INPUT_COST + len(source)
+        if not old.limit and self.target.out_of_reach(old):
+            self._keep_if_new(source, old, old, False)
+            return
+        new = run(self.pair.new, source, steps)
+        self.work += new.steps
+        reached = self.target.reached(old, new)
         if old.limit or new.limit:
             self._note_limit(source, old, new, reached)
             return
@@ -127,7 +141,7 @@ class Search:
             self.obstacles[f"every input that reached it fails, as with {old.error.text[:120]}"] += 0
         if reached and disagreement(old, new) and self._counts(source, old, new):
             if self.pair.repeats(source, old, new):
-                self.found.append((_rank(old), len(source), source))
+                self.found.append((_rank(old, new), len(source) // 100, len(self.tried), source))
             else:
                 self.unsteady.append(source)
         self._keep_if_new(source, old, new, reached)
@@ -136,24 +150,37 @@ class Search:
         self.work += old.steps + new.steps
         return self.pair.admissible(source, old, new) and self.target.to_blame(source, old, new)
 
+    def _note_stall(self, source: str, reason: str) -> None:
+        """This input ended an earlier instance."""
+        self.obstacles[reason] += 1
+        if LARGE_NUMBER.search(source):
+            self.values.literals.cautious = True
+        else:
+            self.lopsided = self.lopsided or f"{reason}, on {_one_line(source)}"
+
     def _note_limit(self, source: str, old: Outcome, new: Outcome, reached: bool) -> None:
         limit = new.limit or old.limit
         self.obstacles[limit] += 1
         if large := LARGE_NUMBER.search(source):
             self.work += STEPS * 2 * ("memory" in limit or "large" in limit)
-            self.values.literals.cautious |= self.obstacles.total() > 3 and "32-bit" not in limit
+            self.values.literals.cautious |= self.obstacles[limit] > 3 and not re.search(
+                "32-bit|lacks", limit
+            )
         if reached and not self.lopsided and not large and (old.meaningful or new.meaningful):
             tracer = self.pair.new if new.limit else self.pair.old
             patient = run(tracer, source, PATIENT_STEPS)
             self.work += patient.steps // 4
             if patient.limit and min(old.steps, new.steps) < STEPS // 10:
-                call = source.replace("\n", "; ")[:200]
-                self.lopsided = f"{patient.limit} in the {tracer.version.name} version, on {call}"
+                self.lopsided = (
+                    f"{patient.limit} in the {tracer.version.name} version, on {_one_line(source)}"
+                )
 
     def _keep_if_new(self, source: str, old: Outcome, new: Outcome, reached: bool) -> None:
         sound = not (old.error and new.error)
         features: list[object] = [
-            (arc, min(count, 4), sound) for outcome in (old, new) for arc, count in outcome.arcs.items()
+            (arc, count if count < 16 else count.bit_length() + 16, sound)
+            for outcome in (old, new)
+            for arc, count in outcome.arcs.items()
         ]
         if features or reached:
             features.append((reached, _shape(old), _shape(new)))
@@ -162,43 +189,63 @@ class Search:
         novel = [feature for feature in features if feature not in self.features]
         if not novel:
             return
+        if reached and len(source) > TRIM_FROM and self.trimmed < MAX_TRIMS:
+            self.trimmed += 1
+            source, old = self._trimmed(source, old)
         entered = reached or self.target.entered(old)
-        weight = (8 if reached else 3 if entered else 0.5) * (1 if sound else 0.3)
-        weight /= (1 + len(source) / 300) * (1 + old.steps / 3000)
+        weight = (12 if reached else 2 if entered else 0.3) * (1 if sound else 0.3)
+        weight /= (1 + (len(source) / 300) ** 2) * (1 + old.steps / 3000)
+        weight *= max(0.7**self.generation, 0.2)  # each edit is a step away from what a caller would write
         is_function = old.value == "<callable>" or (old.value or "")[:2] == ("object", "")
-        parent = Parent(source, weight * (3 if is_function else 1), is_function)
-        self.features |= dict.fromkeys(novel, parent)
+        parent = Parent(source, weight * (3 if is_function else 1), is_function, self.generation)
+        self.features.update(novel)
         self.parents.append(parent)
-        if entered and self.probed < MAX_PROBES and len(novel) > 1:
-            self.probed += 1
-            self.work += 8 * old.steps
-            self.guesses += (guess for probe in self.probes for guess in probe.guesses(source))
+        if entered and len(novel) > 1 and self.probing < self.allowance // 10:
+            for probe in self.probes:
+                guesses, runs = probe.guesses(source)
+                self.guesses += guesses
+                self.probing += runs * (old.steps + INPUT_COST // 2)
 
-    def _witnesses(self) -> Iterator[dict[str, Any]]:
+    def _trimmed(self, source: str, outcome: Outcome) -> tuple[str, Outcome]:
+        """Without the statements that the target does not need: it then runs faster, and each edit counts."""
+        outcomes = {source: outcome}
+        lines = {line for _, _, line in outcome.arcs} & set(self.target.planned["lines"]["old"])
+
+        def holds(candidate: str) -> bool:
+            trial = outcomes[candidate] = run(self.pair.old, candidate, STEPS * 5)
+            self.work += trial.steps + INPUT_COST
+            covers = self.target.entered(trial) and lines <= {line for _, _, line in trial.arcs}
+            return covers and not trial.limit and trial.error == outcome.error
+
+        smaller = trim(source, holds)
+        return smaller, outcomes[smaller]
+
+    def _witnesses(self, work: int) -> Iterator[dict[str, Any]]:
         shown = set()
         ranked = sorted(self.found)
         # The next best are kept far apart, in case the best rests on something that does not repeat.
-        picks = [source for _, _, source in ranked[:: max(1, len(ranked) // MAX_WITNESSES)]]
+        picks = [source for *_, source in ranked[:: max(1, len(ranked) // MAX_WITNESSES)]]
         for number, source in enumerate([*picks[:MAX_WITNESSES], *sorted(self.unsteady, key=len)[:1]]):
             if number == 0 and self.found and 0 not in self.skip:
-                source = self._shrunk(source, ranked[0][0])
+                source = self._shrunk(source, ranked[0][0], work)
             self.beat(0, STALL_SECONDS * 5)
             if (exposed := self.pair.expose(source)) and exposed not in shown:
                 shown.add(exposed)
                 yield present(self.pair, exposed, self.api.names)
 
-    def _shrunk(self, source: str, rank: int) -> str:
+    def _shrunk(self, source: str, rank: int, work: int) -> str:
         own = [bool(outcome.error and not outcome.error.own) for outcome in self.pair.run(source)]
 
         def holds(candidate: str) -> bool:
-            if not self.beat(0, STALL_SECONDS * 2):
+            if self.work > work or not self.beat(0, STALL_SECONDS * 2):
                 return False
-            old, new = self.pair.run(candidate, STEPS * 10)
-            if not (disagreement(old, new) and self.target.reached(candidate, old, new)):
+            old, new = self.pair.run(candidate, STEPS * 5)
+            self.work += old.steps + new.steps + INPUT_COST
+            if not (disagreement(old, new) and self.target.reached(old, new)):
                 return False
             # Smaller must not mean sillier: no new kind of failure may come in.
             crashes = [bool(outcome.error and not outcome.error.own) for outcome in (old, new)]
-            return _rank(old) <= rank and crashes <= own and self._counts(candidate, old, new)
+            return _rank(old, new) <= rank and crashes <= own and self._counts(candidate, old, new)
 
         return shrink(source, holds)
 
@@ -215,9 +262,16 @@ class Search:
         return "the time ran out" if self.out_of_time else "no input reached the changed lines"
 
 
-def _rank(old: Outcome) -> int:
-    """What used to work is the most telling, then what was refused, then what crashed."""
-    return 0 if not old.error else 1 if old.error.own else 2
+def _one_line(source: str) -> str:
+    return source.replace("\n", "; ")[:300]
+
+
+def _rank(old: Outcome, new: Outcome) -> int:
+    """What used to work is the most telling. An argument that one version cannot make sense of is the least."""
+    crashes = [outcome.error for outcome in (old, new) if outcome.error and not outcome.error.own]
+    if any(error.kinds[0] in ("TypeError", "AttributeError") for error in crashes):
+        return 2
+    return 1 if old.error else 0
 
 
 def _shape(outcome: Outcome) -> object:

@@ -10,26 +10,40 @@ from .running import compiles
 MAX_TRIES = 400
 
 
-def shrink(source: str, holds: Callable[[str], bool]) -> str:
+Reductions = Callable[[Program], Iterator[list[Edit]]]
+
+
+def _reduce(
+    source: str, reductions: Reductions, holds: Callable[[str], bool], tried: set[str], most: int
+) -> str:
+    """One pass. After a success the same place holds the next reduction, so the pass goes on from there."""
+    place, edits = 0, list(reductions(parse(source)))
+    while place < len(edits) and len(tried) < most:
+        candidate = splice(source, edits[place])
+        if candidate not in tried and compiles(candidate):
+            tried.add(candidate)
+            if holds(candidate):
+                source, edits = candidate, list(reductions(parse(candidate)))
+                continue
+        place += 1
+    return source
+
+
+def trim(source: str, holds: Callable[[str], bool]) -> str:
+    """A quick pass over whole statements."""
     tried = {source}
-    improved = True
-    while improved and len(tried) < MAX_TRIES:
-        improved = False
+    for _ in range(3):
+        source = _reduce(source, _statements, holds, tried, MAX_TRIES // 12)
+    return source
+
+
+def shrink(source: str, holds: Callable[[str], bool]) -> str:
+    tried, before = {source}, ""
+    while source != before:
+        before = source
         for reductions in (_statements, _inlined, _parts, _constants):
-            place = 0
-            while len(tried) < MAX_TRIES:
-                # After a success the same place holds the next reduction, so the pass goes on from there.
-                candidates = [splice(source, edits) for edits in reductions(parse(source))]
-                for place, candidate in list(enumerate(candidates))[place:]:  # noqa: B020
-                    if candidate not in tried and len(tried) < MAX_TRIES and compiles(candidate):
-                        tried.add(candidate)
-                        if holds(candidate):
-                            source, improved = candidate, True
-                            break
-                else:
-                    break
-    tidy = ast.unparse(parse(source).tree).replace("\n\n", "\n")
-    return tidy if tidy != source and compiles(tidy) and holds(tidy) else source
+            source = _reduce(source, reductions, holds, tried, MAX_TRIES)
+    return ast.unparse(parse(source).tree).replace("\n\n", "\n")
 
 
 def _statements(program: Program) -> Iterator[list[Edit]]:
@@ -37,16 +51,28 @@ def _statements(program: Program) -> Iterator[list[Edit]]:
     for statement in top[:-1]:
         if isinstance(statement, ast.Expr | ast.Assign):
             yield [(program.span(statement)[0], len(source), program.text(statement.value))]
-    for block in (node.body for node in ast.walk(program.tree) if isinstance(getattr(node, "body", 0), list)):  # type: ignore[attr-defined]
+    blocks = [body for node in ast.walk(program.tree) if isinstance(body := getattr(node, "body", 0), list)]
+    groups = []
+    for block in blocks:
         removable = block[:-1] if block is top else block
-        half = len(removable) // 2
-        groups = [removable, removable[:half], removable[half:]] if half > 1 else []
-        for group in [*groups, *([one] for one in reversed(removable))]:
-            start, end = program.span(group[0])[0], program.span(group[-1])[1]
-            if len(group) < len(block):
-                yield [(source.rfind("\n", 0, start) + 1, end + 1, "")]
-            elif not isinstance(group[0], ast.Pass):
-                yield [(start, end, "pass")]
+        groups += [
+            (block, removable[at : at + size])
+            for size in _sizes(len(removable))
+            for at in range(0, len(removable), size)
+        ]
+    # What saves the most text comes first.
+    for block, group in sorted(
+        groups, key=lambda pair: program.span(pair[1][0])[0] - program.span(pair[1][-1])[1]
+    ):
+        start, end = program.span(group[0])[0], program.span(group[-1])[1]
+        if len(group) < len(block):
+            yield [(source.rfind("\n", 0, start) + 1, end + 1, "")]
+        elif not isinstance(group[0], ast.Pass):
+            yield [(start, end, "pass")]
+
+
+def _sizes(count: int) -> list[int]:
+    return sorted({1, count // 2, count // 4, count // 8} - {0}) if count else []
 
 
 def _inlined(program: Program) -> Iterator[list[Edit]]:
@@ -80,18 +106,18 @@ def _parts(program: Program) -> Iterator[list[Edit]]:
         if isinstance(node, ast.Call):
             values = [*node.args, *(keyword.value for keyword in node.keywords)]
         for value in values:
+            if isinstance(value, ast.Tuple):  # a list reads better
+                yield [(*program.span(value), f"[{program.text(value)[1:-1]}]")]
             if len(program.text(value)) > 12 and not isinstance(value, ast.Constant):
                 yield [(*program.span(value), "1")]
 
 
 def _constants(program: Program) -> Iterator[list[Edit]]:
-    for node in ast.walk(program.tree):
-        if not isinstance(node, ast.Constant) or isinstance(value := node.value, bool):
-            continue
+    for node, value in program.constants():
         simpler: list[object] = []
-        if isinstance(value, int | float) and abs(value) < 1e300:
+        if type(value) in (int, float) and abs(value) < 1e300 and len(repr(value)) > 3:
             rounded = [type(value)(float(f"{value:.{digits}g}")) for digits in (1, 2, 4)]
-            simpler = [0, 1, 2, int(value), 10, 100, *rounded, type(value)(value // 10)]
+            simpler = [1, 2, 10, 100, 0, int(value), *rounded, type(value)(value // 10)]
         elif isinstance(value, str | bytes) and len(value) > 1:
             half = len(value) // 2
             simpler = ["a"] if isinstance(value, str) else []

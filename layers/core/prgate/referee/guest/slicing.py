@@ -7,21 +7,27 @@ functions come with their source, and everything public is imported.
 import ast
 import builtins
 import contextlib
-import functools
 import inspect
-import itertools
-from collections.abc import Iterator
 from dataclasses import dataclass
-from types import CodeType, FrameType, FunctionType, MethodType, ModuleType
+from types import FrameType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 from .api import EMPTY, Api
-from .outline import FUNCTIONS, is_private
-from .programs import Program, splice
+from .outline import is_private
+from .programs import splice
 from .spelling import Unspellable, spell
 from .suite import Suite
+from .syntax import (
+    acts_on,
+    assigned_by,
+    definitions_in,
+    first_line,
+    references_in,
+    running_expression,
+    statements_before,
+    tidy,
+)
 
-DEFINITIONS = (*FUNCTIONS, ast.ClassDef)
 MAX_STATEMENTS = 30
 MAX_FOLLOW_UPS = 8
 
@@ -49,13 +55,13 @@ class Slice:
             outer.append(caller)  # a lambda's names are those of the test around it
         for one in reversed([one for one in outer if one.f_code.co_filename == file]):
             names |= one.f_locals
-        node = _running(self._tree(file), frame.f_code, frame.f_lasti)
+        node = running_expression(self._tree(file), frame.f_code, frame.f_lasti)
         self.here = Scope(names, file, node.lineno)
         if isinstance(node, ast.ClassDef):
             self._take(node, self.here)
             return "\n".join([*self.statements, f"{node.name}()"])
         last = self._rewrite(node, self.here)
-        return "\n".join([*self.statements, last])
+        return tidy("\n".join([*self.statements, last]))
 
     def _tree(self, file: str) -> ast.Module:
         path = file.removeprefix(self.api.version.folder)
@@ -65,7 +71,7 @@ class Slice:
         return file in self.api.tests or file in self.suite.trees
 
     def _rewrite(self, node: ast.AST, scope: Scope) -> str:
-        text, references = _references(node)
+        text, references = references_in(node)
         edits = []
         for parts, start, ends in references:
             new, used = self._resolve(parts, scope)
@@ -86,7 +92,8 @@ class Slice:
         with contextlib.suppress(Unspellable):
             text = spell(value)
             return (f"({text})" if text[0] == "-" or " ** " in text[:12] else text), used
-        if used == 1 and not isinstance(value, ModuleType | type | FunctionType) and self._build(name, scope):
+        is_object = not isinstance(value, ModuleType | type | FunctionType) and not self._is_record(value)
+        if used == 1 and is_object and self._build(name, scope):
             return name, 1
         text = spell(value, self._object)
         if text.isidentifier() or isinstance(value, FunctionType):
@@ -94,6 +101,8 @@ class Slice:
         if (variable := parts[used - 1]) not in self.bound:
             self.bound.add(variable)
             self.statements.append(f"{variable} = {text}")
+            if is_object:
+                self._follow(variable, statements_before(self._tree(scope.file), scope.line), scope)
         return variable, used
 
     def _importable(self, module: ModuleType) -> bool:
@@ -101,19 +110,31 @@ class Slice:
 
     def _build(self, name: str, scope: Scope) -> bool:
         """Takes the statement that last assigned a variable, and those that have used it since."""
-        earlier = _statements_before(self._tree(scope.file), scope.line)
-        places = [place for place, statement in enumerate(earlier) if name in _assigned(statement)]
+        earlier = statements_before(self._tree(scope.file), scope.line)
+        places = [place for place, statement in enumerate(earlier) if name in assigned_by(statement)]
         if not places:
             return False
-        later = [one for one in earlier[places[-1] + 1 :] if _acts_on(one, name)]
-        for statement in [earlier[places[-1]], *later[:MAX_FOLLOW_UPS]]:
-            self._take(statement, Scope(scope.names, scope.file, statement.lineno))
+        made = earlier[places[-1]]
+        self._take(made, Scope(scope.names, scope.file, made.lineno))
+        self._follow(name, earlier[places[-1] + 1 :], scope)
         return True
+
+    def _follow(self, name: str, statements: list[ast.stmt], scope: Scope) -> None:
+        for statement in [one for one in statements if acts_on(one, name)][:MAX_FOLLOW_UPS]:
+            self._take(statement, Scope(scope.names, scope.file, statement.lineno))
+
+    def _is_record(self, value: object) -> bool:
+        """An object of the tests' own that only holds data. Its attributes say more than its class does."""
+        kinds = type(value).__mro__[:-1]
+        members = [name for kind in kinds for name, member in vars(kind).items() if callable(member)]
+        homes = [getattr(inspect.getmodule(kind), "__file__", None) for kind in kinds]
+        plain = set(members) <= {"__init__", "__repr__", "__str__", "__annotate_func__"}
+        return plain and bool(getattr(value, "__dict__", None)) and all(map(self._is_test, homes))
 
     def _take(self, statement: ast.stmt, scope: Scope) -> None:
         if statement not in self.taken:
             self.taken.add(statement)
-            self.bound |= _assigned(statement)
+            self.bound |= assigned_by(statement)
             if len(self.taken) > MAX_STATEMENTS:
                 raise Unspellable
             self.statements.append(self._rewrite(statement, scope))
@@ -125,6 +146,8 @@ class Slice:
             return self.api.names.add(value.__name__, "")
         if isinstance(value, MethodType) and not is_private(value.__name__):
             return f"{spell(value.__self__, self._object)}.{value.__name__}"
+        if self._is_record(value):
+            return self._construct(value)
         if isinstance(value, type | FunctionType) and (defined := self._definition(value)):
             return defined
         shadowed = frozenset(name for name in self.bound if self.here.names.get(name) is not value)
@@ -150,9 +173,9 @@ class Slice:
         if not self._is_test(file):
             return None
         nearby = file == self.here.file and ("<locals>" in value.__qualname__ or file.endswith(">"))
-        nodes = _definitions(self._tree(file)).get(value.__name__, [])
+        nodes = definitions_in(self._tree(file)).get(value.__name__, [])
         if code:
-            nodes = [node for node in nodes if _first_line(node) == code.co_firstlineno]
+            nodes = [node for node in nodes if first_line(node) == code.co_firstlineno]
         elif nearby:
             nodes = [node for node in nodes if node.lineno <= self.here.line][-1:] or nodes
         else:
@@ -171,6 +194,12 @@ class Slice:
             raise Unspellable
         self.building.append(id(value))
         try:
+            if self._is_record(value):
+                fields = []
+                for name in (name for name in dir(value) if name[0] != "_"):
+                    with contextlib.suppress(Exception):
+                        fields.append(f"{name}={spell(getattr(value, name), self._object)}")
+                return f"SimpleNamespace({', '.join(fields)})"
             name, arguments = self._object(type(value)), []
             for parameter in self.api.parameters(type(value)):
                 held = getattr(value, parameter.name, getattr(value, f"_{parameter.name}", parameter.default))
@@ -182,116 +211,3 @@ class Slice:
             return f"{name}({', '.join(arguments)})"
         finally:
             self.building.pop()
-
-
-def _first_line(node: Any) -> int:
-    return int(min([node.lineno, *(mark.lineno for mark in getattr(node, "decorator_list", ()))]))
-
-
-@functools.lru_cache(maxsize=32)
-def _definitions(tree: ast.Module) -> dict[str, list[Any]]:
-    found: dict[str, list[Any]] = {}
-    for node in ast.walk(tree):
-        if isinstance(node, (*DEFINITIONS, ast.Lambda)):
-            found.setdefault(getattr(node, "name", "<lambda>"), []).append(node)
-    return {name: sorted(nodes, key=lambda node: node.lineno) for name, nodes in found.items()}
-
-
-def _running(tree: ast.Module, code: CodeType, offset: int) -> Any:
-    _, line, _, column = next(itertools.islice(code.co_positions(), offset // 2, None))
-    return _expression_ending(tree, line, column)
-
-
-@functools.lru_cache(maxsize=1024)
-def _expression_ending(tree: ast.Module, line: int, column: int) -> Any:
-    """The expression that ends where the running instruction does, without the assertion around it."""
-    nodes: list[Any] = [tree]
-    for node in nodes:
-        nodes += [
-            one
-            for one in ast.iter_child_nodes(node)
-            if getattr(one, "lineno", 0) <= line <= getattr(one, "end_lineno", line)
-        ]
-    ending = [
-        node
-        for node in nodes[1:]
-        if (getattr(node, "end_lineno", 0), getattr(node, "end_col_offset", 0)) == (line, column)
-    ]
-    wanted = [
-        node
-        for node in ending
-        if isinstance(node, ast.expr | ast.ClassDef) and not isinstance(node, ast.Lambda)
-    ]
-    node = (
-        next((node for node in wanted if isinstance(node, ast.ClassDef | ast.Await | ast.Call)), None)
-        or wanted[0]
-    )
-    if isinstance(node, ast.Await):
-        made = ast.Call(ast.parse("__import__('asyncio').run", mode="eval").body, [node.value], [])
-    elif isinstance(node, ast.Call) and (
-        name := getattr(node.func, "attr", getattr(node.func, "id", ""))
-    ).startswith(("assert", "raises")):
-        skip = 2 if name.endswith("Regex") else 1
-        if "aises" in name or "Warns" in name:
-            made = ast.Call(node.args[skip], node.args[skip + 1 :], node.keywords)
-        else:
-            made = ast.Compare(node.args[0], [ast.In() if name.endswith("In") else ast.Eq()], node.args[1:2])
-    else:
-        return node
-    return ast.copy_location(made, node)
-
-
-@functools.lru_cache(maxsize=2048)
-def _references(node: ast.AST) -> tuple[str, list[tuple[list[str], int, list[int]]]]:
-    """A node's text, and each free dotted name in it: its parts, its start, and where each part ends."""
-    text = ast.unparse(node).replace("__import__('asyncio')", "asyncio").replace("\n\n", "\n").strip()
-    program = Program(text)
-    nodes = list(ast.walk(program.tree))
-    inner = {one.arg for one in nodes if isinstance(one, ast.arg)} | {"asyncio"}
-    inner |= {getattr(one, "name", None) or "" for one in nodes if not isinstance(one, ast.alias)}
-    inner |= {one.asname or one.name for one in nodes if isinstance(one, ast.alias)}
-    inner |= {one.id for one in nodes if isinstance(one, ast.Name) and isinstance(one.ctx, ast.Store)}
-    above = {one.value: one for one in nodes if isinstance(one, ast.Attribute)}
-    if not isinstance(node, DEFINITIONS) and any(is_private(one.attr) for one in above.values()):
-        raise Unspellable
-    references = []
-    for name in (one for one in nodes if isinstance(one, ast.Name) and one.id not in inner):
-        chain: list[Any] = [name]
-        while chain[-1] in above:
-            chain.append(above[chain[-1]])
-        parts = [name.id, *(link.attr for link in chain[1:])]
-        references.append((parts, program.span(name)[0], [program.span(link)[1] for link in chain]))
-    return text, references
-
-
-@functools.lru_cache(maxsize=256)
-def _statements_before(tree: ast.Module, line: int) -> list[ast.stmt]:
-    """The simple statements above a line, in the module and in the functions around it."""
-
-    def flatten(statements: list[Any]) -> Iterator[ast.stmt]:
-        for node in (node for node in statements if node.lineno <= line):
-            if isinstance(node, DEFINITIONS):
-                yield from flatten(node.body) if line <= (node.end_lineno or 0) else ()
-            elif hasattr(node, "body"):
-                yield from flatten([*node.body, *getattr(node, "orelse", ())])
-            elif node.end_lineno < line:
-                yield node
-
-    return list(flatten(tree.body))
-
-
-def _assigned(statement: ast.stmt) -> set[str]:
-    if isinstance(statement, DEFINITIONS):
-        return {statement.name}
-    targets = (
-        [statement.target] if isinstance(statement, ast.AnnAssign) else getattr(statement, "targets", [])
-    )
-    names = (node for target in targets for node in ast.walk(target) if isinstance(node, ast.Name))
-    return {node.id for node in names if isinstance(node.ctx, ast.Store)}
-
-
-def _acts_on(statement: ast.stmt, name: str) -> bool:
-    """Such as `cart.add(1)`, `cart.size = 2` or `next(cart)`."""
-    if isinstance(statement, ast.Expr | ast.Assign | ast.AugAssign | ast.Delete):
-        return ast.unparse(statement).startswith((f"{name}.", f"{name}[", f"del {name}[", f"next({name}"))
-    return False

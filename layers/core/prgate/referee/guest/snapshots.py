@@ -50,6 +50,8 @@ class Camera:
             return repr(value + 0.0)  # -0.0 equals 0.0
         if value is None or kind is bool:
             return repr(value)
+        if value is ...:
+            return UNKNOWN
         if isinstance(value, enum.Enum):
             return f"{kind.__name__}.{value.name}"
         if isinstance(value, str | bytes | bytearray | list | tuple | dict | set) and len(value) > MAX_SIZE:
@@ -95,7 +97,7 @@ class Camera:
             return self._drain(value, depth, objects)
         if _is_standard(type(value)) and not isinstance(value, types.SimpleNamespace):
             return "<callable>" if callable(value) else scrub(repr(value))
-        return self._object(value, depth, objects + 1) if objects < 3 else UNKNOWN
+        return self._object(value, depth, objects + 1) if objects < 2 else UNKNOWN
 
     def _drain(self, iterator: Iterator[Any], depth: int, objects: int) -> Node:
         items, end = [], ""
@@ -117,8 +119,8 @@ class Camera:
             except Exception:
                 found[name] = ...
         seen = [
-            (name, UNKNOWN if found[name] is ... else self.take(found[name], depth, objects))
-            for name in sorted(found)
+            (name, repr(item) if item is None or type(item) is bool else self.take(item, depth, objects))
+            for name, item in sorted(found.items())
         ]
         try:
             if isinstance(value, Mapping):

@@ -1,22 +1,17 @@
-"""The steps that the host asks for. An instance takes several in a row, and keeps its modules between them."""
+"""The steps that the host asks for. An instance may take several, and keeps its modules between them.
+
+Each step imports what it alone needs, since most instances live only to run one witness.
+"""
 
 import json
 from collections.abc import Callable
 from typing import Any
 
-from . import shaking, versions
-from .api import Api
-from .harvest import harvest
-from .outline import Sources
-from .plan import plan
+from . import STALL_SECONDS, Beat, shaking, versions
 from .programs import Names
 from .running import PATIENT_STEPS, account, run
-from .search import STALL_SECONDS, Beat, Search
-from .target import Target
 from .tracing import Tracer
-from .trying import place_calls, try_call
 from .versions import Version
-from .weakening import count_kills, functions_at_risk
 from .world import world
 
 IMPORT_SECONDS = 8
@@ -38,11 +33,17 @@ class Instance:
         return self.versions[side]
 
     def plan(self, request: Message) -> Message:
+        from .outline import Sources
+        from .plan import plan
+        from .weakening import functions_at_risk
+
         old, new = (Sources(f"{self.job}/{side}", request["tests"]) for side in ("old", "new"))
         at_risk = functions_at_risk(old, new, request["changed_tests"])
         return plan(old, new, request["changed"]) | {"at_risk": at_risk}
 
     def place(self, request: Message) -> Message:
+        from .trying import place_calls
+
         return place_calls(self.job, request["paths"])
 
     def load(self, request: Message) -> Message:
@@ -51,21 +52,30 @@ class Instance:
         return {"failure": version.failure_to_load(request["module"]) or ""}
 
     def harvest(self, request: Message) -> Message:
+        from .api import Api
+        from .harvest import harvest
+
         self.names = Names(request["names"])
         api = Api(self.versions[request["side"]], self.names, request["tests"])
         return {"seeds": harvest(api, request, self.beat), "names": self.names.table}
 
     def search(self, request: Message) -> Message:
+        from .api import Api
+        from .search import Search
+        from .target import Target
+
         self.names.table |= request["names"]
         both = [self.versions["old"], self.versions["new"]]
         self.beat(0, IMPORT_SECONDS)
         for version in both:
             self.names.bind(version)
         api = Api(both[0], self.names, request["tests"])
-        search = Search(Target(request["target"], both), api, self.beat, request["skip"])
+        search = Search(Target(request["target"], both), api, self.beat, dict(request["skip"]))
         return search.run(request["seeds"], request["work"])
 
     def attempt(self, request: Message) -> Message:
+        from .trying import try_call
+
         self.beat(0, STALL_SECONDS * 3)
         return try_call([self.versions["old"], self.versions["new"]], request)
 
@@ -81,6 +91,8 @@ class Instance:
         return account(run(Tracer(version, {}), source, PATIENT_STEPS, plain=True))
 
     def kills(self, request: Message) -> Message:
+        from .weakening import count_kills
+
         return count_kills(self.version(request["side"], request["roots"]), request, self.beat)
 
 
@@ -96,7 +108,4 @@ def answer(request: Message, beat: Beat) -> str:
     except MemoryError:
         return json.dumps({"stopped": "it runs out of memory"})
     except BaseException as error:  # judged code shares this interpreter, and can break any part of it
-        import traceback
-
-        return json.dumps({"stopped": "".join(traceback.format_exception(error))[-300:]})
         return json.dumps({"stopped": world.limit or f"the search broke on {type(error).__name__}: {error}"})

@@ -76,7 +76,9 @@ class Suite:
             having = [test for test in tests if word in test.text and pattern.search(test.text)]
             for test in having:
                 scores[test] += math.log(1 + len(tests) / len(having))
-        return sorted(tests, key=lambda test: -scores[test] / (1 + len(test.text) / 2000))
+        for test in tests:
+            scores[test] *= 2 if " class " in test.text else 1  # it brings its own, which will be small
+        return sorted(tests, key=lambda test: -scores[test] / (1 + len(test.text) / 1000))
 
     def cases(self, tests: list[Test]) -> Iterator[Case]:
         for path in dict.fromkeys(test.path for test in tests):

@@ -28,7 +28,22 @@ class Target:
         }
         self.nodes = {side: _parse(text) for side, text in planned["source"].items()}
 
-    def reached(self, source: str, old: Outcome, new: Outcome) -> bool:
+    def out_of_reach(self, old: Outcome) -> bool:
+        """Whether the old version's run already shows that the new one's will meet no changed line."""
+        if (
+            self.planned["kind"] != "function"
+            or not self.planned["alone"]
+            or not self.planned["spans"]["old"]
+        ):
+            return False
+        return not (old.arcs if self.planned["inserts"] else self.reached(old, old))
+
+    def owner(self) -> type | None:
+        """The old version's class, if the target is a method."""
+        owner = self._scope(self.pair.old).get(self.name.partition(".")[0])
+        return owner if isinstance(owner, type) else None
+
+    def reached(self, old: Outcome, new: Outcome) -> bool:
         if self.planned["kind"] != "function":  # a class's own statements ran when it was imported
             return True
         return any((file, line) in self.changed for outcome in (old, new) for file, _, line in outcome.arcs)

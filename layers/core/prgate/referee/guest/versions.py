@@ -66,6 +66,15 @@ class _Inert:
             raise AttributeError(name)
         return self()
 
+    def __iter__(self) -> Iterator[Any]:
+        return iter([self()][:0])
+
+    def __lt__(self, other: object) -> bool:
+        return not self()
+
+    __gt__ = __le__ = __ge__ = __lt__
+    __or__ = __ror__ = __getitem__ = __call__
+
     def __mro_entries__(self, bases: object) -> tuple[type, ...]:
         return (type("Absent", (Exception,), {}),)
 
@@ -155,6 +164,13 @@ class Version:
                     if missing not in ABSENT.split() or missing in _Substitutes.absent:
                         raise
                     _Substitutes.absent.add(missing)
+                    self._forget(module.partition(".")[0])
+
+    def _forget(self, package: str) -> None:
+        """A package that failed to import leaves behind the modules that it had got through."""
+        for name in [] if package in sys.modules else list(self.own_modules()):
+            if name.startswith(package + "."):
+                del self.modules[name], sys.modules[name]
 
     @contextlib.contextmanager
     def loading(self) -> Iterator[None]:

@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from types import CodeType
 from typing import Any
 
+from . import STALL_SECONDS, Beat
 from .hints import function_named
 from .outline import Definition, Sources, is_private
-from .search import STALL_SECONDS, Beat
 from .suite import Case, Suite, find_tests
 from .tracing import Tracer
 from .versions import Version
@@ -82,7 +82,12 @@ def count_kills(version: Version, request: dict[str, Any], beat: Beat) -> dict[s
     passing.sort(key=lambda timed: timed[0])
     noticed: dict[str, bool] = {}
     for unit, (label, code) in enumerate(_mutants(definition, version.folder + request["path"]), 1):
-        if not function or work > TOTAL_STEPS or unit in request["skip"] or not beat(unit, STALL_SECONDS * 2):
+        if (
+            not function
+            or work > TOTAL_STEPS
+            or unit in dict(request["skip"])
+            or not beat(unit, STALL_SECONDS * 2)
+        ):
             break
         original = function.__code__
         with contextlib.suppress(ValueError):

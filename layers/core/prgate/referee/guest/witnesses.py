@@ -6,13 +6,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from .hints import well_typed
-from .programs import Names, fresh_name, parse, split
+from .programs import DEFINITIONS, Names, fresh_name, parse, split
 from .running import PATIENT_STEPS, Outcome, account, compiles, disagreement, run, same
 from .snapshots import CUT, MAX_ITEMS, Step
 from .tracing import Tracer
 from .world import world
 
-DEFINITIONS = (ast.ClassDef, ast.FunctionDef, ast.AsyncFunctionDef)
 NARROW = re.compile(r"\b(2147483647|2147483648|4294967295)\b")  # sys.maxsize and its kin on 32 bits
 
 
@@ -48,7 +47,7 @@ class Pair:
             before, after = self.run(variant, plain=True)
             texts = str(account(before)["text"]), str(account(after)["text"])
             if not disagreement(before, after) or (
-                NARROW.search("".join(texts)) and not NARROW.search(source)
+                NARROW.search(" ".join(texts)) and not NARROW.search(source)
             ):
                 continue
             if not any("at …" in text or len(text) > 400 for text in texts):

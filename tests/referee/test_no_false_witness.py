@@ -1,0 +1,170 @@
+"""Changes that must not be given a witness, and what is said about them instead."""
+
+import pytest
+
+from prgate.domain.config import Config
+from prgate.referee import examine
+from tests.fakes.sandbox import reasons, statuses
+
+pytestmark = pytest.mark.slow
+
+REFACTORS = {
+    "total": (
+        "def total(xs: list[float]):\n    t = 0\n    for x in xs:\n        t += abs(x)\n    return t",
+        "def total(xs: list[float]):\n    return sum(abs(x) for x in reversed(xs))",
+    ),
+    # Differs only for None, 0 and others that the hint rules out.
+    "empty": ("def empty(xs: list):\n    return len(xs) == 0", "def empty(xs: list):\n    return not xs"),
+    # Both fail on junk, in other words, and only the interpreter objects.
+    "first": ("def first(n):\n    return [n + n][0]", "def first(n):\n    m = n\n    return m + n"),
+    "doubles": (
+        "def doubles(xs: list[int]):\n    return map(lambda x: 2 * x, xs)",
+        "def doubles(xs: list[int]):\n    return (x + x for x in xs)",
+    ),
+    "token": (
+        "def token():\n    return (random.random(), uuid.uuid4(), time.time(), repr(object()))",
+        "def token():\n    first = random.random()\n    return first, uuid.uuid4(), time.time(), repr(object())",
+    ),
+    "scale": ("def scale(n: int):\n    return n * 2", "def scale(n: int, by=2):\n    return n * by"),
+    # No caller can pass it a negative number.
+    "_half": (
+        "def _half(n):\n    return n // 2\ndef half(n: int):\n    return _half(abs(n))",
+        "def _half(n):\n    return max(n, 0) // 2\ndef half(n: int):\n    return _half(abs(n))",
+    ),
+    "Tally.add": (
+        "class Tally:\n    def add(self, n: int):\n        self._n = n\n        self.last = n",
+        "class Tally:\n    def add(self, n: int):\n        self._count = n\n        self.last = n",
+    ),
+}
+
+
+def test_refactors_are_run_and_show_no_difference(examined):
+    before, after = (
+        "import random, time, uuid\n" + "\n".join(side) for side in zip(*REFACTORS.values(), strict=True)
+    )
+    report = examined(before, after)
+    assert report.findings == ()
+    assert statuses(report) == dict.fromkeys(REFACTORS, "no-difference")
+    assert all(function.inputs > 0 for function in report.functions)
+
+
+def test_what_turns_on_the_hash_seed_or_the_platform_is_no_witness(examined):
+    before = """
+        def tags():
+            return list({"red", "green", "blue", "cyan", "pink"})
+        def bucket(word: str):
+            return hash(word + "a")
+        def largest():
+            return __import__("sys").maxsize
+    """
+    after = """
+        def tags():
+            return sorted({"red", "green", "blue", "cyan", "pink"}, key=lambda tag: -hash(tag) % 97)
+        def bucket(word: str):
+            return hash("a" + word)
+        def largest():
+            return 2**63 - 1
+    """
+    report = examined(before, after)
+    assert report.witnesses == ()
+    assert set(statuses(report).values()) == {"not-run"}
+
+
+def test_a_sound_method_is_not_blamed_for_its_neighbour(examined):
+    source = """
+        class Cart:
+            def __init__(self):
+                self._items = []
+            def add(self, n: int):
+                self._items{}
+            def total(self):
+                return sum(self._items){}
+    """
+    report = examined(
+        source.format(".append(n)", ""), source.format(" += [n]", " + 1"), referee={"budget_seconds": 240}
+    )
+    assert statuses(report) == {"Cart.add": "no-difference", "Cart.total": "differs"}
+
+
+def test_each_function_that_cannot_run_is_listed_with_its_reason(examined):
+    before = {
+        "shop.py": "def gone():\n    return 1\ndef _unused():\n    return 1\ndef worded():\n    '''a'''\nLONE = 1\n",
+        "fast.py": "import numpy\ndef mean():\n    return 1\n",
+        "broken.py": "x = 1\n",
+        "private/keys.py": "def key():\n    return 1\n",
+        "setup.py": "def build():\n    return 1\n",
+        "web.ts": "let a = 1\n",
+        "README.md": "a\n",
+    }
+    after = {path: text.replace("1", "2") for path, text in before.items()} | {
+        "broken.py": "x = (\n",
+        "README.md": "b\n",
+    }
+    after["shop.py"] = after["shop.py"].replace("gone", "fresh").replace("'a'", "'b'")
+    report = examined(before, after, exclude=("private/",))
+    said = reasons(report)
+    assert said.pop("mean").startswith("it needs the module numpy")
+    assert said.pop("broken.py").startswith("the new version does not parse")
+    assert said == {
+        "gone": "it was removed",
+        "fresh": "it is new, and nothing that was there before calls it",
+        "_unused": "no public function or class leads to it",
+        "LONE": "no function reads it",
+        "private/keys.py": "it is excluded",
+        "setup.py": "a build script is never run",
+        "web.ts": "it is not Python",
+    }
+    assert report.findings == ()
+
+
+def test_no_difference_needs_inputs_that_reached_the_changed_lines(examined):
+    source = "import hashlib\ndef f(n: int):\n    if hashlib.md5(b'%d' % n).hexdigest() == 'a':\n        return {}\n"
+    assert reasons(examined(source.format(1), source.format(2))) == {
+        "f": "no input reached the changed lines"
+    }
+
+
+def test_the_same_change_gives_the_same_report(repo, sandbox):
+    source = "def clip(text: str, n: int):\n    return text[:n] + '…' if len(text) {} n else text\n"
+    change = repo.propose({"shop.py": source.format(">")}, {"shop.py": source.format(">=")})
+    first = examine(change, sandbox, Config())
+    assert first.witnesses
+    assert examine(change, sandbox, Config()) == first
+
+
+def test_a_spent_budget_names_what_was_not_reached(examined):
+    source = "".join(f"def f{n}(x):\n    return x{{0}}\n" for n in range(80))
+    report = examined(source.format(""), source.format(" if x else x"), referee={"budget_seconds": 2})
+    assert len(report.functions) in (1, 80)  # on a busy machine, even the file may not have been read
+    assert any("time" in (function.reason or "") for function in report.functions)
+
+
+GRADE = "def grade(score):\n    if score >= 50:\n        return 'pass'\n    return 'fail'\n"
+STRICT = "from shop import grade\ndef test_grade():\n    assert grade(50) == 'pass'\n    assert grade(49) == 'fail'\n"
+
+
+@pytest.mark.parametrize(
+    "weaker",
+    [
+        "from shop import grade\ndef test_grade():\n    assert grade(50)\n",
+        STRICT.replace("def test", "import pytest\n@pytest.mark.skip\ndef test"),
+        None,
+    ],
+)
+def test_tests_that_notice_less_are_a_finding(examined, weaker):
+    [finding] = examined({"shop.py": GRADE, "test_shop.py": STRICT}, {"test_shop.py": weaker}).findings
+    assert (finding.kind, finding.path, finding.name) == ("weakened-tests", "shop.py", "grade")
+    assert finding.before == "the tests tell apart 6 of 6 mutants"
+    assert finding.after != finding.before
+
+
+@pytest.mark.parametrize(
+    "rewritten",
+    [
+        "import pytest, shop\n@pytest.mark.parametrize('n, said', [(50, 'pass'), (49, 'fail')])\n"
+        "def test_grades(n, said):\n    assert shop.grade(n) == said\n",
+        "from shop import grade\ndef test_grade(fixture_of_a_plugin):\n    assert grade(50) == 'pass'\n",
+    ],
+)
+def test_tests_that_are_only_rewritten_or_cannot_run_here_are_no_finding(examined, rewritten):
+    assert examined({"shop.py": GRADE, "test_shop.py": STRICT}, {"test_shop.py": rewritten}).findings == ()
