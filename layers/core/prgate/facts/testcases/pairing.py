@@ -1,7 +1,7 @@
 """Finds each old test among the new ones, though it was moved, renamed or edited."""
 
 import re
-from collections import Counter, defaultdict, deque
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from itertools import islice, pairwise
 from typing import NamedTuple
@@ -42,13 +42,17 @@ def pair(old: Sequence[Declaration], new: Sequence[Declaration]) -> dict[Declara
     """The old declaration of each new one that had one. The surest likeness goes first."""
     pairs: dict[Declaration, Declaration] = {}
     for key in _KEYS:
-        waiting: dict[Hashable, deque[Declaration]] = defaultdict(deque)
-        for one in old:
-            waiting[key(one)].append(one)
-        for one in new if old else ():
-            if same := waiting.get(key(one)):
-                pairs[one] = same.popleft()
-        old = [one for same in waiting.values() for one in same]
+        if not (old and new):
+            break
+        keys = {one: key(one) for one in new}
+        wanted = set(keys.values())
+        waiting: dict[Hashable, list[Declaration]] = defaultdict(list)
+        for one in reversed(old):
+            if (found := key(one)) in wanted:
+                waiting[found].append(one)
+        pairs |= {one: same.pop() for one in new if (same := waiting.get(keys[one]))}
+        taken = set(pairs.values())
+        old = [one for one in old if one not in taken]
         new = [one for one in new if one not in pairs]
     return pairs | (_pair_similar(old, new) if old and new else {})
 
@@ -56,8 +60,9 @@ def pair(old: Sequence[Declaration], new: Sequence[Declaration]) -> dict[Declara
 def _pair_similar(old: Sequence[Declaration], new: Sequence[Declaration]) -> dict[Declaration, Declaration]:
     traits = {one: _Traits.of(one) for one in (*old, *new)}
     holders: dict[Hashable, list[Declaration]] = defaultdict(list)
+    wanted = {clue for one in old for clue in traits[one].clues()}
     for one in new:
-        for clue in traits[one].clues():
+        for clue in wanted.intersection(traits[one].clues()):
             holders[clue].append(one)
     scored = []
     for before in old:
