@@ -21,14 +21,15 @@ from scipy.stats import beta
 
 from prgate.domain.config import Config
 from prgate.evaluation.assessment import assess, split
-from prgate.evaluation.fit import Limits
-from prgate.evaluation.sample import decider
-from tests.fakes.history import REPO, samples, scoring, store_history
+from prgate.evaluation.fit import NEVER, Limits
+from prgate.evaluation.sample import Sample, decider
+from tests.fakes.history import REPO, fate, scoring, store_history
 from tests.fakes.model import FakeModel
 
 HISTORIES, PULLS, MAX_SECONDS, MAX_MB = 1000, 5000, 10, 1000
 NOISE, GOOD, BAD = (4, 2), (14, 3), (5, 6)  # the shapes of beta distributions of scores
 STEPS, JUDGED = 200, 250
+FATE = fate(1)
 
 
 def rows(dice, count, good, bad):
@@ -38,8 +39,9 @@ def rows(dice, count, good, bad):
 
 
 @cache
-def verdict(approve_at, deny_at, score):
-    return decider(Config(), (approve_at, deny_at))(scoring(score)).verdict
+def verdict(approve_at, score):
+    """deny_at has no bearing on what is approved."""
+    return decider(Config(), (approve_at, NEVER))(scoring(score)).verdict
 
 
 def simulate(name, count, sizes, good, bad, limits):
@@ -47,10 +49,10 @@ def simulate(name, count, sizes, good, bad, limits):
     held = advised = wrongly = 0
     for seed in range(count):
         dice = random.Random(f"{name} {seed}")
-        parts = split(samples(rows(dice, dice.randint(*sizes), good, bad)), limits)
-        bands = parts.fit.approve_at, parts.fit.deny_at
-        found = assess(parts, lambda sample, bands=bands: verdict(*bands, sample.score), limits)
-        truth = beta.sf(math.ceil(bands[0] * STEPS) / STEPS, *bad)
+        history = rows(dice, dice.randint(*sizes), good, bad)
+        parts = split([Sample(FATE, label, scoring(score), score, n) for label, score, n in history], limits)
+        found = assess(parts, lambda sample, fit=parts.fit: verdict(fit.approve_at, sample.score), limits)
+        truth = beta.sf(math.ceil(parts.fit.approve_at * STEPS) / STEPS, *bad)
         held += truth <= found.gate.false_approve_bound
         advised += found.enforce
         wrongly += found.enforce and truth > limits.false_approve
@@ -64,8 +66,8 @@ def simulate(name, count, sizes, good, bad, limits):
 def bound():
     print("| Answers | Histories | Pull requests | The bound held | Enforce | Enforce, truly over 5% |")
     strict = Limits(fit_false_approve=0.01)
-    informative = simulate("Informative", HISTORIES, (200, 1000), GOOD, BAD, Limits())
-    noise = simulate("Noise", HISTORIES, (200, 1000), NOISE, NOISE, Limits())
+    informative = simulate("Informative", HISTORIES, (200, 700), GOOD, BAD, Limits())
+    noise = simulate("Noise", HISTORIES, (200, 700), NOISE, NOISE, Limits())
     simulate("Informative, long", 100, (3000, 4000), GOOD, BAD, Limits())
     enough = simulate("Informative, long, fitted to 1%", 100, (3000, 4000), GOOD, BAD, strict)
     return min(informative[0], noise[0]) >= 0.95 and noise[1] <= 0.01 and enough[1] >= 0.9

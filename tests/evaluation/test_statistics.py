@@ -2,7 +2,14 @@ from math import comb
 
 import pytest
 
-from prgate.evaluation.statistics import auc, beats_chance, beats_rival, trials_short, upper_bound
+from prgate.evaluation.statistics import (
+    auc,
+    beats_chance,
+    beats_rival,
+    chance_of_lead,
+    trials_short,
+    upper_bound,
+)
 
 
 @pytest.mark.parametrize(("errors", "trials"), [(0, 1), (0, 59), (1, 20), (3, 100), (40, 41)])
@@ -30,6 +37,16 @@ def test_five_percent_takes_59_clean_negatives():
 def test_the_auc_counts_a_tie_as_half_and_needs_both_classes():
     assert auc([3, 2], [2, 1]) == 3.5 / 4
     assert (auc([1], [2]), auc([1], [])) == (0, None)
+
+
+@pytest.mark.parametrize(
+    "table", [[[8, 2], [1, 5]], [[0, 9], [3, 3]], [[40, 900], [9, 400]], [[3, 0], [0, 0]]]
+)
+def test_the_chance_of_a_lead_is_fishers(table):
+    (a, b), (c, d) = table
+    tail = sum(comb(a + b, k) * comb(c + d, a + c - k) for k in range(a, a + c + 1))
+    groups = ([True] * yes + [False] * no for yes, no in table)
+    assert chance_of_lead(*groups) == pytest.approx(tail / comb(a + b + c + d, a + c))
 
 
 def test_a_lead_of_one_pull_request_is_luck_and_a_lead_of_many_is_not():

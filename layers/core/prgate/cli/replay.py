@@ -1,5 +1,6 @@
 """`prgate replay`."""
 
+import gc
 import math
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -66,6 +67,7 @@ def replay(
     from prgate.evaluation.replay import Replay, Settings
     from prgate.evaluation.report.building import build_report
 
+    gc.set_threshold(100_000)  # thousands of records stay alive, and scanning them took a quarter of a run
     limits = calibration.limits_of(max_false_approve, max_false_deny, fit_false_approve)
     if not 0 <= budget_usd < math.inf:
         raise InputError("--budget-usd must be a number from 0 up")
