@@ -6,6 +6,8 @@ The names in `__all__` are the public API. Every module is internal, and may cha
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from prgate.domain.version import __version__ as __version__
+
 if TYPE_CHECKING:
     from prgate.api import judge
     from prgate.domain.config import Config
@@ -14,7 +16,6 @@ if TYPE_CHECKING:
     from prgate.gate import parse_config
     from prgate.policy import decide
 
-__version__ = "0.1.0"
 __all__ = ["Config", "PrgateError", "Record", "decide", "judge", "parse_config"]
 
 # Lazy, since the webhook function imports this package and must not pay for pydantic or httpx.

@@ -7,8 +7,8 @@ from typing import Annotated, Any, NoReturn
 import typer
 from typer.core import TyperCommand, TyperGroup
 
-from prgate import __version__
 from prgate.domain.errors import PrgateError
+from prgate.domain.version import __version__
 
 COMMANDS = {
     "judge": "Judge a local branch or a pull request.",

@@ -11,11 +11,11 @@ from functools import partial
 
 import httpx
 
+from prgate.domain.addresses import is_loopback
 from prgate.domain.errors import GitHubError
 from prgate.domain.frozen import Frozen
 from prgate.domain.tree import Entry
 from prgate.github.client import Repo, side_by_side
-from prgate.github.hosts import is_loopback
 
 MIN_QUERY_BLOBS = 3
 MAX_QUERY_BLOBS = 100

@@ -13,6 +13,7 @@ from urllib.parse import urlsplit
 import httpx
 from pydantic import TypeAdapter, ValidationError
 
+from prgate.domain.addresses import is_loopback
 from prgate.domain.errors import GitHubError, InputError
 from prgate.github import hosts
 from prgate.github.failures import ApiError, limit_wait, one_line, refusal
@@ -58,7 +59,7 @@ class GitHub:
         api_url = hosts.checked_api_url(env.get("GITHUB_API_URL") or hosts.PUBLIC_API)
         site = urlsplit(hosts.web_url(api_url)).netloc
         # A pasted URL must never choose where the token goes.
-        if host not in (None, site) and not hosts.is_loopback(api_url):
+        if host not in (None, site) and not is_loopback(api_url):
             wanted = hosts.api_url_of(str(host))
             raise InputError(f"the pull request is on {host}, not {site}: set GITHUB_API_URL={wanted}")
         return cls(api_url, env.get("GITHUB_TOKEN") or _token_of_gh(site))
@@ -272,7 +273,7 @@ def _describe(request: httpx.Request) -> str:
 
 
 def _connect(api_url: str, timeout: float) -> httpx.Client:
-    local = hosts.is_loopback(api_url) and api_url.startswith("http:")
+    local = is_loopback(api_url) and api_url.startswith("http:")
     return httpx.Client(
         headers={
             "Accept": "application/vnd.github+json",

@@ -4,11 +4,11 @@ import re
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
+from prgate.domain.addresses import is_loopback
 from prgate.domain.errors import InputError
 
 PUBLIC_API = "https://api.github.com"
 
-_LOOPBACK = {"127.0.0.1", "::1", "localhost"}
 _REPO = r"(?P<repo>[A-Za-z0-9][\w-]{0,99}/(?!\.\.?(?:[/#]|$))[\w.-]{1,100})"
 _NUMBER = r"(?P<number>[1-9][0-9]{0,9})"
 _SHORT = re.compile(rf"{_REPO}#{_NUMBER}", re.ASCII)
@@ -36,10 +36,6 @@ def parse_pull_ref(text: str) -> PullRef | None:
 
 def is_repo_name(text: str) -> bool:
     return re.fullmatch(_REPO, text, re.ASCII) is not None
-
-
-def is_loopback(url: str) -> bool:
-    return urlsplit(url).hostname in _LOOPBACK
 
 
 def checked_api_url(url: str) -> str:

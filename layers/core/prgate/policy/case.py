@@ -8,7 +8,7 @@ from prgate.domain.config import Config
 from prgate.domain.evidence import Evidence
 from prgate.domain.globs import matches
 from prgate.domain.questions import Question
-from prgate.policy.profiles import Profile, is_calibrated, pick_profile, profiles_in_force, score_of
+from prgate.policy.profiles import Profile, is_calibrated, pick_profile, profile_named, score_of
 from prgate.rubric import questions_in_force
 
 
@@ -27,7 +27,7 @@ class Case:
     def of(cls, evidence: Evidence, config: Config) -> Self:
         questions = questions_in_force(config)
         name = pick_profile(evidence.files, config)
-        profile = profiles_in_force(config)[name]
+        profile = profile_named(name, config)
         if (calibrated := is_calibrated(evidence, config)) and (fit := config.calibration):
             profile = replace(profile, approve_at=fit.approve_at, deny_at=fit.deny_at)
         score = score_of(evidence.answers, profile, questions)

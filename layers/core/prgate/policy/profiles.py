@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from prgate.domain.config import Config
 from prgate.domain.evidence import Answer, ChangedFile, Evidence
@@ -37,16 +38,15 @@ BUILT_IN = {
 
 
 def profiles_in_force(config: Config) -> dict[str, Profile]:
+    return {name: profile_named(name, config) for name in config.profiles | BUILT_IN}
+
+
+def profile_named(name: str, config: Config) -> Profile:
     """A profile's own table wins over the top-level bands, and those over ours."""
-    profiles = {}
-    for name in config.profiles | BUILT_IN:
-        profile = BUILT_IN.get(name, BUILT_IN["balanced"])
-        for source in (config, config.profiles.get(name)):
-            for key in ("weights", "approve_at", "deny_at", "paths"):
-                if (value := getattr(source, key, None)) is not None:
-                    profile = replace(profile, **{key: value})
-        profiles[name] = profile
-    return profiles
+    given = {"approve_at": config.approve_at, "deny_at": config.deny_at}
+    own = {key: value for key, value in config.profiles.get(name, ()) if value is not None}
+    changes: dict[str, Any] = {key: value for key, value in given.items() if value is not None} | own
+    return replace(BUILT_IN.get(name, BUILT_IN["balanced"]), **changes)
 
 
 def pick_profile(files: Sequence[ChangedFile], config: Config) -> str:

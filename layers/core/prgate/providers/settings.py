@@ -4,10 +4,10 @@ import math
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from ipaddress import ip_address
 from typing import Self
 from urllib.parse import urlsplit
 
+from prgate.domain.addresses import is_loopback
 from prgate.domain.errors import InputError
 
 DEFAULT_MODEL = "jev-1.13.0"
@@ -50,14 +50,6 @@ class Models:
             tuple(_chat(values, name) for name in names),
             _chat(values, embedding) if embedding else None,
         )
-
-
-def is_loopback(url: str) -> bool:
-    host = urlsplit(url).hostname or ""
-    try:
-        return ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 def _decision(values: Mapping[str, str]) -> Endpoint | None:

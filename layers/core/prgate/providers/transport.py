@@ -14,8 +14,9 @@ from typing import Any
 
 import httpx
 
+from prgate.domain.addresses import is_loopback
 from prgate.domain.errors import ModelError, TooLongError
-from prgate.providers.settings import Endpoint, is_loopback
+from prgate.providers.settings import Endpoint
 
 _MAX_REPLY_BYTES = 16 << 20
 _FINAL = {

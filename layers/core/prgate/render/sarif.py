@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
-from prgate import __version__
 from prgate.domain.record import Record
+from prgate.domain.version import __version__
 from prgate.render import wording
 from prgate.render.markdown import rule_url
 from prgate.render.text import printable
