@@ -47,6 +47,16 @@ def test_a_module_is_found_in_a_distribution_of_another_name(fetch, index):
     assert modules(found) == {"hammer/__init__.py", "nail.py"}
 
 
+def test_an_extra_that_only_a_function_imports_comes_only_if_it_is_light(fetch, index):
+    index.publish("widgets", requires=["a", "b", "c", "d"])
+    index.publish("light")
+    project = '[project]\noptional-dependencies.more = ["widgets", "light"]\n'
+    found = fetch({"pyproject.toml": project}, "def show():\n    import widgets, light\n")
+    assert modules(found) == {"light.py"}
+    assert "it is optional" in found.missing["widgets"]
+    assert "/simple/a/" not in index.requests
+
+
 def test_what_the_base_does_not_declare_is_never_asked_for(fetch, index):
     index.publish("added")
     found = fetch({"shop.py": ""}, "import added\nimport shop\n")

@@ -19,6 +19,7 @@ from prgate.referee.wheels_index import NO_WHEEL, PYTHON, Index, Want
 MAX_PACKAGES = 80
 MAX_GUESSES = 20  # distributions of one purpose that are fetched just to see which modules they hold
 MAX_TOTAL_BYTES = 96 << 20
+MAX_OPTIONAL_NEEDS = 3
 UNDECLARED = "no pure-Python wheel that the base commit declares holds it"
 
 _SANDBOX = {
@@ -135,7 +136,17 @@ class _Resolver:
     def provide(self, imports: Mapping[str, bool], own: set[str]) -> Dependencies:
         names = {each.requirement.name for each in self._declarations.requirements} | set(self._refused)
         namesakes = {module: _namesakes(module, sorted(names)) for module in imports}
-        self._resolve({name for group in namesakes.values() for name in group if name in self._claims})
+        named = {name for group in namesakes.values() for name in group if name in self._claims}
+        needed = {each.requirement.name for each in self._declared if each.purpose == Purpose.RUNTIME}
+        needed.update(name for module, always in imports.items() if always for name in namesakes[module])
+        self._resolve(named & needed)
+        # An extra that only some function imports, such as a notebook's widgets, must not bring a whole stack.
+        for name in self._resolve(named - needed - self._wheels.keys(), deep=False):
+            requires = self._wheels[name].requires if name in self._wheels else ()
+            needs = {need.name for need in requires if _applies(need)}
+            if len(needs - self._wheels.keys() - self._present) > MAX_OPTIONAL_NEEDS:
+                del self._wheels[name]
+                self._refused[name] = "it is optional, and needs many other packages"
         # Only its wheel tells which modules a distribution holds, so look further for those still absent.
         unexplained = {module for module in imports if module not in own and not namesakes[module]}
         for purpose in (Purpose.RUNTIME, Purpose.TEST, Purpose.OPTIONAL):
