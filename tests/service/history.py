@@ -92,6 +92,24 @@ def histories(github, model, on_end=lambda machine: None):
             self.world.review(self.pull(which), by, "APPROVED")
             self.go_on(pace)
 
+        @rule(
+            which=some,
+            undo=st.sampled_from(["dismiss", "object", "rebase", "retarget"]),
+            first=paces,
+            second=paces,
+        )
+        def approve_and_undo(self, which, undo, first, second):
+            """Left to chance, these pairs would be rare."""
+            self.approve(which, "reviewer", first)
+            pull = self.pull(which)
+            {
+                "dismiss": lambda: self.world.dismiss(pull),
+                "object": lambda: self.world.review(pull, "maintainer", "CHANGES_REQUESTED"),
+                "rebase": lambda: self.world.move(pull, self.world.commit(self.world.start, "RISKY")),
+                "retarget": lambda: self.world.retarget(pull),
+            }[undo]()
+            self.go_on(second)
+
         @rule(which=some, by=st.sampled_from([None, "reviewer", "maintainer", "stranger"]), pace=paces)
         def dismiss_or_object(self, which, by, pace):
             pull = self.pull(which)

@@ -42,13 +42,13 @@ class World:
         self.killed = False
 
     def open(self, mark, *, share=None, fork=False, draft=False, vague=False):
-        head = share.head if share else self._commit(self.start, mark, "author")
+        head = share.head if share else self.commit(self.start, mark)
         pull = self.repo.open_pull(head=head, body="VAGUE" * vague, fork=fork, draft=draft)
         self.pulls.append(pull)
         return pull
 
     def push(self, pull, mark, by="author"):
-        self.move(pull, self._commit(pull.head, mark, by), by)
+        self.move(pull, self.commit(pull.head, mark, by), by)
 
     def move(self, pull, sha, by="author"):
         if sha != pull.head:
@@ -129,7 +129,7 @@ class World:
             if result in (None, "pending") and not any(sha == head for head, _ in sharing):
                 yield f"unfinished: {name} was left on {sha[:7]}"
 
-    def _commit(self, parent, mark, by):
+    def commit(self, parent, mark, by="author"):
         # Few texts, so that git is asked for few diffs. The message makes each commit a new one.
         sha = self.repo.commit(parent, {"app.txt": f"{mark}\n"}, f"Change {len(self.marks)}", by)
         self.marks[sha] = mark
