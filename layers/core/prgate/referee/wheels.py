@@ -140,7 +140,7 @@ class _Resolver:
         needed = {each.requirement.name for each in self._declared if each.purpose == Purpose.RUNTIME}
         needed.update(name for module, always in imports.items() if always for name in namesakes[module])
         self._resolve(named & needed)
-        # An extra that only some function imports, such as a notebook's widgets, must not bring a whole stack.
+        # An extra that only some function imports, such as a notebook's, must not bring a whole stack.
         for name in self._resolve(named - needed - self._wheels.keys(), deep=False):
             requires = self._wheels[name].requires if name in self._wheels else ()
             needs = {need.name for need in requires if _applies(need)}

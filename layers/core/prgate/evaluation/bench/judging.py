@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from itertools import cycle
 from pathlib import Path
 
-import prgate
 from prgate import referee, reviewer
 from prgate.domain.change import Change
 from prgate.domain.config import Config
@@ -207,12 +206,11 @@ def _new_lines(finding: ReviewFinding, change: Change) -> tuple[int, int]:
 
 
 def _fingerprint(scorer: Scorer, config: Config) -> str:
-    package = Path(prgate.__file__).parent
     parts = [b"" if scorer == "referee" else questions_hash(config).encode()]
     if scorer in ("reviewer", "all"):
         parts.append(reviewer.code_fingerprint().encode())
     if scorer != "breaks":  # the reviewer's second filter is the referee
-        parts += (path.read_bytes() for path in sorted((package / "referee").rglob("*.py")))
+        parts += (path.read_bytes() for path in sorted(Path(referee.__file__).parent.rglob("*.py")))
     return _digest(parts)
 
 
