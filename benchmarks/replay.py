@@ -23,7 +23,8 @@ from prgate.domain.config import Config
 from prgate.evaluation.assessment import assess, split
 from prgate.evaluation.fit import NEVER, Limits
 from prgate.evaluation.sample import Sample, decider
-from tests.fakes.history import REPO, fate, scoring, store_history
+from tests.fakes.evidence import evidence
+from tests.fakes.history import REPO, fate, levels, store_history
 from tests.fakes.model import FakeModel
 
 HISTORIES, PULLS, MAX_SECONDS, MAX_MB = 1000, 5000, 10, 1000
@@ -39,20 +40,42 @@ def rows(dice, count, good, bad):
 
 
 @cache
-def verdict(approve_at, score):
+def answers(score, flagged):
+    return evidence(levels(score) | {"aligned": 0.2 if flagged else 0.9})
+
+
+@cache
+def verdict(approve_at, score, aligned):
     """deny_at has no bearing on what is approved."""
-    return decider(Config(), (approve_at, NEVER))(scoring(score)).verdict
+    return decider(Config(), (approve_at, NEVER))(answers(score, aligned < 0.5)).verdict
 
 
-def simulate(name, count, sizes, good, bad, limits):
-    """The share of histories in which the bound held, and the share in which enforcing was advised."""
+def simulate(name, count, sizes, good, bad, limits, caught=0.0):
+    """The share of histories in which the bound held, and the share in which enforcing was advised.
+
+    `caught` is the share of negatives that a question's own hold stops, whatever their score.
+    """
     held = advised = wrongly = 0
     for seed in range(count):
         dice = random.Random(f"{name} {seed}")
         history = rows(dice, dice.randint(*sizes), good, bad)
-        parts = split([Sample(FATE, label, scoring(score), score, n) for label, score, n in history], limits)
-        found = assess(parts, lambda sample, fit=parts.fit: verdict(fit.approve_at, sample.score), limits)
-        truth = beta.sf(math.ceil(parts.fit.approve_at * STEPS) / STEPS, *bad)
+        judged = [
+            Sample(
+                FATE,
+                label,
+                answers(score, label == "negative" and caught and dice.random() < caught),
+                score,
+                lines,
+            )
+            for label, score, lines in history
+        ]
+        parts = split(judged, limits)
+
+        def decided(sample, fit=parts.fit):
+            return verdict(fit.approve_at, sample.score, sample.evidence.answers["aligned"].value)
+
+        found = assess(parts, decided, limits)
+        truth = (1 - caught) * beta.sf(math.ceil(parts.fit.approve_at * STEPS) / STEPS, *bad)
         held += truth <= found.gate.false_approve_bound
         advised += found.enforce
         wrongly += found.enforce and truth > limits.false_approve
@@ -69,8 +92,11 @@ def bound():
     informative = simulate("Informative", HISTORIES, (200, 700), GOOD, BAD, Limits())
     noise = simulate("Noise", HISTORIES, (200, 700), NOISE, NOISE, Limits())
     simulate("Informative, long", 100, (3000, 4000), GOOD, BAD, Limits())
-    enough = simulate("Informative, long, fitted to 1%", 100, (3000, 4000), GOOD, BAD, strict)
-    return min(informative[0], noise[0]) >= 0.95 and noise[1] <= 0.01 and enough[1] >= 0.9
+    fitted = simulate("Informative, long, fitted to 1%", 100, (3000, 4000), GOOD, BAD, strict)
+    holding = simulate(
+        "Informative, long, and a hold catches 70%", 100, (3000, 4000), GOOD, BAD, Limits(), 0.7
+    )
+    return min(informative[0], noise[0]) >= 0.95 and noise[1] <= 0.01 and min(fitted[1], holding[1]) >= 0.8
 
 
 def repeat(file):

@@ -54,6 +54,11 @@ def test_noise_is_not_enforced_even_where_the_bound_is_met(sizes):
     assert sum(each.unwritable is None for each in found) <= 2
 
 
+def test_the_shortest_history_that_a_report_asks_for_is_enough():
+    fewest = report_of([]).answer.more_negatives
+    assert [report_of(samples(separable(n))).answer.enforce for n in (fewest - 1, fewest)] == [False, True]
+
+
 def test_informative_answers_and_enough_history_are_enforced():
     answer = report_of(samples(separable(118))).answer
     assert (answer.enforce, answer.more_negatives, answer.unwritable) == (True, 0, None)
@@ -87,7 +92,7 @@ def test_the_fit_never_sees_the_newer_pull_requests():
 
 def test_the_fit_needs_twenty_negatives_that_were_fully_answered():
     report = report_of(samples(separable(19) + [("negative", None, 5)] * 50))
-    assert (report.answer.fit, report.answer.enforce, report.answer.more_negatives) == (None, False, 60)
+    assert (report.answer.fit, report.answer.enforce, report.answer.more_negatives) == (None, False, 98)
     assert "there are 19" in report.answer.why
     assert (report.answer.gate.pulls, report.answer.gate.negatives) == (88, 19)
     assert report_of(samples(separable(20))).answer.fit.negatives == 20

@@ -4,7 +4,6 @@ import hashlib
 import json
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from importlib.metadata import version
 from threading import Lock
 
 from prgate import gate
@@ -15,6 +14,7 @@ from prgate.domain.globs import matches
 from prgate.domain.record import Record
 from prgate.domain.referee import RefereeReport
 from prgate.domain.runner import Runner
+from prgate.domain.version import __version__
 from prgate.evaluation.dataset.store import DataSet, Judgment
 from prgate.evaluation.history.labels import Fate
 from prgate.evaluation.patterns import matching
@@ -41,7 +41,7 @@ class Archive:
         self._lock = Lock()
         chat = [endpoint.model for endpoint in gateway.models.chat if config.reviewer.enabled]
         referee = self._runner and (type(runner).__name__, config.referee.model_dump())
-        self._setup = _hash(version("prgate"), referee, chat and (chat, config.reviewer.model_dump()))
+        self._setup = _hash(__version__, referee, chat and (chat, config.reviewer.model_dump()))
 
     def answered(self, fate: Fate, served: str | None) -> Judgment | None:
         """The stored judgment, if nothing would be asked anew. If `served` is unknown, any version counts."""

@@ -55,7 +55,7 @@ class Tally(Frozen):
 class Assessment(Frozen):
     enforce: bool
     why: str
-    more_negatives: int  # among the newer, none of them approved, before the bound meets the limit
+    more_negatives: int  # that the bound lacks, if none is approved: among the newer, or in all with no fit
     max_false_approve: float
     max_false_deny: float
     model_versions: list[str]
@@ -99,8 +99,8 @@ def assess(parts: Split, verdict: Callable[[Sample], Decision], limits: Limits) 
     if fit:
         more = trials_short(gate.false_approvals, gate.negatives, limits.false_approve)
     else:
-        spare = len(answered([*parts.older, *parts.newer], "negative")) - MIN_NEGATIVES
-        more = trials_short(0, 0, limits.false_approve) - min(spare, 0)
+        found = len(answered([*parts.older, *parts.newer], "negative"))
+        more = max(fewest_negatives(limits.false_approve) - found, 0)
     objection = _objection(gate, fit, unwritable, more, limits)
     return Assessment(
         enforce=objection is None,
@@ -115,6 +115,12 @@ def assess(parts: Split, verdict: Callable[[Sample], Decision], limits: Limits) 
         score_alone=_tally(parts.newer, fit.band) if fit else None,
         size_baseline=_tally(parts.newer, fit.by_size) if fit else None,
     )
+
+
+def fewest_negatives(limit: float) -> int:
+    """The shortest history that can both be fitted and meet the limit."""
+    tested = trials_short(0, 0, limit)
+    return max(MIN_NEGATIVES + tested, 2 * tested - 1)
 
 
 def answered(samples: Sequence[Sample], label: Label) -> list[Sample]:
@@ -189,12 +195,13 @@ def _support(gate: Tally, limits: Limits) -> str:
 def _objection(gate: Tally, fit: Fit | None, flaw: str | None, more: int, limits: Limits) -> str | None:
     limit = percent(limits.false_approve)
     said = [f"{flaw[0].upper()}{flaw[1:]}."] if flaw else []
-    if fit is None:
+    if more and fit is None:
         said.append(f"To fit and then show a rate under {limit} would take at least {more:,} more negatives.")
     elif more:
         said.append(
             f"The bound is above the limit of {limit}. Meeting it would take {more:,} more "
-            f"negative{'s' * (more > 1)} among the newer pull requests, none of them approved."
+            f"negative{'s' * (more > 1)} among the newer pull requests, none of them approved. "
+            "Since half go to the fit, that is about twice as many in all."
         )
         if gate.false_approvals > limits.false_approve * gate.negatives / 2:
             said.append(

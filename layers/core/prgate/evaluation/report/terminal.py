@@ -6,13 +6,12 @@ from rich.table import Column
 from rich.table import Table as Grid
 from rich.text import Text
 
-from prgate.evaluation.assessment import percent
+from prgate.evaluation.assessment import fewest_negatives, percent
 from prgate.evaluation.estimate import Estimate
 from prgate.evaluation.fit import MIN_NEGATIVES
 from prgate.evaluation.report.blocks import Listing, Table, dollars
 from prgate.evaluation.report.figures import Report
 from prgate.evaluation.report.outline import headline, label_table, sections, subtitle
-from prgate.evaluation.statistics import trials_short
 from prgate.render.text import clip, printable
 
 _LISTED = 5
@@ -46,11 +45,9 @@ def print_estimate(estimate: Estimate, limit: float, console: Console) -> None:
     console.print(_text(f"{len(estimate.pulls):,} pull requests of {estimate.repo}", "bold"))
     _print_table(label_table(estimate.pulls), console)
     negatives = sum(pull.label == "negative" for pull in estimate.pulls)
-    tested = trials_short(0, 0, limit)
-    enough = max(MIN_NEGATIVES + tested, 2 * tested - 1)
     lines = [
         f"Negatives: {negatives:,}. A fit needs {MIN_NEGATIVES}, and showing a rate under {percent(limit)} "
-        f"at least {enough:,}.",
+        f"at least {fewest_negatives(limit):,}.",
         f"To judge: {estimate.to_judge:,}, at an estimated {estimate.input_tokens:,} tokens and "
         f"{dollars(estimate.cost_usd)}, by the size of {estimate.measured:,} diffs. "
         f"The budget is {dollars(estimate.budget_usd)}"

@@ -1,0 +1,37 @@
+"""This data set was written by a release, and is never written again: every later one must open it."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from prgate.evaluation.dataset.replies import ParquetReplies
+from prgate.evaluation.dataset.store import DataSet
+
+
+@pytest.fixture
+def data(cache_dir):
+    return DataSet(shutil.copytree(Path(__file__).parent / "data-1", cache_dir / "data"))
+
+
+def test_its_pull_requests_judgments_replies_and_config_open_whole(data):
+    shelf = data.shelf("octo/shop")
+    fate, judgment = shelf.fates["octo/shop#2"], shelf.judgments()["octo/shop#2"]
+    assert (fate.title, fate.merged, fate.changes_requested) == ("Change 2 [0.4]", False, True)
+    assert (judgment.record.score, judgment.record.verdict) == (0.4, "needs-human")
+    assert shelf.config() == b"approve_at = 0.8\n"
+    rows = shelf.replies.rows()
+    assert len(rows) == 4
+    for row in rows:
+        reply = ParquetReplies(data).find("octo/shop", row["request_hash"], "jev-1.13.0")
+        assert reply.body == json.loads(row["body"])
+
+
+def test_its_diffs_can_be_asked_about_again(data, replay, model):
+    pulls = replay("--offline", "--rescore", "--json").json()["pulls"]
+    assert [(pull["label"], pull["verdict"]) for pull in pulls] == [
+        ("positive", "approve"),
+        ("negative", "needs-human"),
+    ]
+    assert any("part_1.txt" in request["state"]["diff"] for request in model.requests)
