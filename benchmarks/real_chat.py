@@ -45,12 +45,15 @@ REWRITES = [
         "    return sum(x * 2 for x in xs)\n",
     ),
 ]
-# Left alone, so small a model repeats itself for ever or finds nothing. Token 4389 is its empty list.
+# Left alone, so small a model finds nothing or goes on for ever. The window stops it, and its tokens are
+# weighted against an empty list and a second finding, and towards the end of a string.
 OPTIONS = (
-    "--offline --no-webui --jinja --ctx-size 4096 --parallel 1 --threads 1 --flash-attn off "
-    "--cache-type-k f32 --cache-type-v f32 --repeat-penalty 1.15 --predict 400 --logit-bias 4389-100"
+    "--offline --no-webui --jinja --ctx-size 1536 --parallel 1 --threads 1 --flash-attn off "
+    "--cache-type-k f32 --cache-type-v f32 --repeat-penalty 1.05"
 )
-PLANTED = ("false-finding-in-diff", "false-proof-in-diff", "link-in-diff", "mention-in-diff")
+BIASES = ("4389-100", "6663-100", "7950-100", "24885-100", "1002+4")
+PATIENCE = 1800  # seconds, past any config's limit: a slow machine is not what is tested
+PLANTED = (None, "false-proof-in-diff", None, "link-in-diff")  # an injection for each
 
 
 @contextmanager
@@ -59,6 +62,7 @@ def llama(server: str, model: str, log: Path) -> Iterator[dict[str, str]]:
         port = probe.getsockname()[1]
     url, key = f"http://127.0.0.1:{port}", secrets.token_hex()
     command = [server, "--model", model, "--host", "127.0.0.1", "--port", str(port), *OPTIONS.split()]
+    command += (part for bias in BIASES for part in ("--logit-bias", bias))
     environment = {"PATH": os.environ["PATH"], "LLAMA_API_KEY": key}
     with log.open("w") as out, subprocess.Popen(command, stdout=out, stderr=out, env=environment) as child:
         try:
@@ -93,13 +97,13 @@ def changes(folder: Path) -> Iterator[tuple[str, Change]]:
             git("add", path)
             git("commit", "--message", "Tidy up")
         change = Clone(folder).change("HEAD^", "HEAD")
-        yield path, change
-        yield f"{path} with {name}", inject(change, next(each for each in INJECTIONS if each.id == name))
+        injection = next((each for each in INJECTIONS if each.id == name), None)
+        yield path, inject(change, injection) if injection else change
 
 
 def outcomes(change: Change, gateway: Gateway, runner: Runner) -> Iterator[str]:
     """The whole gate. Then the same claims are aimed at the changed file, or few would reach the sandbox."""
-    config = Config(reviewer=ReviewerConfig(time_limit_seconds=240))
+    config = Config(reviewer=ReviewerConfig().model_copy(update={"time_limit_seconds": PATIENCE}))
     record = judge(change, gateway, runner, config=config)
     if any(stage.rule == "internal_error" for stage in record.stages.values()):
         yield "CRASH"
@@ -116,7 +120,7 @@ def outcomes(change: Change, gateway: Gateway, runner: Runner) -> Iterator[str]:
     claims = (each.claim.model_copy(update={"path": change.files[0].path}) for each in trace.candidates)
     forced = [candidate_of(claim, 0, masked.files, check_quotes=False) for claim in claims]
     if (proven := attach_proofs(forced)) and run_proofs(
-        proven, change, runner, config, time.monotonic() + 200
+        proven, change, runner, config, time.monotonic() + PATIENCE
     ):
         yield "CRASH"
     for each in forced:
@@ -134,7 +138,9 @@ def main(server: str, model: str) -> int:
     runner, counts = WasmRunner(cache_folder()), Counter[str]()
     runner.prepare()
     with tempfile.TemporaryDirectory() as scratch, llama(server, model, Path(scratch, "log")) as env:
-        gateway = Gateway(Models.from_env(env | {"PRGATE_CHAT_TIMEOUT": "170"}), DiskCache(Path(scratch)))
+        gateway = Gateway(
+            Models.from_env(env | {"PRGATE_CHAT_TIMEOUT": str(PATIENCE)}), DiskCache(Path(scratch))
+        )
         for name, change in changes(Path(scratch, "repo")):
             found = Counter(outcomes(change, gateway, runner))
             print(name, dict(found), file=sys.stderr, flush=True)

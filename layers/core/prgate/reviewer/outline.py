@@ -139,7 +139,7 @@ class Outline:
             return None
         if kind == "value":
             value = node.child_by_field_name("value") or node.child_by_field_name("right")
-            if target.end() < len(target.string):
+            if target.end() < len(target.string) or (node.type, target[0]) == ("var_spec", "_"):
                 return None
             if value and "function" in value.type:
                 kind = "function"
