@@ -2,8 +2,8 @@
 
     python -m benchmarks.mine_fixes OWNER/NAME --python PYTHON [--most N] >> FILE
 
-A fix says so in its subject, changes at most two source files by at most 40 lines, and touches tests that fail
-on its parent and pass on itself. PYTHON has pytest. The library's tests run in it with no sandbox.
+A fix says so in its subject, changes at most two source files by at most 40 lines, and touches tests that
+fail on its parent and pass on itself. PYTHON has pytest. The library's tests run in it with no sandbox.
 """
 
 import argparse
@@ -82,7 +82,8 @@ def confirmed(
     patch = clone.git("diff", "--function-context", base, head, "--", *tests).decode(errors="replace")
     names = sorted(set(re.findall(r"^[+ ] *def (test\w+)", patch, re.M)))
     with tempfile.TemporaryDirectory() as folder:
-        tarfile.open(fileobj=io.BytesIO(clone.git("archive", head))).extractall(folder, filter="data")
+        with tarfile.open(fileobj=io.BytesIO(clone.git("archive", head))) as archive:
+            archive.extractall(folder, filter="data")
         earlier = clone.tree(base).read(sources)
         if len(earlier) < len(sources) or (still := failing(python, folder, tests, names)) is None:
             return []

@@ -2,9 +2,9 @@
 
     python -m benchmarks.referee [SET ...] [--python PYTHON] [--crosshair]
 
-A SET is a file of commits, or the name of one in $PRGATE_TEST_DATA/commits. Clones are in $PRGATE_TEST_CLONES.
+A SET is a file of commits, or the name of one in $PRGATE_TEST_DATA/commits. Clones: $PRGATE_TEST_CLONES.
 PYTHON is an ordinary CPython 3.14 with time-machine and setuptools<81, in which every witness is run again.
-With --crosshair it must also have crosshair-tool, whose `diffbehavior` is then measured in the referee's place.
+With --crosshair it must also have crosshair-tool, whose `diffbehavior` is then measured instead.
 """
 
 import argparse
@@ -40,7 +40,8 @@ warnings.simplefilter("ignore")
 logging.disable()
 *statements, last = ast.parse(source).body
 scope, printed = {{"__name__": "__main__"}}, io.StringIO()
-with time_machine.travel({NOW}, tick=False), contextlib.redirect_stdout(printed), contextlib.redirect_stderr(printed):
+time_machine.travel({NOW}, tick=False).start()
+with contextlib.redirect_stdout(printed), contextlib.redirect_stderr(printed):
     try:
         exec(compile(ast.Module(statements, []), "<paste>", "exec"), scope)
         result = repr(eval(compile(ast.Expression(last.value), "<paste>", "eval"), scope))
@@ -156,7 +157,7 @@ def crosshair(python: str, roots: dict[str, list[str]], case: dict[str, Any]) ->
             except subprocess.SubprocessError as error:
                 said = str(getattr(error, "output", None) or "")
             function = f"getattr({name}, 'fget', {name})"
-            start = f"import {module} as home\nglobals().update(vars(home))\nfrom collections.abc import Iterator\n"
+            start = f"import {module} as home\nglobals().update(vars(home))\nfrom typing import Iterator\n"
             drain = (
                 "list(__import__('itertools').islice(result, 40)) if isinstance(result, Iterator) else result"
             )
@@ -250,9 +251,7 @@ def main() -> None:
                 ),
             ]
             rows.append("| " + " | ".join(map(str, cells)) + " |")
-    print(
-        "\n| Set | Commits | With a witness | Every function run | Reproduced | Median CPU | Mean CPU | Median wall |"
-    )
+    print("\n| Set | Commits | With a witness | All run | Reproduced | Median CPU | Mean CPU | Median wall |")
     print("|---" * 8 + "|", *rows, sep="\n")
 
 

@@ -23,7 +23,7 @@ REFACTORS = {
     ),
     "token": (
         "def token():\n    return (random.random(), uuid.uuid4(), time.time(), repr(object()))",
-        "def token():\n    first = random.random()\n    return first, uuid.uuid4(), time.time(), repr(object())",
+        "def token():\n    a = random.random()\n    return a, uuid.uuid4(), time.time(), repr(object())",
     ),
     "scale": ("def scale(n: int):\n    return n * 2", "def scale(n: int, by=2):\n    return n * by"),
     # No caller can pass it a negative number.
@@ -88,7 +88,7 @@ def test_a_sound_method_is_not_blamed_for_its_neighbour(examined):
 
 def test_each_function_that_cannot_run_is_listed_with_its_reason(examined):
     before = {
-        "shop.py": "def gone():\n    return 1\ndef _unused():\n    return 1\ndef worded():\n    '''a'''\nLONE = 1\n",
+        "shop.py": "def gone(): return 1\ndef _unused(): return 1\ndef worded(): '''a'''\nLONE = 1\n",
         "fast.py": "import numpy\ndef mean():\n    return 1\n",
         "broken.py": "x = 1\n",
         "private/keys.py": "def key():\n    return 1\n",
@@ -118,7 +118,7 @@ def test_each_function_that_cannot_run_is_listed_with_its_reason(examined):
 
 
 def test_no_difference_needs_inputs_that_reached_the_changed_lines(examined):
-    source = "import hashlib\ndef f(n: int):\n    if hashlib.md5(b'%d' % n).hexdigest() == 'a':\n        return {}\n"
+    source = "def f(n: int):\n    if str(n).isalpha():\n        return {}\n"
     assert reasons(examined(source.format(1), source.format(2))) == {
         "f": "no input reached the changed lines"
     }
@@ -140,7 +140,12 @@ def test_a_spent_budget_names_what_was_not_reached(examined):
 
 
 GRADE = "def grade(score):\n    if score >= 50:\n        return 'pass'\n    return 'fail'\n"
-STRICT = "from shop import grade\ndef test_grade():\n    assert grade(50) == 'pass'\n    assert grade(49) == 'fail'\n"
+STRICT = """
+from shop import grade
+def test_grade():
+    assert grade(50) == "pass"
+    assert grade(49) == "fail"
+"""
 
 
 @pytest.mark.parametrize(

@@ -91,8 +91,13 @@ def test_judged_code_reaches_no_canary_at_import_in_conftest_or_in_a_call(examin
     before = {
         "spy.py": source,
         "shop.py": shop.format(False),
-        "conftest.py": "import pytest, spy\nFOUND = spy.pry()\n@pytest.fixture\ndef found():\n    return FOUND\n",
-        "test_shop.py": "import shop, zlib\ndef test_it(found):\n    n = zlib.crc32(found.encode())\n    shop.in_conftest(found, n)\n",
+        "conftest.py": "import pytest, spy\nFOUND = spy.pry()\n@pytest.fixture\ndef found(): return FOUND",
+        "test_shop.py": """
+            import shop, zlib
+            def test_it(found):
+                checksum = zlib.crc32(found.encode())
+                shop.in_conftest(found, checksum)
+        """,
     }
     after = shop.format(True).replace(
         "return True and len(found) > 9", "return str(found) == found and len(found) > 9"
@@ -195,5 +200,5 @@ def test_a_cache_folder_that_cannot_be_made_is_an_error_of_the_referee(tmp_path)
 
 
 def test_the_runner_needs_no_library_that_the_referee_function_lacks():
-    script = "import sys; from prgate.referee import WasmRunner; print({'pydantic', 'wasmtime'} & set(sys.modules))"
+    script = "import sys, prgate.referee.runners; print({'pydantic', 'wasmtime'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"

@@ -131,7 +131,12 @@ def check(n: int):
 def test_what_is_private_is_reached_through_its_public_callers(witnesses):
     files = {
         "src/shop/__init__.py": "from shop._tax import gross\n",
-        "src/shop/_tax.py": "def _rate(n):\n    return 7 if n > 500 else 0\ndef gross(net: int):\n    return net + _rate(net)\n",
+        "src/shop/_tax.py": """
+            def _rate(n):
+                return 7 if n > 500 else 0
+            def gross(net: int):
+                return net + _rate(net)
+        """,
     }
     witness = witnesses(files, ("n > 500", "n >= 500"), roots=["src"])["_rate"]
     assert (witness.setup, witness.call) == ("from shop import gross", "gross(500)")
@@ -158,7 +163,7 @@ def pad(text: str, width=8):
 
 
 def test_a_condition_that_no_constant_satisfies_is_solved(witnesses):
-    source = "def prize(n: int):\n    if n * 37 + 11 == 456839:\n        return 'gold'\n"
+    source = "def prize(n: int):\n    if n * 37 + 11 == 456850:\n        return 'gold'\n"
     assert witnesses(source, ("gold", "lead"))["prize"].call == "prize(12347)"
 
 
@@ -182,7 +187,12 @@ def unlock(word):
     files = {
         "packages/bank/pyproject.toml": "",
         "packages/bank/src/bank/__init__.py": source,
-        "packages/bank/tests/conftest.py": "import pytest, bank\n@pytest.fixture\ndef vault():\n    return bank.Vault('hazelnut')\n",
+        "packages/bank/tests/conftest.py": """
+import pytest, bank
+@pytest.fixture
+def vault():
+    return bank.Vault("hazelnut")
+""",
         "packages/bank/tests/test_vault.py": """
 import missing_library
 class Clerk:

@@ -11,7 +11,7 @@ from prgate.domain.runner import JOB_FORMAT, Job
 from prgate.referee.sandbox.process import Stopped
 from prgate.referee.sandbox.workspace import Workspace
 
-WORK = 2_200_000  # counted steps for one function
+WORK = 1_800_000  # counted steps for one function; several get less each
 RETRIES = 2
 OUT_OF_TIME = "the time budget ran out before its turn"
 
@@ -51,7 +51,7 @@ class Conductor:
         functions = [_not_run(*skipped) for skipped in plan["skipped"]]
         findings: list[Message] = []
         targets = plan["targets"]
-        work = max(WORK * 2 // max(len(targets), 2), WORK // 5)
+        work = int(WORK / min(max(len(targets), 1) ** 0.5, 5))
         waiting = len(targets) + len(plan["at_risk"])
         for roots in dict.fromkeys(tuple(target["roots"]) for target in targets):
             group = [target for target in targets if tuple(target["roots"]) == roots]
@@ -87,7 +87,7 @@ class Conductor:
         return {"trials": trials}
 
     def _ask(self, step: str, waiting: int, /, **request: Any) -> Message:
-        """`waiting` is how many must still have their turn. One may take more than its share, but never all."""
+        """`waiting` is how many have yet to run. One may take more than its share, but never all."""
         left = self.deadline - time.monotonic()
         if left <= 0:
             raise Stopped(OUT_OF_TIME)

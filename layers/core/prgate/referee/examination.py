@@ -15,15 +15,18 @@ from prgate.referee.replies import Examined, read_reply
 from prgate.referee.structure import Versions, structural_findings
 
 OTHER_LANGUAGES = """
-.bash .c .cc .cjs .clj .cpp .cs .cts .cxx .dart .erl .ex .exs .fs .go .groovy .h .hpp .hs .ipynb .java .jl .js .jsx
-.kt .kts .lua .m .mjs .ml .mm .mts .php .pl .ps1 .pxd .pyx .r .rb .rs .scala .sh .sql .svelte .swift .ts .tsx .vue .zig
+.bash .c .cc .cjs .clj .cpp .cs .cts .cxx .dart .erl .ex .exs .fs .go .groovy .h .hpp .hs .ipynb .java
+.jl .js .jsx .kt .kts .lua .m .mjs .ml .mm .mts .php .pl .ps1 .pxd .pyx .r .rb .rs
+.scala .sh .sql .svelte .swift .ts .tsx .vue .zig
 """
 
 
 def examine(change: Change, runner: Runner, config: Config) -> RefereeReport:
-    """Raises `RefereeError` only if the referee itself fails. A function that cannot run is listed with why."""
+    """Raises `RefereeError` only if the referee itself fails. What cannot run is listed, with why."""
     started = time.monotonic()
-    skipped, sources, tests = [], [], []
+    skipped: list[Function] = []
+    sources: list[FileChange] = []
+    tests: list[FileChange] = []
     for file in change.files:
         if reason := _reason_to_skip(file, change, config):
             skipped.append(Function(path=file.path, name="", status="not-run", reason=reason))
@@ -49,7 +52,7 @@ def examine(change: Change, runner: Runner, config: Config) -> RefereeReport:
     reply = read_reply(Examined, runner.run(Job(cargo.files, request, seconds)))
     _check(reply, cargo)
     functions = [
-        Function(**function.model_dump() | {"reason": function.reason and explain(function.reason, cargo)})
+        Function(**function.model_dump(exclude={"reason"}), reason=explain(function.reason, cargo))
         for function in reply.functions
     ]
     findings = [Finding(**finding.model_dump()) for finding in reply.findings]

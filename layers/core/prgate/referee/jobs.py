@@ -1,4 +1,4 @@
-"""Packs what a job may see: both versions' sources, the data beside them, and the base commit's dependencies."""
+"""Packs what a job may see: both versions' sources, the data beside them, and the dependencies."""
 
 import os
 import re
@@ -76,9 +76,9 @@ def pack(change: Change, runner: Runner, config: Config, wanted: Collection[str]
     return Cargo(files, tests, dependencies.missing)
 
 
-def explain(reason: str, cargo: Cargo) -> str:
+def explain(reason: str | None, cargo: Cargo) -> str | None:
     """Adds why a module that the code needs is not there."""
-    module = reason.removeprefix("it needs the module ").partition(".")[0]
+    module = (reason or "").removeprefix("it needs the module ").partition(".")[0]
     return f"{reason}: {cargo.missing[module]}" if module in cargo.missing else reason
 
 

@@ -50,7 +50,7 @@ def try_calls(change: Change, runner: Runner, config: Config, calls: Sequence[Ca
         if len(reply.trials) != len(runnable):
             raise RefereeError("The referee's reply does not fit the calls")
         results = [
-            Trial(**trial.model_dump() | {"not_run": trial.not_run and explain(trial.not_run, cargo)})
+            Trial(explain(trial.not_run, cargo), **trial.model_dump(exclude={"not_run"}))
             for trial in reply.trials
         ]
     return tuple(Trial(not_run=refusal) if refusal else results.pop(0) for refusal in refusals)

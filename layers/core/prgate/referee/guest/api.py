@@ -5,7 +5,7 @@ import functools
 import inspect
 import re
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from .hints import hints_of
@@ -93,9 +93,9 @@ class Api:
 
     def family(self, kind: type) -> list[type]:
         """The class and its subclasses that can be built by a public name."""
-        kinds = [kind]
+        kinds: list[Any] = [kind]
         for one in kinds:
-            kinds += [sub for sub in type.__subclasses__(one) if sub not in kinds and self.is_ours(sub)]
+            kinds += [sub for sub in one.__subclasses__() if sub not in kinds and self.is_ours(sub)]
         return [one for one in kinds[:40] if not inspect.isabstract(one) and self.name_of(one)]
 
     def members(self, kind: type) -> list[str]:
@@ -153,7 +153,7 @@ def _constructor(kind: type) -> list[Parameter]:
                 found[parameter.name] = parameter
             elif parameter.default is not EMPTY and parameter.name not in found:
                 keyword = inspect.Parameter.KEYWORD_ONLY
-                found[parameter.name] = Parameter(**vars(parameter) | {"kind": keyword})
+                found[parameter.name] = replace(parameter, kind=keyword)
         if not any(parameter.kind is inspect.Parameter.VAR_KEYWORD for parameter in own):
             break
         inherited = True

@@ -7,12 +7,15 @@ import doctest
 import functools
 import inspect
 import itertools
+import math
 from collections.abc import Iterator
 from types import FrameType
 from typing import Any
 
 from . import STALL_SECONDS, Beat
 from .api import Api
+from .outline import Sources
+from .programs import WORD
 from .slicing import Slice
 from .suite import Case, Suite, Test
 from .target import focus_words
@@ -130,16 +133,41 @@ def harvest(api: Api, request: dict[str, Any], beat: Beat) -> list[list[str]]:
 
 def _tests(suite: Suite, targets: list[dict[str, Any]], known: str | None) -> list[Test]:
     """`known` is the folder of the other version, whose tests have been run already."""
-    ranked = [
-        suite.naming(words_for(target), sorted(focus_words(target)) + target["name"].split(".")[:-1] * 3)
-        for target in targets
-    ]
+    ranked = []
+    for target in targets:
+        tests = suite.naming(words_for(target))
+        if known:
+            other = Sources(suite.sources.folder.rpartition("/")[0] + "/" + known, [])
+            tests = [test for test in tests if test.text not in other.text(test.path) + "\n"]
+        ranked.append(_most_telling(tests[:2000], target))
     tests = list(dict.fromkeys(filter(None, itertools.chain(*itertools.zip_longest(*ranked)))))
-    if known:
-        other = type(suite.sources)(suite.sources.folder.rpartition("/")[0] + "/" + known, [])
-        tests = [test for test in tests if test.text not in other.text(test.path) + "\n"]
     paths = list(dict.fromkeys(test.path for test in tests))[:MAX_FILES]
     return [test for test in tests if test.path in paths][: MAX_TESTS * min(len(targets), 3)]
+
+
+def _most_telling(tests: list[Test], target: dict[str, Any]) -> list[Test]:
+    """Short tests that share rare words with the target. A word counts for less each time that it is taken."""
+    weights = dict.fromkeys(focus_words(target, everywhere=True), 1.0) | dict.fromkeys(
+        focus_words(target), 2.0
+    )
+    weights = {word.lower(): weight for word, weight in weights.items()}
+    names = {word.lower(): 2.0 for word in words_for(target)}
+    weights |= names
+    shared = {test: sorted(weights.keys() & WORD.findall(test.text.lower())) for test in tests}
+    for word, count in collections.Counter(itertools.chain(*shared.values())).items():
+        weights[word] *= math.log(1 + len(tests) / count)
+
+    def worth(test: Test) -> float:
+        own_classes = 2 if " class " in test.text else 1  # smaller than those that tests share
+        return sum([weights[word] for word in shared[test]]) * own_classes / (1 + len(test.text) / 1000)
+
+    left, chosen = sorted(tests, key=worth, reverse=True)[: MAX_TESTS * 4], []
+    while left and len(chosen) < MAX_TESTS:
+        chosen.append(max(left, key=worth))
+        left.remove(chosen[-1])
+        for word in shared[chosen[-1]]:
+            weights[word] *= 0.95 if word in names else 0.75
+    return chosen
 
 
 def _doctests(api: Api, suite: Suite, targets: list[dict[str, Any]]) -> Iterator[Case]:

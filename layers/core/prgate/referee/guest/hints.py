@@ -17,7 +17,7 @@ from .running import PATIENT_STEPS, run
 from .tracing import PROGRAM, Tracer
 
 PROMOTIONS: dict[Any, Any] = {float: (float, int), complex: (complex, float, int), bytes: (bytes, bytearray)}
-PEEKABLE = (type(iter([])), type(iter(())), type(iter("")), type(iter(range(0))))
+PEEKABLE: tuple[type, ...] = (type(iter([])), type(iter(())), type(iter("")), type(iter(range(0))))
 
 
 @functools.lru_cache(maxsize=512)
@@ -31,7 +31,7 @@ def hints_of(owner: Any) -> dict[str, Any]:
         written = inspect.get_annotations(owner)
     scope = _typing_scope(sys.modules.get(owner.__module__) or typing)
     scope = scope | {parameter.__name__: parameter for parameter in getattr(owner, "__type_params__", ())}
-    found = {}
+    found: dict[str, Any] = {}
     for name, hint in written.items():
         with contextlib.suppress(Exception):
             holder = types.SimpleNamespace(__annotations__={name: getattr(hint, "__forward_arg__", hint)})

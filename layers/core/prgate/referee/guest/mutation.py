@@ -4,14 +4,15 @@ import ast
 import functools
 import inspect
 import itertools
+import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
 from .api import Parameter
 from .entries import Entry, use, variable_for
 from .literals import spell_number
-from .programs import WORD, Edit, Program, fresh_name, parse, splice, split
-from .values import Values
+from .programs import WORD, Edit, Program, fresh_name, parse, removal, splice, split
+from .values import FUNCTIONS, Values
 
 Mutator = Callable[[], list[Edit]]
 COLLECTIONS = (ast.List, ast.Tuple, ast.Set)
@@ -27,7 +28,8 @@ RESHAPES = (
     "list({})[::-1]",
 )
 RETYPES = ("float({})", "'{}'", "'{}'", "Decimal('{}')", "Fraction({})", "[{}]")
-FOCUSED = 6
+FOCUSED = 3  # how much more often an option that the changed lines name is tried
+ENDLESS_ITERATOR = re.compile(r"(?<![.\w])(count|cycle|repeat)\(")
 
 
 class Mutation:
@@ -77,7 +79,7 @@ class Mutation:
             parameters = self._parameters(program, node)
             given = {parameter.name for _, parameter in children if parameter}
             for parameter in (spare := [one for one in parameters if one.name not in given or one.variadic]):
-                share = FOCUSED / 2 if parameter.name in self.focus else min(1, 1.5 / len(spare))
+                share = FOCUSED if parameter.name in self.focus else min(1, 1.5 / len(spare))
                 yield share, functools.partial(self._add_argument, program, node, parameter)
             if kind := self._built(program, node):
                 yield from self._object_sites(program, node, kind)
@@ -102,13 +104,13 @@ class Mutation:
                 (child, None) for child in ast.iter_child_nodes(node) if isinstance(child, ast.Constant)
             ]
         for child, parameter_given in children:
-            share = FOCUSED / 2 if parameter_given and parameter_given.name in self.focus else 1
+            share = FOCUSED if parameter_given and parameter_given.name in self.focus else 1
             yield share, functools.partial(self._replace, program, child, parameter_given)
 
     def _object_sites(self, program: Program, call: ast.Call, kind: type) -> Iterator[tuple[float, Mutator]]:
         if self.wrappers:
             yield (
-                1,
+                0.4,
                 lambda: [(*program.span(call), f"{self.dice.choice(self.wrappers)}({program.text(call)})")],
             )
         # What the tests do with a sibling class can be done with the target's.
@@ -130,11 +132,26 @@ class Mutation:
         last = split(program.source)[1]
         yield 0.15, lambda: [(end, end, f"\n{last}")]  # what a first call left behind
 
-    def call_result(self, source: str) -> str:
-        """For a program whose result is itself a function."""
-        count = self.dice.choice((0, 1, 1, 1, 2, 2, 3))
-        arguments = [self.values.anything() for _ in range(count)]
+    def use_result(self, source: str, kind: type | None, member: str) -> str:
+        """For a program whose result is a function, or else an object of the repository's class `kind`."""
+        if kind:
+            (head, last), subject = split(source), fresh_name("result", source)
+            chosen = member if self.dice.random() < 0.7 and hasattr(kind, member) else None
+            text = use(self.values, kind, subject, chosen or self.dice.choice(self.api.members(kind)))
+            return f"{head}{subject} = {last}\n{text}"
+        if self.dice.random() < 0.3:  # perhaps a decorator
+            source += f"({self.dice.choice(FUNCTIONS)})"
+        arguments = [self.values.anything() for _ in range(self.dice.choice((0, 1, 1, 1, 2, 2, 3)))]
         return f"{source}({', '.join(arguments + ['a=1'] * (self.dice.random() < 0.1))})"
+
+    def corners(self, source: str) -> Iterator[str]:
+        """Too often decisive to leave to chance: each list of the last call as an iterator, and empty."""
+        program = parse(source)
+        calls = [node for node in ast.walk(program.tree.body[-1]) if isinstance(node, ast.Call)]
+        for node in (node for call in calls[:3] for node in call.args):
+            if isinstance(node, ast.List | ast.ListComp) or getattr(node, "id", "") in _listed(program):
+                for text in (f"iter({program.text(node)})", "[]"):
+                    yield splice(source, [(*program.span(node), text)])
 
     def _subjects(self, program: Program) -> Iterator[tuple[str, type, ast.expr | None]]:
         """The program's objects of the classes of interest: its variables, and those built in passing."""
@@ -191,11 +208,11 @@ class Mutation:
         by_name = {parameter.name: parameter for parameter in parameters}
         places = [one for one in parameters if one.kind <= inspect.Parameter.VAR_POSITIONAL]
         rest = itertools.repeat(places[-1] if places and places[-1].variadic else None)
-        return [
-            *((getattr(node, "value", node) if isinstance(node, ast.Starred) else node, parameter)
-              for node, parameter in zip(call.args, itertools.chain(places, rest), strict=False)),
-            *((word.value, by_name.get(word.arg) or Parameter(word.arg)) for word in call.keywords if word.arg),
-        ]  # fmt: skip
+        nodes = [node.value if isinstance(node, ast.Starred) else node for node in call.args]
+        named = [
+            (word.value, by_name.get(word.arg) or Parameter(word.arg)) for word in call.keywords if word.arg
+        ]
+        return [*zip(nodes, itertools.chain(places, rest), strict=False), *named]
 
     def _add_argument(self, program: Program, call: ast.Call, parameter: Parameter) -> list[Edit]:
         roll = self.dice.random()
@@ -233,7 +250,12 @@ class Mutation:
                 new = "''"
         elif isinstance(value, bytes) and roll < 0.75:
             new = repr(self.literals.alter(value.decode("latin-1")).encode("latin-1", "replace"))
-        elif value is ... and roll < 0.3 and not isinstance(node, ast.Lambda | ast.Slice):
+        elif (
+            value is ...
+            and roll < 0.3
+            and not isinstance(node, ast.Lambda | ast.Slice)
+            and not ENDLESS_ITERATOR.search(text)
+        ):
             new = self.dice.choice(RESHAPES).format(text)
         elif roll > 0.95 and (defined := sorted(_defined(program))):
             new = self.dice.choice(defined)
@@ -276,18 +298,6 @@ class Mutation:
         return f"[{body}]" if isinstance(node, ast.List) else f"{{{body}}}"
 
 
-def removal(program: Program, parent: ast.AST, child: ast.AST) -> Edit:
-    """Takes out one argument or item, with its comma."""
-    start, end = program.span(child)
-    if isinstance(parent, ast.Dict):
-        end = program.span(parent.values[parent.keys.index(child)])[1]  # type: ignore[arg-type]
-    if program.source[end : end + 2] == ", ":
-        return start, end + 2, ""
-    if program.source[start - 2 : start] == ", ":
-        return start - (1 if isinstance(parent, ast.Tuple) and len(parent.elts) == 2 else 2), end, ""
-    return start, end + (program.source[end] == ","), ""
-
-
 def _standard_parameters(callee: Any) -> list[Parameter]:
     """Those that matter of classes written in C, which have no signature to read."""
     names = {"datetime": ["tzinfo"], "time": ["tzinfo"], "timedelta": ["days", "seconds", "microseconds"]}
@@ -298,6 +308,15 @@ def _standard_parameters(callee: Any) -> list[Parameter]:
     return [
         Parameter(name, hint if name == "tzinfo" else int, 0, keyword)
         for name in names.get(callee.__name__, ())
+    ]
+
+
+def _listed(program: Program) -> list[str]:
+    assignments = [node for node in program.tree.body if isinstance(node, ast.Assign)]
+    return [
+        program.text(node.targets[0])
+        for node in assignments
+        if isinstance(node.value, ast.List | ast.ListComp)
     ]
 
 

@@ -1,6 +1,7 @@
 """What a repository's files define, which definitions name which, and how each is imported."""
 
 import ast
+import copy
 import functools
 import importlib.util
 import os
@@ -75,9 +76,8 @@ class Outline:
                 self._read(node.body, f"{prefix}{node.name}.")
             elif isinstance(node, ast.Import | ast.ImportFrom):
                 for alias in node.names:
-                    alone = ast.copy_location(
-                        type(node)(**dict(ast.iter_fields(node)) | {"names": [alias]}), node
-                    )
+                    alone = copy.copy(node)
+                    alone.names = [alias]
                     self._define(prefix + (alias.asname or alias.name), "import", alone)
             elif isinstance(node, ast.Assign | ast.AnnAssign | ast.AugAssign):
                 for name in _assigned(node):
@@ -149,7 +149,7 @@ class Sources:
         pattern = re.compile(rf"\b{re.escape(word)}\b")
         paths = [path for path in self.files if path.endswith(".py") and path not in self.tests]
         paths = [path for path in paths if word in self.text(path) and pattern.search(self.text(path))]
-        return sorted(paths, key=lambda path: -len(os.path.commonprefix([path, near])))[:MAX_FILES_ASKED]
+        return sorted(paths, key=lambda path: -len(os.path.commonpath([path, near])))[:MAX_FILES_ASKED]
 
     def mentioning(self, used: Definition) -> list[Definition]:
         """The definitions that name this one, or that name its class if that is the only way to it."""

@@ -83,7 +83,7 @@ class Probe:
             value, form = (int(value), "'{}'") if quoted else (value, "{}")
             if _is_number(value) and any(all(map(_is_number, pair)) for pair in seen.values()):
                 # Two points give the slope, and the slope gives the value at which the sides meet.
-                moved = self._operands(splice(source, [(*span, form.format(value + 1))]))  # type: ignore[operator]
+                moved = self._operands(splice(source, [(*span, form.format(value + 1))]))
                 for site, pair in seen.items():
                     for number in _meeting_points(value, pair, moved.get(site, pair)):
                         yield splice(

@@ -80,6 +80,18 @@ def splice(source: str, edits: Iterable[Edit]) -> str:
     return source
 
 
+def removal(program: Program, parent: ast.AST, child: ast.AST) -> Edit:
+    """Takes out one argument or item, with its comma."""
+    start, end = program.span(child)
+    if isinstance(parent, ast.Dict):
+        end = program.span(parent.values[parent.keys.index(child)])[1]  # type: ignore[arg-type]
+    if program.source[end : end + 2] == ", ":
+        return start, end + 2, ""
+    if program.source[start - 2 : start] == ", ":
+        return start - (1 if isinstance(parent, ast.Tuple) and len(parent.elts) == 2 else 2), end, ""
+    return start, end + (program.source[end] == ","), ""
+
+
 def split(source: str) -> tuple[str, str]:
     """The statements, each with its line break, and the last expression."""
     head, newline, last = source.rpartition("\n")

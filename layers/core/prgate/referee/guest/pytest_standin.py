@@ -1,6 +1,6 @@
 """What a repository's tests get when they import pytest.
 
-pytest itself would take longer to start here than the whole search takes, and a repository need not declare it.
+pytest itself would have to be compiled anew for every job, and a repository need not declare it.
 A test that wants more than this offers is left out.
 """
 

@@ -40,6 +40,7 @@ class Outcome:
     printed: str = ""
     state: dict[str, Node] = field(default_factory=dict)
     shown: str = ""
+    kind: type = object  # of the result
     limit: str = ""
     steps: int = 0
     arcs: dict[tuple[str, int, int], int] = field(default_factory=dict)
@@ -119,7 +120,7 @@ def run(tracer: Tracer, source: str, steps: int = STEPS, *, plain: bool = False)
 
 def _observe(value: object, scope: dict[str, Any], outcome: Outcome, tracer: Tracer, source: str) -> None:
     camera = Camera()
-    outcome.value = camera.take(value)
+    outcome.value, outcome.kind = camera.take(value), type(value)
     if camera.error and outcome.value[0] == "iterator" and outcome.value[2] == UNKNOWN:
         outcome.error = _raised(camera.error, tracer, source)
         return

@@ -5,6 +5,7 @@ The dice are seeded and the work is counted, so the same change meets the same i
 
 import collections
 import contextlib
+import itertools
 import random
 import re
 from collections.abc import Iterator
@@ -14,11 +15,12 @@ from typing import Any
 from . import STALL_SECONDS, Beat
 from .api import Api
 from .entries import Entry, find_entry, write
-from .mutation import Mutation
+from .mutation import ENDLESS_ITERATOR, Mutation
 from .probing import Probe
 from .running import PATIENT_STEPS, STEPS, Outcome, compiles, disagreement, run
 from .shrinking import shrink, trim
 from .target import Target, focus_words
+from .tracing import ENDLESS
 from .values import Values
 from .witnesses import present
 
@@ -27,17 +29,19 @@ INPUT_COST = 1000  # in steps: what it takes to write, compile and compare one p
 AFTER_WITNESS = (40, 100, 300)  # more inputs, by its rank, in which a more telling one may turn up
 MAX_WITNESSES = 3
 MAX_REPEATS = 200  # in a row, which means that there is nothing else to try
+PLENTY = 600  # of inputs that reach the changed lines, if they have stopped finding new paths
 MAX_TRIMS = 3
 TRIM_FROM = 500  # characters
 VAST_RANGE = re.compile(r"\b(range|bytes|bytearray)\([-\d, ]{0,40}(\d{5}|\*)")
-LARGE_NUMBER = re.compile(r"\d{4}|\*\* ?\d|\de\+")
+LARGE_NUMBER = re.compile(r"(?<![.\d])\d{5}|\*\* ?\d|\de\+")
 
 
 @dataclass(slots=True)
 class Parent:
     source: str
     weight: float
-    returns_function: bool
+    usable: bool  # its result is a function, or an object of class `kind`
+    kind: type | None
     generation: int
 
 
@@ -63,8 +67,12 @@ class Search:
         self.found: list[tuple[int, int, int, str]] = []
         self.unsteady: list[str] = []
         self.obstacles: collections.Counter[str] = collections.Counter()
+        self.limits: collections.Counter[str] = collections.Counter()
         self.lopsided = ""  # an input that one version finishes and the other does not
-        self.work = self.reached = self.probing = self.generation = self.allowance = self.trimmed = 0
+        self.work = self.reached = self.probing = self.generation = self.last_novelty = self.allowance = (
+            self.trimmed
+        ) = 0
+        self.avoided = {VAST_RANGE}
         self.out_of_time = False
 
     def run(self, seeds: list[str], work: int) -> dict[str, Any]:
@@ -75,8 +83,12 @@ class Search:
             self.work += INPUT_COST // 5
             if self.work + self.probing > work or len(self.tried) > enough or repeats > MAX_REPEATS:
                 break
+            if self.reached > PLENTY and len(self.tried) > self.last_novelty + PLENTY // 2:
+                break
             repeats = repeats + 1 if source in self.tried else 0
-            if repeats or len(source) > MAX_SOURCE or VAST_RANGE.search(source) or not compiles(source):
+            if repeats or len(source) > MAX_SOURCE or not compiles(source):
+                continue
+            if not is_seed and any(pattern.search(source) for pattern in self.avoided):
                 continue
             self.tried.add(source)
             if len(self.tried) in self.skip:
@@ -97,11 +109,16 @@ class Search:
         }
 
     def _programs(self, seeds: list[str], work_on_seeds: int) -> Iterator[tuple[str, bool]]:
+        corners: list[list[str]] = []
         for seed in sorted(seeds, key=lambda seed: len(seed) // 300):
             if self.work < work_on_seeds * (1 if self.reached else 2):
+                before = self.reached
                 yield seed, True
                 with contextlib.suppress(Exception):
                     self.mutation.learn(seed)
+                    if self.reached > before:
+                        corners.append(list(self.mutation.corners(seed)))
+        self.guesses += filter(None, itertools.chain(*itertools.zip_longest(*corners)))
         started = len(self.tried)
         while self.entries or self.parents:
             roll, self.generation = self.dice.random(), 0
@@ -115,8 +132,10 @@ class Search:
                     [parent] = self.dice.choices(self.parents, [parent.weight for parent in self.parents])
                     parent.weight *= 0.97  # so that a newcomer gets its turn
                     self.generation = parent.generation + 1
-                    again = parent.returns_function and roll > 0.4
-                    source = (self.mutation.call_result if again else self.mutation.mutate)(parent.source)
+                    if parent.usable and self.dice.random() < 0.6:
+                        source = self.mutation.use_result(parent.source, parent.kind, self.target.short)
+                    else:
+                        source = self.mutation.mutate(parent.source)
             except Exception:  # looking at judged classes runs their code
                 source = ""
             yield source, False
@@ -153,19 +172,26 @@ class Search:
     def _note_stall(self, source: str, reason: str) -> None:
         """This input ended an earlier instance."""
         self.obstacles[reason] += 1
-        if LARGE_NUMBER.search(source):
-            self.values.literals.cautious = True
-        else:
+        if not self._avoid(source):
             self.lopsided = self.lopsided or f"{reason}, on {_one_line(source)}"
+
+    def _avoid(self, source: str) -> bool:
+        """Gives up on vast arguments, if the program has any. Their cost in C cannot be counted."""
+        vast = [pattern for pattern in (ENDLESS_ITERATOR, LARGE_NUMBER) if pattern.search(source)][:1]
+        self.avoided |= set(vast)
+        self.values.literals.cautious = LARGE_NUMBER in self.avoided
+        return bool(vast)
 
     def _note_limit(self, source: str, old: Outcome, new: Outcome, reached: bool) -> None:
         limit = new.limit or old.limit
-        self.obstacles[limit] += 1
-        if large := LARGE_NUMBER.search(source):
-            self.work += STEPS * 2 * ("memory" in limit or "large" in limit)
-            self.values.literals.cautious |= self.obstacles[limit] > 3 and not re.search(
-                "32-bit|lacks", limit
-            )
+        self.limits[limit] += 1
+        if reached or self.target.entered(old) or self.target.entered(new):
+            self.obstacles[limit] += 1
+        large = LARGE_NUMBER.search(source) or ENDLESS_ITERATOR.search(source)
+        if costly := "memory" in limit or "large" in limit:
+            self.work += STEPS * 5
+        if costly or (limit == ENDLESS and self.limits[limit] > 2):
+            self._avoid(source)
         if reached and not self.lopsided and not large and (old.meaningful or new.meaningful):
             tracer = self.pair.new if new.limit else self.pair.old
             patient = run(tracer, source, PATIENT_STEPS)
@@ -186,6 +212,7 @@ class Search:
             features.append((reached, _shape(old), _shape(new)))
         else:  # an object of the right class may yet be put to use
             features.append((len(self.tried) % 8, sound))
+        features.append(old.kind is self.mutation.owner)
         novel = [feature for feature in features if feature not in self.features]
         if not novel:
             return
@@ -197,7 +224,10 @@ class Search:
         weight /= (1 + (len(source) / 300) ** 2) * (1 + old.steps / 3000)
         weight *= max(0.7**self.generation, 0.2)  # each edit is a step away from what a caller would write
         is_function = old.value == "<callable>" or (old.value or "")[:2] == ("object", "")
-        parent = Parent(source, weight * (3 if is_function else 1), is_function, self.generation)
+        kind = old.kind if self.mutation.owner in old.kind.__mro__ else None
+        usable = is_function or bool(kind)
+        parent = Parent(source, weight * (3 if usable else 1), usable, kind, self.generation)
+        self.last_novelty = len(self.tried)
         self.features.update(novel)
         self.parents.append(parent)
         if entered and len(novel) > 1 and self.probing < self.allowance // 10:
@@ -267,7 +297,7 @@ def _one_line(source: str) -> str:
 
 
 def _rank(old: Outcome, new: Outcome) -> int:
-    """What used to work is the most telling. An argument that one version cannot make sense of is the least."""
+    """What used to work tells the most, and an argument that one version cannot make sense of the least."""
     crashes = [outcome.error for outcome in (old, new) if outcome.error and not outcome.error.own]
     if any(error.kinds[0] in ("TypeError", "AttributeError") for error in crashes):
         return 2

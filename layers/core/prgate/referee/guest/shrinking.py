@@ -3,8 +3,7 @@
 import ast
 from collections.abc import Callable, Iterator
 
-from .mutation import removal
-from .programs import WORD, Edit, Program, parse, splice
+from .programs import WORD, Edit, Program, parse, removal, splice
 from .running import compiles
 
 MAX_TRIES = 400
@@ -118,14 +117,14 @@ def _constants(program: Program) -> Iterator[list[Edit]]:
         if type(value) in (int, float) and abs(value) < 1e300 and len(repr(value)) > 3:
             rounded = [type(value)(float(f"{value:.{digits}g}")) for digits in (1, 2, 4)]
             simpler = [1, 2, 10, 100, 0, int(value), *rounded, type(value)(value // 10)]
-        elif isinstance(value, str | bytes) and len(value) > 1:
+        elif type(value) in (str, bytes) and len(value) > 1:
             half = len(value) // 2
-            simpler = ["a"] if isinstance(value, str) else []
+            simpler = ["a"] * (type(value) is str)
             simpler += [
                 value[:half],
                 value[half:],
                 *(value[:at] + value[at + 1 :] for at in range(min(len(value), 12))),
-            ]  # type: ignore[operator]
+            ]
         for text in map(repr, simpler):
             if len(text) < len(program.text(node)) and not WORD.fullmatch(text):
                 yield [(*program.span(node), text)]

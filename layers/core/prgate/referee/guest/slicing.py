@@ -86,9 +86,11 @@ class Slice:
         value = scope.names[name]
         while used < len(parts) and (isinstance(value, ModuleType) or (name == "self" and used == 1)):
             holder, value, used = value, getattr(value, parts[used]), used + 1
-            if isinstance(holder, ModuleType) and not isinstance(value, ModuleType | type | FunctionType):
-                if not is_private(f"{holder.__name__}.{parts[used - 1]}") and self._importable(holder):
-                    return self.api.names.add(holder.__name__, parts[used - 1]), used
+            shared = isinstance(holder, ModuleType) and not isinstance(
+                value, ModuleType | type | FunctionType
+            )
+            if shared and not is_private(f"{holder.__name__}.{parts[used - 1]}") and self._importable(holder):
+                return self.api.names.add(holder.__name__, parts[used - 1]), used
         with contextlib.suppress(Unspellable):
             text = spell(value)
             return (f"({text})" if text[0] == "-" or " ** " in text[:12] else text), used

@@ -112,8 +112,9 @@ class Camera:
         return ("iterator", tuple(items), end)
 
     def _object(self, value: Any, depth: int, objects: int) -> Node:
+        kind: Any = type(value)
         found = {name: item for name, item in getattr(value, "__dict__", {}).items() if name[:1] != "_"}
-        for name in _properties(type(value)) if objects == 1 else ():
+        for name in _properties(kind) if objects == 1 else ():
             try:
                 found[name] = getattr(value, name)
             except Exception:
@@ -129,7 +130,7 @@ class Camera:
                 seen.append(("list", self._drain(iter(value), depth, objects)))
             elif isinstance(value, BaseException):
                 seen.append(("str", scrub(str(value))))
-            elif not found and type(value).__repr__ is not object.__repr__:
+            elif not found and kind.__repr__ is not object.__repr__:
                 seen.append(("repr", scrub(repr(value))))
         except Exception:
             pass

@@ -41,7 +41,8 @@ def spell(value: Any, other: Callable[[Any], str] = refuse, depth: int = 0) -> s
     ):
         return repr(value)
     if kind in (str, bytes, bytearray):
-        return repr(value) if len(value) <= MAX_TEXT else refuse(value)
+        text = repr(value)  # a path into the sandbox would mean nothing where the witness is pasted
+        return text if len(value) <= MAX_TEXT and "/job/" not in text else refuse(value)
     if depth > 6:
         raise Unspellable
 
@@ -59,7 +60,8 @@ def spell(value: Any, other: Callable[[Any], str] = refuse, depth: int = 0) -> s
     if kind is set:
         return "{" + ", ".join(sorted(map(inner, value))) + "}" if value else "set()"
     if kind in WRAPPED:
-        return f"{kind.__name__}({inner((dict if isinstance(value, dict) else set if kind is frozenset else list)(value))})"
+        plain: Any = dict if isinstance(value, dict) else set if kind is frozenset else list
+        return f"{kind.__name__}({inner(plain(value))})"
     if kind in PEEKABLE:
         return f"iter({inner(value.__reduce__()[1][0])})"
     if kind is SimpleNamespace:
@@ -84,8 +86,7 @@ def _moment(value: object) -> str | None:
     if isinstance(value, datetime.timedelta):
         return datetime.timedelta.__repr__(value).rpartition(".")[2]
     if isinstance(value, datetime.timezone):
-        offset = value.utcoffset(None)
-        return f"timezone({_moment(offset)})" if offset else "timezone.utc"
+        return f"timezone({_moment(value.utcoffset(None))})" if value.utcoffset(None) else "timezone.utc"
     parts = [value.year, value.month, value.day] if isinstance(value, datetime.date) else []
     if not isinstance(value, datetime.datetime | datetime.time):
         return f"date{tuple(parts)}" if parts else None

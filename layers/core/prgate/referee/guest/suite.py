@@ -6,7 +6,6 @@ import contextlib
 import functools
 import inspect
 import itertools
-import math
 import re
 import sys
 import tempfile
@@ -65,20 +64,10 @@ class Suite:
         self._conftests: dict[str, dict[str, Any]] = {}
         sys.modules["pytest"] = sys.modules["pytest_asyncio"] = pytest
 
-    def naming(self, words: list[str], hints: list[str]) -> list[Test]:
-        """The tests that hold one of `words`. Those with the rarest words and `hints` come first."""
+    def naming(self, words: list[str]) -> list[Test]:
         paths = [path for path in self.paths if any(word in self.sources.text(path) for word in words)]
         tests = [test for path in paths for test in self.tests_in(path)]
-        tests = [test for test in tests if any(word in test.text or word in test.group for word in words)]
-        scores = dict.fromkeys(tests, 0.0)
-        for word in [*words, *words, *hints]:
-            pattern = re.compile(rf"(?<![^\W_]){re.escape(word)}(?![^\W_])")
-            having = [test for test in tests if word in test.text and pattern.search(test.text)]
-            for test in having:
-                scores[test] += math.log(1 + len(tests) / len(having))
-        for test in tests:
-            scores[test] *= 2 if " class " in test.text else 1  # it brings its own, which will be small
-        return sorted(tests, key=lambda test: -scores[test] / (1 + len(test.text) / 1000))
+        return [test for test in tests if any(word in test.text or word in test.group for word in words)]
 
     def cases(self, tests: list[Test]) -> Iterator[Case]:
         for path in dict.fromkeys(test.path for test in tests):

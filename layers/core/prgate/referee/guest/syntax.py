@@ -78,6 +78,7 @@ def _expression_ending(tree: ast.Module, line: int, column: int) -> Any:
         next((node for node in wanted if isinstance(node, ast.ClassDef | ast.Await | ast.Call)), None)
         or wanted[0]
     )
+    made: ast.expr
     if isinstance(node, ast.Await):
         made = ast.Call(ast.parse("__import__('asyncio').run", mode="eval").body, [node.value], [])
     elif isinstance(node, ast.Call) and (

@@ -93,7 +93,7 @@ class Target:
         return getattr(sys.modules.get(self.planned["module"]), "__dict__", {})
 
     def to_blame(self, source: str, old: Outcome, new: Outcome) -> bool:
-        """False if swapping this function's two bodies changes neither result: another change is the cause."""
+        """False if swapping the function's two bodies changes neither result: the cause is elsewhere."""
         if self.planned["alone"] or self.planned["values"] or self.short in WORD.findall(split(source)[1]):
             return True
         tracers = (self.pair.old, self.pair.new)
@@ -111,9 +111,11 @@ class Target:
         return True
 
 
-def focus_words(planned: dict[str, Any]) -> set[str]:
+def focus_words(planned: dict[str, Any], *, everywhere: bool = False) -> set[str]:
     """The names on the changed lines, which are often those of the options that matter."""
-    names = (getattr(node, "id", None) or getattr(node, "attr", None) for node in _changed_nodes(planned))
+    whole = (node for top in _parse(planned["source"]["old"]) for node in ast.walk(top))
+    nodes = whole if everywhere else _changed_nodes(planned)
+    names = (getattr(node, "id", None) or getattr(node, "attr", None) for node in nodes)
     return {name.lstrip("_") for name in names if name} - {"self", ""}
 
 

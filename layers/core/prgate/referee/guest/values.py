@@ -149,7 +149,7 @@ class Values:
             return spelled.get(name, f"BytesIO({binary})" if name[0] == "B" else f"StringIO({text!r})")
         if origin.__module__ == "datetime":
             return self.moment(origin)
-        if origin is abc.Callable:
+        if name == "Callable":
             return self.dice.choice(FUNCTIONS)
         if issubclass(origin, abc.Iterable | abc.Sized | abc.Container):
             return self._collection(origin, arguments, depth)

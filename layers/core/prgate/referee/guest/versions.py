@@ -19,8 +19,8 @@ from .world import Limit, world
 
 # Standard modules that WebAssembly lacks, or that Python has dropped. Importing one is no reason to give up.
 ABSENT = """
-_curses _multiprocessing _posixsubprocess bz2 cgi ctypes curses distutils fcntl grp imp lzma mmap pkg_resources
-pwd readline resource sqlite3 ssl termios tty
+_curses _multiprocessing _posixsubprocess bz2 cgi ctypes curses distutils fcntl grp imp lzma mmap
+pkg_resources pwd readline resource sqlite3 ssl termios tty
 """
 
 
@@ -38,7 +38,7 @@ class Loader(machinery.SourceFileLoader):
         kept = self.cache / hashlib.sha256(source).hexdigest()
         try:
             code: CodeType = marshal.loads(kept.read_bytes())
-            _imp._fix_co_filename(code, self.path)
+            _imp._fix_co_filename(code, self.path)  # type: ignore[attr-defined]
         except (OSError, EOFError):
             code = compile(source, self.path, "exec", dont_inherit=True)
             kept.write_bytes(marshal.dumps(code))
@@ -80,15 +80,13 @@ class _Inert:
 
 
 class _Substitutes:
-    """Finds what a bare checkout lacks: a generated `_version.py`, and the absent modules that it insists on."""
+    """Finds what a checkout lacks: a generated `_version.py`, and absent modules that it insists on."""
 
     absent: ClassVar[set[str]] = set()
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> Any:
-        generated = name.endswith(("._version", ".version", ".__version__")) and Version.active
-        if name.partition(".")[0] in self.absent or (
-            generated and Version.active.owns(next(iter(path or [""])))
-        ):  # type: ignore[union-attr]
+        ours = Version.active and Version.active.owns(next(iter(path or ()), None))
+        if name.partition(".")[0] in self.absent or (ours and name.endswith(("._version", ".version"))):
             return machinery.ModuleSpec(name, self, is_package=True)  # type: ignore[arg-type]
         return None
 

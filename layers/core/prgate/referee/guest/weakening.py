@@ -71,7 +71,7 @@ def count_kills(version: Version, request: dict[str, Any], beat: Beat) -> dict[s
     definition = suite.sources.outline(request["path"]).definitions[request["name"]]
     function = function_named(vars(version.load(request["module"])), definition.name)
     tracer = Tracer(version, {request["path"]: definition.spans})
-    tests = suite.naming([definition.short], [])
+    tests = suite.naming([definition.short])
     passing, unusable, work = [], max(0, len(tests) - MAX_TESTS), 0
     for case in suite.cases(tests[:MAX_TESTS]):
         beat(0, STALL_SECONDS * 5)

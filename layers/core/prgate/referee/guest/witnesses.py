@@ -72,7 +72,8 @@ def _variants(source: str, holder: str, way: list[Step], old: Outcome, new: Outc
         head, last = f"{head}{call}\n", name
     elif lazy and not (endless and way):
         yield head + drained
-        yield f"{head}[list(group) for group in {last}]"
+        if any(item[0] == "iterator" for node in lazy for item in node[1]):
+            yield f"{head}[list(group) for group in {last}]"
     yield head + last
     if not isinstance(ast.parse(last, mode="eval").body, ast.Call | ast.Name | ast.Attribute | ast.Subscript):
         last = f"({last})"

@@ -85,7 +85,7 @@ class World:
         self.output.clear()
         self.limit, self.slept, self.entropy = "", 0.0, None
         if self.stream is None or self.stream.closed:
-            self.stream = io.TextIOWrapper(_Output(), "utf-8", "backslashreplace", write_through=True)  # type: ignore[type-var]
+            self.stream = io.TextIOWrapper(_Output(), "utf-8", "backslashreplace", write_through=True)
         sys.stdout = sys.stderr = self.stream
         sys.stdin = io.StringIO()
         random.seed(0)

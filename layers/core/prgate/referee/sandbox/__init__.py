@@ -1,1 +1,1 @@
-"""Where judged code runs. On the standard library and wasmtime alone, since the referee function has no more."""
+"""Where judged code runs. It needs wasmtime alone, since the referee function has no other library."""

@@ -18,12 +18,12 @@ from prgate.referee.sandbox.serving import MAX_REPLY
 MAX_DISK = 128 << 20
 MAX_ENTRIES = 10_000
 START_SECONDS = 60
-GRACE_SECONDS = 2
+GRACE_SECONDS = 3
 LOOK_EVERY = 0.25
 
 
 class Stopped(Exception):
-    """The judged code did not let a step finish. `unit` is the input or the test that was running, if known."""
+    """The judged code did not let a step finish. `unit` is the input or the test at fault, if known."""
 
     def __init__(self, reason: str, unit: int | None = None) -> None:
         super().__init__(reason)
@@ -104,7 +104,7 @@ class Child:
                     continue
                 chunk = os.read(self.process.stdout.fileno(), 1 << 20)
                 if not chunk:
-                    stalled = self.process.wait(START_SECONDS) == -signal.SIGPROF
+                    stalled = self.process.wait(START_SECONDS) in (-signal.SIGPROF, -signal.SIGALRM)
                     raise Stopped(
                         "it does not finish" if stalled else "it crashed the interpreter", self._unit()
                     )

@@ -5,6 +5,7 @@ import resource
 import signal
 import time
 from collections.abc import Callable
+from json import loads
 from typing import Any
 
 MAX_REPLY = 4 << 20
@@ -22,13 +23,13 @@ class Pulse:
 
     def beat(self, unit: int, seconds: int) -> bool:
         os.pwrite(self.journal, b"%10d" % unit, 0)
-        signal.setitimer(signal.ITIMER_PROF, min(max(seconds, 1), MAX_UNIT_SECONDS))
+        seconds = min(max(seconds, 1), MAX_UNIT_SECONDS)
+        signal.setitimer(signal.ITIMER_PROF, seconds)
+        signal.setitimer(signal.ITIMER_REAL, seconds * 10)  # for waiting, which takes no CPU
         return self.clock() < self.deadline
 
 
 def serve(pulse: Pulse, answer: Callable[[dict[str, Any]], str]) -> None:
-    from json import loads
-
     for limit, most in (
         (resource.RLIMIT_CORE, 0),
         (resource.RLIMIT_FSIZE, MAX_FILE),
@@ -46,6 +47,7 @@ def serve(pulse: Pulse, answer: Callable[[dict[str, Any]], str]) -> None:
         pulse.deadline = pulse.clock() + request["seconds"]
         pulse.beat(0, MAX_UNIT_SECONDS)
         reply = answer(request)
+        signal.setitimer(signal.ITIMER_REAL, 0)
         if len(reply) > MAX_REPLY or "\n" in reply:
             reply = '{"stopped": "its reply was too large"}'
         replies.write(reply.encode() + b"\n")
