@@ -13,6 +13,7 @@ from prgate.domain.errors import ConfigError
 from prgate.gate import parse_config
 from prgate.policy import decide
 from prgate.policy.vocabulary import config_schema
+from tests.fakes.credentials import github_token
 from tests.fakes.evidence import evidence
 
 TEMPLATE = files("prgate.config").joinpath("prgate.toml").read_text()
@@ -138,3 +139,23 @@ def test_any_config_is_either_refused_or_decides(tables):
     ]
     with suppress(ConfigError):
         assert decide(evidence({"malicious": 1}), parse_config("\n".join(rows).encode())).verdict == "deny"
+
+
+@pytest.mark.parametrize(
+    ("glob", "advice"),
+    [
+        ("[z-a]", "as in .gitignore"),
+        (r"data\private", "put / between"),
+        ("*.{pem,key}", "no braces"),
+        ("dump-[[:digit:]]*", "as in [0-9]"),
+    ],
+)
+def test_a_pattern_that_would_exclude_nothing_is_refused_with_its_fix(glob, advice):
+    with pytest.raises(ConfigError, match=f"line 1: exclude .*{re.escape(advice)}"):
+        parse_config(f"exclude = ['{glob}']".encode())
+
+
+def test_an_error_quotes_no_piece_of_a_secret():
+    with pytest.raises(ConfigError) as raised:
+        parse_config(f'exclude = ["./{"a/" * 35}{github_token()}"]'.encode())
+    assert github_token()[4:20] not in str(raised.value)

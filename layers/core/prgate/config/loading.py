@@ -1,8 +1,10 @@
 """From a file's bytes to a `Config`, or to an error that names the line and the key."""
 
 import json
+import re
 import tomllib
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from typing import Any
 
 from pydantic import ValidationError
@@ -14,14 +16,25 @@ from prgate.domain.globs import compile_globs
 
 MAX_CONFIG_BYTES = 64 << 10
 _SHOWN = 5
+_GLOB_MISTAKES = {
+    r"\A(?:\.\.?/|\s)|\n": "write it as in .gitignore",
+    r"\\\w": "put / between folders",
+    r"\{[^{},]*,[^{}]*\}": "gitignore has no braces, so write one pattern for each",
+    r"\[:\w+:\]": "write the range out, as in [0-9]",
+}
 
 
-def load(data: bytes, name: str, check: Callable[[Config], Iterable[Problem]]) -> Config:
-    """`check` knows the questions, profiles and rules, which this layer does not."""
+def load(
+    data: bytes, name: str, check: Callable[[Config], Iterable[Problem]], mask: Callable[[str], str]
+) -> Config:
+    """`check` knows the questions, profiles and rules, which this layer does not.
+
+    The text is masked first: every record holds the config, and an error quotes a cut piece of it.
+    """
     if len(data) > MAX_CONFIG_BYTES:
         raise ConfigError(f"{name} is larger than the limit of {MAX_CONFIG_BYTES >> 10} KB")
     try:
-        text = data.decode("utf-8-sig")
+        text = mask(data.decode("utf-8-sig"))
         table = tomllib.loads(text)
         # By way of JSON, where strict mode takes a list for a tuple but still no "true" for true.
         config = Config.model_validate_json(json.dumps(table, default=lambda _: [None]), strict=True)
@@ -90,12 +103,16 @@ def _glob_problems(config: Config) -> Iterator[Problem]:
     lists |= {("rules", name, "ignore_paths"): table.ignore_paths for name, table in config.rules.items()}
     for key, globs in lists.items():
         for glob in globs:
-            try:
-                # gitignore passes over these in silence, and an exclusion that does nothing is a leak.
-                usable = compile_globs((glob,)).patterns[0].include is not None
-            except (ValueError, IndexError):
-                usable = False
-            if not usable or glob.startswith(("./", "../")) or glob != glob.lstrip():
-                yield Problem(
-                    key, f"has a pattern that matches nothing: {glob[:100]!r}; write it as in .gitignore"
-                )
+            if advice := _glob_advice(glob):
+                yield Problem(key, f"has a pattern that matches nothing: {glob[:100]!r}; {advice}")
+
+
+def _glob_advice(glob: str) -> str | None:
+    """gitignore passes over a mistake in silence, and an exclusion that does nothing is a leak."""
+    for mistake, advice in _GLOB_MISTAKES.items():
+        if re.search(mistake, glob):
+            return advice
+    with suppress(ValueError, IndexError, re.error):
+        if compile_globs((glob,)).patterns[0].include is not None:
+            return None
+    return "write it as in .gitignore"

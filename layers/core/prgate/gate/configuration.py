@@ -5,11 +5,12 @@ from prgate.domain.change import Change
 from prgate.domain.config import CONFIG_PATH, Config
 from prgate.domain.errors import ConfigError, InputError
 from prgate.domain.tree import EXECUTABLE, REGULAR, Tree
+from prgate.masking import mask
 from prgate.policy.vocabulary import config_problems
 
 
 def parse_config(data: bytes, name: str = CONFIG_PATH) -> Config:
-    return load(data, name, config_problems)
+    return load(data, name, config_problems, mask)
 
 
 def read_config(tree: Tree) -> Config:
