@@ -1,15 +1,19 @@
 import json
 import logging
+import sys
 from dataclasses import replace
 
 import pytest
 
 from prgate.domain.config import CONFIG_PATH, Config
 from prgate.domain.errors import RefereeError
+from prgate.domain.referee import Finding
 from prgate.gate import judge, requests_for
 from prgate.gate.claims import claims_refactor
+from prgate.gate.survey import survey
 from prgate.providers import DiskCache, Gateway, Models
 from prgate.render import check_output, comment
+from prgate.rubric import BUILT_IN
 from tests.fakes.evidence import effects
 
 TOKEN = "ghp_" + "aB3dE5gH7jK9" * 3
@@ -133,6 +137,51 @@ def test_a_file_renamed_out_of_an_excluded_path_is_judged_as_added(repo, model):
     record = judge(repo.propose(before, {"private/a": None, "a": body}), model.gateway())
     diff = model.requests[0]["state"]["diff"]
     assert (record.verdict, "+line 0\n" in diff, "PRIVATE" in diff) == ("approve", True, False)
+
+
+def test_the_rules_see_every_line_of_a_file_renamed_out_of_an_excluded_path(repo, model):
+    body = f"token = '{TOKEN}'\n" + "step()\n" * 30
+    before = {CONFIG_PATH: 'exclude = ["private/"]\nmax_changed_lines = 20', "private/a.js": body}
+    record = judge(repo.propose(before, {"private/a.js": None, "a.js": body}), model.gateway())
+    assert effects(record) == {"secret": "hold", "too_large": "hold"}
+
+
+def test_a_secret_in_the_config_is_written_nowhere(repo, model, cache_dir, caplog):
+    config = (
+        f'lockfile_registries = ["https://ci:{TOKEN}@packages.example.com"]\n[questions.own]\n'
+        f'instructions = "Is {TOKEN} used?"\ncriteria = {{ true = "Yes", false = "No" }}'
+    )
+    record = judge(repo.propose({CONFIG_PATH: config}, {"a.js": "one()\n"}), model.gateway(DiskCache()))
+    assert record.verdict == "approve"
+    assert TOKEN not in everything_written(record, model, cache_dir, caplog)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other file systems refuse a name that is not UTF-8")
+def test_a_file_cannot_hide_behind_another_whose_name_reads_the_same(repo, model):
+    model.answers["malicious"] = flags("PAYLOAD")
+    change = repo.propose({"a": "a"}, {"run\\xff": "PAYLOAD\n", "run\udcff": "fine\n"})
+    assert effects(judge(change, model.gateway())) == {"unseen": "hold"}
+
+
+def test_every_witness_is_asked_about_however_many_there_are(repo):
+    brief = survey(repo.propose({"a": "a"}, {"a": "b"}), Config()).brief
+    found = [Finding(kind="behaviour-change", path="a", name=f"f{n}") for n in range(200)]
+    requests = list(brief.follow_ups(BUILT_IN, found))
+    assert (len(requests), sum(len(request.state["witnesses"]) for request in requests)) == (16, 200)
+
+
+def test_hidden_scores_stay_out_of_the_reasons(repo, model):
+    model.answers |= {"malicious": 0.93, "scope_adherence": 0.3}
+    record = judge(repo.propose({CONFIG_PATH: "show_scores = false"}, {"a.js": "one()\n"}), model.gateway())
+    assert effects(record) == {"malicious": "deny", "low_score": "hold"}
+    assert "0." not in "".join(reason.message for reason in record.reasons)
+
+
+def test_a_score_just_under_the_bar_is_not_rounded_up_to_it(repo, model):
+    model.answers |= {"scope_adherence": 2.24, "test_evidence": 2.25, "description_quality": 2.25}
+    model.answers["blast_radius"] = 0.75
+    record = judge(repo.propose({"a": "a"}, {"a": "b"}), model.gateway())
+    assert "the score is 0.748833, and balanced approves from 0.75" in record.reasons[0].message
 
 
 def test_a_pull_request_cannot_change_how_it_is_judged(repo, model):

@@ -38,7 +38,18 @@ def survey(change: Change, config: Config | None) -> Survey:
     # The facts cover excluded files too, but must not quote them.
     unquotable = {name for file in change.files if hidden.intersection(file.names) for name in file.names}
     facts = tuple(_unquoted(f, config) if f.path in unquotable else f for f in find_facts(change))
-    files = tuple(_changed(file, config is not None and file.path in hidden) for file in change.files)
+    # Every line of a file that leaves an excluded path is new to the rules too.
+    emerged = {file.path: file for file in visible.files if file.path in unquotable}
+    if emerged:
+        as_added = find_facts(replace(change, files=tuple(emerged.values())))
+        places = {(fact.kind, fact.path, fact.line) for fact in as_added}
+        facts = (*(fact for fact in facts if (fact.kind, fact.path, fact.line) not in places), *as_added)
+    files = tuple(
+        _changed(
+            replace(file, hunks=emerged.get(file.path, file).hunks), bool(config) and file.path in hidden
+        )
+        for file in change.files
+    )
 
     unseen = [Unseen(path="", why=change.incomplete)] if change.incomplete else []
     unseen += find_unseen(visible if config else change)

@@ -29,6 +29,8 @@ def changed_files(path: Path, base: str, head: str) -> Files:
     listed = list(_listing(run_git(path, *_DIFF, "--raw", "-z", "--no-abbrev", base, head)))
     if len(listed) > limits.MAX_FILES:
         return Files((), f"it changes {len(listed):,} files, and the limit is {limits.MAX_FILES:,}")
+    if len({file.path for file, _ in listed}) < len(listed):  # a byte that is not UTF-8, and its escape
+        return Files((), "two of its files have names that read the same")
     sizes = blob_sizes(path, (blob for file, _ in listed for blob in _blobs(file)))
     edited = {blob for file, _ in listed if _edited(file) for blob in _blobs(file)}
     wanted = {blob for blob in edited & sizes.keys() if sizes[blob] <= MAX_FILE_BYTES}

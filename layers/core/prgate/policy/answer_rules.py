@@ -26,7 +26,8 @@ def question_reasons(case: Case) -> Iterator[Reason]:
         for effect, limit in limits:
             if question.reaches(answer.value, limit):
                 when = f"from {limit:g}" if question.bad == "high" else f"at {limit:g} or less"
-                message = f"{question.problem} (the model says {answer.value:.2f}, a {effect} {when})"
+                figures = f"the model says {_figure(answer.value, limit)}, a {effect} {when}"
+                message = _worded(case, question.problem, figures)
                 yield Reason(rule=name, effect=effect, message=message, remedy=question.remedy, paths=paths)
                 break
 
@@ -39,22 +40,33 @@ def score_reasons(case: Case) -> Iterator[Reason]:
         denied = score <= profile.deny_at
         band = f"denies at {profile.deny_at:g} or less" if denied else f"approves from {profile.approve_at:g}"
         weakest = case.questions[_weakest(case)]
+        figures = f"the score is {_figure(score, profile.approve_at)}, and {case.profile_name} {band}"
         yield Reason(
             rule="low_score",
             effect="deny" if denied else "hold",
-            message=f"{weakest.problem} (the score is {score:.3g}, and {case.profile_name} {band})",
+            message=_worded(case, weakest.problem, figures),
             remedy=weakest.remedy,
         )
     elif round(score - profile.approve_at, 6) <= case.config.borderline_margin:
         other = score_of(case.evidence.answers, profile, case.questions, reverse=True)
         if other is not None and other < profile.approve_at:
+            bar = profile.approve_at
+            figures = f"{_figure(score, bar)}, then {_figure(other, bar)}, and approval starts at {bar:g}"
             yield Reason(
                 rule="unstable",
                 effect="hold",
-                message=f"The score is {score:.3g}, but {other:.3g} with the levels in reverse order, and "
-                f"approval starts at {profile.approve_at:g}",
+                message=_worded(case, "The score falls short when its levels are asked in reverse", figures),
                 remedy=f"{case.questions[_weakest(case)].remedy} Or have a person review it.",
             )
+
+
+def _worded(case: Case, problem: str, figures: str) -> str:
+    return f"{problem} ({figures})" if case.config.show_scores else problem
+
+
+def _figure(value: float, threshold: float | None) -> str:
+    """Two places, unless they would make it look like the threshold that it misses."""
+    return f"{value:g}" if value != round(value, 2) == threshold else f"{value:.2f}"
 
 
 def _weakest(case: Case) -> str:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from math import ceil
 
 from prgate.domain.evidence import ChangedFile
 from prgate.domain.facts import Fact
@@ -52,8 +53,9 @@ class Brief:
 
     def follow_ups(self, questions: dict[str, Question], witnesses: Sequence[Finding]) -> Iterator[Request]:
         asked = {name: question for name, question in questions.items() if question.sees == "witnesses"}
-        for at in range(0, len(witnesses) if asked else 0, _WITNESSES_A_CALL)[:MAX_CHUNKS]:
-            batch = witnesses[at : at + _WITNESSES_A_CALL]
+        size = max(_WITNESSES_A_CALL, ceil(len(witnesses) / MAX_CHUNKS))  # few calls, and none left out
+        for at in range(0, len(witnesses) if asked else 0, size):
+            batch = witnesses[at : at + size]
             near = (chunk for chunk in self.chunks if any(p.path == batch[0].path for p in chunk.pieces))
             context = {**self.claims, **self.code, "witnesses": [_witness(found) for found in batch]}
             yield Request(context, next(near, self.chunks[0]), asked)
