@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 
@@ -114,6 +115,43 @@ def test_a_public_pull_request_needs_no_token(prgate, github, model):
     record = prgate("judge", pull.url, "--json", env=model.env).json()
     assert (record["verdict"], record["subject"]["number"]) == ("approve", pull.number)
     assert "issues" in record["notes"][0]
+
+
+@pytest.mark.parametrize(("times", "rules"), [(1, []), (3, ["github_error"])])
+def test_an_outage_that_hides_the_linked_issues_holds(prgate, github, model, times, rules):
+    pull = github.repo().open_pull({"a.js": "two()\n"}, body="Fixes #1")
+    github.fail("POST", "/graphql", times=times)
+    args = ("judge", f"octo/shop#{pull.number}", "--no-referee", "--json")
+    record = prgate(*args, env=model.env | github.env()).json()
+    assert [reason["rule"] for reason in record["reasons"]] == rules
+    assert (record["stages"]["read"]["retry"], "malicious" in record["answers"]) == (bool(rules), True)
+
+
+def test_fail_on_finding_fails_when_the_referee_never_got_the_change(prgate, repo):
+    repo.propose({CONFIG_PATH: "exclued = []"}, {"a.py": "one = 1\n"})
+    assert prgate("judge", repo.path, "--no-model", "--fail-on", "none", "--fail-on-finding").code == 1
+
+
+def test_an_env_file_can_move_the_links_to_the_docs(judge, repo, tmp_path, monkeypatch):
+    repo.commit({"CODEOWNERS": "* @kim\n"})
+    monkeypatch.setenv("PRGATE_DOCS_URL", "")  # so that it is put back
+    (tmp_path / "env").write_text("PRGATE_DOCS_URL=https://docs.example.com/\n")
+    judge("--env-file", tmp_path / "env", "--sarif", tmp_path / "sarif")
+    assert "https://docs.example.com/rules.md#sensitive_path" in (tmp_path / "sarif").read_text()
+
+
+def test_dump_request_names_the_chosen_model_without_a_key(prgate, repo):
+    repo.propose({"a": "a"}, {"a": "b"})
+    out = prgate("judge", repo.path, "--dump-request", env={"PRGATE_MODEL": "jev-1.14.0"}).out
+    assert json.loads(out.splitlines()[0])["model"] == "jev-1.14.0"
+
+
+@pytest.mark.slow
+def test_an_output_that_is_not_utf_8_still_gets_the_verdict(repo):
+    repo.propose({"a": "a"}, {"a": "b"})
+    command = [sys.executable, "-m", "prgate", "judge", repo.path, "--no-model", "--no-referee"]
+    done = subprocess.run(command, env=os.environ | {"PYTHONIOENCODING": "cp1252"}, capture_output=True)
+    assert (done.returncode, done.stdout.split()[0]) == (0, b"needs-human")
 
 
 def test_post_writes_one_comment_and_never_a_check(prgate, github, model):

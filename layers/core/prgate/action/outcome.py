@@ -15,8 +15,6 @@ NO_KEY = (
     "`openrouter-api-key` to a job on `pull_request_target`."
 )
 _WITHOUT_RECORD: dict[str, Decision] = {"success": "approve", "failure": "deny"}
-# A referee that never ran has not shown that there is no finding.
-_REFEREE_OBJECTS = {"referee_finding", "referee_error", "internal_error", "github_error", "config_invalid"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,8 +63,8 @@ def _outputs(outcome: Outcome) -> dict[str, str]:
 
 def _fails(outcome: Outcome, inputs: Inputs) -> bool:
     record = outcome.record
-    strict = inputs.referees and (inputs.fail_on_finding or (record and record.config.fail_on_finding))
-    if strict and _REFEREE_OBJECTS.intersection(_hits(record)):
+    strict = inputs.fail_on_finding or (record and record.config.fail_on_finding)
+    if strict and inputs.referees and record and record.referee_objects:
         return True
     fail_on = inputs.fail_on or ("none" if outcome.report.result == "neutral" else "needs-human")
     if fail_on == "none" or outcome.report.result == "success":

@@ -1,6 +1,7 @@
 """`prgate judge`."""
 
 import json
+import os
 import sys
 from enum import StrEnum
 from pathlib import Path
@@ -113,7 +114,7 @@ def judge(
         sarif.write_text(json.dumps(sarif_log(record), indent=2) + "\n", "utf-8")
     if repo and post:
         _post(repo, record)
-    if _fails(record, fail_on) or (fail_on_finding and _referee_objects(record)):
+    if _fails(record, fail_on) or (fail_on_finding and record.referee_objects):
         raise typer.Exit(1)
 
 
@@ -130,9 +131,8 @@ def _from_github(target: str, post: bool) -> tuple[Change, "Repo"]:
 
 
 def _dump(change: Change, config: Config, models: Models) -> None:
-    for body in gate.requests_for(
-        change, config, models.decision.model if models.decision else DEFAULT_MODEL
-    ):
+    model = models.decision.model if models.decision else os.environ.get("PRGATE_MODEL") or DEFAULT_MODEL
+    for body in gate.requests_for(change, config, model):
         sys.stdout.buffer.write(encode(body) + b"\n")
 
 
@@ -167,9 +167,3 @@ def _fails(record: Record, fail_on: FailOn | None) -> bool:
         fail_on != FailOn.NONE
         and SEVERITY[record.verdict] >= SEVERITY["deny" if fail_on == FailOn.DENY else "needs-human"]
     )
-
-
-def _referee_objects(record: Record) -> bool:
-    """A referee that failed has not shown that there is no finding."""
-    rules = {reason.rule for reason in record.reasons if reason.effect != "note"}
-    return bool(rules & {"referee_finding", "referee_error", "internal_error"})

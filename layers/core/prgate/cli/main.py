@@ -1,5 +1,6 @@
 """The `prgate` command. A subcommand is imported only when it runs, so that `--help` is instant."""
 
+import io
 import sys
 from importlib import import_module
 from typing import Annotated, Any, NoReturn
@@ -61,6 +62,8 @@ def prgate(
 
 
 def main(args: list[str] | None = None) -> NoReturn:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe or console that is not UTF-8, as on Windows
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         sys.exit(typer.main.get_command(app).main(args, prog_name="prgate", standalone_mode=False) or 0)
     except typer.Abort:

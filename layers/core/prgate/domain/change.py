@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+from prgate.domain.errors import PrgateError
 from prgate.domain.frozen import Frozen
 from prgate.domain.tree import Entry, Tree
 
@@ -91,5 +92,6 @@ class Change:
     issue_titles: tuple[str, ...] = ()
     incomplete: str | None = None  # why `files` is not the whole change, such as a limit that was passed
     notes: tuple[str, ...] = ()  # context that could not be read and holds nothing, such as linked issues
+    failure: PrgateError | None = None  # an outage kept context from being read, which holds
     untrusted_fork: bool = False
     failed_checks: tuple[FailedCheck, ...] = ()

@@ -10,6 +10,7 @@ from prgate.domain.referee import RefereeReport
 from prgate.domain.review import Review
 
 StageName = Literal["read", "config", "facts", "questions", "referee", "reviewer", "follow_up"]
+UNREAD = "the change or its config could not be read"  # why the later stages are off
 
 
 class Stage(Frozen):

@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from prgate.domain.config import Config, Effect, Mode
-from prgate.domain.evidence import Evidence
+from prgate.domain.evidence import UNREAD, Evidence
 from prgate.domain.frozen import Frozen
 
 Decision = Literal["approve", "needs-human", "deny"]
@@ -52,3 +52,11 @@ class Record(Evidence, Outcome, Verdict):
 
     schema_version: Literal[1] = Field(default=1, alias="schema")
     config: Config
+
+    @property
+    def referee_objects(self) -> bool:
+        """Under `fail_on_finding`. A referee that failed, or never got the change, has cleared nothing."""
+        if any(reason.rule == "referee_finding" and reason.effect != "note" for reason in self.reasons):
+            return True
+        stage = self.stages.get("referee")
+        return stage is None or stage.status == "failed" or stage.cause == UNREAD

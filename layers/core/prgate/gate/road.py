@@ -7,7 +7,7 @@ from typing import Any, get_args
 
 from prgate.domain.change import Change
 from prgate.domain.config import Config
-from prgate.domain.evidence import Answer, Evidence, ModelCall, ModelUse, StageName
+from prgate.domain.evidence import UNREAD, Answer, Evidence, ModelCall, ModelUse, StageName
 from prgate.domain.record import Record, Signoff
 from prgate.domain.referee import RefereeReport
 from prgate.domain.review import Review
@@ -43,7 +43,7 @@ def judge(
     """
     started = time.monotonic()
     signoffs = tuple(signoffs)
-    stages = Stages(on_stage)
+    stages = Stages(on_stage, change.failure)
     loaded = stages.run("config", lambda: config or read_config(change.tip))
     in_force = overridden(loaded, profile=profile, fail_on_finding=fail_on_finding) if loaded else None
     judgment = _Judgment(change, in_force, gateway.session(change.subject), runner, stages)
@@ -88,7 +88,7 @@ class _Judgment:
         found, config = self._stages.run("facts", self._find_facts), self._config
         if found is None or config is None or not _is_readable(self._change):
             for name in ("questions", "referee"):
-                self._stages.skip(name, "the change or its config could not be read")
+                self._stages.skip(name, UNREAD)
             return
         with ThreadPoolExecutor(2) as pool:
             refereeing = pool.submit(self._run_referee, found, config)

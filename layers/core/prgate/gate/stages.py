@@ -15,8 +15,8 @@ log = logging.getLogger("prgate")
 
 
 class Stages:
-    def __init__(self, on_stage: OnStage | None) -> None:
-        self.ended: dict[StageName, Stage] = {"read": Stage(status="ok")}
+    def __init__(self, on_stage: OnStage | None, unread: PrgateError | None = None) -> None:
+        self.ended: dict[StageName, Stage] = {"read": Stage.failed(unread) if unread else Stage(status="ok")}
         self.timings_ms: dict[str, int] = {}
         self._on_stage = on_stage
 

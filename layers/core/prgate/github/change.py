@@ -7,6 +7,7 @@ from math import ceil
 from prgate.domain import change as limits
 from prgate.domain.change import Change, FailedCheck, Subject
 from prgate.domain.config import CONFIG_PATH
+from prgate.domain.errors import GitHubError
 from prgate.github.branches import Branch, failed_checks, get_branch
 from prgate.github.client import PAGE, Repo, side_by_side
 from prgate.github.commits import MAX_COMPARED_FILES, Comparison, ListedFile, compare
@@ -41,7 +42,11 @@ def read_change(
         )
         tip = GitHubTree(repo, found.result().sha)
         base, (files, incomplete) = _diff(pool, pull, head, tip, prefetch=branch is None)
-        titles, issues_note = issues.result()
+        failure = None
+        try:
+            titles, issues_note = issues.result()
+        except GitHubError as error:  # the diff is still judged, and may be denied
+            titles, issues_note, failure = (), None, error
         untrusted, trust_note = trust.result()
         return Change(
             subject=Subject(
@@ -60,6 +65,7 @@ def read_change(
             issue_titles=titles,
             incomplete=incomplete,
             notes=tuple(note for note in (issues_note, trust_note) if note),
+            failure=failure,
             untrusted_fork=untrusted,
             failed_checks=checks.result(),
         )

@@ -175,7 +175,8 @@ class GitHub:
 
     def _steady(self, method: str, url: httpx.URL, body: object) -> httpx.Response:
         """A read that meets a server error or a dead connection is sent again at once."""
-        token, tries = self.bearer(), READ_TRIES if method == "GET" else 1
+        reads = method == "GET" or url == hosts.graphql_url(self.api_url)  # we send no mutation
+        token, tries = self.bearer(), READ_TRIES if reads else 1
         headers = {"Authorization": f"Bearer {token}"} if token else {}
         request = self.http.build_request(method, url, json=body, headers=headers)
         while True:

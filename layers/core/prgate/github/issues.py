@@ -30,7 +30,7 @@ class _Linked(Frozen):
 
 
 def linked_issues(repo: Repo, number: int) -> tuple[tuple[str, ...], str | None]:
-    """The titles, and a note if some could not be read."""
+    """The titles, and a note if some may not be read. An outage raises, since a later try can read them."""
     if repo.github.anonymous:
         return (), "Linked issues were not read: that needs a GitHub token."
     owner, name = repo.name.split("/")
@@ -38,6 +38,8 @@ def linked_issues(repo: Repo, number: int) -> tuple[tuple[str, ...], str | None]
         issues = repo.github.graphql(QUERY, {"owner": owner, "name": name, "number": number}, _Linked).issues
         titles = tuple(issue.title for issue in issues if issue and _may_show(repo, issue))
     except GitHubError as error:
+        if error.transient:
+            raise
         return (), f"Linked issues were not read: {error}."
     return titles, "Some linked issues are private, and were not read." if len(titles) < len(issues) else None
 

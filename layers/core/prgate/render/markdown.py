@@ -14,7 +14,7 @@ from prgate.rubric import BUILT_IN
 
 MARKER = "<!-- prgate -->"
 MAX_BYTES = 60_000
-DOCS_URL = os.environ.get("PRGATE_DOCS_URL") or "https://github.com/prgate/prgate/blob/main/docs"
+DOCS_URL = "https://github.com/prgate/prgate/blob/main/docs"
 _TITLES = {
     "approve": "✅ prgate: approve",
     "needs-human": "✋ prgate: needs-human",
@@ -52,7 +52,8 @@ def finding_comment(found: ReviewFinding) -> str:
 
 
 def rule_url(rule: str) -> str:
-    return f"{DOCS_URL.rstrip('/')}/rules.md#{rule}"
+    docs = os.environ.get("PRGATE_DOCS_URL") or DOCS_URL  # read late, since --env-file can set it
+    return f"{docs.rstrip('/')}/rules.md#{rule}"
 
 
 def _sections(record: Record) -> Iterator[tuple[str, Sequence[str]]]:
