@@ -70,7 +70,9 @@ class Sweeper:
             return 0
         app, now = self.access.connect(), self.clock()
         known = self.store.redeliveries() or Redeliveries(since=now - 3 * DAY)
-        listed = islice(deliveries(app, datetime.fromtimestamp(known.since, UTC)), MAX_DELIVERIES)
+        listed = list(islice(deliveries(app, datetime.fromtimestamp(known.since, UTC)), MAX_DELIVERIES))
+        if len(listed) == MAX_DELIVERIES:
+            log.warning("only the newest %d deliveries are searched for failures", MAX_DELIVERIES)
         failed = undelivered(listed)
         attempts = {each.guid: known.attempts.get(each.guid, 0) for each in failed}
         wanted = sorted(
