@@ -54,7 +54,7 @@ def _finished(message: SQSRecord) -> bool:
     except ValueError:
         logger.error("a message is no job", message_id=message.message_id)
         return False
-    attributes, settings, now = message.attributes, worker.settings, worker.clock()
+    attributes, settings, now = message["attributes"], worker.settings, worker.clock()
     sent = float(attributes.get("SentTimestamp", now * 1000)) / 1000
     waited = now - float(attributes.get("ApproximateFirstReceiveTimestamp", now * 1000)) / 1000
     receives = int(attributes.get("ApproximateReceiveCount", 1))
