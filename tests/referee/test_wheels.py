@@ -98,3 +98,11 @@ def test_a_failing_index_is_a_note_and_is_asked_again(fetch, index):
     )
     index.status = 200
     assert modules(fetch({}, "import kit\n")) == {"kit.py"}
+
+
+def test_a_new_lower_bound_asks_the_index_only_if_the_cached_wheel_is_below_it(fetch, index):
+    index.publish("kit", "2.0")
+    fetch({"requirements.txt": "kit>=1\n"}, "import kit\n")
+    index.publish("kit", "3.0")
+    assert b"2.0" in fetch({"requirements.txt": "kit>=2\n"}, "import kit\n").files["kit.py"]
+    assert b"3.0" in fetch({"requirements.txt": "kit>=3\n"}, "import kit\n").files["kit.py"]

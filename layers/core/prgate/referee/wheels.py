@@ -17,7 +17,7 @@ from prgate.referee.wheels_archive import BadWheelError, Wheel, open_wheel
 from prgate.referee.wheels_index import NO_WHEEL, PYTHON, Index, Want
 
 MAX_PACKAGES = 80
-MAX_GUESSES = 20  # distributions of one purpose that are fetched just to see which modules they hold
+MAX_GUESSES = 8  # distributions of one purpose that are fetched just to see which modules they hold
 MAX_TOTAL_BYTES = 96 << 20
 MAX_OPTIONAL_NEEDS = 3
 UNDECLARED = "no pure-Python wheel that the base commit declares holds it"
@@ -153,7 +153,7 @@ class _Resolver:
             absent = unexplained - self._modules(self._wheels)
             if any(imports[module] or purpose == Purpose.RUNTIME for module in absent):
                 tier = {each.requirement.name for each in self._declared if each.purpose == purpose}
-                if purpose == Purpose.RUNTIME or len(tier) <= MAX_GUESSES:
+                if purpose == Purpose.RUNTIME or len(tier - self._asked.keys()) <= MAX_GUESSES:
                     self._resolve(tier, deep=purpose != Purpose.OPTIONAL)
         holders = {name for name, wheel in self._wheels.items() if wheel.modules & imports.keys()}
         used = self._resolve(

@@ -17,6 +17,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from packaging.specifiers import SpecifierSet
 from packaging.utils import parse_wheel_filename
 
 PYTHON = "3.14"
@@ -41,6 +42,14 @@ class Want:
     def __str__(self) -> str:
         return self.name + self.versions
 
+    @property
+    def unfloored(self) -> "Want":
+        """The newest wheel is the same whatever the lower bounds, which most commits differ in alone."""
+        return Want(self.name, ",".join(part for part in self.versions.split(",") if part[:1] != ">"))
+
+    def accepts(self, wheel: Path) -> bool:
+        return SpecifierSet(self.versions).contains(parse_wheel_filename(wheel.name)[1], prereleases=True)
+
 
 class Index:
     """Answers each `Want` with a wheel's path or with the reason why there is none."""
@@ -59,7 +68,7 @@ class Index:
     def get(self, wants: Iterable[Want]) -> dict[Want, Path | str]:
         wants = list(wants)
         for want in wants:
-            if want not in self._answers and (answer := self._recall(want)):
+            if want not in self._answers and (answer := self._recall(want) or self._recall_newest(want)):
                 self._answers[want] = answer
         if new := [want for want in wants if want not in self._answers]:
             self._folder.mkdir(parents=True, exist_ok=True)
@@ -90,10 +99,14 @@ class Index:
                     answer = wheel.replace(self._folder / wheel.name)
                 self._answers[want] = answer
                 if isinstance(answer, Path) or answer in (NO_WHEEL, TOO_LARGE):
-                    note = Path(scratch, "answer")
-                    kept = {"wheel": answer.name} if isinstance(answer, Path) else {"refusal": answer}
-                    note.write_text(json.dumps(kept), encoding="utf-8")
-                    note.replace(self._note(want))
+                    self._keep(want, answer, Path(scratch))
+                if isinstance(answer, Path) and not self._note(want.unfloored).exists():
+                    self._keep(want.unfloored, answer, Path(scratch))
+
+    def _keep(self, want: Want, answer: Path | str, scratch: Path) -> None:
+        kept = {"wheel": answer.name} if isinstance(answer, Path) else {"refusal": answer}
+        (scratch / "answer").write_text(json.dumps(kept), encoding="utf-8")
+        (scratch / "answer").replace(self._note(want))
 
     def _run_pip(self, wants: Sequence[Want], scratch: Path) -> tuple[str | None, str]:
         """Why it failed, if it did, and on which name. pip's own words can hold an index's password."""
@@ -133,6 +146,10 @@ class Index:
 
     def _note(self, want: Want) -> Path:
         return self._folder / f"{_digest(str(want))}.json"
+
+    def _recall_newest(self, want: Want) -> Path | None:
+        newest = self._recall(want.unfloored)
+        return newest if isinstance(newest, Path) and want.accepts(newest) else None
 
     def _recall(self, want: Want) -> Path | str | None:
         note = self._note(want)
