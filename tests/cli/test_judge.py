@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import subprocess
 import sys
 
@@ -138,6 +139,15 @@ def test_an_env_file_can_move_the_links_to_the_docs(judge, repo, tmp_path, monke
     (tmp_path / "env").write_text("PRGATE_DOCS_URL=https://docs.example.com/\n")
     judge("--env-file", tmp_path / "env", "--sarif", tmp_path / "sarif")
     assert "https://docs.example.com/rules.md#sensitive_path" in (tmp_path / "sarif").read_text()
+
+
+def test_the_table_keeps_a_long_fact_whole_and_shows_the_hold_that_it_tightens(prgate, repo, model):
+    name = "test_" + "a_long_name_" * 4
+    repo.propose({"tests/test_the_pager.py": f"def {name}():\n    pass\n"}, {"tests/test_the_pager.py": ""})
+    out = prgate("judge", repo.path, "--no-referee", env=model.env | {"COLUMNS": "80"}).out
+    assert re.search(rf"\n  test_case_removed  tests/test_the_pager.py:1\n    .*{name}", out)
+    assert re.search(r"test_deletion_unjustified +0.02 +hold from 0.5\n", out)
+    assert " \n" not in out
 
 
 def test_dump_request_names_the_chosen_model_without_a_key(prgate, repo):

@@ -1,8 +1,8 @@
 """A typed question for the decision model, and what its answer does."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Mapping, Sequence, Set
+from dataclasses import dataclass, replace
+from typing import Literal, Self
 
 from prgate.domain.facts import FactKind
 from prgate.domain.masked import Masked
@@ -30,6 +30,12 @@ class Question:
     @property
     def top(self) -> int:
         return 1 if self.type == "noul" else len(self.criteria) - 1
+
+    def given(self, facts: Set[FactKind]) -> Self:
+        """With the hold that applies beside these kinds of fact."""
+        if self.hold_at_given and not facts.isdisjoint(self.hold_at_given[0]):
+            return replace(self, hold_at=min(self.hold_at_given[1], self.hold_at or 0))
+        return self
 
     def accepts(self, value: object) -> bool:
         if self.type == "choice":

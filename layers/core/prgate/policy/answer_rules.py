@@ -17,12 +17,11 @@ def question_reasons(case: Case) -> Iterator[Reason]:
         answer = evidence.answers.get(name)
         if answer is None or isinstance(answer.value, str) or not question.accepts(answer.value):
             continue
-        limits: list[tuple[Effect, float | None]] = [("deny", question.deny_at), ("hold", question.hold_at)]
-        paths: tuple[str, ...] = ()
-        if question.hold_at_given:
-            kinds, stricter = question.hold_at_given
-            if paths := unique(fact.path for fact in evidence.facts if fact.kind in kinds):
-                limits.append(("hold", stricter))
+        kinds = question.hold_at_given[0] if question.hold_at_given else ()
+        agreeing = [fact for fact in evidence.facts if fact.kind in kinds] if kinds else []
+        hold_at = question.given({fact.kind for fact in agreeing}).hold_at
+        limits: list[tuple[Effect, float | None]] = [("deny", question.deny_at), ("hold", hold_at)]
+        paths = unique(fact.path for fact in agreeing)
         for effect, limit in limits:
             if question.reaches(answer.value, limit):
                 when = f"from {limit:g}" if question.bad == "high" else f"at {limit:g} or less"

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 
 from rich.console import Console
-from rich.padding import Padding
-from rich.table import Table
 from rich.text import Text
 
 from prgate.domain.record import Record
@@ -19,10 +17,10 @@ def print_record(record: Record, console: Console, *, answers: bool = True) -> N
     _heading(record, console)
     _reasons(record, console)
     _findings(record, console)
-    facts = [(f.kind, f"{f.path}{f':{f.line}' if f.line else ''}  {f.detail}") for f in record.facts]
+    facts = [(f.kind, f"{f.path}:{f.line}" if f.line else f.path, f.detail) for f in record.facts]
     _table(console, "Facts", facts)
     ran = (f for f in record.referee.functions if f.status != "not-run")
-    rows = [(f.status, f"{f.path}::{f.name}  {f.inputs:,} inputs") for f in ran]
+    rows = [(f.status, f"{f.path}::{f.name}", f"{f.inputs:,} inputs") for f in ran]
     _table(console, wording.referee_line(record) or "", rows)
     if answers:
         _answers(record, console)
@@ -61,8 +59,7 @@ def _reasons(record: Record, console: Console) -> None:
             plain(f"→ {reason.remedy}", "dim"),
         ]
         for line in filter(None, lines):
-            for part in line.wrap(console, console.width - 2):
-                console.print(Text("  ") + part, soft_wrap=True)
+            _indented(console, line)
 
 
 def _findings(record: Record, console: Console) -> None:
@@ -83,30 +80,44 @@ def _findings(record: Record, console: Console) -> None:
 
 def _answers(record: Record, console: Console) -> None:
     if rows := wording.answer_rows(record):
-        table = _grid()
+        cells = []
         for row in rows:
             style = "bold yellow" if row.fired else ""
-            table.add_row(plain(row.name, style), plain(row.value, style), plain(row.effect, "dim"))
+            cells.append([plain(row.name, style), plain(row.value, style), plain(row.effect, "dim")])
         use = record.model
         cost = "cached" if use.cached else f"${use.cost_usd:.5f}"
         console.print(Text("\n") + plain(wording.score_line(record) or "Answers", "bold"))
-        console.print(Padding(table, (0, 0, 0, 2), expand=False))
+        _columns(console, cells)
         console.print(plain(f"  {', '.join(use.versions)}, {use.input_tokens:,} tokens, {cost}", "dim"))
 
 
 def _table(console: Console, title: str, rows: Sequence[Sequence[str]]) -> None:
     if rows:
-        table = _grid()
-        for row in rows[:_MOST]:
-            table.add_row(*map(plain, row))
         console.print(Text("\n") + plain(title, "bold"))
-        console.print(Padding(table, (0, 0, 0, 2), expand=False))
+        _columns(console, [list(map(plain, row)) for row in rows[:_MOST]])
     if len(rows) > _MOST:
         console.print(plain(f"  and {len(rows) - _MOST:,} more, which --json lists", "dim"))
 
 
-def _grid() -> Table:
-    return Table.grid(padding=(0, 2))
+def _columns(console: Console, rows: Sequence[Sequence[Text]]) -> None:
+    """A last cell that does not fit goes below its row, so that no path or name is squeezed."""
+    widths = [max(cell.cell_len for cell in column) for column in zip(*rows, strict=True)]
+    for *first, last in rows:
+        start = Text()
+        for cell, width in zip(first, widths, strict=False):
+            start += Text.assemble(cell, " " * (width - cell.cell_len + 2))
+        if first and start.cell_len + last.cell_len + 2 > console.width:
+            _indented(console, start)
+            _indented(console, last, 4)
+        else:
+            _indented(console, start + last)
+
+
+def _indented(console: Console, text: Text, by: int = 2) -> None:
+    for part in text.wrap(console, max(console.width - by, 20)):
+        part.rstrip()
+        if part:
+            console.print(Text(" " * by) + part, soft_wrap=True)
 
 
 def _names(names: Sequence[str]) -> str:

@@ -110,9 +110,11 @@ def gaps(record: Record) -> list[Gap]:
 
 
 def answer_rows(record: Record) -> list[AnswerRow]:
-    fired = {reason.rule for reason in record.reasons}
+    fired, kinds = {reason.rule for reason in record.reasons}, {fact.kind for fact in record.facts}
     return [
-        AnswerRow(name, question, _value(answer.value, question), _effect(question), name in fired)
+        AnswerRow(
+            name, question, _value(answer.value, question), _effect(question.given(kinds)), name in fired
+        )
         for name, question in questions_in_force(record.config).items()
         if (answer := record.answers.get(name))
     ]
