@@ -146,6 +146,19 @@ def test_the_rules_see_every_line_of_a_file_renamed_out_of_an_excluded_path(repo
     assert effects(record) == {"secret": "hold", "too_large": "hold"}
 
 
+def test_data_that_leaves_an_excluded_path_is_read_only_up_to_a_limit(repo, model):
+    files = {"big": "row\n" * 300_000, "small": "one\n"}
+    before = {CONFIG_PATH: 'exclude = ["private/"]'} | {f"private/{name}": files[name] for name in files}
+    record = judge(repo.propose(before, {f"private/{name}": None for name in files} | files), model.gateway())
+    assert [(part.path, "too large" in part.why) for part in record.unseen] == [("big", True)]
+    assert "+one" in model.requests[0]["state"]["diff"]
+
+
+def test_a_binary_that_becomes_text_counts_towards_the_limit_on_lines(repo):
+    change = repo.propose({"a": b"\0"}, {"a": "\n" * 500_001})
+    assert (change.files, "500,000 lines" in change.incomplete) == ((), True)
+
+
 def test_a_secret_in_the_config_is_written_nowhere(repo, model, cache_dir, caplog):
     config = (
         f'lockfile_registries = ["https://ci:{TOKEN}@packages.example.com"]\n[questions.own]\n'

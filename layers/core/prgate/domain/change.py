@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from prgate.domain.errors import PrgateError
 from prgate.domain.frozen import Frozen
-from prgate.domain.tree import Entry, Tree
+from prgate.domain.tree import SUBMODULE, Entry, Tree
 
 MAX_FILES = 3000
 MAX_DIFF_BYTES = 32 << 20
@@ -67,11 +67,39 @@ class FileChange:
     def names(self) -> tuple[str, ...]:
         return (self.path,) if self.path == self.old_path else (self.path, self.old_path)
 
+    @property
+    def edited(self) -> bool:
+        """False for a rename or a change of mode alone."""
+        return not (self.before and self.after and self.before.blob == self.after.blob)
+
+    @property
+    def blobs(self) -> list[Entry]:
+        """The sides that have contents."""
+        return [entry for entry in (self.before, self.after) if entry and entry.mode != SUBMODULE]
+
     def added(self) -> Iterator[tuple[int, str]]:
         return ((new, text) for hunk in self.hunks for sign, _, new, text in hunk.numbered() if sign == "+")
 
     def removed(self) -> Iterator[tuple[int, str]]:
         return ((old, text) for hunk in self.hunks for sign, old, _, text in hunk.numbered() if sign == "-")
+
+
+class Files(NamedTuple):
+    files: tuple[FileChange, ...]
+    incomplete: str | None = None
+
+
+def past_limits(*, files: int = 0, content: int = 0, diff: int = 0, lines: int = 0) -> str | None:
+    """Why a change with this many files, bytes in them, bytes of diff or lines of diff is not read."""
+    if files > MAX_FILES:
+        return f"it changes {files:,} files, and the limit is {MAX_FILES:,}"
+    if content > MAX_CONTENT_BYTES:
+        return f"its files hold more than the limit of {MAX_CONTENT_BYTES >> 20} MB"
+    if diff > MAX_DIFF_BYTES:
+        return f"its diff is larger than the limit of {MAX_DIFF_BYTES >> 20} MB"
+    if lines > MAX_DIFF_LINES:
+        return f"its diff is longer than the limit of {MAX_DIFF_LINES:,} lines"
+    return None
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, replace
+from itertools import accumulate
 
 from prgate.domain.change import Change, FileChange
 from prgate.domain.config import Config
@@ -15,6 +16,9 @@ from prgate.masking import mask, mask_change
 from prgate.policy.path_rules import welcomes
 from prgate.rubric.chunks import MAX_CHUNKS, split
 from prgate.rubric.state import MAX_DESCRIPTION_BYTES, Brief, brief_of
+
+# A rename alone counts towards no limit on the diff, yet it can bring a whole folder of data into view.
+_MAX_EMERGED_BYTES = 1 << 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,7 +81,9 @@ def _hidden(change: Change, config: Config | None) -> set[str]:
 def _visible(change: Change, hidden: set[str]) -> Change:
     """A file that is renamed out of an excluded path counts as added, and its old content stays hidden."""
     files = [file for file in change.files if file.path not in hidden]
-    emerged = [file.path for file in files if file.old_path in hidden]
+    sizes = sorted((f.after.size, f.path) for f in files if f.after and f.old_path in hidden)
+    totals = accumulate(size for size, _ in sizes)
+    emerged = [path for (_, path), total in zip(sizes, totals, strict=True) if total <= _MAX_EMERGED_BYTES]
     contents = change.head.read(emerged) if emerged else {}
     kept = tuple(_as_added(f, contents.get(f.path)) if f.old_path in hidden else f for f in files)
     return replace(change, files=kept)
@@ -86,7 +92,7 @@ def _visible(change: Change, hidden: set[str]) -> Change:
 def _as_added(file: FileChange, data: bytes | None) -> FileChange:
     added = FileChange(file.path, file.path, None, file.after)
     if data is None:
-        return replace(added, unread="it could not be read")
+        return replace(added, unread="it left an excluded path, and is too large to read or is missing")
     return replace(added, binary=True) if is_binary(data) else replace(added, hunks=diff_hunks(b"", data))
 
 

@@ -4,12 +4,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
 
 from prgate.domain import change as limits
-from prgate.domain.change import FileChange, Hunk
+from prgate.domain.change import FileChange, Files, Hunk, past_limits
 from prgate.domain.diff import decode, diff_hunks, is_binary, parse_hunks
-from prgate.domain.tree import MAX_FILE_BYTES, SUBMODULE, Entry
+from prgate.domain.tree import MAX_FILE_BYTES, Entry
 from prgate.git.command import GitError, run_git
 from prgate.git.tree import blob_sizes, read_blobs
 
@@ -20,32 +19,31 @@ _SECTION = re.compile(rb"^diff --git ", re.MULTILINE)
 _INDEX = re.compile(rb"^index ([0-9a-f]+)\.\.([0-9a-f]+)", re.MULTILINE)
 
 
-class Files(NamedTuple):
-    files: tuple[FileChange, ...]
-    incomplete: str | None = None
-
-
 def changed_files(path: Path, base: str, head: str) -> Files:
     listed = list(_listing(run_git(path, *_DIFF, "--raw", "-z", "--no-abbrev", base, head)))
-    if len(listed) > limits.MAX_FILES:
-        return Files((), f"it changes {len(listed):,} files, and the limit is {limits.MAX_FILES:,}")
+    if why := past_limits(files=len(listed)):
+        return Files((), why)
     if len({file.path for file, _ in listed}) < len(listed):  # a byte that is not UTF-8, and its escape
         return Files((), "two of its files have names that read the same")
     sizes = blob_sizes(path, (blob for file, _ in listed for blob in _blobs(file)))
-    edited = {blob for file, _ in listed if _edited(file) for blob in _blobs(file)}
+    edited = {blob for file, _ in listed if file.edited for blob in _blobs(file)}
     wanted = {blob for blob in edited & sizes.keys() if sizes[blob] <= MAX_FILE_BYTES}
-    if sum(sizes[blob] for blob in wanted) > limits.MAX_CONTENT_BYTES:
-        return Files((), f"its files hold more than the limit of {limits.MAX_CONTENT_BYTES >> 20} MB")
+    if why := past_limits(content=sum(sizes[blob] for blob in wanted)):
+        return Files((), why)
     contents = read_blobs(path, wanted)
     text = {blob for blob, data in contents.items() if not is_binary(data)}
 
     others = [name for file, names in listed if not text.issuperset(_blobs(file)) for name in names]
     scope = [b":(top)", *(b":(top,literal,exclude)" + name for name in others)]
     patch = run_git(path, *_DIFF, *_PATCH, base, head, "--", *scope, limit=limits.MAX_DIFF_BYTES + 1)
-    if len(patch) > limits.MAX_DIFF_BYTES:
-        return Files((), f"its diff is larger than the limit of {limits.MAX_DIFF_BYTES >> 20} MB")
-    if patch.count(b"\n") > limits.MAX_DIFF_LINES:
-        return Files((), f"its diff is longer than the limit of {limits.MAX_DIFF_LINES:,} lines")
+    # A binary that became text is in no patch, and all of it counts as added.
+    pairs = (_blobs(file) for file, _ in listed if len(file.blobs) == 2)
+    parts = [
+        patch,
+        *(contents[new] for old, new in pairs if new in text and old in contents and old not in text),
+    ]
+    if why := past_limits(diff=sum(map(len, parts)), lines=sum(part.count(b"\n") for part in parts)):
+        return Files((), why)
     hunks = dict(_hunks_by_blobs(patch))
     return Files(tuple(_filled(file, sizes, contents, hunks) for file, _ in listed))
 
@@ -61,11 +59,7 @@ def _listing(raw: bytes) -> Iterator[tuple[FileChange, list[bytes]]]:
 
 
 def _blobs(file: FileChange) -> list[str]:
-    return [entry.blob for entry in (file.before, file.after) if entry and entry.mode != SUBMODULE]
-
-
-def _edited(file: FileChange) -> bool:
-    return not (file.before and file.after and file.before.blob == file.after.blob)
+    return [entry.blob for entry in file.blobs]
 
 
 def _hunks_by_blobs(patch: bytes) -> Iterator[tuple[tuple[str, str], tuple[Hunk, ...]]]:
@@ -88,7 +82,7 @@ def _filled(
 ) -> FileChange:
     before, after = (e and replace(e, size=sizes.get(e.blob, 0)) for e in (file.before, file.after))
     file = replace(file, before=before, after=after)
-    if not _edited(file):
+    if not file.edited:
         return file
     if any(blob not in sizes for blob in _blobs(file)):
         return replace(file, unread="this clone lacks its content")

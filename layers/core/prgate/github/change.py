@@ -5,14 +5,14 @@ from concurrent.futures import Executor, ThreadPoolExecutor
 from math import ceil
 
 from prgate.domain import change as limits
-from prgate.domain.change import Change, FailedCheck, Subject
+from prgate.domain.change import Change, FailedCheck, Files, Subject, past_limits
 from prgate.domain.config import CONFIG_PATH
 from prgate.domain.errors import GitHubError
 from prgate.github.branches import Branch, failed_checks, get_branch
 from prgate.github.client import PAGE, Repo, side_by_side
 from prgate.github.commits import MAX_COMPARED_FILES, Comparison, ListedFile, compare
 from prgate.github.failures import ApiError
-from prgate.github.files import Files, changed_files, differing, too_many
+from prgate.github.files import changed_files, differing
 from prgate.github.issues import linked_issues
 from prgate.github.pulls import Pull, can_write, get_pull
 from prgate.github.tree import GitHubTree
@@ -94,10 +94,10 @@ def _diff(
     base = next((t for t in (tip, head) if t.sha == comparison.merge_base), None)
     base = base or GitHubTree(repo, comparison.merge_base)
     if listing is None:
-        return base, too_many(pull.changed_files or 0)
+        return base, Files((), past_limits(files=pull.changed_files or 0))
     paths = differing(base.entries(), listing.result())
     if len(paths) > 2 * limits.MAX_FILES:  # even if every one is half of a rename
-        return base, too_many(len(paths))
+        return base, Files((), past_limits(files=len(paths)))
     if any(f.filename not in paths for f in comparison.files if f.status != "unchanged"):
         files = changed_files(base, head, ()).files
         return base, Files(files, "GitHub lists changed files that the commits' trees do not show")

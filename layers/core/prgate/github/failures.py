@@ -39,7 +39,7 @@ def refusal(response: httpx.Response, what: str) -> ApiError:
     message = f"GitHub answered {status} to {what}" + (f": {said}" if said else "")
     if status == 403 and (needs := response.headers.get("x-accepted-github-permissions")):
         message += f" (it needs {one_line(needs)})"
-    return ApiError(message, status, transient=status >= 500 or status == 408)
+    return ApiError(message, status, transient=status == 408 or (status >= 500 and status != 501))
 
 
 def limit_wait(response: httpx.Response) -> float:

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 from prgate.domain import change as limits
-from prgate.domain.change import FileChange, Hunk
+from prgate.domain.change import FileChange, Files, Hunk, past_limits
 from prgate.domain.diff import diff_hunks, is_binary, parse_hunks
 from prgate.domain.errors import GitHubError
 from prgate.domain.tree import MAX_FILE_BYTES, SUBMODULE, SYMLINK, Entry
@@ -17,26 +16,15 @@ MAX_REBUILT_FILES = 1000  # each can cost two of the hour's 5,000 requests
 BATCH_BYTES = 16 << 20
 
 
-class Files(NamedTuple):
-    files: tuple[FileChange, ...]
-    incomplete: str | None = None
-
-
-def too_many(count: int) -> Files:
-    return Files((), f"it changes {count:,} files, and the limit is {limits.MAX_FILES:,}")
-
-
 def differing(base: Mapping[str, Entry], head: Mapping[str, Entry]) -> set[str]:
     return {path for path, entry in head.items() if base.get(path) != entry} | (base.keys() - head.keys())
 
 
 def changed_files(base: GitHubTree, head: GitHubTree, listed: Sequence[ListedFile]) -> Files:
     files = _paired(base.entries(), head.entries(), listed)
-    if len(files) > limits.MAX_FILES:
-        return too_many(len(files))
-    sizes = {e.blob: e.size for file in files if _edited(file) for e in _blobs(file)}
-    if sum(size for size in sizes.values() if size <= MAX_FILE_BYTES) > limits.MAX_CONTENT_BYTES:
-        return Files((), f"its files hold more than the limit of {limits.MAX_CONTENT_BYTES >> 20} MB")
+    sizes = {e.blob: e.size for file in files if file.edited for e in file.blobs}
+    if why := past_limits(files=len(files), content=sum(n for n in sizes.values() if n <= MAX_FILE_BYTES)):
+        return Files((), why)
 
     done: list[FileChange] = []
     size = lines = 0
@@ -44,10 +32,8 @@ def changed_files(base: GitHubTree, head: GitHubTree, listed: Sequence[ListedFil
         done.append(file)
         size += sum(sum(map(len, hunk.lines)) + len(hunk.lines) for hunk in file.hunks)
         lines += sum(len(hunk.lines) for hunk in file.hunks)
-        if size > limits.MAX_DIFF_BYTES:
-            return Files((), f"its diff is larger than the limit of {limits.MAX_DIFF_BYTES >> 20} MB")
-        if lines > limits.MAX_DIFF_LINES:
-            return Files((), f"its diff is longer than the limit of {limits.MAX_DIFF_LINES:,} lines")
+        if why := past_limits(diff=size, lines=lines):
+            return Files((), why)
     return Files(tuple(sorted(done, key=lambda file: file.path)))
 
 
@@ -65,7 +51,7 @@ def _with_hunks(
             yield replace(file, unread=f"GitHub sent no patch, and only {MAX_REBUILT_FILES:,} such are read")
         else:
             batch.append(file)
-            size += sum(entry.size for entry in _blobs(file))
+            size += sum(entry.size for entry in file.blobs)
         if size > BATCH_BYTES:
             yield from _from_contents(base, head, batch)
             batch, size = [], 0
@@ -95,22 +81,14 @@ def _paired(
     ]
 
 
-def _blobs(file: FileChange) -> list[Entry]:
-    return [entry for entry in (file.before, file.after) if entry and entry.mode != SUBMODULE]
-
-
-def _edited(file: FileChange) -> bool:
-    return not (file.before and file.after and file.before.blob == file.after.blob)
-
-
 def _from_list(file: FileChange, offer: ListedFile | None) -> FileChange | None:
     """The finished file, if that takes no contents."""
-    if not _edited(file):
+    if not file.edited:
         return file
-    if not _blobs(file):  # a submodule, in git's words
+    if not file.blobs:  # a submodule, in git's words
         old, new = (f"Subproject commit {e.blob}\n".encode() if e else b"" for e in (file.before, file.after))
         return replace(file, hunks=diff_hunks(old, new))
-    if any(entry.size > MAX_FILE_BYTES for entry in _blobs(file)):
+    if any(entry.size > MAX_FILE_BYTES for entry in file.blobs):
         return replace(file, unread=f"it is larger than the limit of {MAX_FILE_BYTES >> 20} MB")
     hunks = offer and _checked_hunks(file, offer)
     return replace(file, hunks=hunks) if hunks else None
