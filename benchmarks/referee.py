@@ -23,7 +23,7 @@ from typing import Any
 
 from prgate.domain.change import Change
 from prgate.domain.config import Config
-from prgate.domain.referee import Finding
+from prgate.domain.referee import Finding, RefereeConfig
 from prgate.domain.tree import Entry, Tree
 from prgate.git import Clone
 from prgate.referee import WasmRunner, examine
@@ -178,11 +178,11 @@ def cpu() -> float:
 
 
 def measure(case: dict[str, Any], runner: WasmRunner, options: argparse.Namespace) -> dict[str, Any]:
-    change = change_of(case)
+    change, limits = change_of(case), RefereeConfig(budget_seconds=options.budget)
     with checked_out(change, runner) as roots:  # which also fetches the wheels, so that no run waits for them
         started, used = time.monotonic(), cpu()
         calls = crosshair(options.python, roots, case) if options.crosshair else []
-        report = None if options.crosshair else examine(change, runner, Config())
+        report = None if options.crosshair else examine(change, runner, Config(referee=limits))
         result: dict[str, Any] = {"cpu": cpu() - used, "wall": time.monotonic() - started}
         print(f"{case['repo']} {case['head'][:8]}: {result['cpu']:.1f} s of CPU", flush=True)
         if not report:
@@ -214,6 +214,7 @@ def main() -> None:
     parser.add_argument("--python")
     parser.add_argument("--crosshair", action="store_true")
     parser.add_argument("--only", default="", help="a pattern for the repository or the commit")
+    parser.add_argument("--budget", type=int, default=60, help="seconds; a busy machine needs more")
     parser.add_argument("--verbose", action="store_true", help="print each witness's setup too")
     parser.add_argument("--cache", type=Path, default=Path(".tools/test-cache"))
     options = parser.parse_args()

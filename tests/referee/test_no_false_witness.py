@@ -25,6 +25,10 @@ REFACTORS = {
         "def token():\n    return (random.random(), uuid.uuid4(), time.time(), repr(object()))",
         "def token():\n    a = random.random()\n    return a, uuid.uuid4(), time.time(), repr(object())",
     ),
+    "unseeded": (
+        "def unseeded():\n    return random.Random().random()",
+        "def unseeded():\n    dice = random.Random()\n    return dice.random()",
+    ),
     "scale": ("def scale(n: int):\n    return n * 2", "def scale(n: int, by=2):\n    return n * by"),
     # No caller can pass it a negative number.
     "_half": (

@@ -6,12 +6,14 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from importlib.metadata import version
 from textwrap import dedent
 
 import pytest
 
 from prgate.domain.errors import RefereeError
 from prgate.referee import NativeRunner, WasmRunner
+from prgate.referee.sandbox import build
 from tests.fakes.sandbox import reasons, statuses
 
 pytestmark = pytest.mark.slow
@@ -183,12 +185,12 @@ def test_those_who_build_at_once_share_one_whole_result(built_sandbox, tmp_path)
         (prebuilt / part.name).symlink_to(part.resolve())
     together = threading.Barrier(3)
 
-    def build(_):
+    def prepare(_):
         together.wait()
         guest = WasmRunner(tmp_path, prebuilt=prebuilt).prepare().guest
         return guest, guest.stat().st_ino, len(list(guest.rglob("*.pyc")))
 
-    [(guest, _, modules)] = set(ThreadPoolExecutor(3).map(build, range(3)))
+    [(guest, _, modules)] = set(ThreadPoolExecutor(3).map(prepare, range(3)))
     assert modules == len(list(guest.rglob("*.py"))) > 0
     assert os.listdir(tmp_path / "sandbox") == [guest.name]  # noqa: PTH208
 
@@ -197,6 +199,10 @@ def test_a_cache_folder_that_cannot_be_made_is_an_error_of_the_referee(tmp_path)
     (tmp_path / "file").touch()
     with pytest.raises(RefereeError, match="could not be built"):
         WasmRunner(tmp_path / "file").prepare()
+
+
+def test_a_build_is_named_for_the_versions_that_are_installed():
+    assert (version("componentize-py"), version("wasmtime")) == (build.COMPONENTIZE, build.WASMTIME)
 
 
 def test_the_runner_needs_no_library_that_the_referee_function_lacks():

@@ -211,6 +211,11 @@ def test_a_witness_that_draws_on_chance_brings_its_seed(witnesses):
     assert "random.seed(0)" in witnesses(source, ("1, 6", "10, 60"))["roll"].setup
 
 
+def test_a_module_named_like_a_standard_one_is_the_repositorys_own(witnesses):
+    found = witnesses({"calendar.py": "def is_leap(year: int):\n    return year % 4 == 0\n"}, ("% 4", "% 8"))
+    assert found["is_leap"].setup == "from calendar import is_leap"
+
+
 def test_files_saved_with_a_byte_order_mark_and_crlf_are_run(examined):
     before, after = (
         b"\xef\xbb\xbf" + f"def größe(n: int):\r\n    return n + {n}\r\n".encode() for n in (1, 2)

@@ -23,6 +23,7 @@ from .tracing import Tracer
 from .world import world
 
 MAX_TESTS = 40  # for each target
+MAX_TARGETS = 20
 MAX_FILES = 6
 MAX_DOCTESTS = 12
 MAX_SEEDS = 100
@@ -30,7 +31,8 @@ MAX_PER_SITE = 60
 CASE_STEPS = 15_000
 CASE_COST = 300
 TOTAL_STEPS = 500_000
-LOAD_SECONDS = 10
+LOADING = 0  # the unit of work between two tests, when files are imported
+LOAD_SECONDS = 6
 
 
 def words_for(target: dict[str, Any]) -> list[str]:
@@ -112,13 +114,14 @@ def harvest(api: Api, request: dict[str, Any], beat: Beat) -> list[list[str]]:
     tracer = Tracer(version, watched)
     tracer.on_enter = recorder.on_enter
     work = 0
-    cases = itertools.chain(
-        _doctests(api, suite, targets), suite.cases(_tests(suite, targets, request["known"]))
-    )
+    skip = dict(request["skip"])
+    tests = [] if LOADING in skip else _tests(suite, targets[:MAX_TARGETS], request["known"])
+    cases = itertools.chain(_doctests(api, suite, targets), suite.cases(tests))
+    beat(LOADING, LOAD_SECONDS)
     for unit, case in enumerate(cases, 1):
         if work > TOTAL_STEPS or not beat(unit, STALL_SECONDS):
             break
-        if unit in dict(request["skip"]):
+        if unit in skip:
             continue
         recorder.start_case()
         world.reset()
@@ -127,7 +130,7 @@ def harvest(api: Api, request: dict[str, Any], beat: Beat) -> list[list[str]]:
             case()
         tracer.stop()
         work += max(tracer.steps, 0) + CASE_COST + 2 * sum(map(len, recorder.made.values()))
-        beat(unit + 1, LOAD_SECONDS)
+        beat(LOADING, LOAD_SECONDS)
     return recorder.chosen()
 
 
@@ -146,7 +149,7 @@ def _tests(suite: Suite, targets: list[dict[str, Any]], known: str | None) -> li
 
 
 def _most_telling(tests: list[Test], target: dict[str, Any]) -> list[Test]:
-    """Short tests that share rare words with the target. A word counts for less each time that it is taken."""
+    """Short tests that share rare words with the target. A word counts for less each time it is taken."""
     weights = dict.fromkeys(focus_words(target, everywhere=True), 1.0) | dict.fromkeys(
         focus_words(target), 2.0
     )

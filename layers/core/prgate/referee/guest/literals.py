@@ -60,6 +60,8 @@ STRINGS = (
         "{}",
     ),
 )
+# What may be a credential is used whole or not at all, since a part of one would not be masked.
+TOKEN = re.compile(r"(?=[A-Za-z]{0,15}\d)(?=\d{0,15}[A-Za-z])[A-Za-z\d]{16}")
 MARKS = " .,-_/:;=+*#@%&?!'\"\\()[]{}<>\n\t\r\0" + "0aZé"
 CLASSES = {
     "DIGIT": "019",
@@ -180,6 +182,8 @@ class Literals:
     def alter(self, text: str) -> str:
         choose = self.dice.choice
         piece = choose(self.strings) if self.strings and self.dice.random() < 0.5 else choose(MARKS)
+        if TOKEN.search(text) or TOKEN.search(piece):
+            return text
         at, end = sorted(self.dice.randint(0, len(text)) for _ in range(2))
         digits = list(re.finditer(r"\d{1,20}(\.\d{1,20})?", text))
         if digits and self.dice.random() < 0.35:

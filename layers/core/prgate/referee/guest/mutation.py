@@ -11,7 +11,7 @@ from typing import Any
 from .api import Parameter
 from .entries import Entry, use, variable_for
 from .literals import spell_number
-from .programs import WORD, Edit, Program, fresh_name, parse, removal, splice, split
+from .programs import DEFINITIONS, WORD, Edit, Program, fresh_name, parse, removal, splice, split
 from .values import FUNCTIONS, Values
 
 Mutator = Callable[[], list[Edit]]
@@ -145,13 +145,16 @@ class Mutation:
         return f"{source}({', '.join(arguments + ['a=1'] * (self.dice.random() < 0.1))})"
 
     def corners(self, source: str) -> Iterator[str]:
-        """Too often decisive to leave to chance: each list of the last call as an iterator, and empty."""
+        """Too often decisive to leave to chance: each list that is passed in as an iterator, and empty."""
         program = parse(source)
-        calls = [node for node in ast.walk(program.tree.body[-1]) if isinstance(node, ast.Call)]
-        for node in (node for call in calls[:3] for node in call.args):
-            if isinstance(node, ast.List | ast.ListComp) or getattr(node, "id", "") in _listed(program):
-                for text in (f"iter({program.text(node)})", "[]"):
-                    yield splice(source, [(*program.span(node), text)])
+        statements = [node for node in reversed(program.tree.body) if not isinstance(node, DEFINITIONS)]
+        lists = [
+            node for top in statements for node in ast.walk(top) if isinstance(node, ast.List | ast.ListComp)
+        ]
+        for form in ("iter({})", "[]"):
+            yield from (
+                splice(source, [(*program.span(node), form.format(program.text(node)))]) for node in lists[:3]
+            )
 
     def _subjects(self, program: Program) -> Iterator[tuple[str, type, ast.expr | None]]:
         """The program's objects of the classes of interest: its variables, and those built in passing."""
@@ -308,15 +311,6 @@ def _standard_parameters(callee: Any) -> list[Parameter]:
     return [
         Parameter(name, hint if name == "tzinfo" else int, 0, keyword)
         for name in names.get(callee.__name__, ())
-    ]
-
-
-def _listed(program: Program) -> list[str]:
-    assignments = [node for node in program.tree.body if isinstance(node, ast.Assign)]
-    return [
-        program.text(node.targets[0])
-        for node in assignments
-        if isinstance(node.value, ast.List | ast.ListComp)
     ]
 
 

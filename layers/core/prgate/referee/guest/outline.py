@@ -63,7 +63,7 @@ class Outline:
         try:
             self.tree = ast.parse(text)
         except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-            self.tree, self.error = ast.Module([], []), str(error)[:200] or type(error).__name__
+            self.tree, self.error = ast.Module([], []), str(error) or type(error).__name__
         self._read(self.tree.body, "")
 
     def _read(self, statements: list[Any], prefix: str) -> None:

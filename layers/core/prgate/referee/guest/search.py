@@ -79,7 +79,7 @@ class Search:
         self.target.teach(self.values)
         enough, self.allowance = float("inf"), work
         repeats = 0
-        for source, is_seed in self._programs(seeds, work // 4):
+        for source, is_seed in self._programs(seeds, work * 2 // 5):
             self.work += INPUT_COST // 5
             if self.work + self.probing > work or len(self.tried) > enough or repeats > MAX_REPEATS:
                 break
@@ -110,7 +110,7 @@ class Search:
 
     def _programs(self, seeds: list[str], work_on_seeds: int) -> Iterator[tuple[str, bool]]:
         corners: list[list[str]] = []
-        for seed in sorted(seeds, key=lambda seed: len(seed) // 300):
+        for seed in sorted(seeds, key=lambda seed: len(seed) // 1000):
             if self.work < work_on_seeds * (1 if self.reached else 2):
                 before = self.reached
                 yield seed, True
@@ -124,7 +124,7 @@ class Search:
             roll, self.generation = self.dice.random(), 0
             afresh = 0.12 if self.reached and len(self.tried) > started + 40 else 0.5
             try:
-                if self.guesses and roll > 0.6:
+                if self.guesses and roll > 0.5:
                     source = self.guesses.popleft()
                 elif self.entries and (roll < afresh or not self.parents):
                     source = write(self.values, self.dice.choice(self.entries))
@@ -157,7 +157,7 @@ class Search:
         if reached and (old.meaningful or new.meaningful) and not (old.error and old.error.unfit):
             self.reached += 1
         elif reached and old.error:
-            self.obstacles[f"every input that reached it fails, as with {old.error.text[:120]}"] += 0
+            self.obstacles[f"every input that reached it fails, as with {old.error.text}"] += 0
         if reached and disagreement(old, new) and self._counts(source, old, new):
             if self.pair.repeats(source, old, new):
                 self.found.append((_rank(old, new), len(source) // 100, len(self.tried), source))
@@ -293,7 +293,7 @@ class Search:
 
 
 def _one_line(source: str) -> str:
-    return source.replace("\n", "; ")[:300]
+    return source.replace("\n", "; ")
 
 
 def _rank(old: Outcome, new: Outcome) -> int:

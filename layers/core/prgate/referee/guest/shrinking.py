@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Callable, Iterator
 
+from .literals import TOKEN
 from .programs import WORD, Edit, Program, parse, removal, splice
 from .running import compiles
 
@@ -117,6 +118,8 @@ def _constants(program: Program) -> Iterator[list[Edit]]:
         if type(value) in (int, float) and abs(value) < 1e300 and len(repr(value)) > 3:
             rounded = [type(value)(float(f"{value:.{digits}g}")) for digits in (1, 2, 4)]
             simpler = [1, 2, 10, 100, 0, int(value), *rounded, type(value)(value // 10)]
+        elif type(value) in (str, bytes) and TOKEN.search(repr(value)):
+            simpler = ["a"]
         elif type(value) in (str, bytes) and len(value) > 1:
             half = len(value) // 2
             simpler = ["a"] * (type(value) is str)

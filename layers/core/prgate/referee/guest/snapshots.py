@@ -142,7 +142,9 @@ def _ends(sequence: Any) -> Any:
 
 
 def _is_standard(kind: type) -> bool:
-    return str(kind.__module__).partition(".")[0] in sys.stdlib_module_names
+    name = str(kind.__module__)
+    shadowed = "/job/" in (getattr(sys.modules.get(name), "__file__", None) or "")
+    return name.partition(".")[0] in sys.stdlib_module_names and not shadowed
 
 
 def _public_name(kind: type) -> str:

@@ -85,6 +85,7 @@ class Instance:
         if request["shaken"]:
             spans = {version.folder + path: within for path, within in request["watched"].items()}
             version.names |= shaking.install(spans)
+            world.salt += 1
             source = shaking.shaken_program(source)
         self.beat(0, IMPORT_SECONDS)
         version.failure_to_load(request["module"])

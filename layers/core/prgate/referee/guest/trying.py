@@ -44,7 +44,7 @@ def try_call(versions: list[Version], request: dict[str, Any]) -> dict[str, Any]
         return {"failure": old.limit or new.limit}
     for side, error in (("old", old.error), ("new", new.error)):
         if error and error.unfit:
-            return {"failure": f"the call does not fit the {side} version: {error.text[:200]}"}
+            return {"failure": f"the call does not fit the {side} version: {error.text}"}
     proves = disagreement(old, new) and pair.admissible(source, old, new) and not any(_private_uses(tree))
     exposed = pair.expose(source) if proves else None
     lazy = all(isinstance(one.value, tuple) and one.value[0] == "iterator" for one in (old, new))

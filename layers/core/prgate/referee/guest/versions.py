@@ -152,6 +152,12 @@ class Version:
 
     def load(self, module: str) -> ModuleType:
         self.activate()
+        top = module.partition(".")[0]
+        if top in sys.stdlib_module_names and top not in self.own_modules():
+            found = machinery.PathFinder.find_spec(top)
+            if found and self.owns(found.origin):  # its own `calendar.py` comes before the one loaded here
+                sys.modules.pop(top, None)
+                self._loaded = 0
         with self.loading():
             while True:
                 try:
@@ -162,7 +168,7 @@ class Version:
                     if missing not in ABSENT.split() or missing in _Substitutes.absent:
                         raise
                     _Substitutes.absent.add(missing)
-                    self._forget(module.partition(".")[0])
+                    self._forget(top)
 
     def _forget(self, package: str) -> None:
         """A package that failed to import leaves behind the modules that it had got through."""
@@ -189,6 +195,6 @@ class Version:
         except BaseException as error:
             if isinstance(error, ModuleNotFoundError) and error.name:
                 return f"it needs the module {error.name}"
-            said = str(error).replace(self.folder, "")[:200]
+            said = str(error).replace(self.folder, "")
             return f"the {self.name} version fails to import with {type(error).__name__}: {said}"
         return None

@@ -58,7 +58,8 @@ def functions_at_risk(old: Sources, new: Sources, changed_tests: list[list[str]]
     for word, _ in called.most_common(40):
         for path in new.naming(f"def {word}", changed_tests[0][0])[:2]:
             for definition in new.outline(path).definitions.values():
-                if definition.short == word and definition.name in old.outline(path).definitions:
+                was_there = definition.name in old.outline(path).definitions
+                if definition.short == word and definition.kind == "function" and was_there:
                     root, module = new.module_of(path)
                     place = {"path": path, "name": definition.name, "line": definition.spans[0][0]}
                     found.append(place | {"module": module, "roots": new.roots(root, path)})
@@ -146,7 +147,7 @@ def _mutants(definition: Definition, file: str) -> Iterator[tuple[str, CodeType]
 
 
 def _headline(node: ast.AST) -> str:
-    return ast.unparse(node).partition("\n")[0][:80]
+    return ast.unparse(node).partition("\n")[0]
 
 
 def _faults(node: ast.AST) -> Iterator[tuple[str, object]]:

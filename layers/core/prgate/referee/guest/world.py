@@ -57,6 +57,7 @@ class World:
         self.output = bytearray()
         self.limit = ""  # kept apart from the exception, which judged code may swallow
         self.slept = 0.0
+        self.salt = 1  # the seed of a generator that is given none
         self.entropy: random.Random | None = None
         self.scratch = Path()
         self.stream: Any = None
@@ -73,6 +74,7 @@ class World:
         sys.unraisablehook = lambda _: None
         vars(os).update(urandom=self.urandom)
         vars(random).update(_urandom=self.urandom)
+        self._fix_unseeded_generators()
         vars(asyncio).update(new_event_loop=_Loop)
         vars(asyncio.events).update(new_event_loop=_Loop)
         vars(time).update(sleep=self.sleep, time=lambda: NOW + self.slept, time_ns=lambda: NOW * 10**9)
@@ -80,6 +82,16 @@ class World:
             vars(time).update({clock: lambda: self.slept, f"{clock}_ns": lambda: int(self.slept * 1e9)})
         vars(importlib.metadata).update(version=_version_of)
         self.reset()
+
+    def _fix_unseeded_generators(self) -> None:
+        """`Random()` draws its seed in C, past `os.urandom`."""
+        seed = random.Random.seed
+
+        def fixed(generator: random.Random, a: Any = None, version: int = 2) -> None:
+            seed(generator, self.salt if a is None else a, version)
+
+        random.Random.seed = fixed  # type: ignore[assignment, method-assign]
+        vars(random).update(seed=vars(random)["_inst"].seed)
 
     def reset(self) -> None:
         self.output.clear()

@@ -82,7 +82,7 @@ class Child:
         if not isinstance(reply, dict):
             raise Stopped("its reply could not be read")
         if "stopped" in reply:
-            raise Stopped(str(reply["stopped"])[:300], self._unit())
+            raise Stopped(str(reply["stopped"]), self._unit())
         return reply
 
     def close(self) -> None:
