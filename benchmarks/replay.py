@@ -122,6 +122,7 @@ def offline(folder):
         for file in folder.rglob("*.parquet"):
             repeat(file)
     env = os.environ | model.env | {"PRGATE_CACHE_DIR": str(folder)}
+    env |= {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(folder / "bytecode")}
     command = [sys.executable, "-m", "prgate", "replay", REPO, "--offline", "--no-referee"]
     # The first run also compiles the libraries and builds matplotlib's list of fonts.
     subprocess.run([*command, "--max-prs", "5"], env=env, capture_output=True, check=True)
