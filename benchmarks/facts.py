@@ -86,6 +86,7 @@ HOSTILE = (
     ("a.txt", "", "a"),
     ("a.txt", "", "-eyJ"),
     ("a.txt", "", "://a:b"),
+    ("a.txt", "@", "://a:" + "b" * 600),
     ("a.txt", "", " sk-"),
     ("a.txt", "-----BEGIN " + "PRIVATE KEY-----", "\\"),
     ("a.txt", "-----BEGIN " + "PRIVATE KEY-----", "Ab3" * 6 + " "),

@@ -12,6 +12,8 @@ def lines_with(kind, path, added, before="start\n"):
 STOPS = [
     ("py", "import pdb; pdb.set_trace()"),
     ("py", "breakpoint()"),
+    ("py", "print(a); __import__('pdb').set_trace()"),
+    ("py", "breakpoint(); print(a)"),
     ("ts", "  debugger;"),
     ("go", "spew.Dump(a)"),
     ("rs", "let a = dbg!(b);"),
@@ -67,6 +69,10 @@ def test_what_only_looks_like_debugging_is_none(path, before, added):
     [
         ("a.py", "run()  # TODO: retry", True),
         ("a.py", "# todo: retry", True),
+        ("a.go", "//TODO: retry", True),
+        ("a.cs", "// ToDo: retry", True),
+        ("a.sql", "--FIXME- slow", True),
+        ("a.html", "<!--TODO-->", True),
         ("a.ts", "/* FIXME(ann) */", True),
         ("a.java", " * HACK around the cache", True),
         ("a.php", " * @todo retry", True),
@@ -83,6 +89,26 @@ def test_what_only_looks_like_debugging_is_none(path, before, added):
 )
 def test_debt_is_a_marker_in_a_comment_or_a_stub(path, line, fires):
     assert lines_with("debt_marker", path, line) == [2] * fires
+
+
+@pytest.mark.parametrize(
+    ("path", "fires"),
+    [
+        ("src/main/java/com/example/shop/Cart.java", True),
+        ("shop/tasks.py", True),
+        ("shop/doc_parser.py", True),
+        ("shop/main_window.py", True),
+        ("samples/src/main/java/Cart.java", False),
+        ("shop/management/commands/load.py", False),
+        ("shop/admin_cli.py", False),
+        ("shop/__main__.py", False),
+        ("bench_sort.py", False),
+        ("tasks.py", False),
+    ],
+)
+def test_a_word_somewhere_in_its_path_does_not_make_a_file_a_script(path, fires):
+    line = "print(a)" if path.endswith(".py") else "System.out.println(a);"
+    assert lines_with("debug_leftover", path, line) == [2] * fires
 
 
 def test_a_line_that_is_moved_or_removed_is_not_added():

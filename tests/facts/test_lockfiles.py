@@ -113,7 +113,7 @@ def sources(path, before, after):
 
 
 def test_every_format_has_a_sample():
-    assert set(map(format_of, EVERY)) == set(FORMATS)
+    assert set(map(format_of, [*EVERY, "Pipfile"])) == set(FORMATS)
 
 
 @pytest.mark.parametrize("path", EVERY)
@@ -236,6 +236,23 @@ def test_uv_is_believed_about_where_each_file_is_and_not_only_about_the_registry
 )
 def test_a_requirements_file_names_sources_in_options_and_in_urls(line, expected):
     assert sources("requirements.txt", "six\n", f"six\n{line}\n") == expected
+
+
+def test_an_index_at_the_root_of_a_host_does_not_vouch_for_the_rest_of_it():
+    def lock(folder, name):
+        template = EVERY["uv.lock"].replace("SOURCE/NAME/", f"https://example.com/{folder}/")
+        return fill(template, name=name, source="https://example.com/simple")
+
+    old = lock("packages/ab", "left")
+    assert sources("uv.lock", old, lock("packages/cd", "right")) == []
+    assert sources("uv.lock", old, lock("ann/right", "right")) == ["https://example.com/ann"]
+
+
+def test_a_pipfile_names_sources_too():
+    old = f'[[source]]\nurl = "{OURS}"\n[scripts]\nup = "a"\n[packages]\nleft = "*"\n'
+    assert sources("Pipfile", old, old + 'a = {version = "1"}\nb = {path = "."}\n') == []
+    assert sources("Pipfile", old, old.replace(OURS, THEIRS)) == [THEIRS]
+    assert sources("Pipfile", old, old + f'a = {{git = "{REPOSITORY}.git", ref = "v1"}}\n') == [REPOSITORY]
 
 
 def test_a_go_module_path_is_no_source():

@@ -161,6 +161,7 @@ SWITCHES = [
     ("jest", "check", "test.skip(isMobile, 'slow')\n    check"),
     ("jest each", "test.each", "test.concurrent.skip.each"),
     ("go", "check", 't.Skip("slow")\n\tcheck'),
+    ("go", "package calc", "//go:build ignore\n\npackage calc"),
     ("testify", "check", "s.T().SkipNow()\n\tcheck"),
     ("ginkgo", "It(", "FIt("),
     ("rust", "#[test]", "#[test]\n    #[ignore]"),
@@ -172,6 +173,7 @@ SWITCHES = [
     ("junit 5", "void", "@DisabledOnOs(WINDOWS)\n  void"),
     ("junit", "check", "Assume.assumeTrue(LINUX);\n    check"),
     ("kotlin", "@Test", "@Test @Ignore"),
+    *(("kotest", '"adds', f'"{prefix}adds') for prefix in ("!", "f:")),
     ("kotest", '" {', '".config(enabled = false) {'),
     *(("rspec", "it ", f"{call} ") for call in ("xit", "fit", "skip", "pending")),
     *(("rspec", '" do', f'", {tag} do') for tag in (":skip", 'skip: "slow"', ":focus", "pending: true")),
@@ -282,6 +284,31 @@ def test_a_rewritten_test_that_keeps_most_of_a_long_name_is_not_removed():
 def test_a_short_name_alone_does_not_make_another_files_test_the_same(name, path, lost):
     old, new = A.replace("_a", f"_{name}"), B.replace("_b", f"_{name}")
     assert len(found({"test_a.py": old}, {"test_a.py": "\n", path: new})) == lost
+
+
+def test_a_go_subtest_is_a_test_and_lives_on_as_a_row_of_a_table():
+    def parent(*lines):
+        return "func TestCalc(t *testing.T) {\n" + "".join(f"\t{line}\n" for line in lines) + "}\n"
+
+    adds, divides = (
+        f't.Run("{name}", func(t *testing.T) {{\n\t\t{body}\n\t}})'
+        for name, body in (("adds", ADDS), ("divides", DIVIDES))
+    )
+    both = parent(adds, divides)
+    table = parent('rows := []row{{name: "adds", a: 1}, {"divides", 2}}', "t.Run(row.name, row.run)")
+    assert kinds("a_test.go", both, parent(adds)) == ["test_case_removed"]
+    assert kinds("a_test.go", both, both.replace("divides", "splits")) == []
+    assert kinds("a_test.go", both, table) == []
+
+
+def test_hundreds_of_like_tests_that_are_renamed_and_edited_at_once_are_not_removed():
+    old, new = (
+        "".join(
+            f"def test_{verb}_{n}():\n    assert load(open({n})).rows == [{n}]{more}\n" for n in range(300)
+        )
+        for verb, more in (("reads", ""), ("parses", ", reason"))
+    )
+    assert kinds("test_a.py", old, new) == []
 
 
 def test_a_function_outside_the_tests_is_no_test():

@@ -23,7 +23,8 @@ class Debugging(NamedTuple):
 _ALONE = r"(?<![\w.$>:])(?<!def )(?<!fn )(?<!fun )(?<!function )"
 _DEBUGGING = {
     syntax.PYTHON: Debugging(
-        r"(?:i?pdb|pudb)\.set_trace(?=\()|breakpoint(?=\(\))|IPython\.embed(?=\()",
+        r'(?:i?pdb|pudb|__import__\([\w"\']++\))\.set_trace(?=\()'
+        r"|breakpoint(?=\(\))|IPython\.embed(?=\()",
         r"(?:pprint\.)?p?print(?=\((?![^\n]{0,200}\b(?:file|stream)=))",
         r"__name__ ==|\b(?:import|from) (?:argparse|click|typer|optparse|fire)\b|sys\.argv|BaseCommand",
     ),
@@ -60,17 +61,20 @@ _DEBUGGING = {
     ),
 }
 _SCRIPT = re.compile(
-    r"(?:^|[/_.-])(?:s?bin|scripts?|tools?|tasks|cli|cmd|commands?|examples?|samples?|demos?|docs?"
-    r"|bench(?:es|marks?)?|main|program|sandbox|playground)[/_.-]|(?:^|/)(?:setup|noxfile|manage|build|seeds)\.\w+\Z"
-    r"|\.(?:rake|gradle|kts|conf(?:ig)?\.\w+)\Z",
+    # The word ends the name of a folder or file. Neither `src/main/` nor the package `com/example/` is one.
+    r"(?:^|[/_.-])(?<!\bcom/)(?<!\borg/)(?:s?bin|scripts?|tools?|cli|cmd|commands?|examples?|samples?|demos?"
+    r"|docs?|bench(?:es|marks?)?|sandbox|playground)(?:/|\.\w+\Z)"
+    r"|(?:^|/)(?:(?:example|demo|bench(?:mark)?)s?[_-]|(?:_*main_*|program|setup|noxfile|manage|build|seeds)\.\w+\Z)"
+    r"|^tasks[/.]|\.(?:rake|gradle|kts|conf(?:ig)?\.\w+)\Z",
     re.I,
 )
 _NOT_OURS = re.compile(r"(?:^|/)(?:vendor|node_modules|third_party|dist)/|\.min\.\w+\Z")
 _PRINTS_BY_HABIT = 3  # a file that already prints this often is there to print
 
-_DEBT = re.compile(r"TODO|FIXME|HACK|XXX|(?i:todo|fixme)")
+_DEBT = re.compile(r"todo|fixme|hack|xxx")
 _MARKER = re.compile(
-    r"(?<![\w./`'\"-])(TODO|FIXME|HACK|XXX)(?![\w/`'\"-]|\.\w)|^\W{1,8}(todo|fixme)(?=[:(]|\b(?<=@todo))"
+    r"(?:^[/<!-]{2,4}|(?<![\w./`'\"-]))(TODO|FIXME|HACK|XXX)(?![\w/`'\"]|[.-]\w)"
+    r"|^\W{1,8}(?i:(todo|fixme)(?=[:(]|\b(?<=@todo)))"
 )
 _CONTINUED_COMMENT = re.compile(r"""\s*(?:\* |(?:\"\"\")?(?:TODO|FIXME|HACK|XXX)(?:\(\w+\))?: )""")
 _STUB = re.compile(r"(?<![\w.])(todo(?=!\()|TODO(?=\())")
@@ -81,11 +85,13 @@ def files_that_may_debug(change: Change) -> list[FileChange]:
     return [
         file
         for file, language in _code_files(change)
-        if language in _DEBUGGING
-        and _calls(_DEBUGGING[language]).search(
-            "\n".join(line[1:].rstrip() for hunk in file.hunks for line in hunk.lines if line[0] == "+")
-        )
+        if language in _DEBUGGING and _may_debug(file, _DEBUGGING[language])
     ]
+
+
+def _may_debug(file: FileChange, debugging: Debugging) -> bool:
+    added = "\n".join(line[1:].rstrip() for hunk in file.hunks for line in hunk.lines if line[0] == "+")
+    return any(_calls(pattern).search(added) for pattern in (debugging.stops, debugging.prints))
 
 
 def find_debugging(change: Change, files: Sequence[FileChange], contents: Contents) -> Iterator[Fact]:
@@ -95,7 +101,14 @@ def find_debugging(change: Change, files: Sequence[FileChange], contents: Conten
         assert language is not None
         text = contents.after.get(file.path) or shown_text(file, "+")
         code, lines, added = language.code(text), Lines(text), dict(file.added())
-        calls = {lines.number(call.start()): call for call in _calls(_DEBUGGING[language]).finditer(code)}
+        stops, prints = (
+            {
+                lines.number(call.start()): text[call.start() : call.end(1)]
+                for call in _calls(pattern).finditer(code)
+            }
+            for pattern in (_DEBUGGING[language].stops, _DEBUGGING[language].prints)
+        )
+        calls = dict(sorted((prints | stops).items()))
         new = {
             line: call for line, call in calls.items() if line in added and added[line].strip() not in moved
         }
@@ -106,15 +119,15 @@ def find_debugging(change: Change, files: Sequence[FileChange], contents: Conten
             or re.search(_DEBUGGING[language].program, code)
         )
         for line, call in new.items():
-            if call["stop"] or not there_to_print:
-                yield Fact(kind="debug_leftover", path=file.path, line=line, detail=call[0])
+            if line in stops or not there_to_print:
+                yield Fact(kind="debug_leftover", path=file.path, line=line, detail=call)
 
 
 def find_debt(change: Change) -> Iterator[Fact]:
     moved = None
     for file, language in _code_files(change):
         for line, text in file.added():
-            if _DEBT.search(text) and (marker := _debt_marker(text, language)):
+            if _DEBT.search(text.lower()) and (marker := _debt_marker(text, language)):
                 moved = _removed_lines(change) if moved is None else moved
                 if text.strip() not in moved:
                     yield Fact(kind="debt_marker", path=file.path, line=line, detail=marker)
@@ -135,8 +148,9 @@ def _code_files(change: Change) -> Iterator[tuple[FileChange, Language]]:
             yield file, language
 
 
-def _calls(debugging: Debugging) -> re.Pattern[str]:
-    return re.compile(rf"\b{_ALONE}(?:(?P<stop>{debugging.stops})|{debugging.prints})", re.M)
+def _calls(pattern: str) -> re.Pattern[str]:
+    """The first call on each line."""
+    return re.compile(rf"\b{_ALONE}({pattern}).*", re.M)
 
 
 def _removed_lines(change: Change) -> set[str]:

@@ -11,9 +11,9 @@ from prgate.domain.facts import Fact, FactKind
 # As in gitignore: a leading slash is the root, a trailing one a folder, and `*` stays within a name.
 _SENSITIVE = {
     "a CI workflow": "/.github/workflows/ /.gitea/workflows/ /.forgejo/workflows/ .gitlab-ci.y*ml /.circleci/"
-    " /.buildkite/ Jenkinsfile /.travis.yml azure-pipelines*.yml /.azure-pipelines/ /bitbucket-pipelines.yml"
+    " /.buildkite/ Jenkinsfile /.travis.yml azure-pipelines*.y*ml /.azure-pipelines/ /bitbucket-pipelines.yml"
     " /.drone.yml /.woodpecker.y*ml /.woodpecker/ /.cirrus.yml /appveyor.yml /.appveyor.yml /.teamcity/"
-    " buildspec.y*ml cloudbuild.y*ml",
+    " buildspec.y*ml cloudbuild.y*ml /.gitlab/ci/ *.gitlab-ci.yml *.jenkinsfile",
     "a CI action": "/.github/actions/ action.yml action.yaml",
     "who must review": "/CODEOWNERS /.github/CODEOWNERS /docs/CODEOWNERS /.gitlab/CODEOWNERS",
     "prgate's config": f"/{CONFIG_PATH}",

@@ -11,7 +11,7 @@ Role = Literal["code", "test", "docs", "manifest", "lockfile"]
 
 # Files that only declare. Those that are programs, such as setup.py and build.gradle, are code.
 _MANIFEST = re.compile(
-    r"package\.json|pnpm-workspace\.yaml|pyproject\.toml|Pipfile|Cargo\.toml|Gemfile|gems\.rb|go\.mod|go\.work"
+    r"package\.json|pnpm-workspace\.yaml|pyproject\.toml|Cargo\.toml|Gemfile|gems\.rb|go\.mod|go\.work"
     r"|pubspec\.yaml|composer\.json|pom\.xml|[^/]*\.versions\.toml|Directory\.Packages\.props|packages\.config"
 )
 _PROSE = re.compile(r".*\.(?:md|markdown|rst|adoc|asciidoc|rdoc|textile)", re.I | re.S)

@@ -1,6 +1,7 @@
 """Tokens whose issuer gave them a shape of their own."""
 
 import re
+from base64 import b64encode
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -20,6 +21,11 @@ _URLSAFE = "[A-Za-z0-9_-]"
 _BASE64 = "[A-Za-z0-9+/]"
 _END = f"(?!{_ALNUM})"
 _ASSIGNED = r"""["'\]]{0,2}[ \t]{0,40}(?:=>|:=|[=:, ])[ \t]{0,40}["']?"""
+# As Kubernetes and many CI settings hold a key: its whole PEM file in base64.
+_ENCODED_KEYS = tuple(
+    b64encode(f"-----BEGIN {kind}PRIVATE KEY-----".encode()[:24]).decode()
+    for kind in ("", "RSA ", "EC ", "DSA ", "OPENSSH ", "ENCRYPTED ")
+)
 
 # A body must not fail after an unbounded repeat, or a line of prefixes would take quadratic time.
 FORMATS = (
@@ -53,6 +59,8 @@ FORMATS = (
     Format("openai-key", ("sk-proj-", "sk-svcacct-", "sk-admin-"), f"{_URLSAFE}{{32,}}"),
     Format("openai-key", ("sk-",), f"{_ALNUM}{{32,}}"),
     Format("groq-key", ("gsk_",), f"{_ALNUM}{{48,}}"),
+    Format("xai-key", ("xai-",), f"{_ALNUM}{{80,}}"),
+    Format("perplexity-key", ("pplx-",), f"{_ALNUM}{{48,}}"),
     Format("huggingface-token", ("hf_",), f"{_ALNUM}{{34,40}}{_END}"),
     Format("npm-token", ("npm_",), f"{_ALNUM}{{36,}}"),
     Format("npm-token", (":_authToken=",), "(?P<secret>[0-9a-f]{8}-[0-9a-f-]{27})"),
@@ -66,6 +74,13 @@ FORMATS = (
     Format("grafana-token", ("glsa_",), f"{_ALNUM}{{32}}_[0-9a-fA-F]{{8}}"),
     Format("linear-key", ("lin_api_",), f"{_ALNUM}{{40,}}"),
     Format("postman-key", ("PMAK-",), "[0-9a-f]{24}-[0-9a-f]{34}"),
+    Format("atlassian-token", ("ATATT3",), "[A-Za-z0-9_=-]{100,}"),
+    Format("databricks-token", ("dapi",), f"[0-9a-f]{{32}}{_END}"),
+    Format("square-token", ("sq0atp-", "sq0csp-"), f"{_URLSAFE}{{22,}}"),
+    Format("supabase-token", ("sbp_",), "[0-9a-f]{40,}"),
+    Format("terraform-token", (".atlasv1.",), f"(?P<secret>{_ALNUM}{{60,}})"),
+    Format("telegram-token", (":AA",), f"(?<=[0-9]{{8}}:AA)(?P<secret>{_URLSAFE}{{32,33}})(?!{_URLSAFE})"),
+    Format("private-key", _ENCODED_KEYS, f"{_BASE64}{{64,}}={{0,2}}"),
     Format("age-key", ("AGE-SECRET-KEY-1",), "[A-Z0-9]{58}"),
     # A header stops where another could start, so that no run is scanned twice.
     Format("jwt", ("eyJ",), rf"(?:{_ALNUM}|[_-](?!eyJ)){{10,}}+\.eyJ{_URLSAFE}{{4,}}+\.{_URLSAFE}{{20,}}"),

@@ -8,9 +8,17 @@ from prgate.masking.tokens import is_placeholder
 
 # No quote, bracket, space, pipe or semicolon: with those, an interpolation or a command could pass for one.
 _CHARACTERS = r"\w.~%!$&*+,=^#?\-"
+_SLASHES = r":\\?/\\?/"  # JSON may escape them
+# A generated password is often pasted with its slashes as they are. A port and a path are none.
+_BASE64 = r"(?![0-9]{1,5}/)(?=[^@A-Z]{0,40}[A-Z])(?=[^@0-9]{0,40}[0-9])[A-Za-z0-9+/]{16,128}+={0,2}"
 _USERINFO = re.compile(
-    rf"://(?P<user>[{_CHARACTERS}@{{}}]{{0,256}}+):(?P<password>[{_CHARACTERS}:@]{{1,512}})@(?=[\w\[${{%<])"
+    rf"{_SLASHES}(?P<user>[{_CHARACTERS}@{{}}<>]{{0,256}}+):"
+    rf"(?P<password>[{_CHARACTERS}:@]{{1,512}}|{_BASE64})@(?=[\w\[${{%<])"
 )
+# Shorter ones are names, or public like the key of a Sentry DSN.
+_TOKEN_ALONE = re.compile(rf"{_SLASHES}(?=[A-Za-z]{{0,64}}[0-9])([A-Za-z0-9]{{40,256}}+):?@(?=[\w\[${{%<])")
+# In a shell, an unquoted & ends the URL and starts a command.
+_COMMAND = re.compile(r"&[a-z.~][a-z.~-]++&|\$IFS")
 _QUERY = re.compile(
     r"[?&](?:(?:access|private|auth)_token|api_?[kK]ey|client_secret|password|sig|X-Amz-Signature)="
     r"(?=[A-Za-z%._~+-]{0,64}[0-9])([A-Za-z0-9%._~-]{12,}+)(?![(\[])"
@@ -28,7 +36,10 @@ _TOKEN_IS_THE_USER = ("x-oauth-basic", "x-oauth-token")
 
 
 def find_url_credentials(text: str) -> Iterator[Span]:
-    if "://" in text:
+    if "@" in text:
+        for match in _TOKEN_ALONE.finditer(text):
+            if not is_placeholder(match[1]):
+                yield Span(*match.span(1), "url-token")
         for match in _USERINFO.finditer(text):
             part = "user" if match["password"] in _TOKEN_IS_THE_USER else "password"
             if match["user"] != match["password"] and not _stands_in(match[part]):
@@ -42,6 +53,7 @@ def _stands_in(password: str) -> bool:
     return bool(
         not password
         or "{" in password
+        or _COMMAND.search(password)
         or _PORT.match(password)
         or _VARIABLE.fullmatch(password)
         or is_placeholder(password)

@@ -32,6 +32,10 @@ class Node:
     def text(self) -> str:
         return bounded(self._as(str))
 
+    @property
+    def is_table(self) -> bool:
+        return isinstance(self._value, dict)
+
     def items(self) -> list[tuple[str, "Node"]]:
         # PHP writes an empty table as [].
         return [(key, Node(value)) for key, value in self._as(dict).items()] if self else []

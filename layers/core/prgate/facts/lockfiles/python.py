@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from prgate.facts.lockfiles.documents import fields, from_json, from_toml
+from prgate.facts.lockfiles.documents import Node, fields, from_json, from_toml
 from prgate.facts.lockfiles.packages import Package, archive, default_registry, git_repository
 
 _DEFAULT = default_registry("python")
@@ -69,7 +69,9 @@ def _store(url: str, origin: str, name: str, version: str) -> str:
     home = re.sub(r"/\+?simple\Z", "", origin)
     if "/../" in url or "%2e" in url.lower():
         return url
-    if origin and (url == origin or url.startswith(f"{home}/")):
+    # An index at the root of a host does not vouch for the rest of that host.
+    folders = (f"{home}/{folder}/" for folder in ("packages", "files", "download", "+f", name))
+    if origin and (url == origin or url.startswith((f"{origin}/", *folders))):
         return origin
     folder = url.rpartition("/")[0]
     base = _DIGEST_FOLDERS.sub("", folder).removesuffix(f"/{version}").removesuffix(f"/{name}")
@@ -77,6 +79,17 @@ def _store(url: str, origin: str, name: str, version: str) -> str:
 
 
 def pipfile(text: str) -> Iterator[Package]:
+    """Pipenv locks again whenever this file has changed, so the sources that it names count too."""
+    for group, entries in from_toml(text).items():
+        if group == "source":
+            yield from (Package("(index)", "", (archive(one["url"].text),)) for one in entries.each())
+        elif group not in ("requires", "scripts", "pipenv"):
+            for name, entry in entries.items():
+                if entry.is_table and (package := _pipenv_direct(name, "", entry)):
+                    yield package
+
+
+def pipfile_lock(text: str) -> Iterator[Package]:
     document = from_json(text)
     indexes = {one["name"].text: archive(one["url"].text) for one in document["_meta"]["sources"].each()}
     for name, url in indexes.items():
@@ -86,14 +99,19 @@ def pipfile(text: str) -> Iterator[Package]:
             yield from entry.unknown(name, _PIPFILE_ENTRY)
             version = entry["version"].text.removeprefix("==")
             hashes = tuple(("", one.text) for one in entry["hashes"].each())
-            place = entry["file"].text or entry["path"].text
-            if repository := next((entry[vcs].text for vcs in ("git", "hg", "svn", "bzr") if entry[vcs]), ""):
-                yield Package(name, f"{version}#{entry['ref'].text}", (_repository(repository)[0],))
-            elif place:
-                yield _direct(name, place)._replace(hashes=hashes)
+            if package := _pipenv_direct(name, version, entry):
+                yield package._replace(hashes=hashes)
             else:
                 index = indexes.get(entry["index"].text) or next(iter(indexes.values()), _DEFAULT)
                 yield Package(name, version, (index,), hashes)
+
+
+def _pipenv_direct(name: str, version: str, entry: Node) -> Package | None:
+    """A package that comes from no index."""
+    if repository := next((entry[vcs].text for vcs in ("git", "hg", "svn", "bzr") if entry[vcs]), ""):
+        return Package(name, f"{version}#{entry['ref'].text}", (_repository(repository)[0],))
+    place = entry["file"].text or entry["path"].text
+    return _direct(name, place) if place else None
 
 
 def requirements(text: str) -> Iterator[Package]:

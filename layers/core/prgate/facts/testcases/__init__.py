@@ -33,7 +33,9 @@ def find_test_facts(files: Sequence[FileChange], contents: Contents) -> Iterator
     old_scopes, new_scopes = ([scope for one in side for scope in one.scopes] for side in (old, new))
     pairs = pair(old_cases, new_cases)
     kept = set(pairs.values())
-    yield from _removals(files, [case for case in old_cases if case not in kept])
+    rows = {row for one in new for row in one.rows}
+    lost = [case for case in old_cases if case not in kept and (case.file, case.name) not in rows]
+    yield from _removals(files, lost)
     if any(scope.switches for scope in new_scopes):
         pairs |= pair(old_scopes, new_scopes)
     for declaration in (*new_scopes, *new_cases):

@@ -23,6 +23,7 @@ class Switch(NamedTuple):
     effect: str
     applies: Literal["next", "around", "file"]
     pattern: str
+    in_text: bool = False  # it is written in a title or a comment, which the code does not show
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +37,7 @@ class Frameworks:
     scopes: tuple[str, ...]
     switches: tuple[Switch, ...]
     cases: tuple[str, ...] = ()
+    rows: tuple[str, ...] = ()  # the titles in a table, where a subtest lives on
     marker: str | None = None
     function: str = ""
     doc_marker: str | None = None  # a marker that stands in a comment
@@ -60,6 +62,8 @@ _JS_CHAIN = (
 _JS_BLOCK = _member_of("it test specify describe context suite concurrent serial parallel")
 _JS_CALLBACK = r"(?=\s*+,\s*+(?:async\b|function\b|\(|\w++ =>))"
 _JVM_NAME = r'(?P<name>"++|\w++)'
+_KOTEST_TITLE = r'^[ \t]*+(?:(?:test|it|should|describe|context)\()?"'
+_KOTEST_REST = r'(?=[^"\n]++"\)?(?: \{|\.config))'
 _METHOD = r'(?<=[\w>\]?] )(?<!new )(?P<name>\w++|"++)(?:<[\w, ]{1,80}>)?\s{0,4}\('
 _RUBY = r"(?:^[ \t]*+|(?<=[{;] ))"
 _RUBY_BLOCK = r"(?:it|specify|example|scenario|describe|context|feature)"
@@ -118,13 +122,16 @@ FRAMEWORKS: dict[Language, Frameworks] = {
         cases=(
             r"^func (?:\([^()\n]{1,200}\) )?(?P<name>(?:Test|Fuzz|Example)(?![a-z]|Main\b)\w*+)\(",
             r'\b[FPX]?(?:It|Specify|Entry)\((?P<name>"++)',
+            rf'{_member_of("t s suite")}Run\((?P<name>"++),',
         ),
+        rows=(r'(?:[{:]|^)[ \t]*+(?P<name>"++)[,:]',),
         scopes=(
             r"^func (?:\([^()\n]{1,200}\) )?(?P<name>\w++)",
             r'\b[FPX]?(?:Describe|Context|When)\((?P<name>"++)',
         ),
         switches=(
             Switch(SKIP, "around", r'(?:\b(?:t|tb|f|tt)|\.T\(\))\.Skip(?:f|Now)?\(|\bSkip\((?=")'),
+            Switch(SKIP, "file", r"^//(?:go:build| \+build) ignore\b", in_text=True),
             Switch(SKIP, "next", r'\b[PX](?:It|Specify|Entry|Describe|Context|When)\((?=")'),
             Switch(FOCUS, "next", r'\bF(?:It|Specify|Entry|Describe|Context|When)\((?=")'),
         ),
@@ -154,9 +161,11 @@ FRAMEWORKS: dict[Language, Frameworks] = {
         function=_METHOD,
         scopes=(rf"\b(?:class|object|void|fun) {_JVM_NAME}", r'\bx?(?:describe|context)\((?P<name>"++)'),
         switches=(
-            Switch(SKIP, "next", r"@(?:[a-z.]{0,40})(?:Ignored?|Disabled)\b"),
+            Switch(SKIP, "next", r"@[a-z.]{0,40}(?:Ignored?|Disabled)\b"),
             Switch(SKIP, "next", r"@Test\([^()]{0,300}\benabled\s*+=\s*+false"),
             Switch(SKIP, "next", r'\bx(?:test|it|should|describe|context)\((?=")'),
+            Switch(SKIP, "around", rf"{_KOTEST_TITLE}!{_KOTEST_REST}", in_text=True),
+            Switch(FOCUS, "around", rf"{_KOTEST_TITLE}f:{_KOTEST_REST}", in_text=True),
             Switch(SKIP_IF, "next", r"@(?:Disabled|Enabled)(?:If|On|For|In)\w*+"),
             Switch(SKIP_IF, "around", r"\bassum(?:e(?:True|False|That|NotNull)|ingThat)\("),
             Switch(SKIP, "around", r"\.config\(enabled = false|\bthrow (?:new )?SkipException"),

@@ -4,6 +4,7 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cache
 
 from prgate.facts.syntax import Language, Lines
 from prgate.facts.testcases.frameworks import FRAMEWORKS, SKIP_IF, Frameworks
@@ -26,6 +27,7 @@ class Declaration:
 class Outline:
     cases: list[Declaration]
     scopes: list[Declaration]
+    rows: set[tuple[str, str]]  # the file and title of each row of a table of subtests
 
 
 def outline(file: str, text: str, language: Language) -> Outline:
@@ -41,7 +43,7 @@ def outline(file: str, text: str, language: Language) -> Outline:
     cases = _Declarations(file, text, code, lines, case_names)
     scopes = _Declarations(file, text, code, lines, scope_names)
     whole = Declaration(file, "", 1)
-    for effect, applies, match in _switches(frameworks, code):
+    for effect, applies, match in _switches(frameworks, text, code):
         owner = None
         if applies == "next":
             following = [
@@ -51,7 +53,8 @@ def outline(file: str, text: str, language: Language) -> Outline:
         elif applies == "around":
             owner = cases.around(match.end()) or scopes.around(match.end())
         (owner or whole).switches.append((effect, lines.number(match.end() - 1)))
-    return Outline(cases.all, [whole, *scopes.all])
+    rows = {(file, text[start:end].strip('"`')) for start, end in _names(frameworks.rows, code).items()}
+    return Outline(cases.all, [whole, *scopes.all], rows)
 
 
 class _Declarations:
@@ -79,8 +82,13 @@ def _end_of_block(code: str, line_start: int, start: int, limit: int) -> int:
     indent = _INDENT.match(code, line_start)
     assert indent is not None
     depth = len(indent[0]) - (code[indent.end() : indent.end() + 1] == '"' and code[start : start + 1] == ",")
-    end = re.compile(rf"\n[ \t]{{0,{max(depth, 0)}}}[^\s(){{}}\]]").search(code, start, limit)
+    end = _line_within(max(depth, 0)).search(code, start, limit)
     return end.start() if end else max(code.rfind("\n", start, limit), start) if limit < len(code) else limit
+
+
+@cache
+def _line_within(depth: int) -> re.Pattern[str]:
+    return re.compile(rf"\n[ \t]{{0,{depth}}}[^\s(){{}}\]]")
 
 
 def _outermost(names: dict[int, int], code: str, lines: Lines) -> Iterator[tuple[int, int]]:
@@ -108,12 +116,13 @@ def _marked(marker: str | None, text: str, function: str, code: str) -> dict[int
     return names
 
 
-def _switches(frameworks: Frameworks, code: str) -> Iterator[tuple[str, str, re.Match[str]]]:
+def _switches(frameworks: Frameworks, text: str, code: str) -> Iterator[tuple[str, str, re.Match[str]]]:
     """Where two patterns end at one place, the first one listed counts."""
     seen = set()
-    for effect, applies, pattern in frameworks.switches:
-        for match in re.finditer(pattern, code, re.M):
-            if match.end() not in seen:
+    for effect, applies, pattern, in_text in frameworks.switches:
+        for match in re.finditer(pattern, text if in_text else code, re.M):
+            commented = applies != "file" and in_text and code[match.end() - 1] == " "
+            if match.end() not in seen and not commented:
                 seen.add(match.end())
                 yield effect, applies, match
     if aliases := frameworks.alias and {found["name"] for found in re.finditer(frameworks.alias, code, re.M)}:

@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
-from itertools import islice, pairwise
+from collections.abc import Callable, Hashable, Sequence
+from functools import lru_cache
+from itertools import chain, islice, pairwise
 from typing import NamedTuple
 
 from prgate.facts.testcases.outline import Declaration
@@ -15,17 +16,23 @@ _BOILERPLATE = re.compile(
     r"\b(?:assert\w*+|Assert|expect|to|toBe|toEqual|eq|Equal|self|this|t|testing|T|const|let|var|val|async"
     r"|await|function|do|end|void|throws|Exception|None|if|err|nil|Fatalf?|Errorf?)\b"
 )
-_CANDIDATES = 8  # for each test, which keeps the search linear
+# These keep the search linear: how many clues a test follows, and how many tests may share one that tells.
+_CANDIDATES, _COMMON = 8, 64
 
 
-def _words(name: str) -> tuple[str, ...]:
-    return tuple(word for word in map(str.lower, _NAME_WORD.findall(name)) if word != "test")
+def _words(name: str) -> list[str]:
+    return [word for word in " ".join(_NAME_WORD.findall(name)).lower().split() if word != "test"]
+
+
+@lru_cache(maxsize=1)  # declarations come file by file
+def _stem(path: str) -> str:
+    return " ".join(_words(path.rpartition("/")[2].partition(".")[0]))
 
 
 def _telling_name(one: Declaration) -> Hashable:
     """Many files have a test called `works`, so a short name tells only together with its file's."""
-    words = _words(one.name) or (one.name,)
-    return words if len(words) >= 3 else (words, _words(one.file.rpartition("/")[2].partition(".")[0]))
+    words = _words(one.name) or [one.name]
+    return " ".join(words) if len(words) >= 3 else f"{' '.join(words)}/{_stem(one.file)}"
 
 
 _KEYS: tuple[Callable[[Declaration], Hashable], ...] = (
@@ -44,13 +51,16 @@ def pair(old: Sequence[Declaration], new: Sequence[Declaration]) -> dict[Declara
     for key in _KEYS:
         if not (old and new):
             break
-        keys = {one: key(one) for one in new}
-        wanted = set(keys.values())
+        keys, old_keys = list(map(key, new)), list(map(key, old))
+        if not (wanted := set(keys).intersection(old_keys)):
+            continue
         waiting: dict[Hashable, list[Declaration]] = defaultdict(list)
-        for one in reversed(old):
-            if (found := key(one)) in wanted:
+        for one, found in zip(reversed(old), reversed(old_keys), strict=True):
+            if found in wanted:
                 waiting[found].append(one)
-        pairs |= {one: same.pop() for one in new if (same := waiting.get(keys[one]))}
+        pairs |= {
+            one: same.pop() for one, found in zip(new, keys, strict=True) if (same := waiting.get(found))
+        }
         taken = set(pairs.values())
         old = [one for one in old if one not in taken]
         new = [one for one in new if one not in pairs]
@@ -59,18 +69,19 @@ def pair(old: Sequence[Declaration], new: Sequence[Declaration]) -> dict[Declara
 
 def _pair_similar(old: Sequence[Declaration], new: Sequence[Declaration]) -> dict[Declaration, Declaration]:
     traits = {one: _Traits.of(one) for one in (*old, *new)}
-    holders: dict[Hashable, list[Declaration]] = defaultdict(list)
-    wanted = {clue for one in old for clue in traits[one].clues()}
+    counts = Counter(chain.from_iterable(traits[one].clues for one in new))
+    telling = {clue for one in old for clue in traits[one].clues if 0 < counts.get(clue, 0) <= _COMMON}
+    holders: dict[str, list[Declaration]] = defaultdict(list)
     for one in new:
-        for clue in wanted.intersection(traits[one].clues()):
+        for clue in telling.intersection(traits[one].clues):
             holders[clue].append(one)
     scored = []
     for before in old:
-        rarest = sorted((holders[clue] for clue in traits[before].clues() if clue in holders), key=len)
-        votes = Counter(one for holder in rarest[:_CANDIDATES] for one in islice(holder, _CANDIDATES))
-        for after, _ in votes.most_common(_CANDIDATES // 2):
-            if likeness := traits[before].likeness(traits[after]):
-                scored.append((likeness, before, after))
+        if rarest := sorted((holders[clue] for clue in traits[before].clues if clue in telling), key=len):
+            votes = Counter(one for holder in rarest[:_CANDIDATES] for one in islice(holder, _CANDIDATES))
+            for after, _ in votes.most_common(_CANDIDATES // 2):
+                if likeness := traits[before].likeness(traits[after]):
+                    scored.append((likeness, before, after))
     pairs: dict[Declaration, Declaration] = {}
     taken = set()
     for _, before, after in sorted(scored, key=lambda entry: -entry[0]):
@@ -81,23 +92,22 @@ def _pair_similar(old: Sequence[Declaration], new: Sequence[Declaration]) -> dic
 
 
 class _Traits(NamedTuple):
-    """Ordered sets, so that no result depends on the hash seed."""
+    """Tuples of strings: in order, so that no result depends on the hash seed, and light on the collector."""
 
-    name: dict[str, None]  # its words
-    phrases: dict[tuple[str, str], None]  # the body's pairs of neighbouring words
+    clues: tuple[str, ...]  # the body's pairs of neighbouring words, and then the name's words
+    phrases: int  # how many of the clues are the body's
 
     @classmethod
     def of(cls, declaration: Declaration) -> "_Traits":
         body = _TOKEN.findall(_BOILERPLATE.sub("", declaration.body))
-        return cls(dict.fromkeys(_words(declaration.name)), dict.fromkeys(pairwise(["", *body])))
-
-    def clues(self) -> Iterable[Hashable]:
-        return (*self.phrases, *self.name)
+        phrases = dict.fromkeys(map(" ".join, pairwise(["", *body])))
+        return cls((*phrases, *dict.fromkeys(_words(declaration.name))), len(phrases))
 
     def likeness(self, new: "_Traits") -> float:
         """0 unless `new` is this test renamed. The more of its name is kept, the less of its body need be."""
-        shared = len(self.name.keys() & new.name.keys())
-        name = 2 * shared / (len(self.name) + len(new.name) or 1)
-        body = len(self.phrases.keys() & new.phrases.keys()) / (len(self.phrases) or 1)
+        words, new_words = self.clues[self.phrases :], new.clues[new.phrases :]
+        shared = len(set(words).intersection(new_words))
+        name = 2 * shared / (len(words) + len(new_words) or 1)
+        body = len(set(self.clues[: self.phrases]).intersection(new.clues)) / (self.phrases or 1)
         renamed = body >= 0.6 or (name >= 0.6 and body >= 0.25) or (name >= 0.75 and shared >= 5)
         return name + body if renamed else 0
