@@ -26,13 +26,21 @@ def test_fixes_are_reverted_and_paired_with_commits_that_needed_no_fix(history, 
     }
 
 
-def test_a_commit_is_clean_only_after_six_months_without_a_fix_of_its_lines(history, repo):
+def test_a_commit_is_clean_only_after_six_months_without_a_fix_of_its_lines(history):
     past = History(Clone(history.path))
     commits = {commit.subject: commit for commit in past.commits}
     assert past.stood_six_months(commits["Refactor m5"])
     assert not past.stood_six_months(commits["Add a floor to m10"])
     shorter = History(Clone(history.path), history.shas["Fix typo in the limit of m10"])
     assert not shorter.stood_six_months(commits["Refactor m5"])
+
+
+def test_a_line_that_is_mended_in_passing_counts_as_rewritten(repo):
+    repo.commit({"a.py": "name = tempfile.mktemp()\n"}, "Start", date="2020-01-01T12:00:00Z")
+    repo.commit({"a.py": "name = tempfile.mkstemp()\n"}, "Modernise", date="2020-02-01T12:00:00Z")
+    repo.commit({"a.py": "_, name = tempfile.mkstemp()\n"}, "Add types", date="2020-03-01T12:00:00Z")
+    past = History(Clone(repo.path))
+    assert [past.was_rewritten(commit) for commit in past.commits] == [False, True]
 
 
 def test_nothing_in_a_change_gives_its_label_away(history, built_cases):

@@ -133,7 +133,7 @@ class History:
         for path in commit.sources:
             if last := next((c for c in soon if path in c.statuses), None):
                 text = decode(self.clone.tree(last.sha).read([path]).get(path, b""))
-                if not all(line in text for line in self._lines(commit, path, "+")):
+                if self._lines(commit, path, "+") - {line.strip() for line in text.split("\n")}:
                     return True
         return False
 
