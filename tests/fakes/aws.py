@@ -7,6 +7,7 @@ import itertools
 import threading
 from dataclasses import dataclass
 
+import httpx
 import pytest
 
 DAY = 86_400
@@ -164,11 +165,19 @@ class Moto:
         return [item for page in pages for item in page["Items"]]
 
 
-@pytest.fixture
-def moto_aws(monkeypatch):
-    from moto import mock_aws
+@pytest.fixture(scope="session")
+def moto_url():
+    """A server, since a client that moto's patches miss would call the real AWS."""
+    from moto.server import ThreadedMotoServer
 
-    # moto answers in this process for AWS's own addresses, and no request leaves it.
-    with mock_aws(config={"core": {"reset_boto3_session": False}}):
-        monkeypatch.delenv("AWS_ENDPOINT_URL")
-        yield Moto()
+    server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
+    server.start()
+    yield f"http://127.0.0.1:{server.get_host_and_port()[1]}"
+    server.stop()
+
+
+@pytest.fixture
+def moto_aws(moto_url, monkeypatch):
+    httpx.post(f"{moto_url}/moto-api/reset").raise_for_status()
+    monkeypatch.setenv("AWS_ENDPOINT_URL", moto_url)
+    return Moto()
