@@ -122,7 +122,7 @@ def test_each_function_that_cannot_run_is_listed_with_its_reason(examined):
 
 
 def test_no_difference_needs_inputs_that_reached_the_changed_lines(examined):
-    source = "def f(n: int):\n    if str(n).isalpha():\n        return {}\n"
+    source = "def f(n: int):\n    if str(n).endswith('.'):\n        return {}\n"
     assert reasons(examined(source.format(1), source.format(2))) == {
         "f": "no input reached the changed lines"
     }

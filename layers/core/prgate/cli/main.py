@@ -32,7 +32,7 @@ _EVAL_EXTRA = ("matplotlib", "numpy", "pyarrow", "scipy")
 class _LazyGroup(TyperGroup):
     def __init__(self, **settings: Any) -> None:
         super().__init__(**settings)
-        self.commands |= {name: TyperCommand(name, short_help=text) for name, text in COMMANDS.items()}
+        self.commands.update({name: TyperCommand(name, short_help=text) for name, text in COMMANDS.items()})
 
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
         if (name := args[0]) in COMMANDS:

@@ -25,7 +25,7 @@ def is_binary(data: bytes) -> bool:
 
 def parse_hunks(patch: str) -> tuple[Hunk, ...]:
     """One file's patch from its first `@@`. Raises `ValueError` unless every hunk is whole."""
-    hunks = []
+    hunks: list[Hunk] = []
     rows = iter(patch.removesuffix("\n").split("\n") if patch else ())
     for row in rows:
         if row.startswith("\\") and hunks:  # "\ No newline at end of file"

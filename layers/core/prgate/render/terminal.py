@@ -63,7 +63,7 @@ def _reasons(record: Record, console: Console) -> None:
 
 
 def _findings(record: Record, console: Console) -> None:
-    shown = [
+    shown: list[tuple[str, str, list[str]]] = [
         (f.kind, f"{f.path}::{f.name}", [*wording.evidence_lines(f), wording.finding_detail(f)])
         for f in record.referee.findings
     ]

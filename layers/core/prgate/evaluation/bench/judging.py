@@ -49,7 +49,7 @@ def describe_run(
     cases: Sequence[Case], scorer: Scorer, repeats: int, injections: bool, config: Config, models: Models
 ) -> Run:
     def named(endpoint: Endpoint | None) -> Model | None:
-        return endpoint and Model(url=endpoint.url, model=endpoint.model)
+        return Model(url=endpoint.url, model=endpoint.model) if endpoint else None
 
     split: Split = cases[0].split
     return Run(
@@ -69,7 +69,7 @@ def describe_run(
 def models_of(run: Run) -> Models:
     """Enough to find the run's stored replies, and no key with which to ask for more."""
     chat, decision, embedding = (
-        m and Endpoint(m.url, m.model) for m in (run.chat, run.decision, run.embedding)
+        Endpoint(m.url, m.model) if m else None for m in (run.chat, run.decision, run.embedding)
     )
     return Models(decision, (chat,) if chat else (), embedding)
 

@@ -1,7 +1,7 @@
 """A chat model gives each buggy case its category, from what people wrote about the fix."""
 
 import re
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel, Field, create_model
 
@@ -27,10 +27,11 @@ _SYSTEM = (
     + f"- {_NO_BUG}: the old code did nothing wrong at run time, as when the commit is about types, docs,"
     " wording, style or speed, adds a feature, or follows a new release of a dependency."
 )
+_Category: Any = Literal[(*CATEGORIES, _NO_BUG)]
 _Label: type[BaseModel] = create_model(
     "Label",
     reason=(str, Field(description="One sentence on what the old code did wrong.")),
-    category=(Literal[(*CATEGORIES, _NO_BUG)], ...),
+    category=(_Category, ...),
 )
 
 

@@ -57,7 +57,7 @@ def logic(path: str, source: bytes) -> list[str] | None:
         return [repr(line.split()) for line in source.split(b"\n") if not _INERT_LINE.match(line)]
     module = parse(source)
     try:
-        return module and [ast.dump(node) for node in _LogicAlone().visit(module).body]
+        return [ast.dump(node) for node in _LogicAlone().visit(module).body] if module else None
     except RecursionError:
         return None
 

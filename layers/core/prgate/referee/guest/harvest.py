@@ -164,7 +164,8 @@ def _most_telling(tests: list[Test], target: dict[str, Any]) -> list[Test]:
         own_classes = 2 if " class " in test.text else 1  # smaller than those that tests share
         return sum([weights[word] for word in shared[test]]) * own_classes / (1 + len(test.text) / 1000)
 
-    left, chosen = sorted(tests, key=worth, reverse=True)[: MAX_TESTS * 4], []
+    left = sorted(tests, key=worth, reverse=True)[: MAX_TESTS * 4]
+    chosen: list[Test] = []
     while left and len(chosen) < MAX_TESTS:
         chosen.append(max(left, key=worth))
         left.remove(chosen[-1])

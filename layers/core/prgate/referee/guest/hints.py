@@ -100,7 +100,7 @@ def _conforms(value: Any, hint: Any, depth: int) -> bool:
     if arguments and issubclass(origin, abc.Iterable):
         visible = copy.copy(value) if isinstance(value, PEEKABLE) else value
         if visible is not value or type(value).__module__ in ("builtins", "collections"):
-            sample = () if isinstance(value, abc.Iterator) and visible is value else visible
+            sample: Any = () if isinstance(value, abc.Iterator) and visible is value else visible
             return all(conforms(item, arguments[0], depth) for item in itertools.islice(sample, 100))
     return True
 
