@@ -1,5 +1,7 @@
 """The `prgate` command. A subcommand is imported only when it runs, so that `--help` is instant."""
 
+import atexit
+import gc
 import io
 import sys
 from importlib import import_module
@@ -62,6 +64,9 @@ def prgate(
 
 
 def main(args: list[str] | None = None) -> NoReturn:
+    if args is None:  # the process is ours, and a short run would spend a tenth of its time collecting
+        gc.set_threshold(50_000)
+        atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe or console that is not UTF-8, as on Windows
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -11,7 +11,7 @@ from prgate.domain.masked import Masked, MaskedChange
 from prgate.domain.questions import Question, State
 from prgate.domain.referee import Finding
 from prgate.masking import mask
-from prgate.rubric.chunks import MAX_CHUNKS, Chunk, name_of, wire_size
+from prgate.rubric.chunks import CHUNK_BYTES, MAX_CHUNKS, Chunk, name_of, pack, wire_size
 
 # With a chunk, these keep a state under the provider's 32,000 tokens, at three bytes a token.
 MAX_DESCRIPTION_BYTES = 48_000
@@ -56,9 +56,11 @@ class Brief:
         size = max(_WITNESSES_A_CALL, ceil(len(witnesses) / MAX_CHUNKS))  # few calls, and none left out
         for at in range(0, len(witnesses) if asked else 0, size):
             batch = witnesses[at : at + size]
-            near = (chunk for chunk in self.chunks if any(p.path == batch[0].path for p in chunk.pieces))
             context = {**self.claims, **self.code, "witnesses": [_witness(found) for found in batch]}
-            yield Request(context, next(near, self.chunks[0]), asked)
+            # The question is about the witnesses, so the rest of the diff would only be paid for again.
+            paths = {found.path for found in batch}
+            pieces = (piece for chunk in self.chunks for piece in chunk.pieces if piece.path in paths)
+            yield Request(context, next(pack(pieces, CHUNK_BYTES), Chunk(())), asked)
 
 
 def brief_of(
