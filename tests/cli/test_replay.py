@@ -287,6 +287,7 @@ def test_perturbing_counts_what_each_question_catches_and_leaves_the_fit_alone(r
     ("args", "said"),
     [
         (["--since", "soon"], "--since takes"),
+        (["--since", "2026"], "--since takes"),
         (["--max-false-approve", "5"], "as 5% or as 0.05"),
         (["--max-false-approve", "0"], "above 0"),
         (["--max-false-deny", "nan"], "no share"),

@@ -41,6 +41,14 @@ def test_the_rows_written_last_for_a_key_count_before_and_after_merging(tmp_path
     assert (table.get("b")["value"], table.get("z")) == ("3", None)
 
 
+def test_rows_from_before_a_column_was_added_merge_with_the_newer(tmp_path):
+    Table(tmp_path, COLUMNS).append([{"key": "a", "value": "1"}])
+    wider = Table(tmp_path, {"added": pa.string(), **COLUMNS})
+    wider.append([{"key": "b", "value": "2", "added": "x"}])
+    wider.merge()
+    assert sorted((row["value"], row["added"]) for row in wider.rows()) == [("1", None), ("2", "x")]
+
+
 def test_a_run_goes_on_when_another_merges_its_files_away(tmp_path):
     one, other = Table(tmp_path, COLUMNS), Table(tmp_path, COLUMNS)
     one.append([{"key": "a", "value": "1"}])

@@ -180,8 +180,40 @@ def test_a_token_that_may_not_read_access_falls_back_and_says_so(replay, github,
     close_pulls(shop, [(N, 0.4, 1)])
     shop.pulls[1].association = "MEMBER"
     report = replay("--json", env={"GITHUB_TOKEN": github.user_token("stranger")}).json()
-    assert "may not read who has write access" in report["limits"][0]
+    assert "no right to see who has write access" in report["limits"][0]
     assert report["questions"][0]["by_maintainers"]["negatives"] == 1
+
+
+def test_what_a_lesser_token_read_is_flagged_until_a_better_one_reads_it_again(replay, github, shop, model):
+    def run(token, *args):
+        github.requests.clear()
+        model.requests.clear()
+        report = replay("--json", "--labels", "merged", *args, env={"GITHUB_TOKEN": token}).json()
+        said = " ".join(report["limits"])
+        return report["pulls"][0]["label"], "without a token" in said, "who has write access" in said
+
+    pull = shop.open_pull({"a.txt": "a\n"}, "Add a", "First words")
+    approved(shop, pull)
+    later(shop)
+    pull.edit(body="AFTERWARDS reverted")
+    reader = github.user_token("stranger")
+
+    assert run("") == run("", "--offline") == (P, True, True)
+    assert run(reader) == (P, False, True)
+    assert model.asked("aligned")[-1]["state"]["description"] == "First words"
+    assert (run(reader), github.asked("GET", "/reviews")) == ((P, False, True), [])
+    assert run(github.token) == run(reader) == (P, False, False)
+
+
+def test_an_outage_never_lets_an_edited_description_into_the_data_set(replay, github, shop, model):
+    pull = shop.open_pull({"a.txt": "a\n"}, "Add a", "First words")
+    approved(shop, pull)
+    later(shop)
+    pull.edit(body="AFTERWARDS reverted")
+    github.fail("POST", "/graphql", times=3)
+    replay("--json")
+    assert replay("--json").json()["pulls"][0]["verdict"] == "approve"
+    assert "AFTERWARDS" not in str(model.requests)
 
 
 def test_without_a_token_an_hours_rate_limit_ends_the_run_at_once(replay, github, shop):

@@ -34,8 +34,8 @@ class Labels(StrEnum):
 
 
 def _moment(text: str) -> datetime:
-    if span := re.fullmatch(r"([0-9]{1,5})([dwmy]?)", text.strip().lower()):
-        return datetime.now(UTC) - timedelta(min(int(span[1]) * _DAYS[span[2] or "d"], 36_500))
+    if span := re.fullmatch(r"([0-9]{1,5})([dwmy])", text.strip().lower()):
+        return datetime.now(UTC) - timedelta(min(int(span[1]) * _DAYS[span[2]], 36_500))
     with suppress(ValueError):
         moment = datetime.fromisoformat(text)
         return moment if moment.tzinfo else moment.replace(tzinfo=UTC)

@@ -14,7 +14,7 @@ from prgate.evaluation.dataset.replies import ParquetReplies
 from prgate.evaluation.dataset.store import LISTS, DataSet
 from prgate.evaluation.estimate import Estimate, tokens_and_cost
 from prgate.evaluation.history.hosted import HostedHistory
-from prgate.evaluation.history.labels import Fate, Scheme, label_of
+from prgate.evaluation.history.labels import Fate, Scheme, caveats, label_of
 from prgate.evaluation.history.main_line import MainLine
 from prgate.evaluation.judging import Judging, pinned, spread
 from prgate.evaluation.money import ReplayBudget
@@ -24,8 +24,7 @@ from prgate.evaluation.report.figures import pull_of
 from prgate.evaluation.sample import Sample
 from prgate.evaluation.work import Work
 from prgate.providers import Gateway, Models
-
-_PATIENCE = 10.0  # seconds of retrying one call
+from prgate.providers.gateway import PATIENCE
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,7 +72,7 @@ class Replay:
         settings, archive, fates = self._settings, self._archive(config, models, runner), self._fates()
         new = [fate for fate in self._labelled(fates) if settings.rescore or not archive.answered(fate, None)]
         measured, tokens, cost = tokens_and_cost(archive, new, self._work)
-        notes = list(self._history.notes) if self._history else []
+        notes = [*self._notes(), *caveats(fates)]
         if models.chat and config.reviewer.enabled:
             notes.append("The line reviewer's chat model comes on top of this.")
         if settings.perturb:
@@ -101,7 +100,7 @@ class Replay:
             for fate in fates
             if (found := judged.get(fate.key))
         ]
-        notes = [*(self._history.notes if self._history else ()), *judging.notes]
+        notes = [*self._notes(), *judging.notes]
         if runner and config.referee.enabled and (unrun := _without_referee(samples)):
             notes.append(f"Stored without the referee, which cannot run on a stored diff: {unrun:,}.")
         perturbations = None
@@ -128,8 +127,11 @@ class Replay:
 
     def _archive(self, config: Config, models: Models, runner: Runner | None) -> Archive:
         replies = ParquetReplies(self._data, afresh=self._settings.rescore)
-        gateway = Gateway(pinned(models), replies, self._budget, _PATIENCE)
+        gateway = Gateway(pinned(models), replies, self._budget, PATIENCE)
         return Archive(self._data, config, gateway, runner, self._history.change if self._history else None)
+
+    def _notes(self) -> list[str]:
+        return self._history.notes if isinstance(self._history, MainLine) else []
 
     def _labelled(self, fates: Sequence[Fate]) -> list[Fate]:
         return [fate for fate in fates if label_of(fate, self._settings.scheme).label]

@@ -56,7 +56,6 @@ def shadow_run(
     )
     still_open = sum(bool(pull and pull.is_open) for pull in read)
     notes = [
-        *history.notes,
         *([f"Still open, and so left out: {still_open:,}."] if still_open else []),
         "People saw these verdicts before they acted, so the verdicts may have shaped the labels.",
     ]

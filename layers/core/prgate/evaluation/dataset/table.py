@@ -87,7 +87,7 @@ class Table:
                 partial.unlink()
         if len(files := self._files()) > 1:
             self._places = _indexed(files)
-            self._write(_gathered(self._counting(), self._group_rows))
+            self._write(_gathered(self._counting(), self._group_rows, self._schema))
             for file in files:
                 file.unlink(missing_ok=True)
 
@@ -152,16 +152,22 @@ def _indexed(paths: Iterable[Path]) -> dict[str, _Place]:
     return places
 
 
-def _gathered(groups: Iterable[Any], rows: int) -> Iterator[Any]:
+def _gathered(groups: Iterable[Any], rows: int, schema: Any) -> Iterator[Any]:
+    """A column that was added since a file was written is null in its rows."""
     held: list[Any] = []
     count = 0
+
+    def joined() -> Any:
+        table = pa.concat_tables([schema.empty_table(), *held], promote_options="default")
+        return table.select(schema.names)
+
     for group in groups:
         held.append(group)
         if (count := count + len(group)) >= rows:
-            yield pa.concat_tables(held)
+            yield joined()
             held, count = [], 0
     if held:
-        yield pa.concat_tables(held)
+        yield joined()
 
 
 @contextmanager

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import Literal, TypeVar
 
@@ -125,16 +124,22 @@ def _closer(
 
 def _description_at(repo: Repo, pull: Pull, end: datetime) -> str:
     """An edit such as "reverted in #12" would give the label away."""
-    if pull.updated_at and pull.updated_at > end and not repo.github.anonymous:
-        owner, name = repo.name.split("/")
-        with suppress(GitHubError):  # a server without GraphQL keeps no edits for us
-            edits = repo.github.graphql(
-                _EDITS, {"owner": owner, "name": name, "number": pull.number}, _Edits
-            ).edits
-            if any(edit.at > end for edit in edits):
-                earlier = [edit for edit in edits if edit.at <= end]
-                return (max(earlier, key=lambda edit: edit.at).diff or "") if earlier else ""
-    return pull.body or ""
+    edited = pull.updated_at and pull.updated_at > end and not repo.github.anonymous
+    edits = _edits(repo, pull.number) if edited else ()
+    if not any(edit.at > end for edit in edits):
+        return pull.body or ""
+    earlier = [edit for edit in edits if edit.at <= end]
+    return (max(earlier, key=lambda edit: edit.at).diff or "") if earlier else ""
+
+
+def _edits(repo: Repo, number: int) -> Sequence[_Edit]:
+    owner, name = repo.name.split("/")
+    try:
+        return repo.github.graphql(_EDITS, {"owner": owner, "name": name, "number": number}, _Edits).edits
+    except GitHubError as error:
+        if error.transient:  # or today's text would be stored for good
+            raise
+        return ()  # a server without GraphQL keeps no edits for us
 
 
 def _is_robot(user: User | None) -> bool:

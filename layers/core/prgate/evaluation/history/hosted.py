@@ -6,12 +6,13 @@ from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
 from threading import Event, Lock
+from typing import get_args
 
 from prgate.domain.change import Change
 from prgate.domain.config import CONFIG_PATH
 from prgate.domain.errors import GitHubError, InputError
 from prgate.evaluation.history.closing import closed_at, read_fate
-from prgate.evaluation.history.labels import Fate, Label
+from prgate.evaluation.history.labels import Fate, Label, Token
 from prgate.evaluation.history.reverts import Landing, find_reverts
 from prgate.evaluation.work import Work
 from prgate.github import ApiError, GitHub, GitHubTree, Repo, read_change
@@ -47,14 +48,6 @@ class HostedHistory:
         self._writers: dict[str, bool] = {}
         self._asking = Lock()
         self._by_association = Event()
-
-    @property
-    def notes(self) -> list[str]:
-        guessed = (
-            "This token may not read who has write access, so owners, members and collaborators, as GitHub "
-            "marks them, stand in. That misses private members, and counts read-only ones."
-        )
-        return [guessed] if self._by_association.is_set() else []
 
     @cached_property
     def branch(self) -> str:
@@ -107,12 +100,8 @@ class HostedHistory:
 
         def read(pull: Pull) -> Fate:
             fate = stored.get(pull.number)
-            if not (
-                fate
-                and fate.updated_at
-                and (fate.updated_at, fate.closed_at) == (pull.updated_at, closed_at(pull))
-            ):
-                fate = read_fate(self.api, pull, self._can_write)
+            if not (fate and self._still_holds(fate, pull)):
+                fate = self._read(pull)
             revert = reverts.get(pull.number)
             undone = {"reverted_at": revert and revert.at, "reverted_by": revert.name if revert else ""}
             keep([fate := fate.model_copy(update=undone)])
@@ -122,8 +111,7 @@ class HostedHistory:
 
     def listed(self, number: int, label: Label) -> Fate:
         pull = self._pulls[number] = get_pull(self.api, number)
-        fate = read_fate(self.api, pull, self._can_write)
-        return fate.model_copy(update={"source": "list", "listed_as": label})
+        return self._read(pull).model_copy(update={"source": "list", "listed_as": label})
 
     def change(self, fate: Fate) -> Change:
         assert fate.number
@@ -134,6 +122,23 @@ class HostedHistory:
         # Today's links follow today's description.
         issues = change.issue_titles if mask(change.description) == fate.description else ()
         return replace(change, title=fate.title, description=fate.description, issue_titles=issues)
+
+    def _read(self, pull: Pull) -> Fate:
+        return read_fate(self.api, pull, self._can_write).model_copy(update={"token": self._token(pull)})
+
+    def _still_holds(self, fate: Fate, pull: Pull) -> bool:
+        """Unless it has changed since, or this token would see more of it."""
+        if not fate.updated_at or (fate.updated_at, fate.closed_at) != (pull.updated_at, closed_at(pull)):
+            return False
+        rank = get_args(Token).index
+        return fate.token in (None, "write") or rank(fate.token) >= rank(self._token(pull))
+
+    def _token(self, pull: Pull) -> Token:
+        if self.api.github.anonymous:
+            return "none"
+        if pull.user:  # only asking shows whether this token may ask
+            self._can_write(pull.user, pull.author_association)
+        return "read" if self._by_association.is_set() else "write"
 
     def _can_write(self, user: User, association: str) -> bool:
         with self._asking:

@@ -1,5 +1,6 @@
 """A closed pull request's fate, and its label under each scheme."""
 
+from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
 from typing import Literal, NamedTuple
 
@@ -8,6 +9,7 @@ from prgate.domain.frozen import Frozen
 Label = Literal["positive", "negative"]
 Scheme = Literal["strict", "maintainer", "merged"]
 SCHEMES: tuple[Scheme, ...] = ("strict", "maintainer", "merged")
+Token = Literal["none", "read", "write"]  # the access with which GitHub was read, least first
 REVERT_WINDOW = timedelta(days=14)
 
 
@@ -37,6 +39,7 @@ class Fate(Frozen):
     reverted_at: datetime | None = None
     reverted_by: str = ""
     listed_as: Label | None = None
+    token: Token | None = None
 
     @property
     def key(self) -> str:
@@ -74,6 +77,21 @@ def label_of(fate: Fate, scheme: Scheme) -> Labelled:
         return Labelled("negative" if scheme == "maintainer" else None, "closed by someone else")
     whys = {"author": "closed by its author", "stale": "closed as stale or by a bot"}
     return Labelled(None, whys.get(fate.closed_by, "closed by nobody known"))
+
+
+def caveats(fates: Iterable[Fate]) -> Iterator[str]:
+    tokens = [fate.token for fate in fates]
+    if guessed := tokens.count("none") + tokens.count("read"):
+        yield (
+            f"Read with no right to see who has write access: {guessed:,}. Owners, members and "
+            "collaborators, as GitHub marks them, stand in. That misses private members, and counts "
+            "read-only ones."
+        )
+    if anonymous := tokens.count("none"):
+        yield (
+            f"Read without a token: {anonymous:,}. Their descriptions are today's, and a later edit may "
+            "give the label away. Set GITHUB_TOKEN."
+        )
 
 
 def _by_merge(fate: Fate) -> Labelled:

@@ -10,7 +10,7 @@ from prgate.domain.config import Config
 from prgate.domain.record import SEVERITY
 from prgate.evaluation.assessment import Split, answered, assess, percent, split
 from prgate.evaluation.fit import Limits
-from prgate.evaluation.history.labels import REVERT_WINDOW, Fate, Scheme
+from prgate.evaluation.history.labels import REVERT_WINDOW, Fate, Scheme, caveats
 from prgate.evaluation.perturb import Perturbations
 from prgate.evaluation.report import counting
 from prgate.evaluation.report.figures import Pull, Report, pull_of
@@ -69,7 +69,7 @@ def build_report(run: Run, limits: Limits) -> Report:
         lists=counting.list_result(listed, verdicts) if listed else None,
         perturbations=list(counting.catches(perturbed.spoilt, questions, verdict_of)) if perturbed else None,
         reordering=list(counting.movements(perturbed.reordered, questions)) if perturbed else None,
-        limits=[*run.notes, *_limits(run, parts, history)],
+        limits=[*run.notes, *caveats(run.fates), *_limits(run, parts, history)],
         pulls=list(_pulls(run, parts, verdicts)),
     )
 
