@@ -1,5 +1,5 @@
 # The line reviewer against real things that are too large for CI.
-.PHONY: chat-check bench-context
+.PHONY: chat-check bench-context bench-shortcuts
 
 CHAT := .tools/chat
 # Any llama.cpp will do: `make chat-check LLAMA_SERVER=$(which llama-server)` installs none.
@@ -11,6 +11,10 @@ chat-check: $(DEV) $(LLAMA_SERVER) $(CHAT_GGUF) ## Run the line reviewer against
 
 bench-context: $(DEV) $(CHAT)/.ready ## Measure the reviewer's context on the clones in PRGATE_TEST_CLONES
 	$(BIN)/python -m benchmarks.review_context --ty $(CHAT)/bin/ty
+
+bench-shortcuts: $(DEV) ## Measure how far a case's shape gives its label away
+	$(BIN)/python -m benchmarks.shortcuts benchmarks/reviewer-cases.jsonl \
+		"$${PRGATE_TEST_CLONES:?names no folder of clones}"
 
 lock:: $(UV)
 	$(PIN) --python-version 3.11 -c requirements/dev.txt requirements/chat.in -o requirements/chat.txt

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from prgate.evaluation.bench.build import build_cases
 from prgate.evaluation.bench.cases import Span, read_cases
 from prgate.evaluation.bench.history import Commit, History
 from prgate.evaluation.bench.proposal import change_of, mask_references
@@ -41,6 +42,19 @@ def test_a_line_that_is_mended_in_passing_counts_as_rewritten(repo):
     repo.commit({"a.py": "_, name = tempfile.mkstemp()\n"}, "Add types", date="2020-03-01T12:00:00Z")
     past = History(Clone(repo.path))
     assert [past.was_rewritten(commit) for commit in past.commits] == [False, True]
+
+
+def test_a_revert_that_shrinks_a_file_is_paired_with_a_commit_that_shrinks_one(repo):
+    def lines(name, count):
+        return "".join(f"{name}({number})\n" for number in range(count))
+
+    repo.commit({f"{name}.py": lines(name, 9) for name in "abc"}, "Start", date="2019-01-01T12:00:00Z")
+    shrinks = repo.commit({"a.py": lines("a", 6)}, "Remove three steps", date="2019-02-01T12:00:00Z")
+    repo.commit({"b.py": lines("b", 11)}, "Add two steps", date="2020-01-01T12:00:00Z")
+    repo.commit({"c.py": lines("c", 11)}, "Fix the last steps", date="2020-01-02T12:00:00Z")
+    repo.commit({"README.md": "Later"}, "Later", date="2021-01-01T12:00:00Z")
+    cases = build_cases([History(Clone(repo.path))], 2)
+    assert [case.commit for case in cases if case.label == "clean"] == [shrinks]
 
 
 def test_nothing_in_a_change_gives_its_label_away(history, built_cases):

@@ -54,12 +54,16 @@ class _Miner:
                 yield self._case(fix, "buggy", split, spans), self._case(other, "clean", split, ())
 
     def _partner(self, fix: Commit) -> Commit | None:
-        """Like the reverted fix in size above all, then in how much of it is removal, and in age."""
-        size = sum(self._sizes[fix.sha])
+        """Like the reverted fix in all that shows without reading it: size, shape and files. Then in age."""
+        undone, restored = self._sizes[fix.sha]
+        size = undone + restored
 
         def distance(other: Commit) -> float:
             added, removed = self._sizes[other.sha]
-            shape = abs(removed / (added + removed) - self._sizes[fix.sha][0] / size)
+            # Most fixes add lines, so a revert that shrinks a file would tell beside a commit that grows one.
+            shape = abs(removed / (added + removed) - undone / size)
+            shape += 3 * ((removed > added) != (undone > restored))
+            shape += 2 * ((len(other.sources) > 1) != (len(fix.sources) > 1))
             age = abs(other.time - fix.time) / _YEAR
             # Many a fix never calls itself one, and many a bug is mended in passing.
             doubt = 1.5 * (not other.states_another_aim) + 6 * (other.sha in self._rewritten)
