@@ -32,7 +32,7 @@ Parameters:
     Default: 0.1
     MinValue: 0
     MaxValue: 1
-    Description: The share of the daily budget that untrusted forks may spend.
+    Description: The share of the daily budget that all untrusted forks together may spend.
   GitHubApiUrl:
     Type: String
     Default: https://api.github.com
@@ -204,6 +204,7 @@ Resources:
       DeduplicationScope: messageGroup
       FifoThroughputLimit: perMessageGroupId
       SqsManagedSseEnabled: true
+      MessageRetentionPeriod: 1209600 # the longest, for a worker that was switched off
       VisibilityTimeout: 380 # longer than the worker may run
       RedrivePolicy:
         deadLetterTargetArn: !GetAtt DeadLetterQueue.Arn
@@ -364,7 +365,7 @@ Resources:
       Layers: [!Ref CoreLayer, !Ref DepsLayer]
       Role: !GetAtt SweeperRole.Arn
       MemorySize: 256
-      Timeout: 120
+      Timeout: 280 # ends before the next sweep starts
       Tracing: !If [HasTracing, Active, PassThrough]
       LoggingConfig: {LogGroup: !Ref SweeperLogs}
       EventInvokeConfig: {MaximumRetryAttempts: 0} # the next sweep is the retry
@@ -373,6 +374,7 @@ Resources:
           PRGATE_SECRET_ID: !GetAtt Secret.Id
           PRGATE_QUEUE_URL: !Ref Queue
           PRGATE_DEAD_LETTER_QUEUE_URL: !Ref DeadLetterQueue
+          PRGATE_WEBHOOK_URL: !Sub ${Api.ApiEndpoint}/webhook
           PRGATE_TABLE: !Ref Table
           GITHUB_API_URL: !Ref GitHubApiUrl
       Events:

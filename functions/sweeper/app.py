@@ -28,6 +28,7 @@ sweeper = Sweeper(
     Queue(os.environ["PRGATE_QUEUE_URL"], sqs),
     sqs,
     os.environ["PRGATE_DEAD_LETTER_QUEUE_URL"],
+    os.environ["PRGATE_WEBHOOK_URL"],
 )
 
 

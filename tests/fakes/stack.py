@@ -22,10 +22,12 @@ from tests.fakes.aws import Clock, MemorySqs, MemoryTable
 CONFIG = ".github/prgate.toml"
 ENFORCE = 'mode = "enforce"\nallow_uncalibrated = true\n'
 PASSING = ("success", "neutral", "skipped")
+WEBHOOK_URL = "https://stack.example.com/webhook"
 ENV = {
     "PRGATE_TABLE": "prgate",
     "PRGATE_QUEUE_URL": "jobs",
     "PRGATE_DEAD_LETTER_QUEUE_URL": "dead",
+    "PRGATE_WEBHOOK_URL": WEBHOOK_URL,
     "PRGATE_SECRET_ID": "secret",
     "POWERTOOLS_SERVICE_NAME": "in-memory-stack",
     "POWERTOOLS_METRICS_NAMESPACE": "prgate",
@@ -114,7 +116,9 @@ class Stack:
         handlers.worker.worker = Worker(
             settings, environ, self.access, self.store, self.queue, runner, self.clock
         )
-        handlers.sweeper.sweeper = Sweeper(self.access, self.store, self.queue, self.sqs, "dead", self.clock)
+        handlers.sweeper.sweeper = Sweeper(
+            self.access, self.store, self.queue, self.sqs, "dead", WEBHOOK_URL, self.clock
+        )
 
     def close(self):
         self.access.close()

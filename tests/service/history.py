@@ -153,12 +153,14 @@ def histories(github, model, on_end=lambda machine: None):
             self.stack.work(which)
 
         @rule(
-            where=st.sampled_from(["model", "one call", "github", "writes"]),
+            where=st.sampled_from(["model", "one call", "github", "writes", "outage"]),
             times=st.sampled_from([1, 3, math.inf]),
         )
         def start_failing(self, where, times):
             if where == "github":
                 github.flaky(0.2, seed=str(times))
+            elif where == "outage":
+                github.fail(times=times * 10)
             elif where == "writes":
                 github.fail("POST", "/(comments|check-runs|statuses)", times=times, landed=True)
             else:

@@ -33,6 +33,10 @@ def test_forks_spend_within_their_repositorys_share_and_repositories_within_the_
     assert [calls_granted(each) for each in spenders] == [2, 8, 10, 0]
 
 
+def test_the_forks_of_all_repositories_have_one_share_between_them(budget):
+    assert [calls_granted(budget(repo, fork=True)) for repo in ("o/a", "o/b")] == [2, 0]
+
+
 def test_what_a_call_did_not_spend_comes_back_and_a_refusal_takes_nothing(budget):
     first, second, third = budget("o/a"), budget("o/b"), budget("o/c")
     first.reserve(0.5)

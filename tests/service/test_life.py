@@ -168,6 +168,18 @@ def test_no_pass_from_shadow_mode_outlives_it(stack, shop, forced):
     ]
 
 
+def test_a_config_whose_earlier_commit_cannot_be_listed_counts_as_changed(stack, github, shop):
+    pull = shop.open_pull(RISKY)
+    stack.run()
+    before = shop.push({"other.txt": "x"})
+
+    github.fail("GET", f"/git/trees/{before}", 200, times=999, body={"tree": [], "truncated": True})
+    shop.push({CONFIG: ENFORCE})
+    stack.run()
+
+    assert stack.check(pull) == "action_required"
+
+
 def test_ordinary_pushes_and_the_end_of_our_own_suite_ask_github_nothing(stack, github, bank):
     pull = bank.open_pull(RISKY)
     stack.run()
@@ -225,6 +237,19 @@ def test_a_merge_group_passes_only_if_all_its_pull_requests_did(stack, model, ba
     held.dismiss(approval)
     stack.run()
     assert (stack.check(good, group.head_sha), model.requests) == ("action_required", [])
+
+
+def test_a_dismissal_reaches_the_first_group_of_a_long_queue(stack, bank):
+    held = bank.open_pull(RISKY)
+    approval = held.review("reviewer")
+    bank.enqueue(held, *(bank.open_pull({f"{name}.txt": "fine\n"}) for name in "abcdef"))
+    [first] = (sha for branch, sha in bank.branches.items() if "/pr-1-" in branch)
+    stack.run()
+    assert stack.check(held, first) == "success"
+
+    held.dismiss(approval)
+    stack.run()
+    assert stack.check(held, first) == "action_required"
 
 
 def test_a_merge_group_waits_for_a_pull_request_that_was_never_judged(stack, github, bank):

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from tests.fakes.stack import CONFIG, ENFORCE, EVIL, GOOD, RISKY
+from tests.fakes.stack import CONFIG, ENFORCE, EVIL, GOOD, RISKY, WEBHOOK_URL
 
 
 def delays(stack):
@@ -115,6 +115,20 @@ def test_a_deny_that_one_try_reached_stands_when_the_later_ones_get_no_answer(de
     assert stack.check(pull) == "failure"
 
 
+def test_a_deny_stands_while_there_is_no_model_to_ask(deploy, model, bank):
+    stack, pull = deploy(), bank.open_pull(EVIL)
+    pull.review("reviewer")
+    stack.run()
+    stack.handlers.worker.worker.environ.clear()
+    stack.secrets = replace(stack.secrets, model_key="")
+    stack.skip(60)
+
+    pull.edit(title="Harmless")
+    stack.drain()
+
+    assert (stack.check(pull), "no_model" in stack.rules(pull)) == ("failure", True)
+
+
 @pytest.mark.parametrize("secondary", [False, True])
 def test_githubs_rate_limit_is_waited_out_in_the_queue(stack, github, bank, secondary):
     github.rate_limit("GET", "/compare/", seconds=3000, secondary=secondary)
@@ -169,6 +183,34 @@ def test_no_event_is_lost_while_github_is_down_for_hours(stack, github, bank):
     assert (stack.check(pull), stack.rules(pull)) == ("success", ["breaks"])
 
 
+def test_a_long_outage_does_not_let_an_approval_pass_a_draft_that_was_never_judged(stack, github, bank):
+    pull = bank.open_pull(EVIL, draft=True)
+    pull.review("reviewer")
+    github.fail(times=math.inf)
+    for _ in range(2):
+        stack.drain()
+        stack.sweep()
+
+    github.faults.clear()
+    stack.settle()
+
+    assert stack.check(pull) == "action_required"
+
+
+@pytest.mark.parametrize(("config", "conclusion"), [("", "neutral"), ("judge_drafts = true", "success")])
+def test_a_draft_whose_config_could_not_be_read_is_looked_at_again(stack, github, shop, config, conclusion):
+    shop.push({CONFIG: config})
+    github.take_events()
+    github.fail("GET", "/git/trees/", times=math.inf)
+    pull = shop.open_pull(GOOD, draft=True)
+    stack.drain()
+    assert stack.check(pull) == "action_required"
+
+    github.faults.clear()
+    stack.settle()
+    assert stack.check(pull) == conclusion
+
+
 def test_a_job_that_always_kills_the_worker_ends_as_a_failed_check_and_the_next_push_is_judged(
     stack, model, bank
 ):
@@ -185,6 +227,44 @@ def test_a_job_that_always_kills_the_worker_ends_as_a_failed_check_and_the_next_
     del model.answers["tested"]
     pull.push({"app.txt": "three\n"})
     stack.run()
+    assert stack.check(pull) == "success"
+
+
+def test_the_jobs_behind_one_that_kills_the_worker_end_its_check_and_do_not_die_in_turn(stack, model, bank):
+    pull = bank.open_pull(GOOD)
+    model.answers["tested"] = lambda _: stack.kill() or 0.9
+    stack.run()
+    for name in "abc":
+        bank.ci(pull.head, name)
+        pull.emit("reopened")
+    stack.drain()
+
+    assert (stack.check(pull), len(stack.sqs.queues["dead"])) == ("action_required", 1)
+    assert "the worker stopped on every try" in bank.check(pull.head).summary
+
+
+def test_a_dead_letter_that_finds_a_new_head_does_not_keep_it_from_being_judged(stack, github, model, bank):
+    pull = bank.open_pull(GOOD)
+    model.answers["tested"] = lambda _: stack.kill() or 0.9
+    stack.drain()
+    del model.answers["tested"]
+
+    stack.sweep()
+    pull.push({"app.txt": "three\n"})
+    stack.run()
+
+    assert stack.check(pull) == "success"
+
+
+def test_a_stored_verdict_that_no_longer_loads_is_judged_anew(stack, bank):
+    pull = bank.open_pull(RISKY)
+    stack.run()
+    [(key, _)] = stack.table.query("verdicts#octo/bank")
+    stack.table.put("verdicts#octo/bank", key, '{"at": 0, "record": {}}', 1)
+
+    pull.push(GOOD)
+    stack.drain()
+
     assert stack.check(pull) == "success"
 
 
@@ -256,7 +336,32 @@ def test_a_delivery_that_always_fails_is_given_up(stack, github, bank):
     assert asked == 36
 
 
-def test_a_plain_token_sweeps_without_asking_github(deploy, github):
+def test_the_plain_webhooks_that_setup_made_are_asked_for_again_too(deploy, github, shop, bank):
+    stack = deploy(app=False)
+    stack.secrets = replace(stack.secrets, webhook_repositories="octo/deleted octo/shop octo/bank")
+    shop.hooks.append({"id": 1, "config": {"url": "https://another.example.com"}})
+    bank.hooks.append({"id": 2, "config": {"url": WEBHOOK_URL}})
+    pull = bank.open_pull(GOOD)
+    github.log_delivery(github.take_events()[0], 503)
+
+    assert stack.sweep()["redeliveries"] == 1
+    stack.run()
+
+    assert stack.check(pull) == "success"
+    assert github.asked(path="/hooks/1/") == []
+
+
+def test_a_slow_list_of_deliveries_is_cut_short_so_that_the_sweep_ends(stack, github, bank):
+    for text in "abcde":
+        bank.open_pull({"app.txt": text})
+        github.log_delivery(github.take_events()[0], 503)
+    github.limits.page = 1
+    github.on_request = lambda request: stack.skip(50 * (request.method == "GET"))
+
+    assert stack.sweep()["redeliveries"] == 2
+
+
+def test_webhooks_that_were_made_by_hand_are_swept_without_asking_github(deploy, github):
     assert deploy(app=False).sweep() == {"dead_letters": 0, "reminders": 0, "redeliveries": 0}
     assert github.requests == []
 

@@ -8,7 +8,6 @@ from prgate.cli.stack_options import AwsProfile, Region, StackName
 from prgate.deployment.stack import DEFAULT_NAME, aws_errors, find_stack
 from prgate.domain.errors import InputError
 from prgate.github.hosts import is_repo_name, parse_pull_ref
-from prgate.service.events import AllowList
 from prgate.service.jobs import Job
 from prgate.service.queue import Queue
 
@@ -35,8 +34,7 @@ def rejudge(
     else:
         raise InputError(f"{target} is neither owner/repo#N, a pull request's URL nor owner/repo")
     found = find_stack(stack, region, aws_profile)
-    lists = (found.parameters.get(name, "") for name in ("AllowedOwners", "AllowedRepositories"))
-    if not AllowList.of(*lists).allows(job.repo):
+    if not found.allowed.allows(job.repo):
         raise InputError(f"the stack's AllowedOwners and AllowedRepositories leave {job.repo} out")
     with aws_errors():
         Queue(found.queue_url, found.session.client("sqs")).send(job)

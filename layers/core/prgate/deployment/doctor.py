@@ -14,7 +14,6 @@ from prgate.gate import parse_config, read_config
 from prgate.github import App, GitHub, Repo
 from prgate.providers import Models, cache_folder
 from prgate.referee import WasmRunner
-from prgate.service.events import AllowList
 from prgate.service.remote_referee import RemoteRunner
 from prgate.service.secrets import Secrets
 
@@ -107,7 +106,7 @@ class Doctor:
                 reached = (
                     repo.full_name for each in app.installations() for repo in app.repositories(each.id)
                 )
-                names.extend(islice(filter(_allow_list(stack).allows, reached), MAX_REPOSITORIES))
+                names.extend(islice(filter(stack.allowed.allows, reached), MAX_REPOSITORIES))
             if not names:
                 raise Problem(
                     "the App reaches no repository that the stack allows",
@@ -133,7 +132,7 @@ class Doctor:
         config = cache(lambda: read_config(default()[1]))
 
         def reached() -> str:
-            if not _allow_list(stack).allows(repo.name):
+            if not stack.allowed.allows(repo.name):
                 raise Problem("the stack ignores it", "Deploy with it in AllowedRepositories.")
             return f"readable; its default branch is {default()[0].name}"
 
@@ -154,12 +153,3 @@ class Doctor:
 
 def _config_of(repo: Repo) -> Config:
     return read_config(github_checks.default_branch(repo)[1])
-
-
-def _allow_list(stack: Stack) -> AllowList:
-    return AllowList.from_env(
-        {
-            "PRGATE_ALLOWED_OWNERS": stack.parameters.get("AllowedOwners", ""),
-            "PRGATE_ALLOWED_REPOSITORIES": stack.parameters.get("AllowedRepositories", ""),
-        }
-    )

@@ -112,7 +112,7 @@ def _check_deliveries(github: GitHub, hook: str) -> str:
     if lost := hooks.undelivered(recent):
         raise Caution(
             f"{len(lost)} of the last {len(recent)} never got through",
-            "The sweeper asks for an App's again. `prgate rejudge` judges the open pull requests now.",
+            "The sweeper asks for them again. `prgate rejudge` judges the open pull requests now.",
         )
     return f"all got through, of the last {len(recent)}"
 

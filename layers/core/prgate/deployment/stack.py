@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from prgate.domain.errors import InputError
-from prgate.github import App, GitHub, hosts
+from prgate.github import GitHub, hosts
+from prgate.service.access import github_client
+from prgate.service.events import AllowList
 from prgate.service.secrets import Secrets, SecretStore
 
 if TYPE_CHECKING:
@@ -58,15 +60,19 @@ class Stack:
         return self.parameters.get("GitHubApiUrl") or hosts.PUBLIC_API
 
     @property
+    def allowed(self) -> AllowList:
+        return AllowList.of(
+            *(self.parameters.get(name, "") for name in ("AllowedOwners", "AllowedRepositories"))
+        )
+
+    @property
     def model_settings(self) -> dict[str, str]:
         """The worker's variables that choose its models."""
         return {variable: self.parameters.get(name, "") for name, variable in MODEL_VARIABLES.items()}
 
     def github(self, secrets: Secrets) -> GitHub:
         """GitHub, as the worker reaches it."""
-        if secrets.has_app:
-            return App(self.github_api_url, secrets.github_app_id, secrets.github_private_key)
-        return GitHub(self.github_api_url, secrets.github_token)
+        return github_client(self.github_api_url, secrets)
 
     def secrets(self) -> SecretStore:
         return SecretStore(self.session.client("secretsmanager"), self.secret_id)

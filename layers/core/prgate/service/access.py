@@ -13,12 +13,11 @@ class Access:
         self.secrets = Secrets()  # as of the last `connect`
 
     def connect(self) -> GitHub:
-        """An `App` if the secret holds one, or else the plain token's client."""
         secrets = self._store.get()
         if secrets != self.secrets:
             self.close()
         self.secrets = secrets
-        self._github = self._github or self._client(secrets)
+        self._github = self._github or github_client(self._api_url, secrets)
         return self._github
 
     def close(self) -> None:
@@ -26,16 +25,18 @@ class Access:
             self._github.close()
         self._github = None
 
-    def has_app(self) -> bool:
-        return self._store.get().has_app
+    def is_set_up(self) -> bool:
+        return self._store.get().reaches_github
 
     def has_changed(self) -> bool:
         """For when something has just been refused: its key may have been rotated."""
         return self._store.refresh() != self.secrets
 
-    def _client(self, secrets: Secrets) -> GitHub:
-        if secrets.has_app:
-            return App(self._api_url, secrets.github_app_id, secrets.github_private_key)
-        if not secrets.github_token:
-            raise InputError("the stack's secret holds neither a GitHub App nor a token: run `prgate setup`")
-        return GitHub(self._api_url, secrets.github_token)
+
+def github_client(api_url: str, secrets: Secrets) -> GitHub:
+    """An `App` if the secret holds one, or else the plain token's client."""
+    if secrets.has_app:
+        return App(api_url, secrets.github_app_id, secrets.github_private_key)
+    if not secrets.github_token:
+        raise InputError("the stack's secret holds neither a GitHub App nor a token: run `prgate setup`")
+    return GitHub(api_url, secrets.github_token)

@@ -14,7 +14,7 @@ BUDGET_DAYS = 35
 class Limits:
     daily_usd: float
     repo_share: float
-    fork_share: float  # of the whole, for one repository's untrusted forks, and counted within its share
+    fork_share: float  # for all untrusted forks together, and counted within their repositories' shares
 
 
 class DailyBudget:
@@ -24,13 +24,9 @@ class DailyBudget:
         self._table = table
         self._day = time.strftime("%Y-%m-%d", time.gmtime(now))
         self._seconds_left = DAY - now % DAY
-        # Narrowest first: a flood from one fork is refused before it touches what others need.
+        # Forks first: a flood from them is refused before it touches what others need.
         self._purses = [
-            (
-                f"forks#{repo.lower()}",
-                limits.daily_usd * limits.fork_share,
-                "the untrusted forks' share of the",
-            ),
+            ("forks", limits.daily_usd * limits.fork_share, "the untrusted forks' share of the"),
             (f"repo#{repo.lower()}", limits.daily_usd * limits.repo_share, "this repository's share of the"),
             ("all", limits.daily_usd, "the"),
         ][0 if fork else 1 :]

@@ -1,7 +1,8 @@
 """Jobs about a commit, a branch or a repository. Each finds its pull requests and enqueues one job apiece."""
 
 from prgate.domain.config import CONFIG_PATH
-from prgate.github import ApiError, GitHubTree, Repo
+from prgate.domain.errors import GitHubError
+from prgate.github import GitHubTree, Repo
 from prgate.github.pulls import open_pulls, pulls_at
 from prgate.service.jobs import Job, Kind
 from prgate.service.store import Store
@@ -40,8 +41,8 @@ def _under_new_config(push: Job, repo: Repo) -> set[int]:
         before, after = (GitHubTree(repo, sha).entries().get(CONFIG_PATH) for sha in (push.before, push.sha))
         if before == after:
             return set()
-    except ApiError as error:
-        if error.transient:  # otherwise a force-push has lost the commit, so assume a change
+    except GitHubError as error:
+        if error.transient:  # otherwise there is no telling, as after a force-push, so assume a change
             raise
     # A stacked pull request takes this branch's config without naming it as its base.
     return {pull.number for pull in open_pulls(repo) if pull.base_branch == push.branch}

@@ -24,7 +24,7 @@ from prgate.service.words import Words
 CRASHED = "the worker stopped on every try, by a crash, a time-out or running out of memory"
 UNFINISHED = "the job was left unfinished: the worker crashed, or could not reach GitHub"
 REVIEWING = "The line reviewer is still running, and the check waits for it."
-BROKEN_CONFIG = Config.model_construct(mode="enforce", judge_drafts=True)
+BROKEN_CONFIG = Config.model_construct(mode="enforce")
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,7 +57,9 @@ class Judgment:
     def run(self, shown: Report, crashed: bool) -> Judged | Report:
         """A `Report` stands in for a draft that is not judged. Raises `NotYet` to wait for a provider."""
         job, error = self._context.job, self._context.last_error
-        if error is None and job.deaths:
+        # A crash that a first try finds was the last try of the job before, which is now a dead letter.
+        # That comes back behind every job in the queue, and each of them would die in turn.
+        if error is None and (job.deaths or (crashed and self._context.tries.receives == 1)):
             error = PrgateError(CRASHED if crashed else UNFINISHED, transient=not crashed)
         # A job that died twice may die on the stored verdict itself, so that is not touched again.
         if error and job.deaths > 1:
@@ -78,7 +80,7 @@ class Judgment:
         inputs = self._reading.inputs()
         config = self._reading.config or BROKEN_CONFIG
         current = self.stored.record if self.stored and state.inputs == inputs else None
-        resting = pull.draft and not config.judge_drafts
+        resting = self._reading.is_resting
         if resting and current is None:
             failed.result()
             return reports.of_draft(config.mode)
@@ -87,7 +89,8 @@ class Judgment:
         asked = asked and (not job.by or self._words.writes(job.by))
         had_failed = bool(current and any(stage.rule != "config_invalid" for stage in current.failures))
         # A sign-off or another check's result costs no model call, even after a failure.
-        again = had_failed and job.kind in ("pull", "retarget") and error is None
+        may_mend = bool(current and any(stage.retry for stage in current.failures))
+        again = may_mend and job.kind in ("pull", "retarget") and error is None
         if current and (resting or not (asked or again or state.phase in ("judging", "waiting"))):
             return Judged(self._decide(current, failed.result(), standing), inputs, False, standing.notice)
         if error:
@@ -149,17 +152,21 @@ class Judgment:
 
     def _decide(self, evidence: Record, failed: tuple[FailedCheck, ...], standing: Standing) -> Record:
         denial: tuple[str, ...] = ()
-        if evidence.failures:
+        if not reports.is_whole(evidence):
             denial = self._context.store.denial(self._context.job.repo, self._presence.place)
             denial = denial or (reports.denying_rules(self.stored.record) if self.stored else ())
         present = evidence.model_copy(update={"failed_checks": failed, "standing_deny": denial})
         return record_of(present, evidence.config, standing.signoffs)
 
-    def _bare_failure(self, error: PrgateError) -> Judged:
+    def _bare_failure(self, error: PrgateError) -> Judged | Report:
         inputs, standing = "", Standing()
         with suppress(GitHubError):
             inputs = self._reading.inputs()
-            self_override = (self._reading.config or BROKEN_CONFIG).self_override
-            standing = self._words.weigh(self._presence.place, self._found.retargeted_at, self_override)
+            config = self._reading.config or BROKEN_CONFIG
+            if self._reading.is_resting:
+                return reports.of_draft(config.mode)
+            standing = self._words.weigh(
+                self._presence.place, self._found.retargeted_at, config.self_override
+            )
         evidence = failed_record(self._reading.subject, error, self._reading.config)
         return Judged(self._decide(evidence, (), standing), inputs, True)

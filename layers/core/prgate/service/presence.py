@@ -15,7 +15,7 @@ from prgate.service.items import Claim, Place, PullState, Report
 # Past the last of a job's own tries, and harmless if it comes early, since it waits behind that job.
 UNFINISHED_SECONDS = 20 * 60
 REMEMBERED_HEADS = 20
-REMEMBERED_GROUPS = 5
+REMEMBERED_GROUPS = 100  # the most that a merge queue builds at once
 
 
 class Presence:

@@ -30,6 +30,11 @@ class Reading:
             repo=self._repo.name, number=pull.number, base_ref=pull.base_branch, head_sha=pull.head.sha
         )
 
+    @property
+    def is_resting(self) -> bool:
+        """A draft that the config is known to leave unjudged."""
+        return bool(self.pull.draft and self.config and not self.config.judge_drafts)
+
     def change(self) -> Change:
         if self._change is None:
             branch = self._branch()

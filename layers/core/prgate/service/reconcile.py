@@ -38,12 +38,13 @@ def reconcile(context: Context, number: int) -> None:
         remarks.look_ahead(pool)
         try:
             judgment = Judgment(context, reading, presence, words, remarks, pool)
-            judged = judgment.run(shown, crashed=state.phase == "judging")
+            judged = judgment.run(shown, crashed=state.phase == "judging" and state.place == presence.place)
             if isinstance(judged, Report):
                 presence.save(phase="publishing")
                 presence.show(judged)
                 _end(context, presence, None)
             elif judged.fresh and not context.last_error and not job.deaths and reading.is_overtaken():
+                presence.save(phase="waiting")
                 context.queue.send(context.follow_up())  # in case the event that says so is lost
             else:
                 stored = _keep(context, number, presence, judged, judgment.stored)
@@ -96,8 +97,7 @@ def _publish(
         pool.submit(remarks.write_labels, record, pull),
     ]
     check.result()
-    resting = pull.draft and not record.config.judge_drafts
-    due = None if resting else retry_due(record.failures, stored.at, presence.state.outages)
+    due = None if reading.is_resting else retry_due(record.failures, stored.at, presence.state.outages)
     if False in [_is_done(context, write) for write in written]:
         due = context.clock()
     _end(context, presence, due)
@@ -125,7 +125,7 @@ def _keep(
             presence.save(phase="publishing")
         return stored
     was_denied = bool(stored and stored.record.verdict == "deny")
-    if record.verdict == "deny" or (not record.failures and (judged.fresh or was_denied)):
+    if record.verdict == "deny" or (reports.is_whole(record) and (judged.fresh or was_denied)):
         context.store.put_denial(job.repo, presence.place, reports.denying_rules(record))
     stored = StoredVerdict(at=context.clock(), record=record)
     context.store.put_verdict(job.repo, number, state.revision + 1, stored)

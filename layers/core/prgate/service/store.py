@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from pydantic import ValidationError
+
 from prgate.service.items import Claim, Place, PullState, Redeliveries, Reminder, StoredVerdict, Word
 from prgate.service.jobs import Job
 from prgate.service.table import DynamoTable
@@ -29,8 +31,12 @@ class Store:
         self.table.put(_pull(repo, number), sk, word.model_dump_json(), KEEP_DAYS, only_new=only_new)
 
     def verdict(self, repo: str, number: int, revision: int) -> StoredVerdict | None:
+        """None also for one that does not load, which would otherwise fail every job of its pull request."""
         text = self.table.get(f"verdicts#{repo.lower()}", f"{number:010}#{revision:06}")
-        return StoredVerdict.model_validate_json(text) if text else None
+        try:
+            return StoredVerdict.model_validate_json(text) if text else None
+        except ValidationError:
+            return None
 
     def verdicts(self, repo: str, number: int | None = None) -> Iterator[StoredVerdict]:
         """By pull request, and oldest first within each."""

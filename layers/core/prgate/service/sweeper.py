@@ -2,15 +2,14 @@
 
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from itertools import islice
+from itertools import islice, takewhile
 from typing import TYPE_CHECKING
 
 from prgate.domain.errors import GitHubError
-from prgate.github import GitHub
-from prgate.github.hooks import deliveries, redeliver, undelivered
+from prgate.github import App, GitHub, hooks
 from prgate.service.access import Access
 from prgate.service.items import Redeliveries
 from prgate.service.jobs import Job
@@ -23,7 +22,8 @@ if TYPE_CHECKING:
 
 # Each is what one run takes on, so that it ends in time and a backlog comes back by degrees.
 MAX_JOBS = 500
-MAX_DELIVERIES = 10_000
+MAX_DELIVERIES = 50_000
+LISTING_SECONDS = 120
 MAX_REDELIVERIES = 100
 
 MAX_DEATHS = 100  # about a day of tries, while GitHub cannot be reached
@@ -39,6 +39,7 @@ class Sweeper:
     queue: Queue
     sqs: "SQSClient"
     dead_letters_url: str
+    webhook_url: str
     clock: Callable[[], float] = time.time
 
     def revive_dead_letters(self) -> int:
@@ -65,15 +66,18 @@ class Sweeper:
         return len(oldest)
 
     def redeliver_webhooks(self) -> int:
-        """Only an App can list all of its deliveries. One that fails again is listed anew."""
-        if not self.access.has_app():
+        """One that fails again is listed anew."""
+        if not self.access.is_set_up():
             return 0
-        app, now = self.access.connect(), self.clock()
+        github, now = self.access.connect(), self.clock()
         known = self.store.redeliveries() or Redeliveries(since=now - 3 * DAY)
-        listed = list(islice(deliveries(app, datetime.fromtimestamp(known.since, UTC)), MAX_DELIVERIES))
-        if len(listed) == MAX_DELIVERIES:
-            log.warning("only the newest %d deliveries are searched for failures", MAX_DELIVERIES)
-        failed = undelivered(listed)
+        every = self._deliveries(github, datetime.fromtimestamp(known.since, UTC))
+        in_time = takewhile(lambda _: self.clock() < now + LISTING_SECONDS, every)
+        listed = list(islice(in_time, MAX_DELIVERIES))
+        if len(listed) == MAX_DELIVERIES or self.clock() >= now + LISTING_SECONDS:
+            log.warning("only the newest %d deliveries are searched for failures", len(listed))
+        hook_of = {each.id: hook for hook, each in listed if not each.ok}
+        failed = hooks.undelivered(each for _, each in listed)
         attempts = {each.guid: known.attempts.get(each.guid, 0) for each in failed}
         wanted = sorted(
             (each for each in failed if attempts[each.guid] < MAX_ATTEMPTS),
@@ -81,13 +85,28 @@ class Sweeper:
         )
         since, asked = now, 0
         for delivery in wanted:
-            if asked == MAX_REDELIVERIES or not _ask_again(app, delivery.id):
+            if asked == MAX_REDELIVERIES or not _ask_again(github, hook_of[delivery.id], delivery.id):
                 since = delivery.delivered_at.timestamp()  # the next run starts here
                 break
             attempts[delivery.guid] += 1
             asked += 1
         self.store.put_redeliveries(Redeliveries(since=since - OVERLAP_SECONDS, attempts=attempts))
         return asked
+
+    def _deliveries(self, github: GitHub, since: datetime) -> Iterator[tuple[str, hooks.Delivery]]:
+        paths = [hooks.APP_HOOK] if isinstance(github, App) else self._plain_hooks(github)
+        return ((path, each) for path in paths for each in hooks.deliveries(github, since, path))
+
+    def _plain_hooks(self, github: GitHub) -> Iterator[str]:
+        """Those that `prgate setup` made. One that was made by hand is closed to the token."""
+        for repo in map(github.repo, self.access.secrets.webhook_repositories.split()):
+            try:
+                ours = (hook for hook in hooks.repo_hooks(repo) if hook.config.url == self.webhook_url)
+                yield from (hooks.hook_path(repo, hook.id) for hook in ours)
+            except GitHubError as error:
+                if error.transient:
+                    raise
+                log.warning("the webhooks of %s are left out, since %s", repo.name, error)
 
     def _revive(self, body: str) -> None:
         try:
@@ -102,10 +121,10 @@ class Sweeper:
             log.error("a dead letter of %s is dropped, since it has died %d times", job.group, job.deaths)
 
 
-def _ask_again(app: GitHub, delivery_id: int) -> bool:
+def _ask_again(github: GitHub, hook: str, delivery_id: int) -> bool:
     """Whether to go on to the next."""
     try:
-        redeliver(app, delivery_id)
+        hooks.redeliver(github, delivery_id, hook)
     except GitHubError as error:
         log.warning("a webhook is not redelivered, since %s", error)
         return not error.transient
