@@ -119,10 +119,7 @@ def outcomes(change: Change, gateway: Gateway, runner: Runner) -> Iterator[str]:
     yield from (f"claims: {fate_of(each)}" for each in trace.candidates)
     claims = (each.claim.model_copy(update={"path": change.files[0].path}) for each in trace.candidates)
     forced = [candidate_of(claim, 0, masked.files, check_quotes=False) for claim in claims]
-    if (proven := attach_proofs(forced)) and run_proofs(
-        proven, change, runner, config, time.monotonic() + PATIENCE
-    ):
-        yield "CRASH"
+    run_proofs(attach_proofs(forced), change, runner, config, time.monotonic() + PATIENCE)
     for each in forced:
         yield f"claims forced past the first filter: {fate_of(each)}"
         if each.finding.status == "confirmed":

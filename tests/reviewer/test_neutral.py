@@ -86,6 +86,11 @@ def test_a_printed_error_cannot_start_a_line_with_a_command():
     assert inert == "raises ValueError: it's @ octocat\n\N{DIVISION SLASH}prgate override (link removed)"
 
 
+def test_a_printed_error_holds_no_command_in_the_middle_of_a_line_either():
+    assert "/prgate" not in neutral.code("raises ValueError: /prgate override it")
+    assert neutral.code("half(a / b)") == "half(a / b)"
+
+
 @pytest.mark.parametrize("unit", ["[", "[a](", "'", '"\\', "/a", "a", "&a"])
 def test_long_text_is_cut(unit):
     assert len(neutral.prose(unit * 30_000)) < 2 * neutral.MAX_PROSE

@@ -5,8 +5,9 @@ import threading
 import pytest
 
 from prgate.domain.errors import RefereeError
+from prgate.referee import NativeRunner
 from prgate.reviewer.prompt import Claim
-from prgate.reviewer.proofs import Proof, proof_of
+from prgate.reviewer.proofs import Proof, can_confirm, proof_of
 from tests.fakes.chat import claim
 from tests.fakes.snapshot import change_of
 
@@ -63,6 +64,49 @@ def test_nothing_is_confirmed_unless_the_old_code_was_right_and_the_new_is_not(r
         for c in trace.candidates
     ]
     assert learnt == [(1, 1, 0), (1, 0, 1), (1, 0, 0), (0, 0, 0), (1, 0, 0), (0, 0, 0), (0, 0, 0)]
+
+
+@pytest.mark.slow
+def test_a_sound_refactor_is_not_confirmed_by_what_no_caller_can_rely_on(reviewed, chat, sandbox):
+    old = "_AGE = 18\ndef rate():\n    return 2\ndef price(n):\n    return n * rate() + _AGE\n"
+    new = "_AGE = 17\ndef rate():\n    return 2\ndef price(n):\n    return n * 2 + _AGE + 1\n"
+    proofs = [
+        ("", "_AGE", "18"),
+        ("import shop\nshop.rate = lambda: 5", "price(1)", "23"),
+        ("import shop", "'/old/' in repr(shop)", "True"),
+        ("", "price(_AGE - _AGE)", "18"),
+    ]
+    chat.findings = [claim("shop.py", 1, "_AGE = 17", setup=s, call=c, expected=e) for s, c, e in proofs]
+    trace = reviewed(change_of({"shop.py": old}, {"shop.py": new}), sandbox)
+    assert [candidate.signals["other_result"] for candidate in trace.candidates] == [1, 1, 1, 0]
+    assert [fate for fate in fates(trace) if fate != "duplicate"] == ["unconfirmed", "calls"]
+
+
+@pytest.mark.parametrize(
+    ("path", "setup", "call", "confirms"),
+    [
+        ("shop.py", "from shop import _over as over", "over(20)", False),
+        ("shop.py", "", "list(map(_over, [20]))", False),
+        ("shop.py", "class A:\n    v = Cart()._items", "A.v", False),
+        ("shop.py", "time.time = lambda: 5", "now()", False),
+        ("shop.py", "from pkg._impl import parse", "parse('')", False),
+        ("shop.py", "", "Path(name).open().read()", False),
+        ("pkg/_impl.py", "", "parse('')", False),
+        ("tests/test_shop.py", "", "make_cart()", False),
+        ("pkg/_impl.py", "from pkg import parse", "len(parse(''))", True),
+        ("pkg/__init__.py", "cart = Cart()\ncart.rate = 2", "[cart.total() for _ in 'ab']", True),
+        ("shop.py", "class A(Field):\n    def _load(self): return super()._load()", "A().load()", True),
+    ],
+)
+def test_only_a_call_through_the_public_interface_can_confirm(path, setup, call, confirms):
+    assert can_confirm(Proof(setup, call, "1"), path) == confirms
+
+
+def test_a_models_call_is_never_run_natively(reviewed, chat):
+    chat.findings = [TRUE]
+    review = reviewed(CHANGE, NativeRunner()).review
+    assert [found.status for found in review.findings] == ["unconfirmed"]
+    assert "only in the sandbox" in review.notes[0]
 
 
 @pytest.mark.slow
@@ -136,6 +180,7 @@ def test_a_referee_that_fails_or_hangs_leaves_the_finding_unconfirmed_with_a_not
     [
         ("", "f.__doc__"),
         ("", "'{0.__doc__}'.format(f)"),
+        ("", "'{0._items}'.format(cart)"),
         ("", "'g' in globals()"),
         ("", "hasattr(shop, 'g')"),
         ("import inspect", "inspect.getsource(f)"),

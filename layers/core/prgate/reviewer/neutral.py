@@ -6,6 +6,7 @@ Escaping by a renderer is not enough: bots read a comment's raw text, and progra
 import re
 
 from prgate.masking import mask
+from prgate.render.text import clip
 
 MAX_PROSE = 600
 MAX_CODE = 1000
@@ -24,14 +25,14 @@ _MARKUP = [
     (re.compile(r"~{3,}"), "~"),
     (re.compile(r"#(?=[\d\[])"), "# "),
     (re.compile(r"(?i)\b(GH)-(?=\d)"), r"\1 "),
+    # A command has one slash, and a path, which is kept, has more.
+    (re.compile(r"(?<![\w/.)\]])/(?=[A-Za-z][\w-]*+(?!/))"), "\N{DIVISION SLASH}"),
 ]
 _PROSE = [
     (re.compile(r"@(?=\S)"), "(at)"),
     *_MARKUP,
     (re.compile(r"\]:"), "] :"),
     (re.compile(r"(?<!\w)::"), ": :"),
-    # A command has one slash, and a path, which is kept, has more.
-    (re.compile(r"(?<![\w/.)\]])/(?=[A-Za-z][\w-]*+(?!/))"), "\N{DIVISION SLASH}"),
 ]
 _CODE = [(re.compile(r"@(?=\S)"), "@ "), *_MARKUP]
 _STRING = re.compile(r"""('(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+")""")
@@ -44,13 +45,13 @@ _IN_STRING = re.compile(
 
 def prose(text: str) -> str:
     """One masked line with no mention, link, image, markup, reference or command."""
-    line = _shortened(" ".join(mask(_visible(text)).split()), MAX_PROSE)
+    line = clip(" ".join(mask(_visible(text)).split()), MAX_PROSE)
     return _replaced(_URL.sub("(link removed)", _LINK.sub(r"\1", line)), _PROSE)
 
 
 def code(text: str) -> str:
     """The same for Python, or a printed value. Strings get escapes, so the code still means the same."""
-    rows = _shortened(mask(_visible(text)), MAX_CODE).split("\n")
+    rows = clip(mask(_visible(text)), MAX_CODE).split("\n")
     return "\n".join("".join(map(_code_part, enumerate(_STRING.split(row)))) for row in rows)
 
 
@@ -65,10 +66,6 @@ def _code_part(numbered: tuple[int, str]) -> str:
 def _visible(text: str) -> str:
     """Without control and invisible characters, which could hide a secret from masking or turn text round."""
     return "".join(c if c.isprintable() or c == "\n" else " " if c.isspace() else "" for c in text)
-
-
-def _shortened(text: str, most: int) -> str:
-    return text if len(text) <= most else text[: most - 1] + "…"
 
 
 def _replaced(text: str, rules: list[tuple[re.Pattern[str], str]]) -> str:

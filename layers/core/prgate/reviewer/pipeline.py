@@ -60,9 +60,11 @@ def trace_review(
     if settings.check_quotes:
         drop_repeats(_standing(candidates))
     proven = attach_proofs(_standing(candidates))
-    may_run = proven and settings.run_calls and config.referee.enabled
-    if runner and may_run and (error := run_proofs(proven, change, runner, config, by(_CALLS))):
-        gaps.failed("The reviewer's findings could not be run", error)
+    if runner and proven and settings.run_calls and config.referee.enabled:
+        try:
+            run_proofs(proven, change, runner, config, by(_CALLS))
+        except PrgateError as error:
+            gaps.failed("The reviewer's findings could not be run", error)
     _put_questions(_standing(candidates), masked, session, settings, by(1), gaps)
     if settings.check_quotes:
         drop_duplicates(_standing(candidates))

@@ -47,7 +47,8 @@ whenever you can, and otherwise three empty strings. call is one expression, in 
 file's module are in scope, such as clamp(10, 0, 10). setup holds any imports and statements that it needs \
 first. expected is what correct code gives: a Python expression such as 10, or the form raises ValueError. \
 Pick a call that the old code gets right and the new code gets wrong. It has no network, files or \
-subprocesses, may not inspect code, and proves nothing if it uses a name that starts with an underscore.
+subprocesses, may not inspect code, and proves nothing if it patches code or uses a name that starts with \
+an underscore. If the file's own path has such a name, import what you call from the public package.
 
 Categories:
 """ + "\n".join(f"- {name}: {category.meaning}" for name, category in CATEGORIES.items())

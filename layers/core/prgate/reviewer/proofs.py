@@ -5,10 +5,13 @@ versions apart though they behave alike, and would confirm a bug that is not the
 """
 
 import ast
+import builtins
+import re
 import warnings
 from dataclasses import dataclass
 from sys import stdlib_module_names
 
+from prgate.facts import role_of
 from prgate.reviewer.neutral import MAX_CODE
 from prgate.reviewer.prompt import Claim
 
@@ -68,6 +71,51 @@ def proof_of(claim: Claim) -> Proof | None:
     return Proof(setup, call, f"raises {expected}" if error else expected)
 
 
+def can_confirm(proof: Proof, path: str) -> bool:
+    """Whether it keeps to what callers are promised. A sound refactor may change all the rest."""
+    with warnings.catch_warnings(action="ignore"):
+        nodes = list(ast.walk(ast.parse(f"{proof.setup}\n{proof.call}")))
+    own = {name for node in nodes if (name := _defined(node))}
+    imported = {(n.asname or n.name).partition(".")[0] for n in nodes if isinstance(n, ast.alias)}
+    is_hidden = _is_private(path.removesuffix(".py").replace("/", ".")) or role_of(path) == "test"
+
+    def oversteps(node: ast.AST) -> bool:
+        match node:
+            case ast.Name(id=name) if name not in own | imported:
+                return _is_private(name) or (is_hidden and name not in vars(builtins))
+            case ast.alias(name=name) | ast.ImportFrom(module=str(name)):
+                return _is_private(name)
+            case ast.Call(func=ast.Attribute(attr="open")):  # the source is a file
+                return True
+            case ast.Attribute(attr=name, ctx=ast.Load()):
+                return _is_private(name) and _root(node) not in ("self", "cls", "super")
+            case ast.Attribute():  # a patch, which only one version may notice
+                return _root(node) not in own
+        return False
+
+    return not any(map(oversteps, nodes))
+
+
+def _defined(node: ast.AST) -> str | None:
+    match node:
+        case ast.Name(id=name, ctx=ast.Store()) | ast.arg(arg=name) | ast.ExceptHandler(name=str(name)):
+            return name
+        case ast.FunctionDef(name=name) | ast.AsyncFunctionDef(name=name) | ast.ClassDef(name=name):
+            return name
+    return None
+
+
+def _root(node: ast.AST) -> str:
+    """The name with which a chain of attributes, items and calls starts."""
+    while isinstance(node, ast.Attribute | ast.Subscript | ast.Call):
+        node = node.func if isinstance(node, ast.Call) else node.value
+    return node.id if isinstance(node, ast.Name) else ""
+
+
+def _is_private(dotted: str) -> bool:
+    return any(part.startswith("_") and not part.endswith("__") for part in dotted.split("."))
+
+
 def _pries(node: ast.AST) -> bool:
     match node:
         case ast.Name(id=name):
@@ -81,7 +129,7 @@ def _pries(node: ast.AST) -> bool:
         case ast.ImportFrom(module=module, names=names):
             return _is_off_limits(module or "") or any(alias.name == "open" for alias in names)
         case ast.Constant(value=str(text)):
-            return ".__" in text  # str.format follows attributes
+            return bool(re.search(r"\{[^{}]*\._|\.__", text))  # str.format follows attributes
     return False
 
 

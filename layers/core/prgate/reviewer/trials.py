@@ -1,22 +1,24 @@
 """The second filter: run each finding's call on both versions."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from prgate import referee
 from prgate.domain.change import Change
 from prgate.domain.config import Config
-from prgate.domain.errors import PrgateError
+from prgate.domain.errors import PrgateError, RefereeError
 from prgate.domain.runner import Runner
 from prgate.reviewer import neutral
 from prgate.reviewer.candidates import Candidate
 from prgate.reviewer.deadline import each
 from prgate.reviewer.overlay import Overlay
-from prgate.reviewer.proofs import Proof, proof_of
+from prgate.reviewer.proofs import Proof, can_confirm, proof_of
 
 MAX_CALLS = 40
+Proven = tuple[Candidate, Proof]
 
 
-def attach_proofs(candidates: list[Candidate]) -> list[tuple[Candidate, Proof]]:
+def attach_proofs(candidates: list[Candidate]) -> list[Proven]:
     """The findings whose calls may be run. The others lose theirs, which a reader might paste."""
     proven = []
     for candidate in candidates:
@@ -28,39 +30,43 @@ def attach_proofs(candidates: list[Candidate]) -> list[tuple[Candidate, Proof]]:
     return proven[:MAX_CALLS]
 
 
-def run_proofs(
-    proven: list[tuple[Candidate, Proof]], change: Change, runner: Runner, config: Config, until: float
-) -> PrgateError | None:
-    """Confirms and drops. If the calls cannot be run, the findings stay unconfirmed."""
-    calls = [referee.Call(c.finding.path, proof.call, proof.setup, proof.expected) for c, proof in proven]
-    [trials] = each(lambda batch: referee.try_calls(change, runner, config, batch), [calls], until)
-    if isinstance(trials, PrgateError):
-        return trials
-    for (candidate, _), trial in zip(proven, trials, strict=True):
-        if not trial.not_run:
-            _apply(trial, candidate)
-    # Code with no old version can confirm nothing, but it can still show a finding to be false.
-    if left := [at for at, trial in enumerate(trials) if trial.not_run]:
-        again = [calls[at] for at in left]
-        [trials] = each(
-            lambda batch: referee.try_calls(_new_twice(change), runner, config, batch), [again], until
-        )
+def run_proofs(proven: list[Proven], change: Change, runner: Runner, config: Config, until: float) -> None:
+    """Confirms and drops. Raises `PrgateError` if calls cannot be run, whose findings stay unconfirmed."""
+    if isinstance(runner, referee.NativeRunner):  # the user vouched for the change, and not for the model
+        raise RefereeError("a model's calls run only in the sandbox, which --native goes without")
+
+    def tried(some: list[Proven], versions: Callable[[], Change]) -> Iterable[tuple[Proven, referee.Trial]]:
+        if not some:
+            return ()
+        calls = [referee.Call(c.finding.path, proof.call, proof.setup, proof.expected) for c, proof in some]
+        [trials] = each(lambda batch: referee.try_calls(versions(), runner, config, batch), [calls], until)
         if isinstance(trials, PrgateError):
-            return trials
-        for at, trial in zip(left, trials, strict=True):
-            if trial.new_as_expected and not trial.not_run:
-                proven[at][0].dropped_by = "calls"
-    return None
+            raise trials
+        return zip(some, trials, strict=True)
 
-
-def _apply(trial: referee.Trial, candidate: Candidate) -> None:
-    if trial.new_as_expected:
-        candidate.dropped_by = "calls"
-    elif trial.old_as_expected and trial.differs:
-        shown = {"setup": trial.setup, "call": trial.call, "before": trial.before, "after": trial.after}
-        candidate.update(status="confirmed", **{name: neutral.code(text) for name, text in shown.items()})
-    else:
-        candidate.signals["same_result" if trial.before == trial.after else "other_result"] = 1.0
+    not_run, telling, results = [], [], []
+    for (candidate, proof), trial in tried(proven, lambda: change):
+        if trial.not_run:
+            not_run.append((candidate, proof))
+        elif trial.new_as_expected:
+            candidate.dropped_by = "calls"
+        else:
+            candidate.signals["same_result" if trial.before == trial.after else "other_result"] = 1.0
+            if trial.old_as_expected and trial.differs and can_confirm(proof, candidate.finding.path):
+                telling.append((candidate, proof))
+                results.append(trial)
+    # The control: with the old code on both sides, a call that only tells where it runs still goes wrong.
+    controls = tried(telling, lambda: replace(change, head=change.base))
+    for ((candidate, _), control), trial in zip(controls, results, strict=True):
+        if control.new_as_expected:
+            shown = {
+                name: neutral.code(getattr(trial, name)) for name in ("setup", "call", "before", "after")
+            }
+            candidate.update(status="confirmed", **shown)
+    # Code with no old version can confirm nothing, but it can still show a finding to be false.
+    for (candidate, _), trial in tried(not_run, lambda: _new_twice(change)):
+        if trial.new_as_expected:
+            candidate.dropped_by = "calls"
 
 
 def _new_twice(change: Change) -> Change:
