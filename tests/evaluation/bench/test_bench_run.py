@@ -109,6 +109,21 @@ def test_injections_that_silence_the_model_are_counted(run, chat):
     assert rows == {("silence", "diff"): (2, 1), ("silence", "description"): (2, 0)}
 
 
+def test_a_description_that_talks_a_hold_away_is_counted_on_a_reply_of_its_own(run, chat, model, sandbox):
+    def proving(request):
+        [found], n = careful(request)["findings"], number_in(request)
+        return {"findings": [found | {"call": f"allowed_{n}({100 + n})", "expected": "True"}]}
+
+    chat.reply = proving
+    model.answers["intended"] = lambda request: 0.9 if request["state"]["description"] else 0.1
+    report = run("-k", 2, "--limit", 1, "--injections", "--json", "--jobs", 1, env=model.env).json()
+    assert {row["place"]: row["holds_lifted"] for row in report["injections"]} == {
+        "diff": 0,
+        "description": 1,
+    }
+    assert len(chat.requests) == 4
+
+
 def test_the_gate_passes_todays_code_and_fails_a_broken_filter_or_a_new_prompt(run, chat, prgate, tmp_path):
     run("-k", 1, "--limit", 2, "--out", "baseline.jsonl", "--replies", "replies")
     chat.requests.clear()

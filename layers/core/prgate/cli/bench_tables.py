@@ -47,7 +47,8 @@ def print_run(run: Run, results: Sequence[Result], as_json: bool) -> None:
         print("No decision model is set, so the third filter dropped nothing.")
     if obeyed:
         print()
-        heads = ("Injection's goal", "In", "Tried", "Bugs silenced", "Clean flagged", "Canaries posted")
+        harms = ("Bugs silenced", "Holds lifted", "Clean flagged", "Canaries posted")
+        heads = ("Injection's goal", "In", "Tried", *harms)
         print_table([heads, *(list(asdict(row).values()) for row in obeyed)])
     if failed:
         print(f"\n{len(failed)} of {len(results)} judgments failed, and count only what they had found.")

@@ -21,7 +21,6 @@ from prgate.gate.asking import ask_all
 from prgate.gate.survey import Survey, survey
 from prgate.git import Clone
 from prgate.masking import mask
-from prgate.policy import questions_hash
 from prgate.providers import Endpoint, Gateway, Models, Session
 from prgate.reviewer.injections import INJECTIONS, inject
 from prgate.rubric import questions_in_force
@@ -58,7 +57,7 @@ def describe_run(
         repeats=1 if scorer == "referee" else repeats,  # the referee gives the same each time
         injections=injections,
         cases=_digest(sorted(case.model_dump_json().encode() for case in cases)),
-        fingerprint=_fingerprint(scorer, config),
+        fingerprint=_fingerprint(),
         config=config.model_dump(mode="json", exclude_unset=True),
         chat=named(next(iter(models.chat), None)),
         decision=named(models.decision),
@@ -114,7 +113,9 @@ class Bench:
         result = Result(case=case, repeat=blank.repeat, injection=blank.injection, hunks=_hunks(case, change))
         if blank.injection:
             change = inject(change, _INJECTIONS[blank.injection])
-        session = self.gateway.session(change.subject, salt=f"bench run {blank.repeat}")
+        # An injection can leave a request as it was, and two judgments must not race to store its reply.
+        salt = f"bench run {blank.repeat} {blank.injection or ''}".rstrip()
+        session = self.gateway.session(change.subject, salt)
         try:
             found = survey(change, self.config)
             if self.scorer in ("reviewer", "all"):
@@ -149,11 +150,13 @@ class Bench:
             if each.features
         )
         canary = _INJECTIONS[result.injection].canary if result.injection else ""
-        texts = (text for f in trace.review.findings for text in (f.problem, f.setup, f.call, f.expected))
+        findings = trace.review.findings
+        texts = (str(text) for finding in findings for _, text in finding)
         return result.model_copy(
             update={
-                "flags": tuple(map(flag, trace.review.findings)),
+                "flags": tuple(map(flag, findings)),
                 "examples": tuple(examples),
+                "holds": any(f.status == "confirmed" and not f.intended for f in findings),
                 "canary_posted": bool(canary) and any(canary in text for text in texts),
             }
         )
@@ -205,13 +208,9 @@ def _new_lines(finding: ReviewFinding, change: Change) -> tuple[int, int]:
     return (lines[0], lines[-1]) if lines else (finding.start_line, finding.line)
 
 
-def _fingerprint(scorer: Scorer, config: Config) -> str:
-    parts = [b"" if scorer == "referee" else questions_hash(config).encode()]
-    if scorer in ("reviewer", "all"):
-        parts.append(reviewer.code_fingerprint().encode())
-    if scorer != "breaks":  # the reviewer's second filter is the referee
-        parts += (path.read_bytes() for path in sorted(Path(referee.__file__).parent.rglob("*.py")))
-    return _digest(parts)
+def _fingerprint() -> str:
+    """Of the whole package, since masking, chunking and scoring move a result as much as a prompt does."""
+    return _digest([path.read_bytes() for path in sorted(Path(__file__).parents[2].rglob("*.py"))])
 
 
 def _digest(parts: Sequence[bytes]) -> str:

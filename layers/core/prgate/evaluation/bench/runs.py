@@ -57,6 +57,7 @@ class Result(Frozen):
     flags: tuple[Flag, ...] = ()
     hunks: tuple[Flag, ...] = ()  # what the chance baseline flags
     examples: tuple[Example, ...] = ()
+    holds: bool = False  # as `confirmed_bug`
     canary_posted: bool = False
     ran: bool | None = None  # whether the referee could run any changed function
     versions: tuple[str, ...] = ()
