@@ -1,5 +1,5 @@
 # The worker and the sweeper under strain, against the fake GitHub and model.
-.PHONY: histories soak bench-worker
+.PHONY: histories soak bench-worker bench-load
 
 MINUTES ?= 30
 
@@ -11,3 +11,6 @@ soak: $(DEV) ## Send 2,000 deliveries while a fifth of all calls fail
 
 bench-worker: $(DEV) ## Measure the warm worker's delay, requests and growth
 	$(BIN)/python -m benchmarks.worker
+
+bench-load: $(DEV) ## Count what one pull request asks of GitHub, the provider and the table
+	$(BIN)/python -m benchmarks.load
