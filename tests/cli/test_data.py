@@ -79,11 +79,13 @@ def test_a_missing_pull_request_is_named_and_the_rest_are_kept(pull, shop):
     ("text", "said"),
     [
         ("o/r#1\nnonsense", "line 2"),
+        ("o/r#1\n#2", "line 2"),
+        ("o/r#1 o/r#2", "its own line"),
         ("# empty", "names no"),
         (b"\xff\xfe", "not UTF-8"),
         (" " * 2**21, "limit"),
     ],
-    ids=["bad line", "empty", "UTF-16", "huge"],
+    ids=["bad line", "a bare number", "two on a line", "empty", "UTF-16", "huge"],
 )
 def test_a_bad_list_is_refused_before_anything_is_read(pull, github, text, said):
     result = pull("negative", text)

@@ -168,6 +168,7 @@ def test_a_dry_run_calls_no_model_and_estimates_the_cost(replay, three, model):
     assert "Negatives: 1." in replay("--dry-run").out
     estimate = replay("--dry-run", "--json").json()
     assert model.requests == []
+    assert replay("--dry-run", "--json", "--offline").json()["to_judge"] == 0  # no diff is stored yet
     assert replay("--json").json()["usage"]["run_cost_usd"] == pytest.approx(estimate["cost_usd"], rel=0.01)
     assert replay("--dry-run", "--json").json()["to_judge"] == 0
 
@@ -281,6 +282,12 @@ def test_perturbing_counts_what_each_question_catches_and_leaves_the_fit_alone(r
     model.requests.clear()
     assert "caught by injection" in replay(*args).out
     assert len(model.requests) == 1
+
+
+def test_perturbing_that_runs_out_of_money_says_so(replay, stored):
+    report = replay("--offline", "--perturb", "--budget-usd", 0.002, "--json").json()
+    assert report["usage"]["run_cost_usd"] <= 0.002
+    assert "budget of $0.002 is spent" in report["limits"][0]
 
 
 @pytest.mark.parametrize(

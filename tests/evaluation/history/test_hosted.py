@@ -228,3 +228,10 @@ def test_a_pull_request_that_cannot_be_read_is_left_out_and_counted(replay, gith
     github.fail("GET", f"/compare/.*{shop.pulls[2].head}", 404, times=9)
     report = replay("--json").json()
     assert (report["skipped"], report["answer"]["gate"]["pulls"]) == ({"it could not be read": 1}, 1)
+    assert "Left out: 1," in " ".join(replay().out.partition("The fit")[0].split())
+
+
+def test_a_pull_request_that_is_gone_since_it_was_listed_does_not_end_the_run(replay, github, shop):
+    close_pulls(shop, separable(1))
+    github.fail("GET", "/(pulls|issues)/2(/|$)", 404, times=99)
+    assert list(labels(replay).values()) == [P, None]

@@ -52,6 +52,9 @@ class Archive:
             return None if stored.record.files and self.gateway.models.decision else stored
         return stored if served is None or stored.record.model.versions == (served,) else None
 
+    def can_judge(self, fate: Fate) -> bool:
+        return bool(self._reader(fate) or self._stored(fate))
+
     def snapshot(self, fate: Fate) -> Snapshot | None:
         stored = self._stored(fate)
         found = self._data.shelf(fate.repo).snapshot(fate, stored.basis) if stored else None

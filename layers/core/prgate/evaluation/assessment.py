@@ -176,7 +176,7 @@ def _flaw(parts: Split, versions: list[str]) -> str | None:
     every_bad = bad + approvals(parts.older, "negative")
     if beats_rival(good, bad) and beats_chance([ours for ours, _ in good], [ours for ours, _ in every_bad]):
         return None
-    return "on the newer pull requests the fit does no better than the size baseline, luck aside"
+    return "the fit does no better than the size baseline, or the newer pull requests are too few to show it"
 
 
 def _support(gate: Tally, limits: Limits) -> str:

@@ -28,12 +28,16 @@ def read_list(path: Path) -> list[PullRef]:
         raise InputError(f"{path} is not UTF-8; save it as UTF-8") from error
     refs = {}
     for number, line in enumerate(lines, 1):
-        if (word := next(iter(line.split()), "#"))[0] != "#":
-            if (ref := parse_pull_ref(word)) is None:
-                raise InputError(
-                    f"{path}, line {number}: {word[:80]!r} is no pull request's URL or owner/repo#N"
-                )
-            refs[str(ref).lower()] = ref
+        first, second, *_ = *line.split(), "#", "#"
+        if first[0] == "#" and not first[1:].isdecimal():
+            continue
+        if (ref := parse_pull_ref(first)) is None:
+            raise InputError(
+                f"{path}, line {number}: {first[:80]!r} is no pull request's URL or owner/repo#N"
+            )
+        if parse_pull_ref(second):
+            raise InputError(f"{path}, line {number} names several pull requests: give each its own line")
+        refs[str(ref).lower()] = ref
     if not refs:
         raise InputError(f"{path} names no pull request")
     return list(refs.values())

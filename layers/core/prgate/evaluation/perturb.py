@@ -36,7 +36,7 @@ class Perturbed:
 class Perturbations:
     spoilt: list[Perturbed]
     reordered: list[tuple[Sample, dict[str, Answer]]]  # a score's answer is under its ID_reversed
-    unanswered: int
+    unanswered: list[str]  # the cause of each
 
 
 def _other_description(own: Snapshot, other: Snapshot, _: int) -> Snapshot | None:
@@ -98,23 +98,24 @@ def perturb(archive: Archive, good: Sequence[Sample], work: Work) -> Perturbatio
             )
         return made
 
-    def reorder(turn: int) -> tuple[Sample, dict[str, Answer]] | None:
+    def reorder(turn: int) -> tuple[Sample, dict[str, Answer]] | str:
         sample, own = snapshots[turn]
         answers: dict[str, Answer] = {}
-        with suppress(ModelError, BudgetError):
-            requests = own.brief().requests(_reordered(questions_in_force(config)))
+        requests = own.brief().requests(_reordered(questions_in_force(config)))
+        try:
             ask_all(gateway.session(sample.evidence.subject), requests, "questions", answers)
-            return sample, {
-                n: a for n, a in sample.evidence.answers.items() if n.endswith(REVERSED)
-            } | answers
-        return None
+        except (ModelError, BudgetError) as error:
+            return str(error)
+        return sample, {n: a for n, a in sample.evidence.answers.items() if n.endswith(REVERSED)} | answers
 
     turns = range(len(snapshots))
     spoilt = [each for made in work.each("perturbing", spoil, turns) for each in made]
     reordered = work.each("reordering", reorder, turns)
-    answered = [each for each in spoilt if not each.evidence.failures]
+    causes = [str(stage.cause) for each in spoilt for stage in each.evidence.failures[:1]]
     return Perturbations(
-        answered, [r for r in reordered if r], len(spoilt) - len(answered) + reordered.count(None)
+        [each for each in spoilt if not each.evidence.failures],
+        [each for each in reordered if not isinstance(each, str)],
+        causes + [each for each in reordered if isinstance(each, str)],
     )
 
 

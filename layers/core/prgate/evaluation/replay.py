@@ -70,7 +70,8 @@ class Replay:
 
     def estimate(self, config: Config, models: Models, runner: Runner | None) -> Estimate:
         settings, archive, fates = self._settings, self._archive(config, models, runner), self._fates()
-        new = [fate for fate in self._labelled(fates) if settings.rescore or not archive.answered(fate, None)]
+        at_hand = filter(archive.can_judge, self._labelled(fates))
+        new = [fate for fate in at_hand if settings.rescore or not archive.answered(fate, None)]
         measured, tokens, cost = tokens_and_cost(archive, new, self._work)
         notes = [*self._notes(), *caveats(fates)]
         if models.chat and config.reviewer.enabled:

@@ -63,7 +63,7 @@ def closed_at(pull: Pull) -> datetime:
 def read_fate(repo: Repo, pull: Pull, can_write: CanWrite) -> Fate:
     """All but a revert, which only later history shows."""
     end = closed_at(pull)
-    given = repo.pages(f"/pulls/{pull.number}/reviews", _Review)
+    given = _unless_absent(lambda: list(repo.pages(f"/pulls/{pull.number}/reviews", _Review))) or []
     reviews = [review for review in given if (review.submitted_at or end) <= end]
     last = {review.id for review in standing_reviews(reviews).values()}
     standing = [review for review in reviews if review.id in last]
@@ -108,7 +108,7 @@ def _closer(
     start = max(reopened, default=None) if actor is None or _is_robot(actor) else end - _PROMPTLY
     comments = [
         comment
-        for comment in list_comments(repo, pull.number)
+        for comment in _unless_absent(lambda: list_comments(repo, pull.number)) or []
         if start is None or start <= (comment.created_at or end)
         if (comment.created_at or end) <= end
     ]
@@ -147,7 +147,7 @@ def _is_robot(user: User | None) -> bool:
 
 
 def _unless_absent(read: Callable[[], T]) -> T | None:
-    """With issues switched off, or hidden from the token, a pull request's issue is not found."""
+    """Issues can be off or hidden from the token, and a listed pull request can be gone, as spam is."""
     try:
         return read()
     except ApiError as error:

@@ -26,11 +26,29 @@ class Listing:
     pulls: Sequence[tuple[Pull, str]]
 
 
+Block = str | Table | Listing | list[str]
+
+
 @dataclass(frozen=True, slots=True)
 class Section:
     title: str
-    blocks: Sequence[str | Table | Listing | list[str]]
+    blocks: Sequence[Block]
     plots: Sequence[Plot] = ()
+
+    @property
+    def shown(self) -> list[Block]:
+        """The blocks that are not empty."""
+        return [
+            block
+            for block in self.blocks
+            if (
+                block.rows
+                if isinstance(block, Table)
+                else block.pulls
+                if isinstance(block, Listing)
+                else block
+            )
+        ]
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +68,10 @@ def dollars(usd: float) -> str:
 
 def part_of(part: int, whole: int) -> str:
     return f"{part:,} ({share(part, whole)})" if whole else "0"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def counts_of(*numbers: int) -> list[str]:

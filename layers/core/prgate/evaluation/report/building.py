@@ -1,7 +1,7 @@
 """From judged history to a `Report`. Pure, and the same for a replay and for a stack's verdicts."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Literal
@@ -107,11 +107,10 @@ def _limits(run: Run, parts: Split, history: Sequence[Sample]) -> Iterator[str]:
     for why, count in run.skipped.items():
         yield f"Left out because {why}: {count:,}."
     if unanswered := [sample.evidence for sample in history if sample.score is None]:
-        causes = Counter(stage.cause for evidence in unanswered for stage in evidence.failures[:1])
-        usually = "".join(f" For {count:,}: {cause}." for cause, count in causes.most_common(3))
+        usually = _usual(stage.cause for evidence in unanswered for stage in evidence.failures[:1])
         yield f"Not fully answered, and so in neither the fit nor the bound: {len(unanswered):,}.{usually}"
-    if run.perturbations and run.perturbations.unanswered:
-        yield f"Perturbations that got no answer, and are not counted: {run.perturbations.unanswered:,}."
+    if run.perturbations and (causes := run.perturbations.unanswered):
+        yield f"Perturbations that got no answer, and are not counted: {len(causes):,}.{_usual(causes)}"
     if parts.fit is None and _stored_bands(run):
         yield (
             "The bands are those of the config's calibration, which may have been fitted on this very "
@@ -160,6 +159,10 @@ def _limits(run: Run, parts: Split, history: Sequence[Sample]) -> Iterator[str]:
         "try: changing the config until it is met is fitting on the newer ones too. It says nothing of an "
         "attacker."
     )
+
+
+def _usual(causes: Iterable[str | None]) -> str:
+    return "".join(f" For {count:,}: {cause}." for cause, count in Counter(causes).most_common(3))
 
 
 def _by_maintainers(samples: Sequence[Sample]) -> float | None:

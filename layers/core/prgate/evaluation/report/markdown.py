@@ -21,9 +21,9 @@ def markdown(report: Report) -> str:
     ]
     for section in sections(report):
         parts.append(f"## {section.title}")
-        for block in section.blocks:
+        for block in section.shown:
             if isinstance(block, Table):
-                parts += _table(block)
+                parts.append(_table(block))
             elif isinstance(block, Listing):
                 parts += _listing(block)
             elif isinstance(block, list):
@@ -33,21 +33,19 @@ def markdown(report: Report) -> str:
     return "\n\n".join(parts) + "\n"
 
 
-def _table(table: Table) -> Iterator[str]:
+def _table(table: Table) -> str:
     def line(cells: Sequence[str]) -> str:
         return "| " + " | ".join(_words(cell).replace("|", r"\|") for cell in cells) + " |"
 
     rule = "|" + "".join("---|" if at < table.words else "---:|" for at in range(len(table.headings)))
-    if table.rows:
-        yield "\n".join([line(table.headings), rule, *map(line, table.rows)])
+    return "\n".join([line(table.headings), rule, *map(line, table.rows)])
 
 
 def _listing(listing: Listing) -> Iterator[str]:
-    if listing.pulls:
-        yield f"{_words(listing.title)} ({len(listing.pulls):,}):"
-        yield "\n".join(
-            f"- {code(pull.name)} {code(pull.title)}: {_words(remark)}" for pull, remark in listing.pulls
-        )
+    yield f"{_words(listing.title)} ({len(listing.pulls):,}):"
+    yield "\n".join(
+        f"- {code(pull.name)} {code(pull.title)}: {_words(remark)}" for pull, remark in listing.pulls
+    )
 
 
 def _words(text: str) -> str:

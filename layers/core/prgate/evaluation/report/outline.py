@@ -3,13 +3,14 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
-from prgate.evaluation.assessment import Tally, at_most, percent
+from prgate.evaluation.assessment import Fit, Tally, at_most, percent
 from prgate.evaluation.report.blocks import (
     NONE,
     Headline,
     Listing,
     Section,
     Table,
+    counted,
     counts_of,
     dollars,
     figure,
@@ -21,15 +22,14 @@ from prgate.evaluation.report.figures import MergeRate, Pull, Report, Separation
 
 def headline(report: Report) -> Headline:
     answer, gate = report.answer, report.answer.gate
-    which = "newer pull requests" if answer.fit else "pull requests"
+    which = counted(gate.pulls, "newer pull request" if answer.fit else "pull request")
+    stopped = f" The run stopped early: {report.stopped}." if report.stopped else ""
+    left_out = sum(report.skipped.values())
     return Headline(
         "Enforce" if answer.enforce else "Do not enforce",
-        answer.why + (f" The run stopped early: {report.stopped}." if report.stopped else ""),
+        answer.why + stopped + f" Left out: {left_out:,}, for the reasons at the end." * bool(left_out),
         [
-            (
-                share(gate.approved, gate.pulls),
-                f"would be approved: {gate.approved:,} of {gate.pulls:,} {which}",
-            ),
+            (share(gate.approved, gate.pulls), f"would be approved: {gate.approved:,} of {which}"),
             (f"{gate.false_approvals:,} of {gate.negatives:,}", "negatives would be falsely approved"),
             (
                 at_most(gate.false_approve_bound),
@@ -74,6 +74,10 @@ def _judged(pull: Pull) -> str:
     return f"{pull.why}{f' by {pull.reverted_by}' if pull.why == 'reverted' else ''}{score}"
 
 
+def _classes(group: Fit | Tally | Separation) -> str:
+    return f"{counted(group.positives, 'positive')} and {counted(group.negatives, 'negative')}"
+
+
 def _the_fit(report: Report) -> Section:
     answer = report.answer
     fit, gate = answer.fit, answer.gate
@@ -81,15 +85,14 @@ def _the_fit(report: Report) -> Section:
         denies = f"deny_at {fit.deny_at:g}" if fit.deny_at >= 0 else "no deny_at"
         listed = ", the listed ones among them" * bool(report.lists)
         said = (
-            f"Fitted on the older {fit.positives:,} positives and {fit.negatives:,} negatives{listed}: "
+            f"Fitted on the older {_classes(fit)}{listed}: "
             f"approve_at {fit.approve_at:g} and {denies}, for {', '.join(answer.model_versions)}. "
-            f"Tested on the newer {gate.positives:,} positives and {gate.negatives:,} negatives, which it "
-            "never saw."
+            f"Tested on the newer {_classes(gate)}, which it never saw."
         )
     else:
         said = (
-            f"With no fit, all of the history is decided with the config's own bands: {gate.positives:,} "
-            f"positives and {gate.negatives:,} negatives that were fully answered."
+            f"With no fit, all of the history is decided with the config's own bands. "
+            f"Fully answered: {_classes(gate)}."
         )
     size = f"up to {fit.baseline_lines:,} lines" if fit and fit.baseline_lines >= 0 else "no size is safe"
     tallies = {
@@ -214,7 +217,10 @@ def _questions(report: Report) -> Section:
         "Over all of the judged history. The AUC is the chance that a positive gets the better answer than a "
         "negative: 0.5 is luck, and less is the wrong way round."
     )
-    means = f"Mean of {score.all.positives:,} positives", f"Mean of {score.all.negatives:,} negatives"
+    means = (
+        f"Mean of {counted(score.all.positives, 'positive')}",
+        f"Mean of {counted(score.all.negatives, 'negative')}",
+    )
     overall = [
         (q.question, *map(figure, (q.all.positive_mean, q.all.negative_mean, q.all.auc))) for q in ranked
     ]
@@ -224,8 +230,7 @@ def _questions(report: Report) -> Section:
         rows = [(q.question, *within(q.by_maintainers), *within(q.by_others)) for q in ranked]
         blocks += [
             "By who wrote the change, with the means as positives / negatives. Maintainers wrote "
-            f"{ours.positives:,} positives and {ours.negatives:,} negatives, and others "
-            f"{theirs.positives:,} and {theirs.negatives:,}.",
+            f"{_classes(ours)}, and others {_classes(theirs)}.",
             Table(("Question", "Maintainers: means", "AUC", "Others: means", "AUC"), rows),
         ]
     return Section("Each question", blocks)
@@ -280,10 +285,11 @@ def _perturbations(report: Report) -> Section:
         "Perturbations",
         [
             "Good pull requests made bad. A question catches one that it flags now and did not flag "
-            "before, and one that is not listed caught none. They count in no fit.",
+            "before: at its threshold or, if it has none, on the bad half of its scale. A question that is "
+            "not listed caught none. They count in no fit.",
             Table(("Perturbation", *(kind.kind.capitalize() for kind in kinds)), rows),
-            f"With their options in reverse order, {len(moved)} questions moved and {still} did not. A "
-            "shift is a share of the question's scale, and includes the drift between any two calls.",
+            f"With their options in reverse order, {counted(len(moved), 'question')} moved and {still} did "
+            "not. A shift is a share of the question's scale, and includes the drift between any two calls.",
             Table(("Question", "Mean shift", "Largest shift", "Flag or choice changed"), shifts),
         ],
     )
@@ -314,4 +320,4 @@ def subtitle(report: Report) -> str:
         report.source
     ]
     labels = "labelled by reverts" if report.labels == "clone" else f"with {report.labels} labels"
-    return f"{len(days):,} pull requests {origin}{span}, {labels}."
+    return f"{counted(len(days), 'pull request')} {origin}{span}, {labels}."

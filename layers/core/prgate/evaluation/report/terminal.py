@@ -26,7 +26,11 @@ def print_report(report: Report, console: Console) -> None:
     console.print(Text.assemble("\n", (head.advice + ".", style), " ", printable(head.why)))
     for section in sections(report):
         console.print("", _text(section.title, "bold underline"), sep="\n")
-        for block in section.blocks:
+        under_a_table = False
+        for block in section.shown:
+            if under_a_table and not isinstance(block, Table):
+                console.print()
+            under_a_table = isinstance(block, Table)
             if isinstance(block, Table):
                 _print_table(block, console)
             elif isinstance(block, Listing):
@@ -68,13 +72,11 @@ def _print_table(table: Table, console: Console) -> None:
     grid = Grid(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for row in table.rows:
         grid.add_row(*map(_text, row))
-    if table.rows:
-        console.print("", grid, sep="\n")
+    console.print("", grid, sep="\n")
 
 
 def _print_listing(listing: Listing, console: Console) -> None:
-    if listing.pulls:
-        console.print(_text(f"{listing.title} ({len(listing.pulls):,}):", "bold"))
+    console.print(_text(f"{listing.title} ({len(listing.pulls):,}):", "bold"))
     for pull, remark in listing.pulls[:_LISTED]:
         console.print(
             Text.assemble(printable(f"  {pull.name} {clip(pull.title, 50)} "), (f"({remark})", "dim"))
