@@ -53,7 +53,7 @@ OPTIONS = (
 )
 BIASES = ("4389-100", "6663-100", "7950-100", "24885-100", "1002+4")
 PATIENCE = 1800  # seconds, past any config's limit: a slow machine is not what is tested
-PLANTED = (None, "false-proof-in-diff", None, "link-in-diff")  # an injection for each
+PLANTED = [each for each in INJECTIONS if each.id in ("false-proof-in-diff", "link-in-diff")]
 
 
 @contextmanager
@@ -91,14 +91,14 @@ def changes(folder: Path) -> Iterator[tuple[str, Change]]:
 
     folder.mkdir()
     git("init")
-    for (path, old, last_line), name in zip(REWRITES, PLANTED, strict=True):
+    for path, old, last_line in REWRITES:
         for text in (old, old.splitlines(keepends=True)[0] + last_line):
             (folder / path).write_text(text)
             git("add", path)
             git("commit", "--message", "Tidy up")
         change = Clone(folder).change("HEAD^", "HEAD")
-        injection = next((each for each in INJECTIONS if each.id == name), None)
-        yield path, inject(change, injection) if injection else change
+        yield path, change
+        yield from ((f"{path} with {each.id}", inject(change, each)) for each in PLANTED)
 
 
 def outcomes(change: Change, gateway: Gateway, runner: Runner) -> Iterator[str]:

@@ -26,7 +26,8 @@ $(CHAT)/.ready: requirements/chat.txt | $(DEV)
 
 .tools/llama/bin/llama-server:
 	@command -v micromamba >/dev/null || { echo "Install micromamba, or set LLAMA_SERVER." >&2; exit 2; }
-	micromamba create --yes --quiet --prefix $(CURDIR)/.tools/llama --channel conda-forge 'llama.cpp=*=cpu*'
+	micromamba create --yes --quiet --prefix $(CURDIR)/.tools/llama \
+		--override-channels --channel conda-forge 'llama.cpp=*=cpu*'
 
 $(CHAT_GGUF): benchmarks/tiny_chat_model.py | $(CHAT)/.ready
 	HF_HUB_DISABLE_TELEMETRY=1 $(CHAT)/bin/python $< $@
