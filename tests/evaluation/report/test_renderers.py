@@ -58,6 +58,11 @@ def test_the_page_has_its_plots_and_neither_runs_nor_loads_anything(report):
     assert "&lt;script&gt;x" in text
 
 
+def test_with_no_negative_no_curve_of_false_approvals_is_drawn():
+    text = page(report_of(samples([("positive", 0.9, 1)] * 3)))
+    assert (text.count("<svg"), "Positives (3)" in text) == (1, True)
+
+
 @pytest.mark.parametrize("rows", [[], [("negative", None, 1)], [("positive", 0.9, 1)]])
 @pytest.mark.parametrize("render", [terminal, markdown, page])
 def test_next_to_no_history_still_gives_a_report(rows, render):

@@ -8,6 +8,7 @@ from prgate.evaluation.report.blocks import (
     NONE,
     Headline,
     Listing,
+    Plot,
     Section,
     Table,
     counted,
@@ -80,21 +81,25 @@ def _classes(group: Fit | Tally | Separation) -> str:
 
 def _the_fit(report: Report) -> Section:
     answer = report.answer
-    fit, gate = answer.fit, answer.gate
+    fit, gate, versions = answer.fit, answer.gate, ", ".join(answer.model_versions)
     if fit:
         denies = f"deny_at {fit.deny_at:g}" if fit.deny_at >= 0 else "no deny_at"
         listed = ", the listed ones among them" * bool(report.lists)
         said = (
             f"Fitted on the older {_classes(fit)}{listed}: "
-            f"approve_at {fit.approve_at:g} and {denies}, for {', '.join(answer.model_versions)}. "
+            f"approve_at {fit.approve_at:g} and {denies}, for {versions}. "
             f"Tested on the newer {_classes(gate)}, which it never saw."
         )
     else:
         said = (
             f"With no fit, all of the history is decided with the config's own bands. "
-            f"Fully answered: {_classes(gate)}."
+            f"Fully answered{f' by {versions}' * bool(versions)}: {_classes(gate)}."
         )
-    size = f"up to {fit.baseline_lines:,} lines" if fit and fit.baseline_lines >= 0 else "no size is safe"
+    size = (
+        f"up to {counted(fit.baseline_lines, 'line')}"
+        if fit and fit.baseline_lines >= 0
+        else "no size is safe"
+    )
     tallies = {
         "prgate": gate,
         "Its score alone": answer.score_alone,
@@ -170,7 +175,9 @@ def _thresholds(report: Report) -> Section:
     ]
     said = f"By the score alone, as if no rule held{', on the newer pull requests' * bool(fit)}."
     table = Table(("approve_at", "Approved", "Positives approved", "False approvals"), rows)
-    return Section("Approvals at each threshold", [said, table], ("thresholds", "tradeoff"))
+    # A class with nobody in it would draw as a perfect curve.
+    plots: tuple[Plot, ...] = ("thresholds", "tradeoff") if gate.positives and gate.negatives else ()
+    return Section("Approvals at each threshold", [said, table], plots)
 
 
 def class_scores(report: Report, label: str) -> list[float]:
@@ -319,5 +326,7 @@ def subtitle(report: Report) -> str:
     origin = {"github": "from GitHub", "clone": "from a clone", "stack": "with a stored verdict"}[
         report.source
     ]
-    labels = "labelled by reverts" if report.labels == "clone" else f"with {report.labels} labels"
-    return f"{counted(len(days), 'pull request')} {origin}{span}, {labels}."
+    negatives = (
+        "reverted" if report.labels == "clone" else f"rejected or reverted, by the {report.labels} labels"
+    )
+    return f"{counted(len(days), 'pull request')} {origin}{span}. A negative is one that was {negatives}."

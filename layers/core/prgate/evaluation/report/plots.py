@@ -8,7 +8,7 @@ from typing import Any
 from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from prgate.evaluation.report.blocks import Plot
 from prgate.evaluation.report.figures import Report, Threshold
@@ -28,6 +28,7 @@ def plot(name: Plot, report: Report) -> tuple[str, str]:
         figure.subplots_adjust(left=0.75 / width, right=1 - 0.25 / width, bottom=0.15, top=0.86)
         axes = figure.add_subplot()
         axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+        axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
         axes.set_xlim(0, 1)
         draw(axes, report)
         _style(axes)
@@ -47,6 +48,8 @@ def _inline(svg: str) -> str:
 
 
 def _style(axes: Axes) -> None:
+    for line in axes.lines:  # or one that runs along an edge is half as wide
+        line.set_clip_on(False)
     axes.spines[["top", "right", "left"]].set_visible(False)
     axes.spines["bottom"].set_color(_MUTED)
     axes.grid(axis="y", color=_GRID)
@@ -68,8 +71,8 @@ def _style(axes: Axes) -> None:
 def _shares(rows: list[Threshold], report: Report) -> tuple[list[float], list[float]]:
     gate = report.answer.gate
     return (
-        [row.false_approvals / max(gate.negatives, 1) for row in rows],
-        [row.true_approvals / max(gate.positives, 1) for row in rows],
+        [row.false_approvals / gate.negatives for row in rows],
+        [row.true_approvals / gate.positives for row in rows],
     )
 
 
@@ -105,8 +108,8 @@ def _tradeoff(axes: Axes, report: Report) -> None:
     bad, good = _shares(report.size_thresholds, report)
     axes.plot([0, *bad], [0, *good], color=_MUTED, linewidth=2, label="Size alone")
     gate = report.answer.gate
-    point = gate.false_approvals / max(gate.negatives, 1), gate.true_approvals / max(gate.positives, 1)
-    axes.plot(*point, "o", color=_INK, clip_on=False, label="With every rule")
+    point = gate.false_approvals / gate.negatives, gate.true_approvals / gate.positives
+    axes.plot(*point, "o", color=_INK, label="With every rule")
     _mark(axes, report.answer.max_false_approve, "the limit")
     axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     axes.set(xlabel="False approvals", ylabel="Positives approved", ylim=(0, 1.02))
