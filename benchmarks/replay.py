@@ -1,10 +1,12 @@
-"""Replay's two promises, measured: python -m benchmarks.replay [bound | offline [FOLDER]]
+"""Replay's promises, measured: python -m benchmarks.replay [bound | kills | offline [FOLDER]]
 
-`bound` sends simulated histories through the real fit and the real `decide`. `offline` stores 5,000 pull
-requests, unless FOLDER has them already, and times the command that decides and reports them again.
-Exits 1 if a promise is not kept. The answers are made up, so neither says anything of a model.
+`bound` sends simulated histories through the real fit and the real `decide`. `kills` kills the command at
+random moments and runs it again. `offline` stores 5,000 pull requests, unless FOLDER has them already, and
+times the command that decides and reports them again.
+Exits 1 if a promise is not kept. The answers are made up, so none of it says anything of a model.
 """
 
+import json
 import math
 import os
 import random
@@ -12,6 +14,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import Counter
 from datetime import timedelta
 from functools import cache
 from pathlib import Path
@@ -24,12 +27,13 @@ from prgate.evaluation.assessment import assess, split
 from prgate.evaluation.fit import NEVER, Limits
 from prgate.evaluation.sample import Sample, decider
 from tests.fakes.evidence import evidence
-from tests.fakes.history import REPO, fate, levels, store_history
+from tests.fakes.github import FakeGitHub
+from tests.fakes.history import REPO, close_pulls, fate, levels, score_by_title, separable, store_history
 from tests.fakes.model import FakeModel
 
 HISTORIES, PULLS, MAX_SECONDS, MAX_MB = 1000, 5000, 10, 1000
 NOISE, GOOD, BAD = (4, 2), (14, 3), (5, 6)  # the shapes of beta distributions of scores
-STEPS, JUDGED = 200, 250
+STEPS, JUDGED, KILLS = 200, 250, 40
 FATE = fate(1)
 
 
@@ -99,6 +103,56 @@ def bound():
     return min(informative[0], noise[0]) >= 0.95 and noise[1] <= 0.01 and min(fitted[1], holding[1]) >= 0.8
 
 
+def stored_replies(folder):
+    """Raises if any file of the data set is broken."""
+    tables = {path: pq.ParquetFile(path).read() for path in Path(folder).rglob("*.parquet")}
+    return {
+        key for path, t in tables.items() if path.parent.name == "replies" for key in t["key"].to_pylist()
+    }
+
+
+def kills(github):
+    model, dice, found = score_by_title(FakeModel()), random.Random(0), Counter()
+    close_pulls(github.repo(REPO), separable(6))
+    command = [sys.executable, "-m", "prgate", "replay", REPO, "--no-referee", "--json"]
+
+    def run(folder, kill_after=None):
+        """The verdicts, the model's calls, and the seconds since the first request to GitHub."""
+        github.requests.clear()
+        model.requests.clear()
+        env = os.environ | model.env | github.env() | {"PRGATE_CACHE_DIR": folder}
+        with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+            while not github.requests and process.poll() is None:
+                time.sleep(0.005)
+            started = time.monotonic()
+            try:
+                pulls = json.loads(process.communicate(timeout=kill_after)[0])["pulls"]
+            except subprocess.TimeoutExpired:
+                process.kill()
+                pulls = None
+        return pulls, len(model.requests), time.monotonic() - started
+
+    with tempfile.TemporaryDirectory() as folder:
+        expected, needed, seconds = run(folder)
+    while found["kills"] < KILLS:
+        with tempfile.TemporaryDirectory() as folder:
+            pulls, sent, _ = run(folder, dice.uniform(0, seconds))
+            if pulls is None:
+                kept = stored_replies(folder)
+                pulls, asked, _ = run(folder)
+                found["kills"] += 1
+                found["with some replies stored"] += 0 < len(kept) < needed
+                found["with all stored"] += len(kept) == needed
+                found["most calls cut off"] = max(found["most calls cut off"], sent - len(kept))
+                found["replies lost"] += len(kept - stored_replies(folder))
+                found["asked again, the live first call aside"] += max(asked - (needed - len(kept)) - 1, 0)
+                found["other verdicts"] += pulls != expected
+    print(f"{needed} calls a run:", dict(found))
+    return not (
+        found["replies lost"] or found["asked again, the live first call aside"] or found["other verdicts"]
+    )
+
+
 def repeat(file):
     """Judging 5,000 would take minutes, so the first few are stored again under other numbers."""
     stored = pq.ParquetFile(file)
@@ -152,9 +206,12 @@ def offline(folder):
 
 
 if __name__ == "__main__":
-    which, kept = sys.argv[1:2] or ["bound", "offline"], True
+    which, kept = sys.argv[1:2] or ["bound", "kills", "offline"], True
     if "bound" in which:
         kept &= bound()
+    if "kills" in which:
+        with FakeGitHub() as hub:
+            kept &= kills(hub)
     if "offline" in which:
         with tempfile.TemporaryDirectory() as scratch:
             kept &= offline(Path(sys.argv[2] if sys.argv[2:] else scratch))
