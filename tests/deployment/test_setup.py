@@ -216,6 +216,7 @@ def test_a_providers_key_is_never_stored_for_a_server_of_ones_own(newcomer):
         (["--app-id", "1"], "", "go together"),
         (["--token", "--new-app"], "", "choose one"),
         (["--token", "--no-input"], "", "needs a token"),
+        (["--no-input"], "", "a person at a browser"),
         (["--repo", "octo/shop"], "", "needs --token"),
         ([], "k\u200bey\n", "characters which no key has"),
     ],

@@ -68,6 +68,8 @@ def setup(
         creating = new_app or not steps.stored.reaches_github
         if creating and repo:
             raise InputError("--repo makes a plain webhook, which needs --token")
+        if creating and no_input and not new_app:  # a script would wait an hour for nobody
+            raise InputError("a new App takes a person at a browser: give --app-id or --token, or --new-app")
         steps.store_model_keys(renew=rotate_keys)
         if creating:
             steps.create_app(name, org, port)
