@@ -7,6 +7,7 @@ import yaml
 
 from prgate.domain.referee import RefereeConfig
 from prgate.service.remote_referee import FUNCTION_SECONDS
+from prgate.service.sweeper import LISTING_SECONDS
 
 ROOT = Path(__file__).parents[2]
 
@@ -98,9 +99,10 @@ def test_each_function_has_its_code_and_a_log_group_that_expires(function):
 
 
 def test_each_time_out_leaves_room_for_what_it_waits_on():
-    webhook, worker, _, referee = (properties(f"{name}Function")["Timeout"] for name in FUNCTIONS)
+    webhook, worker, sweeper, referee = (properties(f"{name}Function")["Timeout"] for name in FUNCTIONS)
     largest_budget = RefereeConfig.model_json_schema()["properties"]["budget_seconds"]["maximum"]
     assert webhook < 10
+    assert 2 * LISTING_SECONDS <= sweeper < 5 * 60
     assert largest_budget + 30 <= referee == FUNCTION_SECONDS
     assert referee + 60 <= worker < properties("Queue")["VisibilityTimeout"]
 
