@@ -11,7 +11,7 @@ from prgate.domain.runner import JOB_FORMAT, Job
 from prgate.referee.sandbox.process import Stopped
 from prgate.referee.sandbox.workspace import Workspace
 
-WORK = 1_800_000  # counted steps for one function; several get less each
+WORK = 2_000_000  # counted steps for one function; several get less each
 RETRIES = 2
 OUT_OF_TIME = "the time budget ran out before its turn"
 
@@ -38,6 +38,7 @@ class Conductor:
         self.workspace, self.request = workspace, request
         self.deadline = time.monotonic() + seconds
         self.loaded: list[str] | None = None  # the roots that the present instance imports from
+        self.witnessed: list[str] = []  # one function's witness often passes through the next
         self.failures: dict[tuple[str, ...], str] = {}
 
     def examine(self) -> Message:
@@ -55,7 +56,7 @@ class Conductor:
         waiting = len(targets) + len(plan["at_risk"])
         for roots in dict.fromkeys(tuple(target["roots"]) for target in targets):
             group = [target for target in targets if tuple(target["roots"]) == roots]
-            seeds, names = self._harvest(group)
+            (seeds, names), self.witnessed = self._harvest(group), []
             for target, own in zip(group, seeds, strict=True):
                 function, finding = self._judge(target, own, names, work, waiting)
                 functions.append(function)
@@ -173,12 +174,19 @@ class Conductor:
     ) -> tuple[Message, Message | None]:
         place = {"path": _path(target), "name": target["name"]}
         try:
-            request = {"target": target, "seeds": seeds, "names": names, "work": work}
+            request = {
+                "target": target,
+                "seeds": [*self.witnessed[-5:], *seeds],
+                "names": names,
+                "work": work,
+            }
             reply = self._persist("search", waiting, [_place(target)], ["old", "new"], **request)
             inputs, disagreements = part(reply, "inputs", int), part(reply, "disagreements", int)
             for witness in part(reply, "witnesses", list)[:4]:
                 results = self._confirm(target | _place(target), witness)
                 if results and results.pop("differs"):
+                    self.witnessed.append(part(witness, "program", str))
+                    names |= part(reply, "names", dict)
                     line = min(
                         target["lines"]["new"] or [span[0] for span in target["spans"]["new"]], default=None
                     )

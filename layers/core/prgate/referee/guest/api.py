@@ -34,6 +34,7 @@ class Api:
         self.version, self.names = version, names
         self.tests = {version.folder + path for path in tests}
         self._parameters: dict[int, tuple[object, list[Parameter]]] = {}
+        self._families: dict[type, list[type]] = {}
         self._homes: dict[int, tuple[object, tuple[str, str] | None]] = {}
 
     def is_ours(self, thing: object) -> bool:
@@ -93,10 +94,14 @@ class Api:
 
     def family(self, kind: type) -> list[type]:
         """The class and its subclasses that can be built by a public name."""
-        kinds: list[Any] = [kind]
-        for one in kinds:
-            kinds += [sub for sub in one.__subclasses__() if sub not in kinds and self.is_ours(sub)]
-        return [one for one in kinds[:40] if not inspect.isabstract(one) and self.name_of(one)]
+        if kind not in self._families:
+            kinds: list[Any] = [kind]
+            for one in kinds:
+                kinds += [sub for sub in one.__subclasses__() if sub not in kinds and self.is_ours(sub)]
+            self._families[kind] = [
+                one for one in kinds[:40] if not inspect.isabstract(one) and self.name_of(one)
+            ]
+        return self._families[kind]
 
     def members(self, kind: type) -> list[str]:
         ours = [base for base in kind.__mro__ if self.is_ours(base)]

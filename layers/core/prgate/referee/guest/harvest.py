@@ -7,39 +7,27 @@ import doctest
 import functools
 import inspect
 import itertools
-import math
 from collections.abc import Iterator
 from types import FrameType
 from typing import Any
 
 from . import STALL_SECONDS, Beat
 from .api import Api
-from .outline import Sources
-from .programs import WORD
+from .choosing import choose_tests, words_for
 from .slicing import Slice
-from .suite import Case, Suite, Test
-from .target import focus_words
+from .suite import Case, Suite
 from .tracing import Tracer
 from .world import world
 
-MAX_TESTS = 40  # for each target
 MAX_TARGETS = 20
-MAX_FILES = 6
 MAX_DOCTESTS = 12
 MAX_SEEDS = 100
 MAX_PER_SITE = 60
-CASE_STEPS = 15_000
+CASE_STEPS = 30_000
 CASE_COST = 300
 TOTAL_STEPS = 500_000
 LOADING = 0  # the unit of work between two tests, when files are imported
 LOAD_SECONDS = 6
-
-
-def words_for(target: dict[str, Any]) -> list[str]:
-    """The names by which a test would call a target."""
-    names = [name for _, dotted in target["entries"] for name in dotted.split(".")]
-    names += target["name"].split(".")[:-1]
-    return list(dict.fromkeys(name for name in names if not name.startswith("_")))
 
 
 class Recorder:
@@ -48,12 +36,20 @@ class Recorder:
         self.side = api.version.name
         # For each target, by call site: first the calls that enter it, then those that come near.
         self.seeds: list[tuple[dict[object, list[str]], ...]] = [({}, {}) for _ in targets]
+        self.on_changed_lines: list[set[str]] = [set() for _ in targets]  # from the tests that got there
         self.made: dict[object, str] = {}
         self.visits: collections.Counter[object] = collections.Counter()
 
     def start_case(self) -> None:
         self.made.clear()
         self.visits.clear()
+
+    def end_case(self, tracer: Tracer) -> None:
+        lines = {(file, line) for file, _, line in tracer.arcs}
+        for target, programs in zip(self.targets, self.on_changed_lines, strict=True):
+            file = self.api.version.folder + target["paths"][self.side]
+            if any((file, line) in lines for line in target["lines"][self.side]):
+                programs.update(self.made.values())
 
     def on_enter(self, frame: FrameType, watched: bool) -> None:
         if not watched or not (caller := self._test_frame(frame)):
@@ -95,9 +91,10 @@ class Recorder:
     def chosen(self) -> list[list[str]]:
         """Every call site has its turn before any has a second."""
         chosen = []
-        for entering, near in self.seeds:
+        for (entering, near), first in zip(self.seeds, self.on_changed_lines, strict=True):
             turns = [itertools.chain(*itertools.zip_longest(*sites.values())) for sites in (entering, near)]
             best, rest = ([program for program in turn if program] for turn in turns)
+            best.sort(key=first.__contains__, reverse=True)
             chosen.append(list(dict.fromkeys([*best, *rest[:20]]))[:MAX_SEEDS])
         return chosen
 
@@ -115,7 +112,7 @@ def harvest(api: Api, request: dict[str, Any], beat: Beat) -> list[list[str]]:
     tracer.on_enter = recorder.on_enter
     work = 0
     skip = dict(request["skip"])
-    tests = [] if LOADING in skip else _tests(suite, targets[:MAX_TARGETS], request["known"])
+    tests = [] if LOADING in skip else choose_tests(suite, targets[:MAX_TARGETS], request["known"])
     cases = itertools.chain(_doctests(api, suite, targets), suite.cases(tests))
     beat(LOADING, LOAD_SECONDS)
     for unit, case in enumerate(cases, 1):
@@ -129,49 +126,10 @@ def harvest(api: Api, request: dict[str, Any], beat: Beat) -> list[list[str]]:
         with contextlib.suppress(BaseException):
             case()
         tracer.stop()
+        recorder.end_case(tracer)
         work += max(tracer.steps, 0) + CASE_COST + 2 * sum(map(len, recorder.made.values()))
         beat(LOADING, LOAD_SECONDS)
     return recorder.chosen()
-
-
-def _tests(suite: Suite, targets: list[dict[str, Any]], known: str | None) -> list[Test]:
-    """`known` is the folder of the other version, whose tests have been run already."""
-    ranked = []
-    for target in targets:
-        tests = suite.naming(words_for(target))
-        if known:
-            other = Sources(suite.sources.folder.rpartition("/")[0] + "/" + known, [])
-            tests = [test for test in tests if test.text not in other.text(test.path) + "\n"]
-        ranked.append(_most_telling(tests[:2000], target))
-    tests = list(dict.fromkeys(filter(None, itertools.chain(*itertools.zip_longest(*ranked)))))
-    paths = list(dict.fromkeys(test.path for test in tests))[:MAX_FILES]
-    return [test for test in tests if test.path in paths][: MAX_TESTS * min(len(targets), 3)]
-
-
-def _most_telling(tests: list[Test], target: dict[str, Any]) -> list[Test]:
-    """Short tests that share rare words with the target. A word counts for less each time it is taken."""
-    weights = dict.fromkeys(focus_words(target, everywhere=True), 1.0) | dict.fromkeys(
-        focus_words(target), 2.0
-    )
-    weights = {word.lower(): weight for word, weight in weights.items()}
-    names = {word.lower(): 2.0 for word in words_for(target)}
-    weights |= names
-    shared = {test: sorted(weights.keys() & WORD.findall(test.text.lower())) for test in tests}
-    for word, count in collections.Counter(itertools.chain(*shared.values())).items():
-        weights[word] *= math.log(1 + len(tests) / count)
-
-    def worth(test: Test) -> float:
-        own_classes = 2 if " class " in test.text else 1  # smaller than those that tests share
-        return sum([weights[word] for word in shared[test]]) * own_classes / (1 + len(test.text) / 1000)
-
-    left = sorted(tests, key=worth, reverse=True)[: MAX_TESTS * 4]
-    chosen: list[Test] = []
-    while left and len(chosen) < MAX_TESTS:
-        chosen.append(max(left, key=worth))
-        left.remove(chosen[-1])
-        for word in shared[chosen[-1]]:
-            weights[word] *= 0.95 if word in names else 0.75
-    return chosen
 
 
 def _doctests(api: Api, suite: Suite, targets: list[dict[str, Any]]) -> Iterator[Case]:

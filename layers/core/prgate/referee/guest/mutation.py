@@ -3,14 +3,15 @@
 import ast
 import functools
 import inspect
-import itertools
 import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
 from .api import Parameter
+from .callees import Callees
 from .entries import Entry, use, variable_for
 from .literals import spell_number
+from .outline import is_private
 from .programs import DEFINITIONS, WORD, Edit, Program, fresh_name, parse, removal, splice, split
 from .values import FUNCTIONS, Values
 
@@ -35,33 +36,40 @@ ENDLESS_ITERATOR = re.compile(r"(?<![.\w])(count|cycle|repeat)\(")
 class Mutation:
     def __init__(self, values: Values, entries: list[Entry], focus: set[str], owner: type | None) -> None:
         self.values, self.entries, self.focus = values, entries, focus
-        self.owner = owner
+        self.owner, self.callees = owner, Callees(values.api, entries)
         self.wrappers: list[str] = []  # classes that the tests build around another object
         self.api, self.dice, self.literals = values.api, values.dice, values.literals
+        self.last: tuple[list[float], list[int]] = [], []  # a program's weights, and the places last edited
         self.sites = functools.lru_cache(maxsize=512)(self._sites)
 
     def mutate(self, source: str) -> str:
         mutators, weights = self.sites(source)
-        chosen = self.dice.choices(mutators, cum_weights=weights, k=self.dice.choice((1, 1, 1, 2, 2, 3)))
-        return splice(source, [edit for mutator in dict.fromkeys(chosen) for edit in mutator()])
+        count = self.dice.choice((1, 1, 1, 2, 2, 3))
+        chosen = list(dict.fromkeys(self.dice.choices(range(len(weights)), weights, k=count)))
+        self.last = weights, chosen
+        return splice(source, [edit for place in chosen for edit in mutators[place]()])
+
+    def discourage(self) -> None:
+        """The last edits gave a program that missed the changed lines, or made no sense."""
+        weights, chosen = self.last
+        for place in chosen:
+            weights[place] *= 0.6 ** (1 / len(chosen))
 
     def learn(self, source: str) -> None:
         """Keeps a test's arguments, to pass them elsewhere."""
         program = parse(source)
         defined = _defined(program)
+        self.literals.texts.passed += [
+            value for _, value in program.constants() if type(value) is str and len(value) > 3
+        ]
         for call in (node for node in ast.walk(program.tree) if isinstance(node, ast.Call)):
-            if call.args and all(self._built(program, one) for one in (call, call.args[0])):
+            if call.args and all(self.callees.built(program, one) for one in (call, call.args[0])):
                 self.wrappers += {program.text(call.func)} - {*self.wrappers, *defined}
-            for node, parameter in [(call, None), *self._arguments(program, call)]:
+            for node, parameter in [(call, None), *self.callees.arguments(program, call)]:
                 text = program.text(node)
-                is_value = node is not call or isinstance(self._callee(program, call.func), type)
+                is_value = node is not call or isinstance(self.callees.of(program, call.func), type)
                 if is_value and len(text) < 200 and defined.isdisjoint(WORD.findall(text)):
                     self.values.remember(parameter.name if parameter else "", text)
-
-    def _built(self, program: Program, node: ast.expr) -> type | None:
-        """The repository's class of which the expression builds an object."""
-        kind = self._callee(program, node.func) if isinstance(node, ast.Call) else None
-        return kind if isinstance(kind, type) and self.api.is_ours(kind) else None
 
     def _sites(self, source: str) -> tuple[list[Mutator], list[float]]:
         program = parse(source)
@@ -70,18 +78,18 @@ class Mutation:
         for node in ast.walk(program.tree):
             weight = 2 if getattr(node, "lineno", 0) >= last_line else 1
             sites += [(weight * share, mutator) for share, mutator in self._node_sites(program, node)]
-        return [mutator for _, mutator in sites], list(itertools.accumulate(weight for weight, _ in sites))
+        return [mutator for _, mutator in sites], [weight for weight, _ in sites]
 
     def _node_sites(self, program: Program, node: ast.AST) -> Iterator[tuple[float, Mutator]]:
         children: list[tuple[ast.expr, Parameter | None]] = []
         if isinstance(node, ast.Call):
-            children = self._arguments(program, node)
-            parameters = self._parameters(program, node)
+            children = self.callees.arguments(program, node)
+            parameters = self.callees.parameters(program, node)
             given = {parameter.name for _, parameter in children if parameter}
             for parameter in (spare := [one for one in parameters if one.name not in given or one.variadic]):
                 share = FOCUSED if parameter.name in self.focus else min(1, 1.5 / len(spare))
                 yield share, functools.partial(self._add_argument, program, node, parameter)
-            if kind := self._built(program, node):
+            if kind := self.callees.built(program, node):
                 yield from self._object_sites(program, node, kind)
             if node.keywords or len(node.args) > 1:
                 yield (
@@ -105,6 +113,8 @@ class Mutation:
             ]
         for child, parameter_given in children:
             share = FOCUSED if parameter_given and parameter_given.name in self.focus else 1
+            if isinstance(text := getattr(child, "value", None), str):
+                share *= min(1 + len(text) / 15, 5)  # a long text has more places to edit
             yield share, functools.partial(self._replace, program, child, parameter_given)
 
     def _object_sites(self, program: Program, call: ast.Call, kind: type) -> Iterator[tuple[float, Mutator]]:
@@ -129,14 +139,37 @@ class Mutation:
                 start, stop = program.span(statement)
                 yield 0.3, functools.partial(list, [(start, stop + 1, "")])
                 yield 0.3, functools.partial(list, [(start, start, program.text(statement) + "\n")])
+        if alike := _repeated_constants(program):
+            yield 1.5, lambda: self._replace_all(program, self.dice.choice(alike))
+        if self.owner and (name := self.api.name_of(self.owner)) and f"class My{name}" not in program.source:
+            named = [node for node in ast.walk(program.tree) if getattr(node, "id", "") == name]
+            # Code that names its own class, or asks for it, treats a subclass in some way.
+            share = 6 if self.focus & {name, "cls", "type", "class__"} else 0.15
+            yield from [(share, functools.partial(self._subclass, program, name, named))] * bool(named)
         last = split(program.source)[1]
         yield 0.15, lambda: [(end, end, f"\n{last}")]  # what a first call left behind
+
+    def _replace_all(self, program: Program, nodes: list[Any]) -> list[Edit]:
+        """A key that is declared in one place and used in another must change in both."""
+        text = program.text(nodes[0])
+        new = self.dice.choice(
+            (self._replace(program, nodes[0], None)[0][2],) * 4 + ("''", "None", f"({text}, 1)")
+        )
+        return [(*program.span(node), new) for node in nodes]
+
+    def _subclass(self, program: Program, name: str, named: list[ast.AST]) -> list[Edit]:
+        chosen = self.dice.choice((named, [self.dice.choice(named)]))
+        edits = [(*program.span(node), f"My{name}") for node in chosen]
+        return [
+            (0, len(program.source), f"class My{name}({name}):\n    pass\n{splice(program.source, edits)}")
+        ]
 
     def use_result(self, source: str, kind: type | None, member: str) -> str:
         """For a program whose result is a function, or else an object of the repository's class `kind`."""
         if kind:
             (head, last), subject = split(source), fresh_name("result", source)
-            chosen = member if self.dice.random() < 0.7 and hasattr(kind, member) else None
+            usable = hasattr(kind, member) and not is_private(member)
+            chosen = member if usable and self.dice.random() < 0.7 else None
             text = use(self.values, kind, subject, chosen or self.dice.choice(self.api.members(kind)))
             return f"{head}{subject} = {last}\n{text}"
         if self.dice.random() < 0.3:  # perhaps a decorator
@@ -162,7 +195,7 @@ class Mutation:
         for statement in program.tree.body if wanted else ():
             calls = ast.walk(statement) if isinstance(statement, ast.Expr | ast.Assign) else ()
             for call in (node for node in calls if isinstance(node, ast.Call)):
-                kind = self._callee(program, call.func)
+                kind = self.callees.of(program, call.func)
                 if not (isinstance(kind, type) and any(base in wanted for base in kind.__mro__)):
                     continue
                 if isinstance(statement, ast.Assign) and statement.value is call:
@@ -181,46 +214,11 @@ class Mutation:
             return [(start, end, f"{subject} = {program.text(call)}\n{text}")]
         return [self.dice.choice(((start, end, text), (end, end, f"\n{text}"), (start, start, f"{text}\n")))]
 
-    def _callee(self, program: Program, function: ast.expr) -> Any:
-        """A class that the program defines counts as its first base from the repository."""
-        if isinstance(function, ast.Attribute):
-            return getattr(self._callee(program, function.value), function.attr, None)
-        name = getattr(function, "id", None)
-        for statement in program.tree.body:
-            if isinstance(statement, ast.ClassDef) and statement.name == name:
-                bases = [base for base in statement.bases if getattr(base, "id", None) != name]
-                return next(filter(None, (self._callee(program, base) for base in bases)), None)
-        self.api.names.bind(self.api.version)
-        return self.api.version.names.get(name or "")
-
-    def _parameters(self, program: Program, call: ast.Call) -> list[Parameter]:
-        if (callee := self._callee(program, call.func)) is not None:
-            return self.api.parameters(callee) if self.api.is_ours(callee) else _standard_parameters(callee)
-        if isinstance(call.func, ast.Attribute):
-            named = (
-                self._callee(program, node) for node in ast.walk(call.func) if isinstance(node, ast.Name)
-            )
-            elsewhere = (self.api.version.names.get(word) for word in WORD.findall(program.source))
-            for kind in itertools.chain(named, (entry.thing for entry in self.entries), elsewhere):
-                if isinstance(kind, type) and hasattr(kind, call.func.attr) and self.api.is_ours(kind):
-                    return self.api.method_parameters(kind, call.func.attr)
-        return []
-
-    def _arguments(self, program: Program, call: ast.Call) -> list[tuple[ast.expr, Parameter | None]]:
-        parameters = self._parameters(program, call)
-        by_name = {parameter.name: parameter for parameter in parameters}
-        places = [one for one in parameters if one.kind <= inspect.Parameter.VAR_POSITIONAL]
-        rest = itertools.repeat(places[-1] if places and places[-1].variadic else None)
-        nodes = [node.value if isinstance(node, ast.Starred) else node for node in call.args]
-        named = [
-            (word.value, by_name.get(word.arg) or Parameter(word.arg)) for word in call.keywords if word.arg
-        ]
-        return [*zip(nodes, itertools.chain(places, rest), strict=False), *named]
-
     def _add_argument(self, program: Program, call: ast.Call, parameter: Parameter) -> list[Edit]:
         roll = self.dice.random()
         text = self._own_word(program) if roll < 0.15 else self.values.argument(parameter)
-        if roll > 0.8:  # given, yet false: the case that `x or default` gets wrong
+        # Given, yet false: the case that `x or default` gets wrong.
+        if roll > (0.6 if parameter.name in self.focus else 0.8):
             text = self.dice.choice(("''", "''", "0", "False", "[]", "{}", "None"))
         if parameter.kind is inspect.Parameter.VAR_POSITIONAL and call.args:
             end = program.span(call.args[-1])[1]
@@ -241,18 +239,24 @@ class Mutation:
     def _replace(self, program: Program, node: ast.expr, parameter: Parameter | None) -> list[Edit]:
         text, roll = program.text(node), self.dice.random()
         value = program.value(node)
-        if isinstance(value, bool) and roll < 0.7:
+        if self.values.kinds and self.dice.random() < 0.2:
+            new = self.values.of(self.dice.choice(self.values.kinds), 1)
+        elif value is not ... and self.dice.random() < 0.06:  # another kind in place of a plain value
+            new = self.dice.choice(("None", "[]", "{}", f"[{text}]", f"({text},)"))
+        elif isinstance(value, bool) and roll < 0.7:
             new = repr(not value)
         elif isinstance(value, int | float) and roll < 0.75:
             number = self.literals.near(value) if roll < 0.5 else self.literals.number()
             new = spell_number(number) if roll < 0.68 else self.dice.choice(RETYPES).format(value)
+        elif isinstance(value, str) and len(value) > 20 and roll < 0.9:
+            new = repr(self.literals.texts.alter(value))
         elif isinstance(value, str) and roll < 0.8:
-            altered = self.literals.alter(value) if roll < 0.55 else self.literals.text()
+            altered = self.literals.texts.alter(value) if roll < 0.55 else self.literals.text()
             new = repr(altered) if roll < 0.7 else self._own_word(program) if roll < 0.77 else f"iter({text})"
             if roll < 0.08:  # the empty string is the corner that code most often misses
                 new = "''"
         elif isinstance(value, bytes) and roll < 0.75:
-            new = repr(self.literals.alter(value.decode("latin-1")).encode("latin-1", "replace"))
+            new = repr(self.literals.texts.alter(value.decode("latin-1")).encode("latin-1", "replace"))
         elif (
             value is ...
             and roll < 0.3
@@ -301,25 +305,20 @@ class Mutation:
         return f"[{body}]" if isinstance(node, ast.List) else f"{{{body}}}"
 
 
-def _standard_parameters(callee: Any) -> list[Parameter]:
-    """Those that matter of classes written in C, which have no signature to read."""
-    names = {"datetime": ["tzinfo"], "time": ["tzinfo"], "timedelta": ["days", "seconds", "microseconds"]}
-    if getattr(callee, "__module__", None) != "datetime":
-        return []
-    hint = inspect.getmodule(callee).tzinfo  # type: ignore[union-attr]
-    keyword = inspect.Parameter.KEYWORD_ONLY
-    return [
-        Parameter(name, hint if name == "tzinfo" else int, 0, keyword)
-        for name in names.get(callee.__name__, ())
-    ]
-
-
 def _defined(program: Program) -> set[str]:
     names = {getattr(statement, "name", "") for statement in program.tree.body}
     for statement in program.tree.body:
         for target in getattr(statement, "targets", ()):
             names |= {node.id for node in ast.walk(target) if isinstance(node, ast.Name)}
     return names - {""}
+
+
+def _repeated_constants(program: Program) -> list[list[Any]]:
+    places: dict[str, list[Any]] = {}
+    for node, value in program.constants():
+        if type(value) is str:
+            places.setdefault(value, []).append(node)
+    return [nodes for nodes in places.values() if len(nodes) > 1]
 
 
 @functools.lru_cache(maxsize=64)

@@ -84,7 +84,7 @@ def _target(
         "source": {"old": was.pieces if was else [], "new": now.pieces if now else []},
         "header_changed": bool(now and now.spans[0][0] in lines[1]),
         "inserts": any(len(new) > len(old) for old, new in _edits(was, now)),
-        "values": [],  # the source of the changed constants that it reads
+        "values": [],  # the source of what changed in the constants that it reads
     }
 
 
@@ -126,6 +126,25 @@ def _changed_lines(was: Definition | None, now: Definition | None) -> tuple[list
     return [line for old, _ in edits for line in old], [line for _, new in edits for line in new]
 
 
+def _changed_parts(was: Definition, now: Definition) -> list[str]:
+    """Of a table, only the entries that differ, so that the search tries their keys first."""
+    before, after = (
+        dict.fromkeys(part for node in side.nodes for part in _parts(node)) for side in (was, now)
+    )
+    differing = [part for part in {**after, **before} if (part in before) != (part in after)]
+    return [part for part in differing if len(part) < 4000][:40] or ["None"]
+
+
+def _parts(statement: ast.stmt) -> list[str]:
+    value = getattr(statement, "value", None)
+    if isinstance(value, ast.Dict):
+        return [
+            ast.unparse(ast.Tuple([key or item, item]))
+            for key, item in zip(value.keys, value.values, strict=True)
+        ]
+    return [ast.unparse(item) for item in getattr(value, "elts", [statement])]
+
+
 def _add_readers(
     targets: dict[tuple[str, str], dict[str, Any]],
     old: Sources,
@@ -135,7 +154,7 @@ def _add_readers(
     now: Definition,
 ) -> bool:
     """A changed constant changes the lines that read it, directly or through other constants."""
-    queue, found = [now], 0
+    queue, found, changed = [now], 0, _changed_parts(was, now)
     for value in queue:
         for reader in new.mentioning(value):
             if reader.kind != "function":
@@ -149,7 +168,7 @@ def _add_readers(
                 target = targets.setdefault((reader.path, reader.name), target)
                 target["lines"]["old"] += earlier.lines_naming(value.short)
                 target["lines"]["new"] += reader.lines_naming(value.short)
-                target["values"] += [ast.unparse(side.nodes[-1])[:4000] for side in (was, now)]
+                target["values"] += changed
     return bool(found)
 
 

@@ -1,7 +1,6 @@
 """Runs a program on one version, and decides whether two such runs disagree."""
 
 import ast
-import dis
 import errno
 import functools
 import re
@@ -13,13 +12,13 @@ from typing import Any, NamedTuple
 
 from .programs import split
 from .snapshots import MAX_NODES, UNKNOWN, Camera, Node, Step, difference, scrub, show
-from .tracing import PROGRAM, Tracer, platform_limit
+from .tracing import PROGRAM, Tracer, origin_of, platform_limit
 from .world import Limit, world
 
 STEPS = 20_000
 STATE_NODES = 60
+NODE_STEPS = 3  # what it costs to look at one container or object
 PATIENT_STEPS = 1_000_000
-RAISE = dis.opmap["RAISE_VARARGS"]
 CHANGEABLE = (ast.List, ast.Dict, ast.Set, ast.Call, ast.ListComp, ast.DictComp)
 ERROR_NUMBER = re.compile(r"(?<=\[Errno )\d{1,3}(?=\])")
 POSIX_NUMBERS = {errno.ENOENT: 2, errno.EEXIST: 17, errno.ENOTDIR: 20, errno.EISDIR: 21}  # WASI has its own
@@ -41,6 +40,7 @@ class Outcome:
     state: dict[str, Node] = field(default_factory=dict)
     shown: str = ""
     kind: type = object  # of the result
+    kept: object = None  # so that a second run's objects get other addresses
     limit: str = ""
     steps: int = 0
     arcs: dict[tuple[str, int, int], int] = field(default_factory=dict)
@@ -95,12 +95,12 @@ def run(tracer: Tracer, source: str, steps: int = STEPS, *, plain: bool = False)
     tracer.version.activate()
     world.reset()
     scope = {"__builtins__": tracer.version.names, "__name__": "__main__"}
-    outcome = Outcome()
+    outcome = Outcome(kept=scope)
     tracer.start(steps)
     try:
         try:
             exec(statements, scope)
-            value = eval(expression, scope)
+            value = scope["__result__"] = eval(expression, scope)
             if plain:
                 outcome.shown, outcome.value = show(value), show(value, ordered=False)
             else:
@@ -124,21 +124,20 @@ def _observe(value: object, scope: dict[str, Any], outcome: Outcome, tracer: Tra
     if camera.error and outcome.value[0] == "iterator" and outcome.value[2] == UNKNOWN:
         outcome.error = _raised(camera.error, tracer, source)
         return
-    camera.nodes = max(camera.nodes, MAX_NODES - STATE_NODES)
+    tracer.steps += camera.nodes * NODE_STEPS
+    camera.nodes = before = max(camera.nodes, MAX_NODES - STATE_NODES)
     for name, held in reversed(list(scope.items())):
         # How far ahead an unfinished iterator has read is nobody's promise.
-        if name[:2] != "__" and not isinstance(held, type | FunctionType):
+        if name[:2] != "__" and not isinstance(held, (type, FunctionType)):
             outcome.state[name] = UNKNOWN if camera.cut and isinstance(held, Iterator) else camera.take(held)
+    tracer.steps += (camera.nodes - before) * NODE_STEPS
 
 
 def _raised(error: BaseException, tracer: Tracer, source: str) -> Raised:
     world.limit = world.limit or platform_limit(error)
-    trace = error.__traceback__
-    assert trace
-    while trace.tb_next:
-        trace = trace.tb_next
-    code = trace.tb_frame.f_code
-    own = tracer.version.owns(code.co_filename) and code.co_code[trace.tb_lasti] == RAISE
+    code, by_raise = origin_of(error)
+    assert code
+    own = by_raise and tracer.version.owns(code.co_filename)
     message = scrub(str(error))
     if (
         sys.platform == "wasi"

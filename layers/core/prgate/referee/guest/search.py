@@ -14,25 +14,28 @@ from typing import Any
 
 from . import STALL_SECONDS, Beat
 from .api import Api
+from .clues import catching, focus_words, teach
 from .entries import Entry, find_entry, write
 from .mutation import ENDLESS_ITERATOR, Mutation
 from .probing import Probe
 from .running import PATIENT_STEPS, STEPS, Outcome, compiles, disagreement, run
 from .shrinking import shrink, trim
-from .target import Target, focus_words
+from .snapshots import bare
+from .target import Target
 from .tracing import ENDLESS
 from .values import Values
 from .witnesses import present
 
 MAX_SOURCE = 8000
 INPUT_COST = 1000  # in steps: what it takes to write, compile and compare one program
-AFTER_WITNESS = (40, 100, 300)  # more inputs, by its rank, in which a more telling one may turn up
+AFTER_WITNESS = (40, 100, 300, 5000)  # more inputs, by its rank, in which a more telling one may turn up
 MAX_WITNESSES = 3
 MAX_REPEATS = 200  # in a row, which means that there is nothing else to try
-PLENTY = 600  # of inputs that reach the changed lines, if they have stopped finding new paths
+PLENTY = 800  # of inputs that reach the changed lines, if they have stopped finding new paths
 MAX_TRIMS = 3
 TRIM_FROM = 500  # characters
 VAST_RANGE = re.compile(r"\b(range|bytes|bytearray)\([-\d, ]{0,40}(\d{5}|\*)")
+SET_IN_TEXT = re.compile(r"\{('[^']*'|\"[^\"]*\"), ")
 LARGE_NUMBER = re.compile(r"(?<![.\d])\d{5}|\*\* ?\d|\de\+")
 
 
@@ -43,6 +46,7 @@ class Parent:
     usable: bool  # its result is a function, or an object of class `kind`
     kind: type | None
     generation: int
+    reached: bool
 
 
 class Search:
@@ -62,6 +66,7 @@ class Search:
         ]
         self.tried: set[str] = set()
         self.features: set[object] = set()
+        self.lines: set[tuple[str, int]] = set()
         self.parents: list[Parent] = []
         self.guesses: collections.deque[str] = collections.deque()
         self.found: list[tuple[int, int, int, str]] = []
@@ -69,14 +74,13 @@ class Search:
         self.obstacles: collections.Counter[str] = collections.Counter()
         self.limits: collections.Counter[str] = collections.Counter()
         self.lopsided = ""  # an input that one version finishes and the other does not
-        self.work = self.reached = self.probing = self.generation = self.last_novelty = self.allowance = (
-            self.trimmed
-        ) = 0
+        self.work = self.allowance = self.reached = self.probing = self.trimmed = 0
+        self.generation = self.last_novelty = 0
         self.avoided = {VAST_RANGE}
         self.out_of_time = False
 
     def run(self, seeds: list[str], work: int) -> dict[str, Any]:
-        self.target.teach(self.values)
+        teach(self.values, self.target)
         enough, self.allowance = float("inf"), work
         repeats = 0
         for source, is_seed in self._programs(seeds, work * 2 // 5):
@@ -110,6 +114,7 @@ class Search:
 
     def _programs(self, seeds: list[str], work_on_seeds: int) -> Iterator[tuple[str, bool]]:
         corners: list[list[str]] = []
+        seeds = [*catching(self.values, self.target), *seeds]
         for seed in sorted(seeds, key=lambda seed: len(seed) // 1000):
             if self.work < work_on_seeds * (1 if self.reached else 2):
                 before = self.reached
@@ -121,7 +126,7 @@ class Search:
         self.guesses += filter(None, itertools.chain(*itertools.zip_longest(*corners)))
         started = len(self.tried)
         while self.entries or self.parents:
-            roll, self.generation = self.dice.random(), 0
+            roll, self.generation, parent = self.dice.random(), 0, None
             afresh = 0.12 if self.reached and len(self.tried) > started + 40 else 0.5
             try:
                 if self.guesses and roll > 0.5:
@@ -138,7 +143,13 @@ class Search:
                         source = self.mutation.mutate(parent.source)
             except Exception:  # looking at judged classes runs their code
                 source = ""
+            before = self.reached
             yield source, False
+            if parent and parent.reached and self.reached == before:
+                self.mutation.discourage()
+            elif parent and not parent.reached and self.reached == before > 0:
+                parent.weight *= 0.8
+            self.mutation.last = [], []
 
     def _try(self, source: str, steps: int) -> None:
         for tracer in (self.pair.old, self.pair.new):
@@ -155,8 +166,9 @@ class Search:
             self._note_limit(source, old, new, reached)
             return
         if reached and (old.meaningful or new.meaningful) and not (old.error and old.error.unfit):
-            self.reached += 1
-        elif reached and old.error:
+            # Agreement on arguments of the wrong type alone says nothing.
+            self.reached += bool(self.reached or self.pair.admissible(source, old, new))
+        elif reached and old.error and not self.reached and self.pair.admissible(source, old, new):
             self.obstacles[f"every input that reached it fails, as with {old.error.text}"] += 0
         if reached and disagreement(old, new) and self._counts(source, old, new):
             if self.pair.repeats(source, old, new):
@@ -210,6 +222,8 @@ class Search:
         ]
         if features or reached:
             features.append((reached, _shape(old), _shape(new)))
+            # Where one version works much more than the other, they have parted, if not yet visibly.
+            features.append(((new.steps - old.steps) // 8).bit_length())
         else:  # an object of the right class may yet be put to use
             features.append((len(self.tried) % 8, sound))
         features.append(old.kind is self.mutation.owner)
@@ -220,13 +234,20 @@ class Search:
             self.trimmed += 1
             source, old = self._trimmed(source, old)
         entered = reached or self.target.entered(old)
-        weight = (12 if reached else 2 if entered else 0.3) * (1 if sound else 0.3)
+        weight = (12 if reached else 2 if entered else 0.3) * (
+            1 if sound else 0.3 if old.meaningful else 0.05
+        )
         weight /= (1 + (len(source) / 300) ** 2) * (1 + old.steps / 3000)
-        weight *= max(0.7**self.generation, 0.2)  # each edit is a step away from what a caller would write
-        is_function = old.value == "<callable>" or (old.value or "")[:2] == ("object", "")
+        lines = {(file, line) for outcome in (old, new) for file, _, line in outcome.arcs}
+        if self.generation and not lines <= self.lines:
+            weight *= 4  # it got past a condition that nothing had, and the next may be near
+        else:  # each edit is a step away from what a caller would write
+            weight *= max(0.7**self.generation, 0.2)
+        self.lines |= lines
+        is_function = old.value == "<callable>" or (bare(old.value) or "")[:2] == ("object", "")
         kind = old.kind if self.mutation.owner in old.kind.__mro__ else None
         usable = is_function or bool(kind)
-        parent = Parent(source, weight * (3 if usable else 1), usable, kind, self.generation)
+        parent = Parent(source, weight * (3 if usable else 1), usable, kind, self.generation, reached)
         self.last_novelty = len(self.tried)
         self.features.update(novel)
         self.parents.append(parent)
@@ -261,7 +282,7 @@ class Search:
             self.beat(0, STALL_SECONDS * 5)
             if (exposed := self.pair.expose(source)) and exposed not in shown:
                 shown.add(exposed)
-                yield present(self.pair, exposed, self.api.names)
+                yield present(self.pair, exposed, self.api.names) | {"program": exposed}
 
     def _shrunk(self, source: str, rank: int, work: int) -> str:
         own = [bool(outcome.error and not outcome.error.own) for outcome in self.pair.run(source)]
@@ -298,6 +319,8 @@ def _one_line(source: str) -> str:
 
 def _rank(old: Outcome, new: Outcome) -> int:
     """What used to work tells the most, and an argument that one version cannot make sense of the least."""
+    if any(outcome.error and SET_IN_TEXT.search(outcome.error.text) for outcome in (old, new)):
+        return 3  # its order will probably not repeat
     crashes = [outcome.error for outcome in (old, new) if outcome.error and not outcome.error.own]
     if any(error.kinds[0] in ("TypeError", "AttributeError") for error in crashes):
         return 2
@@ -308,6 +331,6 @@ def _shape(outcome: Outcome) -> object:
     """A result's rough kind, which tells apart some paths that lie within one line."""
     if outcome.error:
         return outcome.error.text.partition(":")[0]
-    if isinstance(outcome.value, tuple):
-        return outcome.value[0], min(len(outcome.value[1]), 3) if outcome.value[0] != "object" else 0
-    return re.sub(r"(.)\1+", r"\1", re.sub(r"[^\W\d]", "a", re.sub(r"\d", "0", str(outcome.value)[:24])))[:5]
+    if isinstance(value := bare(outcome.value), tuple):
+        return value[0], min(len(value[1]), 3) if value[0] != "object" else 0
+    return re.sub(r"(.)\1+", r"\1", re.sub(r"[^\W\d]", "a", re.sub(r"\d", "0", str(value)[:24])))[:5]

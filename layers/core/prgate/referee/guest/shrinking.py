@@ -3,9 +3,9 @@
 import ast
 from collections.abc import Callable, Iterator
 
-from .literals import TOKEN
 from .programs import WORD, Edit, Program, parse, removal, splice
 from .running import compiles
+from .texts import TOKEN
 
 MAX_TRIES = 400
 
@@ -108,8 +108,22 @@ def _parts(program: Program) -> Iterator[list[Edit]]:
         for value in values:
             if isinstance(value, ast.Tuple):  # a list reads better
                 yield [(*program.span(value), f"[{program.text(value)[1:-1]}]")]
+            if isinstance(value, ast.List | ast.Dict | ast.Set) and _is_flag(node, value):
+                yield [(*program.span(value), "True")]
             if len(program.text(value)) > 12 and not isinstance(value, ast.Constant):
                 yield [(*program.span(value), "1")]
+
+
+def _cuts(length: int) -> list[tuple[int, int]]:
+    """The size and the start of each stretch that a text may lose."""
+    sizes = sorted({length // 4, length // 8} - {0, 1}, reverse=True)
+    return [(size, at) for size in sizes for at in range(0, length, size)] + [
+        (1, at) for at in range(min(length, 16))
+    ]
+
+
+def _is_flag(call: ast.AST, value: ast.expr) -> bool:
+    return any(keyword.value is value for keyword in getattr(call, "keywords", ()))
 
 
 def _constants(program: Program) -> Iterator[list[Edit]]:
@@ -126,7 +140,7 @@ def _constants(program: Program) -> Iterator[list[Edit]]:
             simpler += [
                 value[:half],
                 value[half:],
-                *(value[:at] + value[at + 1 :] for at in range(min(len(value), 12))),
+                *(value[:at] + value[at + size :] for size, at in _cuts(len(value))),
             ]
         for text in map(repr, simpler):
             if len(text) < len(program.text(node)) and not WORD.fullmatch(text):

@@ -7,6 +7,7 @@ functions come with their source, and everything public is imported.
 import ast
 import builtins
 import contextlib
+import copy
 import inspect
 from dataclasses import dataclass
 from types import FrameType, FunctionType, MethodType, ModuleType
@@ -14,7 +15,7 @@ from typing import Any
 
 from .api import EMPTY, Api
 from .outline import is_private
-from .programs import splice
+from .programs import WORD, splice
 from .spelling import Unspellable, spell
 from .suite import Suite
 from .syntax import (
@@ -61,6 +62,8 @@ class Slice:
             self._take(node, self.here)
             return "\n".join([*self.statements, f"{node.name}()"])
         last = self._rewrite(node, self.here)
+        if isinstance(node, ast.stmt):  # such as `cart["a"] = 1`, which shows in `cart`
+            last += "\n" + WORD.findall(last.removeprefix("del "))[0]
         return tidy("\n".join([*self.statements, last]))
 
     def _tree(self, file: str) -> ast.Module:
@@ -94,7 +97,9 @@ class Slice:
         with contextlib.suppress(Unspellable):
             text = spell(value)
             return (f"({text})" if text[0] == "-" or " ** " in text[:12] else text), used
-        is_object = not isinstance(value, ModuleType | type | FunctionType) and not self._is_record(value)
+        is_object = not isinstance(
+            value, ModuleType | type | FunctionType | MethodType
+        ) and not self._is_record(value)
         if used == 1 and is_object and self._build(name, scope):
             return name, 1
         text = spell(value, self._object)
@@ -146,6 +151,8 @@ class Slice:
             if is_private(value.__name__) or not self._importable(value):
                 raise Unspellable
             return self.api.names.add(value.__name__, "")
+        if isinstance(value, MethodType) and value.__self__ is self.here.names.get("self"):
+            return self._test_method(value)
         if isinstance(value, MethodType) and not is_private(value.__name__):
             return f"{spell(value.__self__, self._object)}.{value.__name__}"
         if self._is_record(value):
@@ -189,6 +196,19 @@ class Slice:
             return f"({self._rewrite(nodes[0], scope)})"
         self._take(nodes[0], scope)
         return str(value.__name__)
+
+    def _test_method(self, method: MethodType) -> str:
+        """A method of the test's own class becomes a function, since the class is no part of the call."""
+        code = method.__func__.__code__
+        if not self._is_test(code.co_filename):
+            raise Unspellable
+        if (name := f"do_{code.co_name.lstrip('_')}") not in self.bound:
+            nodes = definitions_in(self._tree(code.co_filename))[code.co_name]
+            node = copy.deepcopy(next(node for node in nodes if first_line(node) == code.co_firstlineno))
+            node.name, node.decorator_list = name, []
+            names = method.__func__.__globals__ | {node.args.args.pop(0).arg: method.__self__}
+            self._take(node, Scope(names, code.co_filename, node.lineno))
+        return name
 
     def _construct(self, value: object) -> str:
         """A fixture or a parameter: its class, called with the attributes that bear its parameters' names."""

@@ -1,11 +1,13 @@
 """A value as a caller could observe it, as nested tuples that outlive the version that made them."""
 
 import collections
+import contextlib
 import enum
 import functools
 import io
 import itertools
 import math
+import operator
 import re
 import sys
 import types
@@ -22,7 +24,13 @@ CUT = "and more"
 
 INCIDENTAL = re.compile(r"(?<= at )0x[0-9a-fA-F]+|(?<=/job/)(old|new)\b|(?<=\.py\", line )\d+")
 FLOAT = re.compile(r"-?\d{1,20}(\.\d+(e[-+]\d+)?|e[-+]\d+)")
+VIEW = re.compile(r"__str__|(as|to|get)_?(string|str|text|dict|json|list|value)")
 SEQUENCES = (list, tuple, collections.deque)
+SIZED = (str, bytes, bytearray, list, tuple, dict, set)
+FAMILIES: tuple[type, ...] = (
+    *(enum.Enum, str, *SEQUENCES, set, frozenset, dict, io.StringIO, io.BytesIO),
+    *(type, types.CoroutineType, io.IOBase, types.ModuleType, Iterator),
+)
 PROPERTIES = (property, functools.cached_property, types.MemberDescriptorType)
 
 Node = str | tuple[Any, ...]
@@ -43,61 +51,67 @@ class Camera:
         self.cut = False
 
     def take(self, value: Any, depth: int = 0, objects: int = 0) -> Node:
-        kind = type(value)
+        kind: Any = type(value)
+        if kind is str and len(value) <= MAX_SIZE:
+            return scrub(repr(value))
         if kind is int:
             return repr(value) if value.bit_length() < 10_000 else hex(value)
-        if kind is float or kind is complex:
-            return repr(value + 0.0)  # -0.0 equals 0.0
         if value is None or kind is bool:
             return repr(value)
+        if kind is float or kind is complex:
+            return repr(value + 0.0)  # -0.0 equals 0.0
         if value is ...:
             return UNKNOWN
-        if isinstance(value, enum.Enum):
+        family = _family(kind)
+        if family is enum.Enum:
             return f"{kind.__name__}.{value.name}"
-        if isinstance(value, str | bytes | bytearray | list | tuple | dict | set) and len(value) > MAX_SIZE:
+        if isinstance(value, SIZED) and len(value) > MAX_SIZE:
             world.stop("its result is too large")
-        if isinstance(value, str):
-            return scrub(str.__repr__(value))
         self.nodes += 1
-        if depth > 8 or self.nodes > MAX_NODES:
+        if family is not str and (depth > 8 or self.nodes > MAX_NODES):
             return UNKNOWN
-        return self._compound(value, depth + 1, objects)
+        node = self._compound(value, family, depth + 1, objects)
+        names = [] if depth else _view_names(kind)
+        return ("viewed", node, self._views(value, names)) if names else node
 
-    def _compound(self, value: Any, depth: int, objects: int) -> Node:
-        for base in SEQUENCES:
-            if isinstance(value, base):
-                return (
-                    base.__name__,
-                    tuple([self.take(item, depth, objects) for item in _ends(value)]),
-                    len(value),
-                )
-        if isinstance(value, set | frozenset):
-            return "{" + ", ".join(sorted([str(self.take(item, depth, objects + 1)) for item in value])) + "}"
-        if isinstance(value, dict) or (isinstance(value, Mapping) and _is_standard(type(value))):
+    def _views(self, value: Any, names: list[str]) -> tuple[tuple[str, Node], ...]:
+        """An object that keeps its state to itself shows it when it is asked to render."""
+        seen = []
+        for name in names:
+            with contextlib.suppress(Exception):
+                shown = getattr(value, name)()
+                seen.append(("str" if name == "__str__" else f"{name}()", self.take(shown, 1, 1)))
+        return tuple(seen)
+
+    def _compound(self, value: Any, family: type, depth: int, objects: int) -> Node:
+        if family is object:
+            return self._object(value, depth, objects + 1) if objects < 2 else UNKNOWN
+        if family in SEQUENCES:
+            items = [self.take(item, depth, objects) for item in itertools.islice(value, 2000)]
+            return family.__name__, tuple(items), len(value)
+        if family is dict:
             keys = [
                 (str(self.take(key, depth, objects + 1)), key) for key in itertools.islice(value, MAX_NODES)
             ]
             order = tuple([text for text, _ in keys]) if isinstance(value, collections.OrderedDict) else None
-            keys.sort(key=lambda pair: pair[0])
-            return (
-                "dict",
-                tuple([(text, self.take(value[key], depth, objects)) for text, key in keys]),
-                order,
-            )
-        if isinstance(value, io.StringIO | io.BytesIO):
-            return UNKNOWN if value.closed else ("object", "", (("getvalue()", self.take(value.getvalue())),))
-        if isinstance(value, type):
+            keys.sort(key=operator.itemgetter(0))
+            return "dict", tuple([(text, self.take(value[key], depth, objects)) for text, key in keys]), order
+        if family is str:
+            return scrub(str.__repr__(value))
+        if family in (set, frozenset):
+            return "{" + ", ".join(sorted([str(self.take(item, depth, objects + 1)) for item in value])) + "}"
+        if family in (io.StringIO, io.BytesIO) and not value.closed:
+            return "object", "", (("getvalue()", self.take(value.getvalue())),)
+        if family is type:
             return f"<class {_public_name(value)}>"
-        if isinstance(value, types.CoroutineType):
+        if family is types.CoroutineType:
             value.close()
             return "<coroutine>"
-        if isinstance(value, io.IOBase | types.ModuleType):
-            return UNKNOWN
-        if isinstance(value, Iterator):
+        if family is Iterator:
             return self._drain(value, depth, objects)
-        if _is_standard(type(value)) and not isinstance(value, types.SimpleNamespace):
+        if family is Standard:
             return "<callable>" if callable(value) else scrub(repr(value))
-        return self._object(value, depth, objects + 1) if objects < 2 else UNKNOWN
+        return UNKNOWN
 
     def _drain(self, iterator: Iterator[Any], depth: int, objects: int) -> Node:
         items, end = [], ""
@@ -137,8 +151,17 @@ class Camera:
         return ("object", "" if callable(value) else _public_name(type(value)), tuple(seen))
 
 
-def _ends(sequence: Any) -> Any:
-    return sequence if len(sequence) <= 2000 else itertools.islice(sequence, 2000)
+class Standard:
+    """The family of the standard library's other classes, whose `repr` shows their value."""
+
+
+@functools.lru_cache(maxsize=1024)
+def _family(kind: type) -> type:
+    standard = _is_standard(kind)
+    if standard and issubclass(kind, Mapping):
+        return dict
+    other = Standard if standard and kind is not types.SimpleNamespace else object
+    return next((family for family in FAMILIES if issubclass(kind, family)), other)
 
 
 def _is_standard(kind: type) -> bool:
@@ -157,10 +180,25 @@ def _properties(kind: type) -> list[str]:
     return [name for name, member in members.items() if name[:1] != "_" and isinstance(member, PROPERTIES)]
 
 
+@functools.lru_cache(maxsize=256)
+def _view_names(kind: type) -> list[str]:
+    ours = [base for base in kind.__mro__ if not _is_standard(base)]
+    names = [] if issubclass(kind, type | Iterator) else [name for base in ours for name in vars(base)]
+    return list(dict.fromkeys(filter(VIEW.fullmatch, names)))[:3]
+
+
+def bare(node: Node | None) -> Any:
+    return node[1] if isinstance(node, tuple) and node[0] == "viewed" else node
+
+
 def difference(old: Node, new: Node) -> list[Step] | None:
     """The way from the top of two snapshots to the first place where they differ, if there is one."""
     if old == new or UNKNOWN in (old, new):
         return None
+    if "viewed" in (old[0], new[0]):
+        before, now = (dict(node[2]) if node[0] == "viewed" else {} for node in (old, new))  # type: ignore[arg-type]
+        views = [(("attribute", name), node, now.get(name, UNKNOWN)) for name, node in before.items()]
+        return _first(views) or difference(bare(old), bare(new))
     if isinstance(old, str) and isinstance(new, str) and FLOAT.fullmatch(old) and FLOAT.fullmatch(new):
         # The last digits turn on the order of additions and on the C library.
         return None if math.isclose(float(old), float(new), rel_tol=1e-12) else []

@@ -71,7 +71,7 @@ class Instance:
             self.names.bind(version)
         api = Api(both[0], self.names, request["tests"])
         search = Search(Target(request["target"], both), api, self.beat, dict(request["skip"]))
-        return search.run(request["seeds"], request["work"])
+        return search.run(request["seeds"], request["work"]) | {"names": self.names.table}
 
     def attempt(self, request: Message) -> Message:
         from .trying import try_call

@@ -56,7 +56,10 @@ def running_expression(tree: ast.Module, code: CodeType, offset: int) -> Any:
 
 @functools.lru_cache(maxsize=1024)
 def _expression_ending(tree: ast.Module, line: int, column: int) -> Any:
-    """The expression that ends where the running instruction does, without the assertion around it."""
+    """The expression that ends where the running instruction does, without the assertion around it.
+
+    For an instruction that stores or deletes, it is the whole statement.
+    """
     nodes: list[Any] = [tree]
     for node in nodes:
         nodes += [
@@ -69,6 +72,10 @@ def _expression_ending(tree: ast.Module, line: int, column: int) -> Any:
         for node in nodes[1:]
         if (getattr(node, "end_lineno", 0), getattr(node, "end_col_offset", 0)) == (line, column)
     ]
+    for target in (node for node in ending if isinstance(getattr(node, "ctx", 0), ast.Store | ast.Del)):
+        owners = (one for one in nodes if target in getattr(one, "targets", [getattr(one, "target", None)]))
+        if isinstance(statement := next(owners, None), ast.Assign | ast.AugAssign | ast.Delete):
+            return statement
     wanted = [
         node
         for node in ending
@@ -100,21 +107,32 @@ def references_in(node: ast.AST) -> tuple[str, list[tuple[list[str], int, list[i
     text = ast.unparse(node).replace("__import__('asyncio')", "asyncio").replace("\n\n", "\n").strip()
     program = Program(text)
     nodes = list(ast.walk(program.tree))
-    inner = {one.arg for one in nodes if isinstance(one, ast.arg)} | {"asyncio"}
-    inner |= {getattr(one, "name", None) or "" for one in nodes if not isinstance(one, ast.alias)}
-    inner |= {one.asname or one.name for one in nodes if isinstance(one, ast.alias)}
-    inner |= {one.id for one in nodes if isinstance(one, ast.Name) and isinstance(one.ctx, ast.Store)}
     above = {one.value: one for one in nodes if isinstance(one, ast.Attribute)}
     if not isinstance(node, DEFINITIONS) and any(is_private(one.attr) for one in above.values()):
         raise Unspellable
     references = []
-    for name in (one for one in nodes if isinstance(one, ast.Name) and one.id not in inner):
+    for name in _free_names(program.tree, frozenset({"asyncio"})):
         chain: list[Any] = [name]
         while chain[-1] in above:
             chain.append(above[chain[-1]])
         parts = [name.id, *(link.attr for link in chain[1:])]
         references.append((parts, program.span(name)[0], [program.span(link)[1] for link in chain]))
     return text, references
+
+
+def _free_names(top: ast.AST, bound: frozenset[str]) -> Iterator[ast.Name]:
+    """What a class binds in its body hides nothing from the code outside it."""
+    nodes = list(ast.iter_child_nodes(top))
+    for node in nodes:
+        nodes += [] if isinstance(node, ast.ClassDef) else ast.iter_child_nodes(node)
+    own = {one.arg for one in nodes if isinstance(one, ast.arg)}
+    own |= {getattr(one, "asname", None) or getattr(one, "name", None) or "" for one in nodes}
+    own |= {one.id for one in nodes if isinstance(one, ast.Name) and isinstance(one.ctx, ast.Store)}
+    for node in nodes:
+        if isinstance(node, ast.ClassDef):
+            yield from _free_names(node, bound | own)
+        elif isinstance(node, ast.Name) and node.id not in own and node.id not in bound:
+            yield node
 
 
 @functools.lru_cache(maxsize=256)

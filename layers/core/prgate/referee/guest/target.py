@@ -3,15 +3,12 @@
 import ast
 import contextlib
 import sys
-from collections.abc import Iterator
-from types import FunctionType
 from typing import Any
 
 from .hints import function_named
 from .programs import WORD, split
 from .running import PATIENT_STEPS, Outcome, run, same
 from .tracing import Tracer
-from .values import Values
 from .versions import Version
 from .witnesses import Pair
 
@@ -26,7 +23,7 @@ class Target:
         self.changed = {
             (self.files[side], line) for side, lines in planned["lines"].items() for line in lines
         }
-        self.nodes = {side: _parse(text) for side, text in planned["source"].items()}
+        self.nodes = {side: parse_pieces(text) for side, text in planned["source"].items()}
 
     def out_of_reach(self, old: Outcome) -> bool:
         """Whether the old version's run already shows that the new one's will meet no changed line."""
@@ -40,7 +37,7 @@ class Target:
 
     def owner(self) -> type | None:
         """The old version's class, if the target is a method."""
-        owner = self._scope(self.pair.old).get(self.name.partition(".")[0])
+        owner = self.scope(self.pair.old).get(self.name.partition(".")[0])
         return owner if isinstance(owner, type) else None
 
     def reached(self, old: Outcome, new: Outcome) -> bool:
@@ -56,39 +53,7 @@ class Target:
             for file, (first, last) in spans
         )
 
-    def teach(self, values: Values) -> None:
-        """Hands over the constants that it holds or reads, the changed ones with more weight."""
-        literals = values.literals
-        literals.learn_code(_changed_nodes(self.planned), 4)
-        literals.learn_code(
-            (node for text in self.planned["values"] for node in ast.walk(ast.parse(text))), 4
-        )
-        for tracer in (self.pair.old, self.pair.new):
-            nodes = [node for top in self.nodes[tracer.version.name] for node in ast.walk(top)]
-            literals.learn_code(nodes, 2)
-            scope = self._scope(tracer)
-            owner = getattr(scope.get(self.name.partition(".")[0]), "__dict__", {})
-            called = {id(node.func) for node in nodes if isinstance(node, ast.Call)}
-            for node in nodes:
-                if isinstance(node, ast.Name):
-                    known = scope.get(node.id)
-                    helper = isinstance(known, FunctionType) and values.api.is_ours(known)
-                    literals.learn(known.__code__.co_consts if helper else known)  # type: ignore[union-attr]
-                elif isinstance(node, ast.Attribute):
-                    literals.learn(owner.get(node.attr))
-                    holder = getattr(node.value, "id", "self")
-                    if holder not in ("self", "cls", *scope) and id(node) not in called:
-                        _add(values.attributes, node.attr)
-                elif isinstance(node, ast.Subscript):
-                    _add(values.keys, getattr(node.slice, "value", None))
-                elif (
-                    isinstance(node, ast.Call)
-                    and getattr(node.func, "attr", "") in ("get", "pop")
-                    and node.args
-                ):
-                    _add(values.keys, getattr(node.args[0], "value", None))
-
-    def _scope(self, tracer: Tracer) -> dict[str, Any]:
+    def scope(self, tracer: Tracer) -> dict[str, Any]:
         tracer.version.activate()
         return getattr(sys.modules.get(self.planned["module"]), "__dict__", {})
 
@@ -97,7 +62,7 @@ class Target:
         if self.planned["alone"] or self.planned["values"] or self.short in WORD.findall(split(source)[1]):
             return True
         tracers = (self.pair.old, self.pair.new)
-        one, other = (function_named(self._scope(tracer), self.name) for tracer in tracers)
+        one, other = (function_named(self.scope(tracer), self.name) for tracer in tracers)
         if not (one and other) or self.planned["header_changed"]:
             return True
         codes = one.__code__, other.__code__
@@ -111,23 +76,7 @@ class Target:
         return True
 
 
-def focus_words(planned: dict[str, Any], *, everywhere: bool = False) -> set[str]:
-    """The names on the changed lines, which are often those of the options that matter."""
-    whole = (node for top in _parse(planned["source"]["old"]) for node in ast.walk(top))
-    nodes = whole if everywhere else _changed_nodes(planned)
-    names = (getattr(node, "id", None) or getattr(node, "attr", None) for node in nodes)
-    return {name.lstrip("_") for name in names if name} - {"self", ""}
-
-
-def _changed_nodes(planned: dict[str, Any]) -> Iterator[ast.AST]:
-    for side, pieces in planned["source"].items():
-        lines = set(planned["lines"][side])
-        yield from (
-            node for top in _parse(pieces) for node in ast.walk(top) if getattr(node, "lineno", 0) in lines
-        )
-
-
-def _parse(pieces: list[tuple[int, str]]) -> list[ast.AST]:
+def parse_pieces(pieces: list[tuple[int, str]]) -> list[ast.AST]:
     """Definitions from their text and first line, without the cost of the whole file."""
     nodes: list[ast.AST] = []
     for first, text in pieces:
@@ -139,8 +88,3 @@ def _parse(pieces: list[tuple[int, str]]) -> list[ast.AST]:
                     del node.body[0]
                 nodes.append(node)
     return nodes
-
-
-def _add(names: list[str], name: object) -> None:
-    if isinstance(name, str) and name not in names and name[:1] != "_":
-        names.append(name)

@@ -1,6 +1,7 @@
 """Counts the work that judged code does, and follows its path through the functions of interest."""
 
 import dis
+import functools
 import re
 import sys
 from collections.abc import Callable
@@ -17,10 +18,20 @@ IMPORT_STEPS = 5_000_000
 PLATFORM = re.compile(
     r"\bC (unsigned )?(int|long|s?size_t)|index-sized|maxsize|too (long|large|many digits)$"
 )
+RAISE = dis.opmap["RAISE_VARARGS"]
 BACKWARD = {code for name, code in dis.opmap.items() if "BACKWARD" in name}
 
 FOREIGN, IMPORT, FLAT, LOOPING, WATCHED = range(5)
-Trace = Callable[[FrameType, str, Any], Any]
+
+
+def origin_of(error: BaseException) -> tuple[CodeType | None, bool]:
+    """The code in which it arose, and whether by a `raise` there."""
+    trace = error.__traceback__
+    while trace and trace.tb_next:
+        trace = trace.tb_next
+    if not trace:
+        return None, False
+    return trace.tb_frame.f_code, trace.tb_frame.f_code.co_code[trace.tb_lasti] == RAISE
 
 
 def platform_limit(error: BaseException) -> str:
@@ -31,11 +42,15 @@ def platform_limit(error: BaseException) -> str:
     said = (
         error.args[0] if isinstance(error, OverflowError | ValueError | IndexError) and error.args else None
     )
-    return "it overflows a 32-bit platform" if isinstance(said, str) and PLATFORM.search(said) else ""
+    # A program's own "name is too long" is behaviour.
+    overflows = isinstance(said, str) and PLATFORM.search(said) and not origin_of(error)[1]
+    return "it overflows a 32-bit platform" if overflows else ""
 
 
 class Tracer:
     """`watched` gives spans of lines by path. In them, each step from line to line is recorded."""
+
+    active: "Tracer | None" = None
 
     def __init__(self, version: Version, watched: dict[str, list[tuple[int, int]]]) -> None:
         self.version = version
@@ -45,82 +60,68 @@ class Tracer:
         self.arcs: dict[tuple[str, int, int], int] = {}
         self.on_enter: Callable[[FrameType, bool], None] | None = None
         self.on_line: Callable[[FrameType], None] | None = None
-        self._kinds: dict[int, int] = {}
+        self.kinds: dict[int, int] = {}
         self._alive: list[CodeType] = []  # so that no id above is used again
+        self._last_lines: dict[int, int] = {}
+        self._before_imports: list[int] = []
 
     def start(self, most: int) -> None:
-        self.steps, self.most, self.arcs = 0, most, {}
-        sys.settrace(self._call)
+        self.steps, self.most, self.arcs, self._before_imports = 0, most, {}, []
+        Tracer.active = self
+        _hooks().start(self)
 
     def stop(self) -> None:
-        sys.settrace(None)
+        Tracer.active = None
+        _hooks().stop()
 
-    def _classify(self, code: CodeType) -> int:
-        if code.co_filename == PROGRAM:
-            return LOOPING
+    def classify(self, code: CodeType) -> int:
+        file = code.co_filename
         if code.co_name == "_find_and_load":
             kind = IMPORT
-        elif any(
-            first <= code.co_firstlineno <= last for first, last in self.watched.get(code.co_filename, ())
-        ):
+        elif any(first <= code.co_firstlineno <= last for first, last in self.watched.get(file, ())):
             kind = WATCHED if code.co_flags & 1 else FLAT  # a function, not a module or a class body
-        elif not self.version.owns(code.co_filename):
-            kind = FLAT if code.co_filename == "<string>" else FOREIGN
+        elif file != PROGRAM and not self.version.owns(file):
+            kind = FLAT if file == "<string>" else FOREIGN
         else:
             kind = LOOPING if code.co_exceptiontable or BACKWARD & set(code.co_code[::2]) else FLAT
-        self._kinds[id(code)] = kind
-        self._alive.append(code)
+        if file != PROGRAM:  # which is run once
+            self.kinds[id(code)] = kind
+            self._alive.append(code)
         return kind
 
-    def _call(self, frame: FrameType, event: str, arg: Any) -> Trace | None:
-        self.steps += 1
+    def count(self, steps: int) -> None:
+        self.steps += steps
         if self.steps > self.most:
             world.stop(ENDLESS)
-        kind = self._kinds.get(id(frame.f_code))
-        if kind == FOREIGN:
-            return None
-        if kind is None:
-            kind = self._classify(frame.f_code)
-        if self.on_enter and kind >= FLAT:
+
+    def enter(self, frame: FrameType, kind: int) -> None:
+        code = frame.f_code
+        if kind == IMPORT:  # a first import is charged to nobody, or the first input would seem to loop
+            self._before_imports.append(self.steps)
+            self.steps = min(self.steps, -IMPORT_STEPS)
+        elif self.on_enter:
             self.on_enter(frame, kind == WATCHED)
-        if kind == LOOPING:
-            return self._count
         if kind == WATCHED:
-            return self._follow(frame)
-        return self._excuse() if kind == IMPORT else None
+            self._last_lines[id(code)] = code.co_firstlineno
+            self.arcs[code.co_filename, 0, code.co_firstlineno] = 1
 
-    def _count(self, frame: FrameType, event: str, arg: Any) -> Trace:
+    def imported(self) -> None:
+        if self._before_imports:
+            self.steps = self._before_imports.pop()
+
+    def line(self, frame: FrameType, code: CodeType, number: int) -> None:
         self.steps += 1
         if self.steps > self.most:
             world.stop(ENDLESS)
-        if event == "exception":
-            world.limit = world.limit or platform_limit(arg[1])
-        return self._count
+        arc = (code.co_filename, self._last_lines.get(id(code), 0), number)
+        self.arcs[arc] = self.arcs.get(arc, 0) + 1
+        self._last_lines[id(code)] = number
+        if self.on_line:
+            self.on_line(frame)
 
-    def _follow(self, entered: FrameType) -> Trace:
-        file, last, arcs = entered.f_code.co_filename, entered.f_code.co_firstlineno, self.arcs
-        arcs[file, 0, last] = 1
 
-        def follow(frame: FrameType, event: str, arg: Any) -> Trace:
-            nonlocal last
-            self._count(frame, event, arg)
-            if event == "line":
-                arc = (file, last, frame.f_lineno)
-                arcs[arc] = arcs.get(arc, 0) + 1
-                last = arc[2]
-                if self.on_line:
-                    self.on_line(frame)
-            return follow
+@functools.cache
+def _hooks() -> Any:
+    from . import hooks
 
-        return follow
-
-    def _excuse(self) -> Trace:
-        """A first import is charged to nobody, or the first input would seem to loop."""
-        before, self.steps = self.steps, min(self.steps, -IMPORT_STEPS)
-
-        def restore(frame: FrameType, event: str, arg: Any) -> Trace:
-            if event == "return":
-                self.steps = before
-            return restore
-
-        return restore
+    return hooks.Monitoring() if hasattr(sys, "monitoring") else hooks.Settrace()

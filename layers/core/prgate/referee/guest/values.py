@@ -23,6 +23,7 @@ FUNCTIONS = (
         "lambda *args: None",
         "lambda *args: True",
     ),
+    *("lambda x, y=0: (x, y)", "lambda x, *, y=0: x", "lambda x, **options: x"),
     *("lambda *args: 1 / 0", "lambda x: {}[x]", "str", "len", "int", "bool", "list", "sum", "abs", "max"),
 )
 ODDITIES = (
@@ -40,7 +41,15 @@ ODDITIES = (
     *("SimpleNamespace(a=1)", "date(2020, 2, 29)", "timedelta(1)", "ValueError", "1j"),
 )
 READY_MADE = {
-    "Decimal": ("Decimal('0')", "Decimal('1.5')", "Decimal('2.675')", "Decimal('-0.01')", "Decimal('100')"),
+    "Decimal": (
+        "Decimal('0')",
+        "Decimal('1.5')",
+        "Decimal('2.675')",
+        "Decimal('-0.01')",
+        "Decimal('100')",
+        "Decimal('12345678901234567.891')",
+        "Decimal('NaN')",
+    ),
     "Fraction": ("Fraction(0)", "Fraction(1, 3)", "Fraction(-7, 2)"),
     "UUID": ("UUID(int=0)", "UUID(int=1234567)"),
     "Path": ("Path('a')", "Path('a/b.txt')", "Path('a.tar.gz')", "Path('.a')"),
@@ -62,6 +71,7 @@ CONVENTIONS: list[tuple[str, Any]] = [
         int,
     ),
     (r"s|text|string|name|word|line|sep\w*|prefix|suffix|path|url|fmt|format|pattern|\w+_(name|str)", str),
+    (r"fp|fh|stream|(in|out)?_?file(_?obj)?", typing.TextIO),
     (r"d|dct|mapping|config|options|params|headers|\w*dict\w*", dict),
     (r"[xyab]|value|amount|price|total|rate|number|percent\w*|score", float),
     (r"it|seq\w*|coll\w*|iter\w*|array|lst|\w+[^s]s", abc.Iterable),
@@ -70,6 +80,7 @@ CONVENTIONS: list[tuple[str, Any]] = [
 USES: list[tuple[str, Any]] = [
     (r"\b@\.(r?split|[lr]?strip|lower|upper|replace|startswith|endswith|encode|partition|format)\(", str),
     (r"\b@\.(items|keys|values|get|setdefault|update)\(|\b@\[['\"]", dict),
+    (r"\b@\.(read|readline|write|seek|tell)\(", typing.TextIO),
     (r"(?<![.\w])@\(", abc.Callable),
     (
         r"\bin @\b|\b(len|sum|sorted|list|iter|enumerate|zip|set|tuple)\(@[,)]|\b@(\[|\.append|\.pop)",
@@ -92,6 +103,7 @@ class Values:
         self.passed: dict[str, list[str]] = {}  # by parameter; "" holds them all
         self.keys: list[str] = []  # that the code looks up in dicts
         self.attributes: list[str] = []  # that it reads from its arguments
+        self.kinds: list[type] = []  # that its changed lines test for
 
     def remember(self, parameter: str, text: str) -> None:
         for name in {parameter, ""}:
@@ -113,6 +125,8 @@ class Values:
         roll = self.dice.random()
         if roll < 0.15 and self.passed:
             return self.dice.choice(self.passed[""])
+        if roll > 0.8 and self.kinds and depth < 3:
+            return self.of(self.dice.choice(self.kinds), depth + 1)
         if roll < 0.4:
             return self.dice.choice(FUNCTIONS if roll < 0.19 else ODDITIES)
         return self.of(self._guess(depth), depth)
@@ -206,7 +220,9 @@ class Values:
             ("timezone.utc", *(f"timezone(timedelta(hours={hours}))" for hours in (-12, -5, 5.5, 14)))
         )
         if kind is datetime.timedelta:
-            units = self.dice.sample(("days", "hours", "seconds", "microseconds"), choose((1, 1, 2)))
+            units = self.dice.sample(
+                ("days", "hours", "seconds", "milliseconds", "microseconds"), choose((1, 1, 2))
+            )
             return (
                 "timedelta("
                 + ", ".join(f"{unit}={spell_number(self.literals.integer())}" for unit in units)
@@ -274,11 +290,11 @@ class Values:
 
 @functools.lru_cache(maxsize=512)
 def _likely_types(parameter: Parameter) -> list[Any]:
-    likely = [
-        kind for pattern, kind in USES if re.search(pattern.replace("@", parameter.name), parameter.usage)
-    ]
+    # With one name for every parameter, each pattern is compiled once.
+    usage = re.sub(rf"\b{parameter.name}\b", "__it__", parameter.usage) if parameter.usage else ""
+    likely = [kind for pattern, kind in USES if re.search(pattern.replace("@", "__it__"), usage)]
     likely += [kind for pattern, kind in CONVENTIONS if re.fullmatch(pattern, parameter.name)][:1]
-    if re.search(rf"\b{parameter.name}(\.\w+\b(?!\()|\[['\"])", parameter.usage):
+    if re.search(r"\b__it__(\.\w+\b(?!\()|\[['\"])", usage):
         likely += [Record] * 2
     if parameter.default is not EMPTY and parameter.default is not None:
         is_function = callable(parameter.default) and not isinstance(parameter.default, enum.Enum)

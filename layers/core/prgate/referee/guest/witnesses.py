@@ -12,7 +12,8 @@ from .snapshots import CUT, MAX_ITEMS, Step
 from .tracing import Tracer
 from .world import world
 
-NARROW = re.compile(r"\b(2147483647|2147483648|4294967295)\b")  # sys.maxsize and its kin on 32 bits
+# What no ordinary interpreter would print: sys.maxsize and its kin on 32 bits, and this platform's name.
+NARROW = re.compile(r"\b(2147483647|2147483648|4294967295)\b|wasm32|\bwasi\b")
 
 
 class Pair:

@@ -1,0 +1,77 @@
+"""Differences that corner cases alone would miss."""
+
+import pytest
+
+pytestmark = pytest.mark.slow
+
+
+def test_a_limit_that_the_code_raises_itself_is_behaviour(witnesses):
+    source = """
+def pack(size: int):
+    if size > 70:
+        raise OverflowError("size is too large")
+    return size
+"""
+    assert witnesses(source, ("> 70", ">= 70"))["pack"].call == "pack(70)"
+
+
+def test_one_changed_entry_of_a_long_table_is_found(witnesses):
+    entries = "".join(f"    'code-{number:04}': {number},\n" for number in range(600))
+    source = f"RATES = {{\n{entries}}}\ndef rate(code: str):\n    return RATES.get(code)\n"
+    assert witnesses(source, (": 471,", ": 0,"))["rate"].call == "rate('code-0471')"
+
+
+def test_an_exception_with_another_base_is_caught_elsewhere(witnesses):
+    found = witnesses("class SoldOut(KeyError):\n    pass\n", ("KeyError", "ValueError"))
+    assert found["SoldOut"].call.startswith("issubclass(SoldOut, ")
+
+
+def test_private_state_counts_when_the_objects_text_shows_it(witnesses):
+    source = """
+class Note:
+    def __init__(self, words: str):
+        self._words = words
+    def __str__(self):
+        return self._words
+def sign(name: str):
+    return Note("Yours, " + name)
+"""
+    assert "Yours" in witnesses(source, ("Yours", "Best"))["sign"].before
+
+
+def test_a_class_that_names_itself_is_tried_through_a_subclass(witnesses):
+    source = """
+class Box:
+    def copy(self):
+        return type(self)()
+"""
+    witness = witnesses(source, ("type(self)()", "Box()"))["Box.copy"]
+    assert "(Box):" in f"{witness.setup}\n{witness.call}"
+
+
+def test_a_class_that_a_changed_line_tests_for_is_passed(witnesses):
+    source = """
+class Coupon:
+    pass
+def worth(thing):
+    return 5 if isinstance(thing, (Coupon, int)) else 0
+"""
+    assert "Coupon()" in witnesses(source, ("(Coupon, int)", "int"))["worth"].call
+
+
+def test_a_parameter_that_is_read_from_gets_a_stream(witnesses):
+    source = "def heading(source):\n    return source.readline().strip()\n"
+    assert "StringIO(" in witnesses(source, (".strip()", ".upper()"))["heading"].call
+
+
+def test_a_test_on_the_same_topic_reaches_what_it_never_names(witnesses):
+    files = {
+        "shop/__init__.py": "from shop import tariffs\ndef quote(text):\n    return getattr(tariffs, text[:4])(text)\n",
+        "shop/tariffs.py": """
+import zlib
+def duty(text):
+    return zlib.crc32(text.encode()) == 862087993 and "free"
+""",
+        "tests/test_tariffs.py": "import shop\ndef test_it():\n    assert shop.quote('duty on ' + 'tea'[::-1])\n",
+    }
+    assert "duty" in witnesses(files, ("free", "due"))
