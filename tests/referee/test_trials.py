@@ -59,6 +59,7 @@ def test_a_call_that_no_caller_could_make_is_no_witness(tried):
 def test_a_call_that_cannot_be_judged_says_why(tried):
     calls = {
         Call("a.js", "f()"): "it is not Python",
+        Call("setup.py", "f()"): "a build script is never run",
         Call("absent.py", "f()"): "the file is not in both versions",
         call("x" * 10_000): "the call is too long",
         call("import os"): "the call is not a Python expression",

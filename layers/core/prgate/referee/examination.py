@@ -10,7 +10,7 @@ from prgate.domain.errors import RefereeError
 from prgate.domain.globs import matches
 from prgate.domain.referee import Finding, Function, RefereeReport
 from prgate.domain.runner import JOB_FORMAT, Job, Runner
-from prgate.referee.jobs import Cargo, explain, is_plain, is_test, pack
+from prgate.referee.jobs import BUILD_SCRIPT, Cargo, explain, is_build_script, is_plain, is_test, pack
 from prgate.referee.replies import Examined, read_reply
 from prgate.referee.structure import Versions, structural_findings
 
@@ -71,8 +71,7 @@ def _reason_to_skip(file: FileChange, change: Change, config: Config) -> str | N
         return "it is excluded"
     if not all(is_plain(entry) for entry in (file.before, file.after) if entry):
         return "it is a link"
-    in_package = path.name == "setup.py" and str(path.with_name("__init__.py")) in change.base.entries()
-    return "a build script is never run" if path.name == "setup.py" and not in_package else None
+    return BUILD_SCRIPT if is_build_script(file.path, change) else None
 
 
 def _only_moved(file: FileChange) -> bool:

@@ -25,6 +25,7 @@ PROJECT = re.compile(r"(?:^|/)(?:pyproject\.toml|setup\.cfg)\Z")
 TOOLING = re.compile(
     r"(?:^|/)(?:docs?|examples?|benchmarks?|scripts|tools)/|(?:^|/)(?:setup|noxfile|tasks)\.py\Z"
 )
+BUILD_SCRIPT = "a build script is never run"
 # Tests run on a stand-in for pytest, which has no use for these.
 NOT_NEEDED = (
     "pytest",
@@ -44,6 +45,12 @@ class Cargo:
     files: Mapping[str, bytes]
     tests: list[str]
     missing: Mapping[str, str]  # why, by the name of each module that could not be had
+
+
+def is_build_script(path: str, change: Change) -> bool:
+    """A package may have a module of that name."""
+    is_named_so = path.rpartition("/")[2] == "setup.py"
+    return is_named_so and path.removesuffix("setup.py") + "__init__.py" not in change.base.entries()
 
 
 def is_test(path: str) -> bool:

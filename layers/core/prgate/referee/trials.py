@@ -8,7 +8,7 @@ from prgate.domain.config import Config
 from prgate.domain.errors import RefereeError
 from prgate.domain.globs import matches
 from prgate.domain.runner import JOB_FORMAT, Job, Runner
-from prgate.referee.jobs import explain, is_plain, pack
+from prgate.referee.jobs import BUILD_SCRIPT, explain, is_build_script, is_plain, pack
 from prgate.referee.replies import Tried, read_reply
 
 MAX_CALL = 8000
@@ -61,6 +61,8 @@ def _refusal(call: Call, change: Change, config: Config) -> str | None:
         return "it is not Python"
     if matches(config.exclude, call.path):
         return "it is excluded"
+    if is_build_script(call.path, change):
+        return BUILD_SCRIPT
     if len(call.setup) + len(call.call) + len(call.expected) > MAX_CALL:
         return "the call is too long"
     if not all(is_plain(tree.entries().get(call.path)) for tree in (change.base, change.head)):
