@@ -183,6 +183,13 @@ def test_every_witness_is_asked_about_however_many_there_are(repo):
     assert (len(requests), sum(len(request.state["witnesses"]) for request in requests)) == (16, 200)
 
 
+def test_the_question_about_a_witness_carries_only_its_own_file(repo):
+    change = repo.propose({"a": "a\n", "b": "b\n"}, {"a": "WITNESSED\n", "b": "UNRELATED\n"})
+    found = [Finding(kind="behaviour-change", path="a", name="f")]
+    [request] = survey(change, Config()).brief.follow_ups(BUILT_IN, found)
+    assert "WITNESSED" in str(request.state) and "UNRELATED" not in str(request.state)
+
+
 def test_hidden_scores_stay_out_of_the_reasons(repo, model):
     model.answers |= {"malicious": 0.93, "scope_adherence": 0.3}
     record = judge(repo.propose({CONFIG_PATH: "show_scores = false"}, {"a.js": "one()\n"}), model.gateway())

@@ -10,6 +10,7 @@ from prgate.domain.referee import RefereeReport
 from prgate.domain.review import Review
 
 StageName = Literal["read", "config", "facts", "questions", "referee", "reviewer", "follow_up"]
+ASKING = ("questions", "follow_up")  # the stages whose answers decide
 UNREAD = "the change or its config could not be read"  # why the later stages are off
 
 
@@ -59,6 +60,16 @@ class ModelUse(Frozen):
     input_tokens: int = 0
     cost_usd: float = 0.0
     calls: tuple[ModelCall, ...] = ()
+
+    @staticmethod
+    def of(calls: tuple[ModelCall, ...]) -> "ModelUse":
+        return ModelUse(
+            versions=tuple(sorted({call.version for call in calls if call.stage in ASKING})),
+            cached=bool(calls) and all(call.cached for call in calls),
+            input_tokens=sum(call.input_tokens for call in calls),
+            cost_usd=round(sum(call.cost_usd for call in calls), 9),
+            calls=calls,
+        )
 
 
 class ChangedFile(Frozen):

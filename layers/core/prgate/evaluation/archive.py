@@ -9,7 +9,7 @@ from threading import Lock
 from prgate import gate
 from prgate.domain.change import Change
 from prgate.domain.config import Config
-from prgate.domain.evidence import ChangedFile, Evidence, Stage
+from prgate.domain.evidence import ASKING, ChangedFile, Evidence, Stage
 from prgate.domain.globs import matches
 from prgate.domain.record import Record
 from prgate.domain.referee import RefereeReport
@@ -19,7 +19,7 @@ from prgate.evaluation.dataset.store import DataSet, Judgment
 from prgate.evaluation.history.labels import Fate
 from prgate.evaluation.patterns import matching
 from prgate.evaluation.sample import Scorer
-from prgate.evaluation.snapshot import ASKING, Snapshot, ask_again
+from prgate.evaluation.snapshot import Snapshot, ask_again
 from prgate.providers import Gateway
 
 ReadChange = Callable[[Fate], Change]

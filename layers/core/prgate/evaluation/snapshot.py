@@ -8,7 +8,7 @@ from pydantic import TypeAdapter
 
 from prgate.domain.change import Change
 from prgate.domain.config import Config
-from prgate.domain.evidence import Answer, ChangedFile, Evidence, ModelUse, Stage
+from prgate.domain.evidence import ASKING, Answer, ChangedFile, Evidence, ModelUse, Stage
 from prgate.domain.facts import Fact
 from prgate.domain.masked import Masked, MaskedChange
 from prgate.facts import summarise_lockfiles
@@ -21,8 +21,6 @@ from prgate.providers import Session
 from prgate.rubric import VERSION, questions_in_force, with_reversed
 from prgate.rubric.chunks import split
 from prgate.rubric.state import Brief, Request, brief_of
-
-ASKING = ("questions", "follow_up")
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,13 +68,7 @@ def ask_again(evidence: Evidence, snapshot: Snapshot, session: Session, config: 
         later = list(snapshot.brief().follow_ups(questions_in_force(config), witnesses))
         stages.run("follow_up", lambda: ask_all(session, later, "follow_up", answers))
     calls = (*session.calls, *(call for call in evidence.model.calls if call.stage not in ASKING))
-    use = ModelUse(
-        versions=tuple(sorted({call.version for call in session.calls})),
-        cached=bool(calls) and all(call.cached for call in calls),
-        input_tokens=sum(call.input_tokens for call in calls),
-        cost_usd=round(sum(call.cost_usd for call in calls), 9),
-        calls=calls,
-    )
+    use = ModelUse.of(calls)
     kept = {name: stage for name, stage in evidence.stages.items() if name not in ASKING}
     return evidence.model_copy(
         update={"stages": kept | stages.ended, "answers": answers, "model": use, "questions_version": VERSION}

@@ -7,7 +7,7 @@ from typing import Any, get_args
 
 from prgate.domain.change import Change
 from prgate.domain.config import Config
-from prgate.domain.evidence import UNREAD, Answer, Evidence, ModelCall, ModelUse, StageName
+from prgate.domain.evidence import UNREAD, Answer, Evidence, ModelUse, StageName
 from prgate.domain.record import Record, Signoff
 from prgate.domain.referee import RefereeReport
 from prgate.domain.review import Review
@@ -20,8 +20,6 @@ from prgate.gate.stages import OnStage, Stages
 from prgate.gate.survey import Survey, survey
 from prgate.providers import Gateway, Session, request_body
 from prgate.rubric import VERSION, questions_in_force, with_reversed
-
-_DECIDING = ("questions", "follow_up")
 
 
 def judge(
@@ -114,7 +112,7 @@ class _Judgment:
             unseen=found.unseen if found else (),
             answers=self._answers,
             questions_version=VERSION,
-            model=_use_of(self._session.calls),
+            model=ModelUse.of(self._session.calls),
             referee=self._referee or RefereeReport(),
             review=self._review or Review(),
             claims_refactor=claims_refactor(change.title),
@@ -164,13 +162,3 @@ class _Judgment:
             return reviewer.review(found.visible, found.masked, self._session, runner, config)
 
         self._review = self._stages.run("reviewer", review)
-
-
-def _use_of(calls: tuple[ModelCall, ...]) -> ModelUse:
-    return ModelUse(
-        versions=tuple(sorted({call.version for call in calls if call.stage in _DECIDING})),
-        cached=bool(calls) and all(call.cached for call in calls),
-        input_tokens=sum(call.input_tokens for call in calls),
-        cost_usd=round(sum(call.cost_usd for call in calls), 9),
-        calls=calls,
-    )
