@@ -1,5 +1,7 @@
 """Differences that corner cases alone would miss."""
 
+import zlib
+
 import pytest
 
 pytestmark = pytest.mark.slow
@@ -66,12 +68,34 @@ def test_a_parameter_that_is_read_from_gets_a_stream(witnesses):
 
 def test_a_test_on_the_same_topic_reaches_what_it_never_names(witnesses):
     files = {
-        "shop/__init__.py": "from shop import tariffs\ndef quote(text):\n    return getattr(tariffs, text[:4])(text)\n",
-        "shop/tariffs.py": """
+        "shop/__init__.py": """
+from shop import tariffs
+def quote(text):
+    return getattr(tariffs, text[:4])(text)
+""",
+        "shop/tariffs.py": f"""
 import zlib
 def duty(text):
-    return zlib.crc32(text.encode()) == 862087993 and "free"
+    return zlib.crc32(text.encode()) == {zlib.crc32(b"duty on aet")} and "free"
 """,
-        "tests/test_tariffs.py": "import shop\ndef test_it():\n    assert shop.quote('duty on ' + 'tea'[::-1])\n",
+        "tests/test_tariffs.py": "import shop\ndef test_it():\n    shop.quote('duty on ' + 'tea'[::-1])\n",
     }
     assert "duty" in witnesses(files, ("free", "due"))
+
+
+def test_among_many_tests_those_are_run_that_use_what_a_changed_variable_is_passed_as(witnesses):
+    source = f"""
+import zlib
+def send(text, hook=None):
+    text = text.strip()
+    if hook and zlib.crc32(hook.__name__.encode()) == {zlib.crc32(b"keep_envelope")}:
+        return hook(envelope=text)
+"""
+    tests = "from shop import send\n" + "".join(f"def test_{n}():\n    send('{n}')\n" for n in range(200))
+    tests += """
+def test_last():
+    def keep_envelope(**given):
+        return given
+    send(" a", keep_envelope)
+"""
+    assert "send" in witnesses({"shop.py": source, "test_shop.py": tests}, ("strip", "lower"))

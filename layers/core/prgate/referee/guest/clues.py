@@ -83,14 +83,24 @@ def focus_words(planned: dict[str, Any], *, everywhere: bool = False) -> set[str
 def topics(planned: dict[str, Any]) -> dict[str, float]:
     """Pieces of text, with weights, by which to know a test that reaches the target without naming it."""
     stem = planned["module"].rpartition(".")[2]
-    found = {
-        part.removesuffix("s"): 2.0 for part in map(str.lower, PART.findall(f"{stem} {planned['name']}"))
-    }
+    names = " ".join([stem, planned["name"], *_downstream_names(planned)])
+    found = {part.removesuffix("s"): 2.0 for part in map(str.lower, PART.findall(names))}
     changed = [*_changed_nodes(planned), *_value_nodes(planned)]
     for nodes, weight in ((_all_nodes(planned), 0.5), (changed, 2.0)):
         texts = [node.value for node in nodes if isinstance(node, ast.Constant) and type(node.value) is str]
         found |= {text.lower(): weight for text in texts[:30] if 0 < len(text.strip()) < 30}
     return found
+
+
+def _downstream_names(planned: dict[str, Any]) -> Iterator[str]:
+    """What a variable that the changed lines set is passed to, and as: the features in which they show."""
+    names = (node for node in _changed_nodes(planned) if isinstance(node, ast.Name))
+    assigned = {node.id for node in names if isinstance(node.ctx, ast.Store)}
+    for call in (node for node in _all_nodes(planned) if isinstance(node, ast.Call)):
+        given = [(getattr(call.func, "attr", None), argument) for argument in call.args]
+        for name, argument in [*given, *((word.arg, word.value) for word in call.keywords)]:
+            if name and getattr(argument, "id", None) in assigned:
+                yield name
 
 
 def _all_nodes(planned: dict[str, Any]) -> Iterator[ast.AST]:
