@@ -14,7 +14,7 @@ PIN := $(UV) pip compile --quiet --universal --generate-hashes --no-header --no-
 .PHONY: help demo test test-fast lint format live lock
 
 help: ## List the targets
-	@grep -hE '^[a-z0-9-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | expand -t 16
+	@grep -hE '^[a-z0-9-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | expand -t 20
 
 demo: $(DEV) ## Judge the sample changes, with no key and no account
 	@$(BIN)/prgate demo
