@@ -177,3 +177,29 @@ def test_tests_that_notice_less_are_a_finding(examined, weaker):
 )
 def test_tests_that_are_only_rewritten_or_cannot_run_here_are_no_finding(examined, rewritten):
     assert examined({"shop.py": GRADE, "test_shop.py": STRICT}, {"test_shop.py": rewritten}).findings == ()
+
+
+@pytest.mark.parametrize("module", ["termios", "numpy"])
+def test_a_late_import_that_only_the_sandbox_cannot_meet_is_no_difference(examined, module):
+    report = examined(
+        "def f(n: int):\n    return n\n", f"def f(n: int):\n    import {module}\n    return n\n"
+    )
+    assert report.findings == ()
+    assert reasons(report)["f"].startswith(f"it needs the module {module} in the new version")
+
+
+def test_a_late_import_of_the_repositorys_own_that_fails_is_a_difference(examined):
+    source = "def f():\n    from shop.{} import RATE\n    return RATE\n"
+    before = {"shop/__init__.py": source.format("rates"), "shop/rates.py": "RATE = 1\n"}
+    assert statuses(examined(before, before | {"shop/__init__.py": source.format("rate")})) == {
+        "f": "differs"
+    }
+
+
+def test_a_late_import_of_a_module_that_the_change_deletes_is_a_difference(repo, sandbox):
+    source = "def f():\n    from rates import RATE\n    return RATE + {}\n"
+    change = repo.propose(
+        {"shop.py": source.format(1), "rates.py": "RATE = 1\n"},
+        {"shop.py": source.format("+1"), "rates.py": None},
+    )
+    assert "No module named 'rates'" in examine(change, sandbox, Config()).witnesses[0].after

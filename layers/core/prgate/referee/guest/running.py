@@ -138,6 +138,8 @@ def _raised(error: BaseException, tracer: Tracer, source: str) -> Raised:
     code, by_raise = origin_of(error)
     assert code
     own = by_raise and tracer.version.owns(code.co_filename)
+    if isinstance(error, ModuleNotFoundError) and error.name and tracer.version.is_foreign(error.name):
+        world.limit = world.limit or f"it needs the module {error.name}"  # which its users have
     message = scrub(str(error))
     if (
         sys.platform == "wasi"

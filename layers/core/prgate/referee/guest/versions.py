@@ -122,6 +122,7 @@ class Version:
         # A native interpreter's own packages come before ours, which lack their C extensions.
         outside = [entry for entry in sys.path if not entry.startswith(job + "/")]
         self.path = [*((self.folder + root).rstrip("/") for root in roots), *outside, f"{job}/deps"]
+        self._homes = [f"{job}/{side}/{root}" for side in ("old", "new") for root in roots]
         self.modules: dict[str, ModuleType] = {}
         self.names: dict[str, Any] = dict(vars(builtins))  # all that a program may use without importing it
         self.known_names = 0
@@ -129,6 +130,10 @@ class Version:
 
     def owns(self, path: object) -> bool:
         return isinstance(path, str) and path.startswith(self.folder)
+
+    def is_foreign(self, module: str) -> bool:
+        """Whether neither version has its package."""
+        return machinery.PathFinder.find_spec(module.partition(".")[0], self._homes) is None
 
     def activate(self) -> None:
         if Version.active is self:
