@@ -203,3 +203,16 @@ def test_a_late_import_of_a_module_that_the_change_deletes_is_a_difference(repo,
         {"shop.py": source.format("+1"), "rates.py": None},
     )
     assert "No module named 'rates'" in examine(change, sandbox, Config()).witnesses[0].after
+
+
+def test_a_call_to_the_system_that_only_the_sandbox_refuses_is_no_difference(examined):
+    calls = [
+        "threading.Thread(target=int).start()",
+        "os.getuid()",
+        "signal.alarm(0)",
+        "subprocess.run('true')",
+    ]
+    source = "import os, signal, subprocess, threading\n"
+    source += "".join(f"def f{n}():\n    {{}}\n    return 1\n" for n in range(len(calls)))
+    report = examined(source.format(*["pass"] * len(calls)), source.format(*calls))
+    assert (report.findings, set(statuses(report).values())) == ((), {"not-run"})

@@ -4,6 +4,8 @@ import zlib
 
 import pytest
 
+from tests.fakes.sandbox import reasons
+
 pytestmark = pytest.mark.slow
 
 
@@ -99,3 +101,18 @@ def test_last():
     send(" a", keep_envelope)
 """
     assert "send" in witnesses({"shop.py": source, "test_shop.py": tests}, ("strip", "lower"))
+
+
+@pytest.mark.parametrize("module", ["ssl", "bz2", "lzma", "ctypes", "termios", "tty"])
+def test_a_standard_module_that_the_sandbox_lacks_stops_only_what_uses_it(examined, module):
+    source = (
+        "import {0}\ndef pure(n: int):\n    return n + {1}\ndef user(n: int):\n    return {0}.open(n + {1})\n"
+    )
+    said = reasons(examined(source.format(module, 1), source.format(module, 2)))
+    assert said == {"pure": None, "user": f"it needs {module}, which the sandbox lacks"}
+
+
+def test_a_public_value_that_is_removed_is_listed(examined):
+    before = "import os\nRATE = 1\n_OWN = 2\nclass Reply:\n    kind = 'json'\n    size = 1\n"
+    said = reasons(examined(before, "class Reply:\n    size = 1\n"))
+    assert said == {"RATE": "it was removed", "Reply.kind": "it was removed"}

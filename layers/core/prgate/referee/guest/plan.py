@@ -41,6 +41,8 @@ def plan(old: Sources, new: Sources, changed: list[list[str]]) -> dict[str, Any]
                 targets[path or old_path, name] = _target(old_path, path, was, now, lines)
             elif was and now:
                 values.append((old_path, path, was, now))
+            elif was and was.kind == "value" and not is_private(was.short):
+                skipped.append([path or old_path, name, "it was removed"])
         if before.loose != after.loose and before.text and after.text:
             skipped.append([path, "<module>", "statements outside any function are not compared"])
     renamed = {path: old_path for old_path, path in changed}

@@ -7,7 +7,7 @@ import re
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from types import CodeType, FunctionType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
 from .programs import split
@@ -21,6 +21,8 @@ NODE_STEPS = 3  # what it costs to look at one container or object
 PATIENT_STEPS = 1_000_000
 CHANGEABLE = (ast.List, ast.Dict, ast.Set, ast.Call, ast.ListComp, ast.DictComp)
 ERROR_NUMBER = re.compile(r"(?<=\[Errno )\d{1,3}(?=\])")
+LACKING = "it asks the system for what the sandbox lacks"
+PARTIAL_MODULES = ("os", "select", "signal", "socket", "time")  # WASI has only some of their names
 POSIX_NUMBERS = {errno.ENOENT: 2, errno.EEXIST: 17, errno.ENOTDIR: 20, errno.EISDIR: 21}  # WASI has its own
 WRONG_CALL = re.compile(r"unexpected keyword argument '(\w+)'|positional argument|keyword-only argument")
 
@@ -141,19 +143,24 @@ def _raised(error: BaseException, tracer: Tracer, source: str) -> Raised:
     if isinstance(error, ModuleNotFoundError) and error.name and tracer.version.is_foreign(error.name):
         world.limit = world.limit or f"it needs the module {error.name}"  # which its users have
     message = scrub(str(error))
-    if (
-        sys.platform == "wasi"
-        and (number := ERROR_NUMBER.search(message))
-        and not (own and isinstance(error, OSError))
-    ):
+    in_sandbox = sys.platform == "wasi"
+    if in_sandbox and _is_unsupported(error):
+        world.limit = world.limit or LACKING
+    if in_sandbox and (number := ERROR_NUMBER.search(message)) and not (own and isinstance(error, OSError)):
         if int(number[0]) not in POSIX_NUMBERS:
-            world.limit = world.limit or "it asks the system for what the sandbox lacks"
+            world.limit = world.limit or LACKING
         message = ERROR_NUMBER.sub(str(POSIX_NUMBERS.get(int(number[0]))), message)
     unfit = code.co_filename == PROGRAM and isinstance(error, NameError | AttributeError | ImportError)
     if isinstance(error, TypeError) and not own and (wrong := WRONG_CALL.search(message)):
         unfit = f"{wrong[1]}=" in source if wrong[1] else code.co_filename == PROGRAM
     kinds = tuple([kind.__name__ for kind in type(error).__mro__])
     return Raised(kinds[0] + (f": {message}" if message else ""), own, unfit, kinds)
+
+
+def _is_unsupported(error: BaseException) -> bool:
+    if isinstance(error, AttributeError):
+        return isinstance(error.obj, ModuleType) and error.obj.__name__ in PARTIAL_MODULES
+    return isinstance(error, RuntimeError) and error.args == ("can't start new thread",)
 
 
 def disagreement(old: Outcome, new: Outcome) -> tuple[str, list[Step]] | None:

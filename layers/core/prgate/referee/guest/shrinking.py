@@ -142,6 +142,8 @@ def _constants(program: Program) -> Iterator[list[Edit]]:
                 value[half:],
                 *(value[:at] + value[at + size :] for size, at in _cuts(len(value))),
             ]
+        elif type(value) is str and value not in ("", "a"):  # no shorter, but an odd mark would mislead
+            yield [(*program.span(node), "'a'")]
         for text in map(repr, simpler):
             if len(text) < len(program.text(node)) and not WORD.fullmatch(text):
                 yield [(*program.span(node), text)]

@@ -12,6 +12,7 @@ import marshal
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from traceback import walk_tb
 from types import CodeType, ModuleType
 from typing import Any, ClassVar
 
@@ -79,24 +80,35 @@ class _Inert:
         return (type("Absent", (Exception,), {}),)
 
 
-class _Substitutes:
-    """Finds what a checkout lacks: a generated `_version.py`, and absent modules that it insists on."""
+class _Absent:
+    """Finds the absent modules that a checkout insists on. It comes first, before a broken `ssl.py`."""
 
-    absent: ClassVar[set[str]] = set()
+    modules: ClassVar[set[str]] = set()
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> Any:
-        ours = Version.active and Version.active.owns(next(iter(path or ()), None))
-        if name.partition(".")[0] in self.absent or (ours and name.endswith(("._version", ".version"))):
+        if name.partition(".")[0] in self.modules:
             return machinery.ModuleSpec(name, self, is_package=True)  # type: ignore[arg-type]
         return None
 
     def create_module(self, spec: object) -> None: ...
 
     def exec_module(self, module: ModuleType) -> None:
-        if (top := module.__name__.partition(".")[0]) in self.absent:
-            vars(module)["__getattr__"] = _Inert(top).__getattr__
-        else:
-            vars(module).update(version="0", __version__="0", version_tuple=(0,), __version_tuple__=(0,))
+        vars(module)["__getattr__"] = _Inert(module.__name__.partition(".")[0]).__getattr__
+
+
+class _Generated:
+    """Finds the `_version.py` that a build would have written."""
+
+    def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> Any:
+        ours = Version.active and Version.active.owns(next(iter(path or ()), None))
+        if ours and name.endswith(("._version", ".version")):
+            return machinery.ModuleSpec(name, self, is_package=True)  # type: ignore[arg-type]
+        return None
+
+    def create_module(self, spec: object) -> None: ...
+
+    def exec_module(self, module: ModuleType) -> None:
+        vars(module).update(version="0", __version__="0", version_tuple=(0,), __version_tuple__=(0,))
 
 
 def install(job: str, bytecode: str) -> None:
@@ -109,7 +121,7 @@ def install(job: str, bytecode: str) -> None:
         return find(path)
 
     sys.path_hooks.insert(0, hook)
-    sys.meta_path.append(_Substitutes())
+    sys.meta_path[:] = [_Absent(), *sys.meta_path, _Generated()]
 
 
 class Version:
@@ -170,9 +182,11 @@ class Version:
                 except ModuleNotFoundError as error:
                     missing = (error.name or "").partition(".")[0]
                     missing = missing if missing in ABSENT.split() else missing.lstrip("_")
-                    if missing not in ABSENT.split() or missing in _Substitutes.absent:
+                    if missing not in ABSENT.split() or missing in _Absent.modules:
                         raise
-                    _Substitutes.absent.add(missing)
+                    # One that is built on it, as `tty` is on `termios`, goes with it.
+                    importers = {frame.f_globals.get("__name__") for frame, _ in walk_tb(error.__traceback__)}
+                    _Absent.modules |= {missing, *(name for name in ABSENT.split() if name in importers)}
                     self._forget(top)
 
     def _forget(self, package: str) -> None:
