@@ -117,8 +117,8 @@ def seconds(work: Callable[[], object]) -> float:
     return min(runs)
 
 
-def time_facts(change: Change) -> float:
-    return seconds(lambda: (find_facts(change), find_unseen(change)))
+def time_facts(change: Change, repeats: int = 1) -> float:
+    return seconds(lambda: [(find_facts(change), find_unseen(change)) for _ in range(repeats)]) / repeats
 
 
 def time_diffs() -> bool:
@@ -137,7 +137,8 @@ def time_diffs() -> bool:
     for shape in shapes:
         small, large = (change_of(shape(n // 2, "a"), shape(n // 2, "b")) for n in (LINES // 10, LINES))
         lines = sum(line[0] != " " for file in large.files for hunk in file.hunks for line in hunk.lines)
-        tenth, whole = time_facts(small), time_facts(large)
+        # Both take as long, or the short one alone would fit in a lucky moment.
+        tenth, whole = time_facts(small, 10), time_facts(large)
         masking = seconds(lambda change=large: mask_change(change))
         name = shape.__name__.replace("_", " ")
         print(

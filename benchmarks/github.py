@@ -22,7 +22,7 @@ COMMITS = 50
 CLONES = (
     "pallets/click",
     "BurntSushi/ripgrep",
-    "axios/axios",
+    "serilog/serilog",
     "google/gson",
     "lobsters/lobsters",
     "spf13/cobra",
