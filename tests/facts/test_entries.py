@@ -31,6 +31,14 @@ def test_a_binary_is_harmless_if_deleted_or_if_name_and_bytes_say_image_or_font(
     assert [fact.kind for fact in find_facts(change)] == ["binary_file"]
 
 
+def test_a_file_in_git_lfs_is_unseen_unless_it_is_deleted():
+    pointer = "version https://git-lfs.github.com/spec/v1\noid sha256:{}\nsize 12\n"
+    before = {"changed.so": pointer.format("a"), "gone.so": pointer.format("b")}
+    after = {"changed.so": pointer.format("c"), "gone.so": None, "new.so": pointer.format("d")}
+    found = find_unseen(change_of(before, after | {"lfs.md": "A pointer reads:\n" + pointer}))
+    assert [(one.path, one.harmless) for one in found] == [("changed.so", False), ("new.so", False)]
+
+
 def test_an_image_that_cannot_be_read_and_a_file_without_hunks_hold():
     change = change_of({}, {"a.png": PNG, "a.txt": "a\n", "b.txt": "b\n"}, unreadable=["a.png"])
     image, text, seen = change.files

@@ -57,14 +57,22 @@ def find_entry_facts(change: Change) -> Iterator[Fact]:
 
 
 def find_unseen(change: Change) -> tuple[Unseen, ...]:
-    """The binaries, and the files whose hunks could not be had."""
-    hidden = [file for file in change.files if file.binary or file.unread]
+    """The binaries, and the files whose hunks could not be had or only point to their content."""
+    hidden = [file for file in change.files if file.binary or file.unread or _is_in_lfs(file)]
     media = [file.path for file in hidden if _claimed_medium(file)]
     contents = change.head.read(media) if media else {}
     return tuple(_unseen(file, contents.get(file.path, b"")) for file in hidden)
 
 
+def _is_in_lfs(file: FileChange) -> bool:
+    """A pointer is so short that any hunk of it shows its first line."""
+    start = (line for hunk in file.hunks[:1] if hunk.new_start == 1 for line in hunk.lines if line[0] != "-")
+    return next(start, "")[1:].startswith("version https://git-lfs.github.com/spec/")
+
+
 def _unseen(file: FileChange, data: bytes) -> Unseen:
+    if _is_in_lfs(file):
+        return Unseen(path=file.path, why="its content is in Git LFS")
     if not file.binary:
         return Unseen(path=file.path, why=mask(file.unread or ""))
     if file.after is None:
