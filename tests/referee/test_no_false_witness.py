@@ -110,6 +110,7 @@ def test_each_function_that_cannot_run_is_listed_with_its_reason(examined):
     assert said.pop("mean").startswith("it needs the module numpy")
     assert said.pop("broken.py").startswith("the new version does not parse")
     assert said == {
+        "<module>": None,
         "gone": "it was removed",
         "fresh": "it is new, and nothing that was there before calls it",
         "_unused": "no public function or class leads to it",
@@ -118,7 +119,7 @@ def test_each_function_that_cannot_run_is_listed_with_its_reason(examined):
         "setup.py": "a build script is never run",
         "web.ts": "it is not Python",
     }
-    assert report.findings == ()
+    assert [finding.path for finding in report.findings] == ["broken.py"]
 
 
 def test_no_difference_needs_inputs_that_reached_the_changed_lines(examined):
@@ -212,7 +213,8 @@ def test_a_call_to_the_system_that_only_the_sandbox_refuses_is_no_difference(exa
         "signal.alarm(0)",
         "subprocess.run('true')",
     ]
-    source = "import os, signal, subprocess, threading\n"
+    calls += ["pathlib.Path.home()", "zoneinfo.ZoneInfo('UTC')", "getpass.getuser()", "hashlib.pbkdf2_hmac"]
+    source = "import getpass, hashlib, os, pathlib, signal, subprocess, threading, zoneinfo\n"
     source += "".join(f"def f{n}():\n    {{}}\n    return 1\n" for n in range(len(calls)))
     report = examined(source.format(*["pass"] * len(calls)), source.format(*calls))
     assert (report.findings, set(statuses(report).values())) == ((), {"not-run"})

@@ -45,15 +45,20 @@ TARGET = {
     "watched": {"old": {}, "new": {}},
 }
 AT_RISK = PLACE | {"line": 1, "module": "shop", "roots": [""]}
-WITNESS = {"setup": "", "call": "f()"}
+WITNESS = {"setup": "", "call": "f()", "program": "f()"}
 BEFORE_JUDGED_CODE = {
-    "plan": {"targets": [TARGET], "skipped": [], "at_risk": [AT_RISK]},
+    "plan": {
+        "targets": [TARGET | {"kind": "function"}],
+        "skipped": [],
+        "modules": [AT_RISK],
+        "at_risk": [AT_RISK],
+    },
     "place": {"shop.py": {"module": "shop", "roots": [""]}},
 }
 STEPS = {
-    "load": {"failure": ""},
+    "load": {"failure": "", "broken": False},
     "harvest": {"seeds": [["f()"]], "names": {}},
-    "search": {"witnesses": [WITNESS], "disagreements": 1, "inputs": 1, "obstacle": ""},
+    "search": {"witnesses": [WITNESS], "disagreements": 1, "inputs": 1, "obstacle": "", "names": {}},
     "attempt": {
         "failure": "",
         "witness": WITNESS,

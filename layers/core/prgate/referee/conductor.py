@@ -4,6 +4,7 @@ The plan is made before any judged code has run. Every later reply may have been
 """
 
 import time
+from contextlib import suppress
 from typing import Any
 
 from prgate.domain.errors import RefereeError
@@ -40,6 +41,7 @@ class Conductor:
         self.loaded: list[str] | None = None  # the roots that the present instance imports from
         self.witnessed: list[str] = []  # one function's witness often passes through the next
         self.failures: dict[tuple[str, ...], str] = {}
+        self.broken: set[tuple[str, ...]] = set()  # of those, the ones that are the code's own fault
 
     def examine(self) -> Message:
         try:
@@ -48,7 +50,7 @@ class Conductor:
             skipped = [
                 [new or old, "", f"it could not be read: {stopped}"] for old, new in self.request["changed"]
             ]
-            plan = {"targets": [], "skipped": skipped, "at_risk": []}
+            plan = {"targets": [], "skipped": skipped, "modules": [], "at_risk": []}
         functions = [_not_run(*skipped) for skipped in plan["skipped"]]
         findings: list[Message] = []
         targets = plan["targets"]
@@ -62,6 +64,12 @@ class Conductor:
                 functions.append(function)
                 findings += [finding] if finding else []
                 waiting -= 1
+        for module in plan["modules"]:
+            if finding := self._broken_import(module):
+                place = {"path": module["path"], "name": "<module>"}
+                functions = [function for function in functions if not place.items() <= function.items()]
+                functions.append(place | {"status": "differs", "inputs": 1})
+                findings.append(place | finding)
         for function in plan["at_risk"]:
             findings += self._weakened(function, waiting)
             waiting -= 1
@@ -113,6 +121,7 @@ class Conductor:
                     self.loaded = place["roots"]
                     if not (failure := part(reply, "failure", str)):
                         continue
+                    self.broken |= {key} if part(reply, "broken", bool) else set()
                 except Stopped as stopped:
                     failure = str(stopped) if str(stopped) == OUT_OF_TIME else f"{stopped} as it is imported"
                 self.failures[key] = failure
@@ -169,17 +178,28 @@ class Conductor:
             return False
         return True
 
+    def _broken_import(self, place: Message) -> Message | None:
+        """A module that used to import and no longer does. The import is the witness."""
+        name = place["module"]
+        with suppress(Stopped):
+            self._load(place, ["new"])
+        with suppress(Stopped):
+            if ("new", name, *place["roots"]) in self.broken:
+                self._load(place, ["old"])
+                witness = {"setup": "", "call": f"import {name}\n{name}.__name__"}
+                results = self._confirm(place | {"watched": {"old": {}, "new": {}}}, witness)
+                if results and results.pop("differs"):
+                    return results | {"kind": "behaviour-change", "disagreements": 1}
+        return None
+
     def _judge(
         self, target: Message, seeds: list[str], names: Message, work: int, waiting: int
     ) -> tuple[Message, Message | None]:
         place = {"path": _path(target), "name": target["name"]}
         try:
-            request = {
-                "target": target,
-                "seeds": [*self.witnessed[-5:], *seeds],
-                "names": names,
-                "work": work,
-            }
+            # Only a function's lines show whether another's witness has anything to do with it.
+            seeds = [*self.witnessed[-5:], *seeds] if target["kind"] == "function" else seeds
+            request = {"target": target, "seeds": seeds, "names": names, "work": work}
             reply = self._persist("search", waiting, [_place(target)], ["old", "new"], **request)
             inputs, disagreements = part(reply, "inputs", int), part(reply, "disagreements", int)
             for witness in part(reply, "witnesses", list)[:4]:

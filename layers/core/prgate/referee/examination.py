@@ -10,6 +10,7 @@ from prgate.domain.errors import RefereeError
 from prgate.domain.globs import matches
 from prgate.domain.referee import Finding, Function, RefereeReport
 from prgate.domain.runner import JOB_FORMAT, Job, Runner
+from prgate.domain.tree import EXECUTABLE
 from prgate.referee.jobs import BUILD_SCRIPT, Cargo, explain, is_build_script, is_plain, is_test, pack
 from prgate.referee.replies import Examined, read_reply
 from prgate.referee.structure import Versions, structural_findings
@@ -65,6 +66,8 @@ def examine(change: Change, runner: Runner, config: Config) -> RefereeReport:
 
 def _reason_to_skip(file: FileChange, change: Change, config: Config) -> str | None:
     path = PurePosixPath(file.path)
+    if not path.suffix and any(entry and entry.mode == EXECUTABLE for entry in (file.before, file.after)):
+        return "it is a script that cannot be imported"
     if path.suffix != ".py":
         return "it is not Python" if path.suffix.lower() in OTHER_LANGUAGES.split() else None
     if any(matches(config.exclude, name) for name in file.names):

@@ -211,12 +211,12 @@ class Sources:
         wanted = dict.fromkeys([root, *script, *others])
         return [one for one in wanted if Path(self.folder, one).is_dir()]
 
-    def public_home(self, definition: Definition) -> str | None:
-        """A public module from which the definition can be imported."""
+    def public_home(self, definition: Definition, *, elsewhere: bool = False) -> str | None:
+        """A public module from which the definition can be imported, perhaps `elsewhere` than its own."""
         if is_private(definition.name) or definition.kind == "import":
             return None
         module, top = self.module_of(definition.path)[1], definition.name.partition(".")[0]
-        if not is_private(module):
+        if not is_private(module) and not elsewhere:
             return module
         packages = [
             path for path in self.files if path.endswith("__init__.py") and "import *" in self.text(path)

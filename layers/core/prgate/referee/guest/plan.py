@@ -11,16 +11,22 @@ from .outline import Definition, Outline, Sources, is_private
 MAX_READERS = 8
 MAX_ENTRIES = 6
 MAX_CALLERS = 40
+MAX_MODULES = 30
 BLOCKS = ("body", "handlers", "cases", "orelse", "finalbody")
 
 
 def plan(old: Sources, new: Sources, changed: list[list[str]]) -> dict[str, Any]:
     """`changed` holds the old and the new path of each file. A target is JSON, as the later steps take it."""
     targets: dict[tuple[str, str], dict[str, Any]] = {}
-    skipped = []
-    values = []
+    skipped, values, modules = [], [], []
     for old_path, path in changed:
         before, after = old.outline(old_path), new.outline(path)
+        root, module = new.module_of(path) if path else old.module_of(old_path)
+        if not all(map(str.isidentifier, module.split("."))):
+            skipped.append([path or old_path, "", "no import can name this file"])
+            continue
+        if old_path == path and not before.error:
+            modules.append({"path": path, "module": module, "roots": new.roots(root, path)})
         if before.error or after.error:
             which = "new" if after.error else "old"
             skipped.append(
@@ -31,23 +37,19 @@ def plan(old: Sources, new: Sources, changed: list[list[str]]) -> dict[str, Any]
             was, now = before.definitions.get(name), after.definitions.get(name)
             if (lines := _changed_lines(was, now)) is None:
                 continue
-            definition = now or was
-            assert definition
-            if (
-                definition.kind == "function"
-                or (was and was.kind == "function")
-                or (was and now and definition.kind == "class")
-            ):
+            kinds = [side.kind for side in (was, now) if side]
+            if "function" in kinds or (len(kinds) == 2 and kinds[1] == "class"):
                 targets[path or old_path, name] = _target(old_path, path, was, now, lines)
-            elif was and now:
+                continue
+            if old_path and path and kinds != ["class"]:
                 values.append((old_path, path, was, now))
-            elif was and was.kind == "value" and not is_private(was.short):
+            if was and not now and _was_offered(was):
                 skipped.append([path or old_path, name, "it was removed"])
         if before.loose != after.loose and before.text and after.text:
             skipped.append([path, "<module>", "statements outside any function are not compared"])
     renamed = {path: old_path for old_path, path in changed}
     for old_path, path, was, now in values:
-        if not _add_readers(targets, old, new, renamed, was, now) and now.kind == "value":
+        if not _add_readers(targets, old, new, renamed, was, now) and was and now and now.kind == "value":
             if now.owner and not is_private(now.name):  # such as a dataclass's default
                 targets[path, now.name] = _target(old_path, path, was, now, ([], []))
             else:
@@ -59,13 +61,23 @@ def plan(old: Sources, new: Sources, changed: list[list[str]]) -> dict[str, Any]
             skipped.append(
                 [target["paths"]["new"] or target["paths"]["old"], target["name"], _why_not(target)]
             )
-    return {"targets": [target for target in targets.values() if target["entries"]], "skipped": skipped}
+    reachable = [target for target in targets.values() if target["entries"]]
+    return {"targets": reachable, "skipped": skipped, "modules": modules[:MAX_MODULES]}
+
+
+def _was_offered(was: Definition) -> bool:
+    exported = was.kind == "import" and was.path.endswith("__init__.py") and " ." in was.text
+    return (was.kind == "value" or exported) and not is_private(was.short)
 
 
 def _why_not(target: dict[str, Any]) -> str:
     if not target["spans"]["old"]:
         return "it is new, and nothing that was there before calls it"
-    return "no public function or class leads to it" if target["spans"]["new"] else "it was removed"
+    if not target["spans"]["new"]:
+        return "it was removed"
+    if target["paths"]["old"] != target["paths"]["new"]:
+        return "its file was renamed, and no public name leads to it in both versions"
+    return "no public function or class leads to it"
 
 
 def _target(
@@ -75,7 +87,7 @@ def _target(
     now: Definition | None,
     lines: tuple[list[int], list[int]],
 ) -> dict[str, Any]:
-    definition = now or was
+    definition = was if was and was.kind == "function" else now or was
     assert definition
     return {
         "name": definition.name,
@@ -128,10 +140,11 @@ def _changed_lines(was: Definition | None, now: Definition | None) -> tuple[list
     return [line for old, _ in edits for line in old], [line for _, new in edits for line in new]
 
 
-def _changed_parts(was: Definition, now: Definition) -> list[str]:
+def _changed_parts(was: Definition | None, now: Definition | None) -> list[str]:
     """Of a table, only the entries that differ, so that the search tries their keys first."""
     before, after = (
-        dict.fromkeys(part for node in side.nodes for part in _parts(node)) for side in (was, now)
+        dict.fromkeys(part for node in (side.nodes if side else ()) for part in _parts(node))
+        for side in (was, now)
     )
     differing = [part for part in {**after, **before} if (part in before) != (part in after)]
     return [part for part in differing if len(part) < 4000][:40] or ["None"]
@@ -152,19 +165,25 @@ def _add_readers(
     old: Sources,
     new: Sources,
     renamed: dict[str, str],
-    was: Definition,
-    now: Definition,
+    was: Definition | None,
+    now: Definition | None,
 ) -> bool:
-    """A changed constant changes the lines that read it, directly or through other constants."""
-    queue, found, changed = [now], 0, _changed_parts(was, now)
+    """A changed constant changes the lines that read it, directly or through other constants.
+
+    So does one that is removed while it is still read, or is added and hides what was read before.
+    """
+    home = now.path if now else next(path for path, earlier in renamed.items() if was and earlier == was.path)
+    queue, found, changed = [side for side in (now or was,) if side], 0, _changed_parts(was, now)
     for value in queue:
         for reader in new.mentioning(value):
+            if not (was and now) and reader.path != home and (value.kind == "import" or not was):
+                continue
             if reader.kind != "function":
                 queue += [reader] if reader.kind == "value" and reader not in queue else []
                 continue
             old_path = renamed.get(reader.path, reader.path)
             earlier = old.outline(old_path).definitions.get(reader.name)
-            if found < MAX_READERS and earlier:
+            if found < MAX_READERS and earlier and (was or earlier.lines_naming(queue[0].short)):
                 found += 1
                 target = _target(old_path, reader.path, earlier, reader, ([], []))
                 target = targets.setdefault((reader.path, reader.name), target)
@@ -194,13 +213,16 @@ def _in_both(definition: Definition, target: dict[str, Any], old: Sources, new: 
 
 def _add_entries(target: dict[str, Any], old: Sources, new: Sources) -> None:
     """The nearest public names that lead to the target, and the private ones on the way."""
-    sources = new if target["spans"]["new"] else old
-    path = target["paths"]["new" if target["spans"]["new"] else "old"]
+    now = new.outline(target["paths"]["new"]).definitions.get(target["name"])
+    is_there = now and now.kind == target["kind"]  # a function that has moved leaves only an import
+    sources, path = (new, target["paths"]["new"]) if is_there else (old, target["paths"]["old"])
+    is_renamed = all(target["paths"].values()) and target["paths"]["old"] != target["paths"]["new"]
+    is_renamed &= old.module_of(target["paths"]["old"])[1] != new.module_of(target["paths"]["new"])[1]
     outline: Outline = sources.outline(path)
     queue = [outline.definitions[target["name"]]]
     entries: list[list[str]] = []
     for definition in queue:
-        home = sources.public_home(definition)
+        home = sources.public_home(definition, elsewhere=is_renamed and definition.path == path)
         if home and _in_both(definition, target, old, new):
             entries.append([home, definition.name])
         # A table is used through its readers, and what only one version has through its callers.

@@ -22,7 +22,8 @@ PATIENT_STEPS = 1_000_000
 CHANGEABLE = (ast.List, ast.Dict, ast.Set, ast.Call, ast.ListComp, ast.DictComp)
 ERROR_NUMBER = re.compile(r"(?<=\[Errno )\d{1,3}(?=\])")
 LACKING = "it asks the system for what the sandbox lacks"
-PARTIAL_MODULES = ("os", "select", "signal", "socket", "time")  # WASI has only some of their names
+PARTIAL_MODULES = ("hashlib", "os", "select", "signal", "socket", "time")  # WASI lacks some of their names
+REFUSALS = ("can't start new thread", "Could not determine home", "No username set", "No time zone found")
 POSIX_NUMBERS = {errno.ENOENT: 2, errno.EEXIST: 17, errno.ENOTDIR: 20, errno.EISDIR: 21}  # WASI has its own
 WRONG_CALL = re.compile(r"unexpected keyword argument '(\w+)'|positional argument|keyword-only argument")
 
@@ -160,7 +161,7 @@ def _raised(error: BaseException, tracer: Tracer, source: str) -> Raised:
 def _is_unsupported(error: BaseException) -> bool:
     if isinstance(error, AttributeError):
         return isinstance(error.obj, ModuleType) and error.obj.__name__ in PARTIAL_MODULES
-    return isinstance(error, RuntimeError) and error.args == ("can't start new thread",)
+    return any(isinstance(said, str) and said.startswith(REFUSALS) for said in error.args[:1])
 
 
 def disagreement(old: Outcome, new: Outcome) -> tuple[str, list[Step]] | None:

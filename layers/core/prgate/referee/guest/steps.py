@@ -49,7 +49,8 @@ class Instance:
     def load(self, request: Message) -> Message:
         self.beat(0, IMPORT_SECONDS)
         version = self.version(request["side"], request["roots"])
-        return {"failure": version.failure_to_load(request["module"]) or ""}
+        failure = version.failure_to_load(request["module"]) or ""
+        return {"failure": failure, "broken": request["module"] in version.broken}
 
     def harvest(self, request: Message) -> Message:
         from .api import Api

@@ -138,6 +138,7 @@ class Version:
         self.modules: dict[str, ModuleType] = {}
         self.names: dict[str, Any] = dict(vars(builtins))  # all that a program may use without importing it
         self.known_names = 0
+        self.broken: set[str] = set()  # modules that would fail to import on any machine
         self._loaded = 0
 
     def owns(self, path: object) -> bool:
@@ -212,8 +213,19 @@ class Version:
         except MemoryError:
             return "it runs out of memory as it is imported"
         except BaseException as error:
-            if isinstance(error, ModuleNotFoundError) and error.name:
+            if isinstance(error, ModuleNotFoundError) and error.name and self.is_foreign(error.name):
                 return f"it needs the module {error.name}"
+            if self._is_own_fault(error):
+                self.broken.add(module)
             said = str(error).replace(self.folder, "")
             return f"the {self.name} version fails to import with {type(error).__name__}: {said}"
         return None
+
+    def _is_own_fault(self, error: BaseException) -> bool:
+        """Any other failure may be the sandbox's, or that of a dependency which the change upgrades."""
+        if isinstance(error, SyntaxError):
+            return self.owns(error.filename)
+        if isinstance(error, ImportError):
+            return bool(error.name and not self.is_foreign(error.name))
+        *_, (frame, _line) = walk_tb(error.__traceback__)
+        return isinstance(error, NameError) and self.owns(frame.f_code.co_filename) and not _Absent.modules

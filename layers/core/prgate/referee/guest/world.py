@@ -77,7 +77,8 @@ class World:
         self._fix_unseeded_generators()
         vars(asyncio).update(new_event_loop=_Loop)
         vars(asyncio.events).update(new_event_loop=_Loop)
-        vars(time).update(sleep=self.sleep, time=lambda: NOW + self.slept, time_ns=lambda: NOW * 10**9)
+        vars(time).update(sleep=self.sleep, time=lambda: NOW + self.slept)
+        vars(time).update(time_ns=lambda: NOW * 10**9 + int(self.slept * 1e9))
         for clock in ("monotonic", "perf_counter", "process_time"):
             vars(time).update({clock: lambda: self.slept, f"{clock}_ns": lambda: int(self.slept * 1e9)})
         vars(importlib.metadata).update(version=_version_of)
