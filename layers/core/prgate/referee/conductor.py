@@ -150,7 +150,7 @@ class Conductor:
         names: Message = {}
         brought = [path for _, path in self.request["changed_tests"] if path]
         for side, suite in (("old", self.request["tests"]), ("new", brought)):
-            usable = [target for target in targets if (side == "old" or suite) and self._loads(target, side)]
+            usable = [one for one in targets if (side == "old" or suite) and self._loads(_place(one), side)]
             if usable:
                 try:
                     options = {"side": side, "suite": suite, "known": "old" if side == "new" else None}
@@ -171,9 +171,9 @@ class Conductor:
                 self._restart()  # tests leave things behind
         return seeds, names
 
-    def _loads(self, target: Message, side: str) -> bool:
+    def _loads(self, place: Message, side: str) -> bool:
         try:
-            self._load(_place(target), [side])
+            self._load(place, [side])
         except Stopped:
             return False
         return True
@@ -181,12 +181,10 @@ class Conductor:
     def _broken_import(self, place: Message) -> Message | None:
         """A module that used to import and no longer does. The import is the witness."""
         name = place["module"]
-        with suppress(Stopped):
-            self._load(place, ["new"])
-        with suppress(Stopped):
-            if ("new", name, *place["roots"]) in self.broken:
-                self._load(place, ["old"])
-                witness = {"setup": "", "call": f"import {name}\n{name}.__name__"}
+        is_broken = not self._loads(place, "new") and ("new", name, *place["roots"]) in self.broken
+        if is_broken and self._loads(place, "old"):
+            witness = {"setup": "", "call": f"import {name}\n{name}.__name__"}
+            with suppress(Stopped):
                 results = self._confirm(place | {"watched": {"old": {}, "new": {}}}, witness)
                 if results and results.pop("differs"):
                     return results | {"kind": "behaviour-change", "disagreements": 1}

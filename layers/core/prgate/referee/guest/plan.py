@@ -18,14 +18,15 @@ BLOCKS = ("body", "handlers", "cases", "orelse", "finalbody")
 def plan(old: Sources, new: Sources, changed: list[list[str]]) -> dict[str, Any]:
     """`changed` holds the old and the new path of each file. A target is JSON, as the later steps take it."""
     targets: dict[tuple[str, str], dict[str, Any]] = {}
-    skipped, values, modules = [], [], []
+    skipped, values = [], []
+    modules: list[dict[str, Any]] = []
     for old_path, path in changed:
         before, after = old.outline(old_path), new.outline(path)
         root, module = new.module_of(path) if path else old.module_of(old_path)
         if not all(map(str.isidentifier, module.split("."))):
             skipped.append([path or old_path, "", "no import can name this file"])
             continue
-        if old_path == path and not before.error:
+        if old_path == path and not before.error and len(modules) < MAX_MODULES:
             modules.append({"path": path, "module": module, "roots": new.roots(root, path)})
         if before.error or after.error:
             which = "new" if after.error else "old"
@@ -49,7 +50,8 @@ def plan(old: Sources, new: Sources, changed: list[list[str]]) -> dict[str, Any]
             skipped.append([path, "<module>", "statements outside any function are not compared"])
     renamed = {path: old_path for old_path, path in changed}
     for old_path, path, was, now in values:
-        if not _add_readers(targets, old, new, renamed, was, now) and was and now and now.kind == "value":
+        is_read = _add_readers(targets, old, new, renamed, path, was, now)
+        if not is_read and was and now and now.kind == "value":
             if now.owner and not is_private(now.name):  # such as a dataclass's default
                 targets[path, now.name] = _target(old_path, path, was, now, ([], []))
             else:
@@ -62,7 +64,7 @@ def plan(old: Sources, new: Sources, changed: list[list[str]]) -> dict[str, Any]
                 [target["paths"]["new"] or target["paths"]["old"], target["name"], _why_not(target)]
             )
     reachable = [target for target in targets.values() if target["entries"]]
-    return {"targets": reachable, "skipped": skipped, "modules": modules[:MAX_MODULES]}
+    return {"targets": reachable, "skipped": skipped, "modules": modules}
 
 
 def _was_offered(was: Definition) -> bool:
@@ -165,6 +167,7 @@ def _add_readers(
     old: Sources,
     new: Sources,
     renamed: dict[str, str],
+    home: str,
     was: Definition | None,
     now: Definition | None,
 ) -> bool:
@@ -172,7 +175,6 @@ def _add_readers(
 
     So does one that is removed while it is still read, or is added and hides what was read before.
     """
-    home = now.path if now else next(path for path, earlier in renamed.items() if was and earlier == was.path)
     queue, found, changed = [side for side in (now or was,) if side], 0, _changed_parts(was, now)
     for value in queue:
         for reader in new.mentioning(value):
