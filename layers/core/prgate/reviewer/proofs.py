@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from sys import stdlib_module_names
 
 from prgate.facts import role_of
+from prgate.referee.guest.outline import is_private
 from prgate.reviewer.neutral import MAX_CODE
 from prgate.reviewer.prompt import Claim
 
@@ -77,18 +78,18 @@ def can_confirm(proof: Proof, path: str) -> bool:
         nodes = list(ast.walk(ast.parse(f"{proof.setup}\n{proof.call}")))
     own = {name for node in nodes if (name := _defined(node))}
     imported = {(n.asname or n.name).partition(".")[0] for n in nodes if isinstance(n, ast.alias)}
-    is_hidden = _is_private(path.removesuffix(".py").replace("/", ".")) or role_of(path) == "test"
+    is_hidden = is_private(path.removesuffix(".py").replace("/", ".")) or role_of(path) == "test"
 
     def oversteps(node: ast.AST) -> bool:
         match node:
             case ast.Name(id=name) if name not in own | imported:
-                return _is_private(name) or (is_hidden and name not in vars(builtins))
+                return is_private(name) or (is_hidden and name not in vars(builtins))
             case ast.alias(name=name) | ast.ImportFrom(module=str(name)):
-                return _is_private(name)
+                return is_private(name)
             case ast.Call(func=ast.Attribute(attr="open")):  # the source is a file
                 return True
             case ast.Attribute(attr=name, ctx=ast.Load()):
-                return _is_private(name) and _root(node) not in ("self", "cls", "super")
+                return is_private(name) and _root(node) not in ("self", "cls", "super")
             case ast.Attribute():  # a patch, which only one version may notice
                 return _root(node) not in own
         return False
@@ -110,10 +111,6 @@ def _root(node: ast.AST) -> str:
     while isinstance(node, ast.Attribute | ast.Subscript | ast.Call):
         node = node.func if isinstance(node, ast.Call) else node.value
     return node.id if isinstance(node, ast.Name) else ""
-
-
-def _is_private(dotted: str) -> bool:
-    return any(part.startswith("_") and not part.endswith("__") for part in dotted.split("."))
 
 
 def _pries(node: ast.AST) -> bool:
