@@ -3,6 +3,7 @@
 import pytest
 
 from prgate.domain.config import Config
+from prgate.git import Clone
 from prgate.referee import examine
 from tests.fakes.sandbox import reasons, statuses
 
@@ -77,3 +78,16 @@ def test_one_functions_witness_is_not_pinned_on_a_class_beside_it(examined):
 def test_a_file_that_no_import_can_name_says_so(examined):
     report = examined({"my-script.py": PLUS.format(1)}, {"my-script.py": PLUS.format(2)})
     assert reasons(report) == {"my-script.py": "no import can name this file"}
+
+
+def test_an_executable_script_with_no_suffix_is_listed(repo, sandbox):
+    base = repo.commit({"tool": PLUS.format(1)})
+    (repo.path / "tool").chmod(0o755)
+    change = Clone(repo.path).change(base, repo.commit({"tool": PLUS.format(2)}))
+    assert reasons(examine(change, sandbox, Config())) == {"tool": "it is a script that cannot be imported"}
+
+
+def test_both_clocks_move_with_a_sleep(examined):
+    source = "import time\ndef f():\n    time.sleep(1)\n    return int({})\n"
+    report = examined(source.format("time.time()"), source.format("time.time_ns() / 1e9"))
+    assert statuses(report) == {"f": "no-difference"}
