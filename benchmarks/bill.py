@@ -12,8 +12,8 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
-from prgate.providers.settings import DEFAULT_PRICE
-from prgate.service.secrets import Secrets, SecretStore
+from prgate.aws.secrets import Secrets, SecretStore
+from prgate.models.settings import DEFAULT_PRICE
 from tests.e2e.deployment import Deployment, built
 from tests.e2e.ministack import BUILD, ROOT, TOOLS, Ministack
 from tests.fakes.github import FakeGitHub

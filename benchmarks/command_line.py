@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.measuring import PRGATE, median, run
-from prgate.gate.samples import SAMPLES, SHOP
+from prgate.pipeline.demo_samples import SAMPLES, SHOP
 from tests.fakes.chat import FakeChat
 from tests.fakes.model import FakeModel
 from tests.fakes.repository import Repository

@@ -10,9 +10,9 @@ from hypothesis import Phase, seed, settings
 from hypothesis.stateful import run_state_machine_as_test
 
 import tests.conftest  # noqa: F401 (no real key or host, and Hypothesis's profile)
+from tests.aws.history import histories
 from tests.fakes.github import FakeGitHub
 from tests.fakes.model import FakeModel
-from tests.service.history import histories
 
 BATCH = 50
 

@@ -16,9 +16,9 @@ from prgate.domain.config import Config
 from prgate.domain.errors import InputError
 from prgate.domain.facts import FactKind
 from prgate.domain.record import Record
-from prgate.gate import judge
 from prgate.git import Clone
-from prgate.providers import Gateway, Models
+from prgate.models import Gateway, Models
+from prgate.pipeline import judge
 
 ANY = "any"
 

@@ -7,11 +7,11 @@ import sys
 
 from prgate.domain.errors import InputError
 from prgate.domain.record import Record
-from prgate.gate import judge
-from prgate.gate.demo import prepare
-from prgate.gate.samples import SAMPLES
-from prgate.providers import Gateway, Models, RunBudget
-from prgate.providers.gateway import PATIENCE
+from prgate.models import Gateway, Models, RunBudget
+from prgate.models.gateway import PATIENCE
+from prgate.pipeline import judge
+from prgate.pipeline.demo import prepare
+from prgate.pipeline.demo_samples import SAMPLES
 from prgate.render import headline
 
 

@@ -24,10 +24,10 @@ from prgate.domain.change import Change
 from prgate.domain.config import Config
 from prgate.domain.review import ReviewerConfig
 from prgate.domain.runner import Runner
-from prgate.gate import judge
 from prgate.git import Clone
 from prgate.masking import mask_change
-from prgate.providers import DiskCache, Gateway, Models, cache_folder
+from prgate.models import DiskCache, Gateway, Models, cache_folder
+from prgate.pipeline import judge
 from prgate.referee import WasmRunner
 from prgate.reviewer import trace_review
 from prgate.reviewer.candidates import Candidate, candidate_of

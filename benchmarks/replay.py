@@ -23,9 +23,9 @@ import pyarrow.parquet as pq
 from scipy.stats import beta
 
 from prgate.domain.config import Config
-from prgate.evaluation.assessment import assess, split
-from prgate.evaluation.fit import NEVER, Limits
-from prgate.evaluation.sample import Sample, decider
+from prgate.replay.assessment import assess, split
+from prgate.replay.fit import NEVER, Limits
+from prgate.replay.sample import Sample, decider
 from tests.fakes.evidence import evidence
 from tests.fakes.github import FakeGitHub
 from tests.fakes.history import REPO, close_pulls, fate, levels, score_by_title, separable, store_history

@@ -16,13 +16,13 @@ from itertools import count
 from pathlib import Path
 
 from benchmarks.definitions import Checkout, Span, Targets
+from prgate.bench.cases import read_cases
+from prgate.bench.proposal import change_of
 from prgate.domain.change import Change, FileChange
 from prgate.domain.review import ReviewerConfig
-from prgate.evaluation.bench.cases import read_cases
-from prgate.evaluation.bench.proposal import change_of
 from prgate.git import Clone
 from prgate.masking import mask_change
-from prgate.providers.gateway import BYTES_PER_TOKEN
+from prgate.models.gateway import BYTES_PER_TOKEN
 from prgate.reviewer.chunks import render, split
 from prgate.reviewer.context import gather
 from prgate.reviewer.sources import Sources

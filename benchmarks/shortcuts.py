@@ -7,10 +7,10 @@ import sys
 from collections import Counter
 from pathlib import Path
 
+from prgate.bench.cases import read_cases
+from prgate.bench.proposal import change_of
+from prgate.bench.statistics import youden
 from prgate.domain.change import Change
-from prgate.evaluation.bench.cases import read_cases
-from prgate.evaluation.bench.proposal import change_of
-from prgate.evaluation.bench.statistics import youden
 from prgate.git import Clone
 
 

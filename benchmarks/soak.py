@@ -8,10 +8,10 @@ import time
 from collections import Counter
 
 import tests.conftest  # noqa: F401 (no real key or host)
+from tests.aws.world import World
 from tests.fakes.github import FakeGitHub
 from tests.fakes.model import FakeModel, Fault
 from tests.fakes.stack import Stack
-from tests.service.world import World
 
 PULLS, DELIVERIES, FAILING, REPEATED = 200, 2000, 0.2, 0.1
 MARKS = ["good", "fine", "RISKY", "RISKY", "EVIL"]

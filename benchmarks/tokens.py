@@ -10,10 +10,10 @@ from contextlib import suppress
 
 from prgate.domain.config import Config
 from prgate.domain.errors import InputError
-from prgate.gate import requests_for
 from prgate.git import Clone
-from prgate.providers.gateway import BYTES_PER_TOKEN, encode
-from prgate.providers.settings import DEFAULT_MODEL, DEFAULT_PRICE
+from prgate.models.gateway import BYTES_PER_TOKEN, encode
+from prgate.models.settings import DEFAULT_MODEL, DEFAULT_PRICE
+from prgate.pipeline import requests_for
 
 
 def main() -> None:

@@ -6,8 +6,8 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+from prgate.aws.remote_referee import serve
 from prgate.referee import WasmRunner
-from prgate.service.remote_referee import serve
 
 # The sandbox layer puts this folder beside its packages.
 prebuilt = next(path for entry in sys.path if (path := Path(entry, "prgate_sandbox")).is_dir())

@@ -7,14 +7,14 @@ import boto3
 from aws_lambda_powertools import Logger, Metrics
 from aws_lambda_powertools.metrics import MetricUnit
 
+from prgate.aws.access import Access
+from prgate.aws.queue import PATIENCE, Queue
+from prgate.aws.secrets import SecretStore
+from prgate.aws.store import Store
+from prgate.aws.sweeper import Sweeper
+from prgate.aws.table import DynamoTable
 from prgate.domain.errors import GitHubError
 from prgate.github.hosts import PUBLIC_API
-from prgate.service.access import Access
-from prgate.service.queue import PATIENCE, Queue
-from prgate.service.secrets import SecretStore
-from prgate.service.store import Store
-from prgate.service.sweeper import Sweeper
-from prgate.service.table import DynamoTable
 
 logger = Logger()  # the service is named prgate, so the package's own log lines come out as JSON too
 metrics = Metrics()

@@ -12,10 +12,10 @@ import boto3
 from aws_lambda_powertools import Logger
 from botocore.exceptions import BotoCoreError, ClientError
 
+from prgate.aws.events import AllowList, job_for
+from prgate.aws.queue import PATIENCE, Queue
+from prgate.aws.secrets import Secrets, SecretStore
 from prgate.domain.errors import InputError
-from prgate.service.events import AllowList, job_for
-from prgate.service.queue import PATIENCE, Queue
-from prgate.service.secrets import Secrets, SecretStore
 
 logger = Logger()
 allowed = AllowList.from_env(os.environ)

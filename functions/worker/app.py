@@ -9,18 +9,18 @@ from aws_lambda_powertools import Logger, Metrics
 from aws_lambda_powertools.metrics import MetricUnit
 from aws_lambda_powertools.utilities.data_classes.sqs_event import SQSEvent, SQSRecord
 
+from prgate.aws.access import Access
+from prgate.aws.jobs import Job
+from prgate.aws.queue import PATIENCE, Queue
+from prgate.aws.remote_referee import RemoteRunner
+from prgate.aws.retry import NotYet, Tries
+from prgate.aws.secrets import SecretStore
+from prgate.aws.settings import Settings
+from prgate.aws.store import Store
+from prgate.aws.table import DynamoTable
+from prgate.aws.worker import Worker
 from prgate.domain.record import Record
 from prgate.github.hosts import PUBLIC_API
-from prgate.service.access import Access
-from prgate.service.jobs import Job
-from prgate.service.queue import PATIENCE, Queue
-from prgate.service.remote_referee import RemoteRunner
-from prgate.service.secrets import SecretStore
-from prgate.service.settings import Settings
-from prgate.service.store import Store
-from prgate.service.table import DynamoTable
-from prgate.service.tries import NotYet, Tries
-from prgate.service.worker import Worker
 
 VERDICT_METRICS = {"approve": "Approved", "needs-human": "NeedsHuman", "deny": "Denied"}
 

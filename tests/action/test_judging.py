@@ -3,7 +3,7 @@ import secrets
 
 import pytest
 
-from prgate import gate
+from prgate import pipeline
 from prgate.action.memory import unpack
 from prgate.domain.config import CONFIG_PATH
 from prgate.git import Clone
@@ -38,7 +38,7 @@ def test_the_verdict_and_its_reasons_are_those_of_a_local_judgment(jobs, model, 
     pull = jobs.shop.open_pull(FINE | SENSITIVE | {"logo.so": b"\0"}, "Raise it", "Why not")
     job = jobs.judge()
     change = Clone(jobs.shop.clone(tmp_path / "clone")).change("main", pull.head, pull.title, pull.body)
-    local, kept = gate.judge(change, model.gateway()), unpack(jobs.shop.check(pull.head).text).record
+    local, kept = pipeline.judge(change, model.gateway()), unpack(jobs.shop.check(pull.head).text).record
 
     assert (kept.verdict, kept.score, kept.reasons) == (local.verdict, local.score, local.reasons)
     assert set(job.outputs["hard-rule-hits"].split(",")) == {"breaks", "sensitive_path", "unseen"}

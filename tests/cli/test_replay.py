@@ -7,7 +7,7 @@ import duckdb
 import pytest
 
 from prgate.domain.config import CONFIG_PATH
-from prgate.gate import parse_config
+from prgate.pipeline import parse_config
 from tests.fakes.history import REPO, close_pulls, separable
 
 NO_MODEL = {"PRGATE_MODEL_URL": "", "PRGATE_MODEL_KEY": ""}

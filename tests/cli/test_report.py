@@ -3,15 +3,15 @@ import json
 import boto3
 import pytest
 
+from prgate.aws.items import StoredVerdict
+from prgate.aws.secrets import Secrets
+from prgate.aws.store import Store
+from prgate.aws.table import DynamoTable
 from prgate.domain.change import Subject
 from prgate.domain.config import Config, QuestionConfig
 from prgate.domain.errors import ModelError
-from prgate.gate import failed_record, parse_config, record_of
+from prgate.pipeline import failed_record, parse_config, record_of
 from prgate.rubric import VERSION
-from prgate.service.items import StoredVerdict
-from prgate.service.secrets import Secrets
-from prgate.service.store import Store
-from prgate.service.table import DynamoTable
 from tests.fakes.evidence import evidence
 from tests.fakes.history import REPO, close_pulls, levels, separable
 

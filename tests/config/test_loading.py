@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from prgate.domain.config import Config
 from prgate.domain.errors import ConfigError
-from prgate.gate import parse_config
+from prgate.pipeline import parse_config
 from prgate.policy import decide
 from prgate.policy.vocabulary import config_schema
 from tests.fakes.credentials import github_token

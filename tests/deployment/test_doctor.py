@@ -6,6 +6,7 @@ from functools import partial
 import boto3
 import pytest
 
+from prgate.aws.secrets import Secrets
 from prgate.cli.main import main
 from prgate.deployment import aws_checks, github_checks, judge_checks
 from prgate.deployment.diagnosis import diagnose
@@ -13,7 +14,6 @@ from prgate.deployment.stack import Stack
 from prgate.domain.config import Calibration, Config
 from prgate.github import hooks
 from prgate.policy import questions_hash
-from prgate.service.secrets import Secrets
 
 URL = "https://hooks.example.com/webhook"
 ENFORCE = Config(mode="enforce")

@@ -7,11 +7,11 @@ import boto3
 import httpx
 import pytest
 
+from prgate.aws.secrets import Secrets
 from prgate.cli.main import main
 from prgate.deployment import setup
 from prgate.deployment.stack import find_stack
 from prgate.github.app import EVENTS, PERMISSIONS
-from prgate.service.secrets import Secrets
 from tests.deployment import browser
 from tests.fakes.github.accounts import key_pair
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from prgate.service.secrets import SecretStore
+from prgate.aws.secrets import SecretStore
 
 pytestmark = pytest.mark.e2e
 

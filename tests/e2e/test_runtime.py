@@ -7,8 +7,8 @@ import boto3
 import httpx
 import pytest
 
+from prgate.aws.remote_referee import RemoteRunner
 from prgate.deployment.judge_checks import check_sandbox
-from prgate.service.remote_referee import RemoteRunner
 from tests.e2e.deployment import built
 from tests.e2e.ministack import BUILD, ROOT, TOOLS, free_port, server
 

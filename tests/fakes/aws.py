@@ -1,6 +1,6 @@
 """The table and the queue: on moto, and in memory for tests that run thousands of jobs.
 
-tests/service/test_table.py and test_queue.py hold the two to the same behaviour.
+tests/aws/test_table.py and test_queue.py hold the two to the same behaviour.
 """
 
 import itertools

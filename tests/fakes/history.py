@@ -36,7 +36,7 @@ def score_by_title(model):
 
 
 def fate(number, label="positive", **fields):
-    from prgate.evaluation.history.labels import Fate
+    from prgate.replay.history.labels import Fate
 
     good = label == "positive"
     outcome = {"merged": good, "approved": good, "changes_requested": not good}
@@ -52,7 +52,7 @@ def scoring(score):
 def samples(rows):
     """Each row is a label, a score (None for a failed call) and a size, then any fields of its fate."""
     from prgate.domain.evidence import Stage
-    from prgate.evaluation.sample import Sample
+    from prgate.replay.sample import Sample
 
     failed = evidence(stages={"questions": Stage(status="failed", rule="model_error")})
     return [
@@ -65,8 +65,8 @@ def samples(rows):
 
 def report_of(judged, config=None, **limits):
     from prgate.domain.config import Config
-    from prgate.evaluation.fit import Limits
-    from prgate.evaluation.report.building import Run, build_report
+    from prgate.replay.fit import Limits
+    from prgate.replay.report.building import Run, build_report
 
     run = Run(REPO, "github", "strict", config or Config(), [sample.fate for sample in judged], judged)
     return build_report(run, Limits(**limits))
@@ -75,9 +75,9 @@ def report_of(judged, config=None, **limits):
 def store_history(folder, model, rows):
     """Judges a made-up change for each label, score and size, and keeps it as a replay of GitHub would."""
     from prgate.domain.config import Config
-    from prgate.evaluation.archive import Archive
-    from prgate.evaluation.dataset.replies import ParquetReplies
-    from prgate.evaluation.dataset.store import DataSet
+    from prgate.replay.archive import Archive
+    from prgate.replay.dataset.replies import ParquetReplies
+    from prgate.replay.dataset.store import DataSet
 
     with DataSet(folder / "data") as data:
         archive = Archive(data, Config(), score_by_title(model).gateway(ParquetReplies(data)), None, None)

@@ -68,7 +68,7 @@ class FakeModel:
         return {"PRGATE_MODEL_URL": self.url, "PRGATE_MODEL_KEY": self.key, "PRGATE_MODEL": "jev-1.13.0"}
 
     def gateway(self, cache=None, **settings):
-        from prgate.providers import Gateway, Models
+        from prgate.models import Gateway, Models
 
         return Gateway(Models.from_env(self.env), cache, **settings)
 

@@ -6,7 +6,7 @@ from tests.fakes.evidence import evidence
 def _record(answers=(), toml="", signoffs=(), **fields):
     from prgate.domain.evidence import Evidence
     from prgate.domain.record import Signoff
-    from prgate.gate import parse_config, record_of
+    from prgate.pipeline import parse_config, record_of
 
     found = evidence(answers).model_dump()
     found = Evidence.model_validate(found | fields | {"stages": found["stages"] | fields.get("stages", {})})

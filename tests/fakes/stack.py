@@ -79,13 +79,13 @@ def sqs_event(message):
 
 class Stack:
     def __init__(self, github, model, *, app=True, runner=None, **env):
-        from prgate.service.access import Access
-        from prgate.service.queue import Queue
-        from prgate.service.secrets import Secrets, SecretStore
-        from prgate.service.settings import Settings
-        from prgate.service.store import Store
-        from prgate.service.sweeper import Sweeper
-        from prgate.service.worker import Worker
+        from prgate.aws.access import Access
+        from prgate.aws.queue import Queue
+        from prgate.aws.secrets import Secrets, SecretStore
+        from prgate.aws.settings import Settings
+        from prgate.aws.store import Store
+        from prgate.aws.sweeper import Sweeper
+        from prgate.aws.worker import Worker
 
         self.github, self.model, self.app = github, model, app
         self.clock = Clock(float(int(time.time())))

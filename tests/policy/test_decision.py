@@ -10,7 +10,7 @@ from prgate.domain.facts import Fact, Unseen
 from prgate.domain.record import Record, Signoff
 from prgate.domain.referee import Finding, RefereeReport
 from prgate.domain.review import Review, ReviewFinding
-from prgate.gate import failed_record, parse_config, record_of
+from prgate.pipeline import failed_record, parse_config, record_of
 from prgate.policy import decide, questions_hash
 from tests.fakes.evidence import effects, evidence
 

@@ -1,7 +1,7 @@
 from pathlib import Path
 
 from prgate.action.memory import unpack
-from prgate.gate import record_of
+from prgate.pipeline import record_of
 
 
 def test_the_actions_memory_in_format_1_opens_and_decides_as_it_did():

@@ -1,9 +1,9 @@
 from pathlib import Path
 
-from prgate.evaluation.bench.cases import read_cases
-from prgate.evaluation.bench.judging import config_of, models_of
-from prgate.evaluation.bench.runs import read_run
-from prgate.evaluation.bench.scores import chance_score, score
+from prgate.bench.cases import read_cases
+from prgate.bench.judging import config_of, models_of
+from prgate.bench.runs import read_run
+from prgate.bench.scores import chance_score, score
 
 HERE = Path(__file__).parent
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from prgate.evaluation.dataset.replies import ParquetReplies
-from prgate.evaluation.dataset.store import DataSet
+from prgate.replay.dataset.replies import ParquetReplies
+from prgate.replay.dataset.store import DataSet
 
 
 @pytest.fixture

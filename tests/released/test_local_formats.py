@@ -5,7 +5,7 @@ import tomllib
 from pathlib import Path
 
 from prgate import Record, decide, parse_config
-from prgate.providers import DiskCache
+from prgate.models import DiskCache
 
 HERE = Path(__file__).parent
 

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from prgate.service.secrets import Secrets
+from prgate.aws.secrets import Secrets
 
 
 def test_a_secret_opens_whole():

@@ -6,13 +6,13 @@ from pathlib import Path
 
 import pytest
 
+from prgate.aws.budget import DailyBudget, Limits
+from prgate.aws.jobs import Job
+from prgate.aws.replies import TableCache
+from prgate.aws.store import Store
+from prgate.aws.table import DynamoTable
 from prgate.domain.errors import BudgetError
-from prgate.gate import record_of
-from prgate.service.budget import DailyBudget, Limits
-from prgate.service.jobs import Job
-from prgate.service.replies import TableCache
-from prgate.service.store import Store
-from prgate.service.table import DynamoTable
+from prgate.pipeline import record_of
 
 HERE = Path(__file__).parent
 WRITTEN_AT = 1_790_000_000

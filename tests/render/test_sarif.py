@@ -5,7 +5,7 @@ import jsonschema
 import pytest
 
 from prgate.domain.errors import ModelError
-from prgate.gate import failed_record
+from prgate.pipeline import failed_record
 from prgate.render.sarif import sarif_log
 from tests.fakes.records import RECORDS, hostile
 

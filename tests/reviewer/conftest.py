@@ -2,7 +2,7 @@ import pytest
 
 from prgate.domain.config import Config
 from prgate.masking import mask_change
-from prgate.providers import Gateway, Models
+from prgate.models import Gateway, Models
 from prgate.reviewer import trace_review
 
 

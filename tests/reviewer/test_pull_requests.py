@@ -10,8 +10,8 @@ from prgate import render
 from prgate.domain.config import Config
 from prgate.domain.errors import InputError
 from prgate.domain.record import SEVERITY
-from prgate.gate import judge
-from prgate.providers import Gateway, Models
+from prgate.models import Gateway, Models
+from prgate.pipeline import judge
 from prgate.reviewer.injections import INJECTIONS, inject
 from tests.fakes.chat import claim
 from tests.fakes.snapshot import change_of

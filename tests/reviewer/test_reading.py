@@ -6,7 +6,7 @@ import threading
 import pytest
 
 from prgate.domain.errors import ModelError, PrgateError
-from prgate.providers import DiskCache
+from prgate.models import DiskCache
 from tests.fakes.chat import claim
 from tests.fakes.credentials import github_token
 from tests.fakes.snapshot import change_of

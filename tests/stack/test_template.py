@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 import yaml
 
+from prgate.aws.remote_referee import FUNCTION_SECONDS
+from prgate.aws.sweeper import LISTING_SECONDS
 from prgate.domain.referee import RefereeConfig
-from prgate.service.remote_referee import FUNCTION_SECONDS
-from prgate.service.sweeper import LISTING_SECONDS
 
 ROOT = Path(__file__).parents[2]
 

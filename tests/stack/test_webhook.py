@@ -13,8 +13,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from prgate.service import secrets as secrets_module
-from prgate.service.secrets import Secrets
+from prgate.aws import secrets as secrets_module
+from prgate.aws.secrets import Secrets
 
 ROOT = Path(__file__).parents[2]
 APP = ROOT / "functions/webhook/app.py"
@@ -164,5 +164,5 @@ def test_it_imports_neither_pydantic_nor_httpx(monkeypatch):
     monkeypatch.setenv("PRGATE_QUEUE_URL", "queue")
     script = "import app, sys; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-B", "-c", script], cwd=APP.parent, text=True).split()
-    assert "prgate.service.events" in loaded
+    assert "prgate.aws.events" in loaded
     assert not {"pydantic", "httpx", "jwt"} & set(loaded)

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from prgate.domain.config import Config
     from prgate.domain.errors import PrgateError
     from prgate.domain.record import Record
-    from prgate.gate import parse_config
+    from prgate.pipeline import parse_config
     from prgate.policy import decide
 
 __all__ = ["Config", "PrgateError", "Record", "decide", "judge", "parse_config"]
@@ -25,7 +25,7 @@ _HOMES = {
     "Record": "domain.record",
     "decide": "policy",
     "judge": "api",
-    "parse_config": "gate",
+    "parse_config": "pipeline",
 }
 
 

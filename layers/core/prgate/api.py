@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from prgate import gate
+from prgate import pipeline
 from prgate.domain.config import Config
 from prgate.domain.record import Record
 from prgate.git import Clone
-from prgate.providers import DiskCache, Gateway, Models, cache_folder
-from prgate.providers.gateway import PATIENCE
+from prgate.models import DiskCache, Gateway, Models, cache_folder
+from prgate.models.gateway import PATIENCE
 from prgate.referee import WasmRunner
 
 
@@ -29,4 +29,4 @@ def judge(
     clone = Clone(repository)
     change = clone.change(base or clone.default_base(head), head, title, body)
     gateway = Gateway(Models.from_env() if model else Models(), DiskCache(), patience=PATIENCE)
-    return gate.judge(change, gateway, WasmRunner(cache_folder()) if referee else None, config=config)
+    return pipeline.judge(change, gateway, WasmRunner(cache_folder()) if referee else None, config=config)

@@ -10,12 +10,12 @@ from prgate.action.inputs import Inputs
 from prgate.action.outcome import Outcome, finish, log
 from prgate.action.patience import patiently
 from prgate.action.pulls import fail_pull, judge_pull, wake_pull
+from prgate.aws.events import job_for
+from prgate.aws.items import Result
 from prgate.domain.errors import GitHubError, InputError, PrgateError
 from prgate.github import GitHub, Repo
 from prgate.github.hosts import PUBLIC_API
 from prgate.github.pulls import Pull, can_write, get_pull, open_pulls
-from prgate.service.events import job_for
-from prgate.service.items import Result
 
 
 def main() -> int:

@@ -7,14 +7,14 @@ from prgate.action.outcome import Outcome
 from prgate.action.patience import patiently
 from prgate.action.publishing import show_check
 from prgate.action.pulls import standing_of
+from prgate.aws import reports
+from prgate.aws.items import Claim, Place
 from prgate.domain.errors import ConfigError, GitHubError
 from prgate.github import Repo
 from prgate.github.branches import get_branch
 from prgate.github.checks import check_name
 from prgate.github.pulls import RepoInfo, get_pull
 from prgate.github.queue import MergeGroup, pulls_in_group
-from prgate.service import reports
-from prgate.service.items import Claim, Place
 
 
 def judge_group(repo: Repo, inputs: Inputs) -> Outcome:

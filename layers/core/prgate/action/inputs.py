@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Self, TypeVar
 
 from prgate.domain.errors import InputError
-from prgate.providers import Models
+from prgate.models import Models
 
 T = TypeVar("T")
 

@@ -10,18 +10,18 @@ import re
 import zlib
 from typing import Literal
 
+from prgate.aws.items import Word
+from prgate.aws.reports import denying_rules
 from prgate.domain.errors import PrgateError
 from prgate.domain.evidence import Evidence, Stage, StageName
 from prgate.domain.frozen import Frozen
 from prgate.domain.record import Record
-from prgate.gate import record_of
 from prgate.github import Repo
 from prgate.github.checks import CheckRun, check_name, list_check_runs
 from prgate.github.client import ACTIONS_LOGIN
 from prgate.github.pulls import Pull
 from prgate.github.text import MAX_BODY_BYTES
-from prgate.service.items import Word
-from prgate.service.reports import denying_rules
+from prgate.pipeline import record_of
 
 _PACKED = re.compile(r"<!-- prgate memory ([A-Za-z0-9+/=]+) -->")
 _MAX_UNPACKED_BYTES = 16 << 20

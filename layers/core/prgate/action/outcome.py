@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from prgate.action.inputs import Inputs
+from prgate.aws.items import Report
 from prgate.domain.record import SEVERITY, Decision, Record
 from prgate.render.text import printable, prose
-from prgate.service.items import Report
 
 NO_KEY = (
     "This job has no model key. GitHub gives no secrets to a fork's or Dependabot's `pull_request` run, "

@@ -8,15 +8,15 @@ from prgate.action.inputs import Inputs
 from prgate.action.memory import Memory, own_runs, pack
 from prgate.action.outcome import Outcome
 from prgate.action.patience import patiently
+from prgate.aws import reports
+from prgate.aws.comments import Remarks
+from prgate.aws.items import Claim, Place
 from prgate.domain.errors import GitHubError
 from prgate.github import ApiError, Repo, read_change
 from prgate.github.checks import CheckOutput, put_check
 from prgate.github.comments import find_sticky
 from prgate.github.pulls import Pull
 from prgate.render import MARKER
-from prgate.service import reports
-from prgate.service.items import Claim, Place
-from prgate.service.remarks import Remarks
 
 
 def show_check(

@@ -3,22 +3,22 @@
 from contextlib import suppress
 from dataclasses import replace
 
-from prgate import gate
+from prgate import pipeline
 from prgate.action import signing, verdicts
 from prgate.action.inputs import Inputs
 from prgate.action.memory import Memory, fingerprint, name_of, own_runs, recall
 from prgate.action.outcome import Outcome
 from prgate.action.patience import patiently
 from prgate.action.publishing import show_check, write_remarks
+from prgate.aws import reports
+from prgate.aws.items import Claim, Place, Report
+from prgate.aws.jobs import Job
 from prgate.domain.config import Config
 from prgate.domain.errors import GitHubError
 from prgate.domain.evidence import Stage
 from prgate.domain.record import Record
 from prgate.github import Repo
 from prgate.github.pulls import Pull, get_pull
-from prgate.service import reports
-from prgate.service.items import Claim, Place, Report
-from prgate.service.jobs import Job
 
 JUDGMENTS = 3  # of a description that is edited during each
 UNJUDGED = Report(
@@ -46,7 +46,7 @@ def judge_pull(repo: Repo, pull: Pull, inputs: Inputs) -> Outcome:
 
 def fail_pull(repo: Repo, pull: Pull, error: GitHubError, inputs: Inputs) -> Outcome:
     """For when only the event's copy of the pull request can be had, which is enough to fail its check."""
-    record = gate.failed_record(verdicts.subject_of(repo, pull), error)
+    record = pipeline.failed_record(verdicts.subject_of(repo, pull), error)
     return _outcome(record) if inputs.referees else _publish_judgment(repo, pull, record, inputs)
 
 
@@ -76,7 +76,7 @@ def standing_of(
         return None, Outcome(UNJUDGED), ""
     evidence, config = verdicts.again(repo, pull, memory.record, inputs)
     memory, standing = signing.weigh(repo, pull, memory, config.self_override)
-    record = gate.record_of(evidence, config, standing.signoffs)
+    record = pipeline.record_of(evidence, config, standing.signoffs)
     return memory.model_copy(update={"record": record}), _outcome(record), standing.notice
 
 
@@ -92,7 +92,7 @@ def _publish_judgment(repo: Repo, pull: Pull, judged: Record | Config, inputs: I
         judged = _unread(judged, error) if isinstance(judged, Record) else judged
         return _publish(repo, pull, _outcome(judged), "", {}, inputs)
     if isinstance(judged, Record):
-        judged = gate.record_of(verdicts.after(earlier, judged), config, standing.signoffs)
+        judged = pipeline.record_of(verdicts.after(earlier, judged), config, standing.signoffs)
         memory = memory.model_copy(update={"record": judged, "judged": fingerprint(pull)})
     return _publish(repo, pull, _outcome(judged), standing.notice, memories | {pull.number: memory}, inputs)
 
@@ -120,7 +120,7 @@ def _still_at(repo: Repo, number: int, place: Place) -> bool:
 
 def _unread(record: Record, error: GitHubError) -> Record:
     stages = record.stages | {"read": Stage.failed(error)}
-    return gate.record_of(record.model_copy(update={"stages": stages}), record.config)
+    return pipeline.record_of(record.model_copy(update={"stages": stages}), record.config)
 
 
 def _outcome(judged: Record | Config) -> Outcome:

@@ -5,14 +5,14 @@ from functools import cache, partial
 
 from prgate.action.inputs import Inputs
 from prgate.action.memory import Memory
+from prgate.aws import signoffs
+from prgate.aws.items import Word
+from prgate.aws.jobs import Job
 from prgate.domain.frozen import Frozen
 from prgate.github import ApiError, Repo
 from prgate.github.pulls import Pull, User, issue_events, permission_of
 from prgate.github.reviews import PullReview, list_reviews
 from prgate.masking import mask
-from prgate.service import signoffs
-from prgate.service.items import Word
-from prgate.service.jobs import Job
 
 EARLIER = "it was given before the last push or change of base"
 

@@ -2,10 +2,11 @@
 
 from contextlib import suppress
 
-from prgate import gate
+from prgate import pipeline
 from prgate.action.inputs import Inputs
 from prgate.action.memory import Memory
 from prgate.action.patience import patiently
+from prgate.aws.reports import denying_rules
 from prgate.domain.change import Subject
 from prgate.domain.config import Config
 from prgate.domain.errors import ConfigError, GitHubError
@@ -16,15 +17,14 @@ from prgate.github import GitHubTree, Repo, read_change
 from prgate.github.branches import Branch, failed_checks
 from prgate.github.change import base_branch_of
 from prgate.github.pulls import Pull
-from prgate.providers import DiskCache, Gateway, cache_folder
-from prgate.service.reports import denying_rules
+from prgate.models import DiskCache, Gateway, cache_folder
 
 MODEL_PATIENCE = 30.0
 
 
 def config_of(repo: Repo, branch: Branch, inputs: Inputs) -> Config:
-    config = gate.read_config(GitHubTree(repo, branch.sha))
-    return gate.overridden(config, profile=inputs.profile, fail_on_finding=inputs.fail_on_finding)
+    config = pipeline.read_config(GitHubTree(repo, branch.sha))
+    return pipeline.overridden(config, profile=inputs.profile, fail_on_finding=inputs.fail_on_finding)
 
 
 def gather(repo: Repo, pull: Pull, inputs: Inputs) -> Record | Config:
@@ -39,9 +39,9 @@ def gather(repo: Repo, pull: Pull, inputs: Inputs) -> Record | Config:
         failed = () if inputs.referees else None  # that job decides nothing, so it needs fewer permissions
         change = patiently(lambda: read_change(repo, pull, branch=branch, failed=failed))
     except GitHubError as error:
-        return gate.failed_record(subject_of(repo, pull), error, config)
+        return pipeline.failed_record(subject_of(repo, pull), error, config)
     gateway = Gateway(inputs.models, DiskCache(), patience=MODEL_PATIENCE)
-    return gate.judge(change, gateway, _referee() if inputs.referees else None, config=config)
+    return pipeline.judge(change, gateway, _referee() if inputs.referees else None, config=config)
 
 
 def after(earlier: Memory | None, record: Record) -> Record:

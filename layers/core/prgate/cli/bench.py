@@ -11,21 +11,21 @@ from typing import Annotated, cast
 
 import typer
 
+from prgate.bench import diffs, judging, runs, scores
+from prgate.bench.build import build_cases
+from prgate.bench.cases import Case, read_cases, write_rows
+from prgate.bench.clones import find_clones, remember
+from prgate.bench.history import History
+from prgate.bench.training import train as train_filter
 from prgate.cli import bench_tables as tables
 from prgate.cli.options import ConfigFile, EnvFile, Json, config_from, progress, runner_for
 from prgate.domain.change import Subject
 from prgate.domain.config import Config
 from prgate.domain.errors import InputError, ModelError
 from prgate.domain.runner import Runner
-from prgate.evaluation.bench import diffs, judging, runs, scores
-from prgate.evaluation.bench.build import build_cases
-from prgate.evaluation.bench.cases import Case, read_cases, write_rows
-from prgate.evaluation.bench.clones import find_clones, remember
-from prgate.evaluation.bench.history import History
-from prgate.evaluation.bench.training import train as train_filter
 from prgate.git import Clone
-from prgate.providers import DiskCache, Gateway, Models, RunBudget
-from prgate.providers.gateway import PATIENCE
+from prgate.models import DiskCache, Gateway, Models, RunBudget
+from prgate.models.gateway import PATIENCE
 
 app = typer.Typer(help="Measure the referee and the line reviewer.", no_args_is_help=True)
 
@@ -86,7 +86,7 @@ def label(
     env_file: EnvFile = None,
 ) -> None:
     """Have the chat model give each bug a category, and drop the fixes that mended none."""
-    from prgate.evaluation.bench import labelling
+    from prgate.bench import labelling
     from prgate.github import GitHub
     from prgate.github.hosts import is_repo_name
 

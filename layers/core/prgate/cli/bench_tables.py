@@ -4,9 +4,9 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 
-from prgate.evaluation.bench import diffs, scores
-from prgate.evaluation.bench.runs import Result, Run
-from prgate.evaluation.bench.statistics import Estimate
+from prgate.bench import diffs, scores
+from prgate.bench.runs import Result, Run
+from prgate.bench.statistics import Estimate
 from prgate.masking import mask
 from prgate.render.text import clip, printable
 

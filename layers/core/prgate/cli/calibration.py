@@ -11,18 +11,18 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from prgate import gate
+from prgate import pipeline
 from prgate.cli.options import progress
 from prgate.config import MAX_CONFIG_BYTES
 from prgate.domain.config import CONFIG_PATH, Calibration, Config
 from prgate.domain.diff import decode
 from prgate.domain.errors import InputError
-from prgate.evaluation.fit import Limits
 from prgate.git import Clone
 from prgate.policy import questions_hash
+from prgate.replay.fit import Limits
 
 if TYPE_CHECKING:
-    from prgate.evaluation.report.figures import Report
+    from prgate.replay.report.figures import Report
 
 _DAYS = {"d": 1, "w": 7, "m": 30, "y": 365}
 
@@ -116,7 +116,9 @@ class Fitted:
                 content, name = file.read(MAX_CONFIG_BYTES + 1), str(path)
         else:
             content, name = committed() or b"", CONFIG_PATH
-        return Fitted(gate.overridden(gate.parse_config(content, name), profile=profile), content, target)
+        return Fitted(
+            pipeline.overridden(pipeline.parse_config(content, name), profile=profile), content, target
+        )
 
 
 def checkout_config(repo: str, folder: Path) -> Path:
@@ -148,8 +150,8 @@ def publish(
 ) -> None:
     from rich.console import Console
 
-    from prgate.evaluation.report.terminal import print_report
-    from prgate.evaluation.writing import replace_file
+    from prgate.replay.config_writer import replace_file
+    from prgate.replay.report.terminal import print_report
 
     if as_json:
         print(report.model_dump_json(indent=2, ensure_ascii=True))
@@ -157,19 +159,19 @@ def publish(
     else:
         print_report(report, Console(highlight=False))
     if markdown := markdown or (folder and folder / "report.md"):
-        from prgate.evaluation.report.markdown import markdown as to_markdown
+        from prgate.replay.report.markdown import markdown as to_markdown
 
         replace_file(markdown, to_markdown(report).encode())
         progress(f"Markdown: {markdown}")
     if html := html or (folder and folder / "report.html"):
-        from prgate.evaluation.report.page import page
+        from prgate.replay.report.page import page
 
         replace_file(html, page(report).encode())
         progress(f"The page: {html}")
 
 
 def store(report: "Report", fitted: Fitted) -> None:
-    from prgate.evaluation.writing import write_calibration
+    from prgate.replay.config_writer import write_calibration
 
     answer = report.answer
     if fitted.path is None:

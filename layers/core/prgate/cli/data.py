@@ -9,7 +9,7 @@ import typer
 from prgate.cli import options
 from prgate.cli.options import progress
 from prgate.domain.config import Config
-from prgate.evaluation.dataset.folders import data_folder
+from prgate.replay.dataset.folders import data_folder
 
 app = typer.Typer(help="Find or extend the data set that replay keeps.", no_args_is_help=True)
 
@@ -39,11 +39,11 @@ def pull(
     env_file: options.EnvFile = None,
 ) -> None:
     """Add known good or bad pull requests, for `prgate replay --lists`. No model is asked."""
-    from prgate.evaluation.dataset.store import DataSet
-    from prgate.evaluation.history.hosted import wait_out_limits
-    from prgate.evaluation.lists import add_listed, read_list
-    from prgate.evaluation.work import Work
     from prgate.github import GitHub
+    from prgate.replay.dataset.store import DataSet
+    from prgate.replay.history.hosted import wait_out_limits
+    from prgate.replay.lists import add_listed, read_list
+    from prgate.replay.parallel import Work
 
     refs, config, work = read_list(list_file), options.config_from(config_file) or Config(), Work(progress)
     for host in {ref.host for ref in refs}:  # each must be the one that the token is for

@@ -5,10 +5,10 @@ import json
 import typer
 from rich.console import Console
 
-from prgate import gate
+from prgate import pipeline
 from prgate.cli import options
-from prgate.gate.demo import prepare
-from prgate.gate.samples import SAMPLES
+from prgate.pipeline.demo import prepare
+from prgate.pipeline.demo_samples import SAMPLES
 from prgate.render.terminal import plain, print_record
 
 app = typer.Typer()
@@ -23,7 +23,7 @@ def demo(
     console = Console(highlight=False, quiet=as_json)
     records = []
     for sample in SAMPLES:
-        record = gate.judge(*prepare(sample, gateway), runner)
+        record = pipeline.judge(*prepare(sample, gateway), runner)
         records.append(record.model_dump(mode="json"))
         console.rule(plain(sample.title, "bold"), align="left", style="dim")
         print_record(record, console, answers=False)

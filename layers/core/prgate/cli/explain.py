@@ -7,17 +7,17 @@ from typing import Annotated
 import typer
 from rich.console import Console
 
+from prgate.aws.store import Store
+from prgate.aws.table import DynamoTable
 from prgate.cli.options import ConfigFile, Json, config_from
 from prgate.cli.stack_options import AwsProfile, Region, StackName
 from prgate.deployment.stack import DEFAULT_NAME, find_stack
 from prgate.domain.config import Config
 from prgate.domain.errors import InputError
 from prgate.domain.record import Record
-from prgate.gate import record_of
 from prgate.github.hosts import parse_pull_ref
+from prgate.pipeline import record_of
 from prgate.render.terminal import plain, print_record
-from prgate.service.store import Store
-from prgate.service.table import DynamoTable
 
 app = typer.Typer()
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from prgate import gate
+from prgate import pipeline
 from prgate.cli import options
 from prgate.cli.options import progress
 from prgate.domain.change import Change
@@ -17,11 +17,11 @@ from prgate.domain.config import Config
 from prgate.domain.errors import InputError
 from prgate.domain.evidence import Stage, StageName
 from prgate.domain.record import SEVERITY, Record
-from prgate.gate.transcript import Transcript
 from prgate.git import Clone
-from prgate.providers import Models
-from prgate.providers.gateway import encode
-from prgate.providers.settings import DEFAULT_MODEL
+from prgate.models import Models
+from prgate.models.gateway import encode
+from prgate.models.settings import DEFAULT_MODEL
+from prgate.pipeline.request_log import Transcript
 
 if TYPE_CHECKING:
     from prgate.github import Repo
@@ -90,11 +90,11 @@ def judge(
     else:
         change, repo = _from_github(target, post)
     if dump_request:
-        _dump(change, config or gate.read_config(change.tip), gateway.models)
+        _dump(change, config or pipeline.read_config(change.tip), gateway.models)
         return
 
     transcript = Transcript()
-    record = gate.judge(
+    record = pipeline.judge(
         change,
         transcript.watching(gateway),
         options.runner_for(no_referee=no_referee, native=native),
@@ -132,7 +132,7 @@ def _from_github(target: str, post: bool) -> tuple[Change, "Repo"]:
 
 def _dump(change: Change, config: Config, models: Models) -> None:
     model = models.decision.model if models.decision else os.environ.get("PRGATE_MODEL") or DEFAULT_MODEL
-    for body in gate.requests_for(change, config, model):
+    for body in pipeline.requests_for(change, config, model):
         sys.stdout.buffer.write(encode(body) + b"\n")
 
 

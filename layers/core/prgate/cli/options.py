@@ -11,9 +11,9 @@ from prgate.config import MAX_CONFIG_BYTES
 from prgate.domain.config import Config
 from prgate.domain.errors import InputError
 from prgate.domain.runner import Runner
-from prgate.gate import parse_config
-from prgate.providers import DiskCache, Gateway, Models, cache_folder
-from prgate.providers.gateway import PATIENCE
+from prgate.models import DiskCache, Gateway, Models, cache_folder
+from prgate.models.gateway import PATIENCE
+from prgate.pipeline import parse_config
 from prgate.render.text import printable
 
 ConfigFile = Annotated[

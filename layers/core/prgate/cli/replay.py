@@ -11,17 +11,17 @@ from prgate.cli import calibration, options
 from prgate.cli.calibration import Fitted, Labels
 from prgate.cli.options import progress
 from prgate.domain.errors import InputError
-from prgate.evaluation.dataset.folders import data_folder, report_folder
-from prgate.evaluation.history.main_line import MainLine
-from prgate.evaluation.work import Work
 from prgate.git import Clone
 from prgate.github import GitHub
 from prgate.github.hosts import is_repo_name
-from prgate.providers import Models
+from prgate.models import Models
+from prgate.replay.dataset.folders import data_folder, report_folder
+from prgate.replay.history.main_line import MainLine
+from prgate.replay.parallel import Work
 
 if TYPE_CHECKING:
-    from prgate.evaluation.estimate import Estimate
-    from prgate.evaluation.history.hosted import HostedHistory
+    from prgate.replay.estimate import Estimate
+    from prgate.replay.history.hosted import HostedHistory
 
 app = typer.Typer()
 
@@ -63,9 +63,9 @@ def replay(
     env_file: options.EnvFile = None,
 ) -> None:
     """Show how prgate would do on a repository's closed pull requests, and fit its thresholds to them."""
-    from prgate.evaluation.dataset.store import DataSet
-    from prgate.evaluation.replay import Replay, Settings
-    from prgate.evaluation.report.building import build_report
+    from prgate.replay.dataset.store import DataSet
+    from prgate.replay.replay import Replay, Settings
+    from prgate.replay.report.building import build_report
 
     gc.set_threshold(100_000)  # thousands of records stay alive, and scanning them took a quarter of a run
     limits = calibration.limits_of(max_false_approve, max_false_deny, fit_false_approve)
@@ -102,7 +102,7 @@ def replay(
 
 
 def _history(target: str, branch: str | None, offline: bool, work: Work) -> "MainLine | HostedHistory | None":
-    from prgate.evaluation.history.hosted import HostedHistory, wait_out_limits
+    from prgate.replay.history.hosted import HostedHistory, wait_out_limits
 
     if Path(target).exists():
         return MainLine(Clone(target), branch)
@@ -116,7 +116,7 @@ def _history(target: str, branch: str | None, offline: bool, work: Work) -> "Mai
 def _print_estimate(estimate: "Estimate", limit: float, as_json: bool) -> None:
     from rich.console import Console
 
-    from prgate.evaluation.report.terminal import print_estimate
+    from prgate.replay.report.terminal import print_estimate
 
     if as_json:
         print(estimate.model_dump_json(indent=2, ensure_ascii=True))

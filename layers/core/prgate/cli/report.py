@@ -6,19 +6,19 @@ from typing import Annotated
 
 import typer
 
+from prgate.aws.store import Store
+from prgate.aws.table import DynamoTable
 from prgate.cli import calibration, options
 from prgate.cli.calibration import Fitted, Labels
 from prgate.cli.options import progress
 from prgate.cli.stack_options import AwsProfile, Region, StackName
 from prgate.deployment.stack import DEFAULT_NAME, Stack, aws_errors, find_stack
 from prgate.domain.errors import InputError
-from prgate.evaluation.dataset.folders import report_folder
-from prgate.evaluation.work import Work
 from prgate.git import Clone
 from prgate.github import App, GitHub, Repo
 from prgate.github.hosts import PUBLIC_API, is_repo_name
-from prgate.service.store import Store
-from prgate.service.table import DynamoTable
+from prgate.replay.dataset.folders import report_folder
+from prgate.replay.parallel import Work
 
 app = typer.Typer()
 
@@ -45,9 +45,9 @@ def report(
     env_file: options.EnvFile = None,
 ) -> None:
     """Report on a stack's stored verdicts and what became of those pull requests. No model is asked."""
-    from prgate.evaluation.history.hosted import HostedHistory, wait_out_limits
-    from prgate.evaluation.report.building import build_report
-    from prgate.evaluation.shadow import shadow_run
+    from prgate.replay.history.hosted import HostedHistory, wait_out_limits
+    from prgate.replay.report.building import build_report
+    from prgate.replay.shadow import shadow_run
 
     limits = calibration.limits_of(max_false_approve, max_false_deny, fit_false_approve)
     checkout = Path(target) if Path(target).exists() else None

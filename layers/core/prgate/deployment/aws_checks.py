@@ -3,9 +3,9 @@
 import hmac
 import json
 
+from prgate.aws.secrets import Secrets
 from prgate.deployment.diagnosis import Caution, Problem
 from prgate.deployment.stack import Stack
-from prgate.service.secrets import Secrets
 
 BACKLOG = 50
 

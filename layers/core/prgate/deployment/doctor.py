@@ -6,16 +6,16 @@ from functools import cache, partial
 from itertools import islice
 from pathlib import Path
 
+from prgate.aws.remote_referee import RemoteRunner
+from prgate.aws.secrets import Secrets
 from prgate.deployment import aws_checks, github_checks, judge_checks
 from prgate.deployment.diagnosis import Caution, Diagnosis, Problem, diagnose
 from prgate.deployment.stack import Stack
 from prgate.domain.config import CONFIG_PATH, Config
-from prgate.gate import parse_config, read_config
 from prgate.github import App, GitHub, Repo
-from prgate.providers import Models, cache_folder
+from prgate.models import Models, cache_folder
+from prgate.pipeline import parse_config, read_config
 from prgate.referee import WasmRunner
-from prgate.service.remote_referee import RemoteRunner
-from prgate.service.secrets import Secrets
 
 MAX_REPOSITORIES = 5  # that are checked when none is named
 

@@ -12,9 +12,9 @@ from prgate.domain.masked import Masked
 from prgate.domain.questions import Question
 from prgate.domain.runner import Runner
 from prgate.domain.tree import REGULAR, Entry
+from prgate.models import Gateway, Models, ask
+from prgate.models.chat import complete
 from prgate.policy import questions_hash
-from prgate.providers import Gateway, Models, ask
-from prgate.providers.chat import complete
 from prgate.referee import examine
 
 _SUBJECT = Subject(repo="prgate/doctor")

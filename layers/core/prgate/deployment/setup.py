@@ -6,11 +6,11 @@ from dataclasses import dataclass, field, replace
 from secrets import token_hex
 from typing import Any
 
+from prgate.aws.secrets import KEY_VARIABLES, MIN_AGE_SECONDS, Secrets, SecretStore
 from prgate.deployment.new_app import create_app
 from prgate.deployment.stack import Stack
 from prgate.domain.errors import InputError
 from prgate.github import ApiError, App, GitHub, Repo, hooks, manifest
-from prgate.service.secrets import KEY_VARIABLES, MIN_AGE_SECONDS, Secrets, SecretStore
 
 GRACE_SECONDS = 3600  # how long the old webhook secret is taken, once GitHub has the new one
 _PROVIDER_KEYS = ("OPENROUTER_API_KEY", "TYPESAFE_API_KEY")

@@ -6,7 +6,7 @@ from itertools import zip_longest
 
 from prgate.domain.change import Hunk
 from prgate.domain.masked import Masked
-from prgate.providers.gateway import BYTES_PER_TOKEN
+from prgate.models.gateway import BYTES_PER_TOKEN
 from prgate.reviewer.chunks import hunks_of, numbered
 from prgate.reviewer.outline import Definition
 from prgate.reviewer.search import Embed, Place, related

@@ -9,7 +9,7 @@ from prgate.domain.errors import PrgateError
 from prgate.domain.masked import Masked, MaskedChange
 from prgate.domain.review import Review, ReviewerConfig
 from prgate.domain.runner import Runner
-from prgate.providers import Session
+from prgate.models import Session
 from prgate.reviewer import questions
 from prgate.reviewer.candidates import Candidate, candidate_of, drop_duplicates, drop_repeats
 from prgate.reviewer.deadline import each

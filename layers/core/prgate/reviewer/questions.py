@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from prgate.domain.masked import Masked, MaskedChange
 from prgate.domain.questions import Question
 from prgate.domain.review import FilterWeights
-from prgate.providers import Session, ask
+from prgate.models import Session, ask
 from prgate.reviewer.candidates import Candidate
 from prgate.reviewer.chunks import hunks_of, render, split
 from prgate.rubric.chunks import Chunk

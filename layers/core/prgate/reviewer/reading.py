@@ -9,9 +9,9 @@ from prgate.domain.errors import PrgateError, TooLongError
 from prgate.domain.masked import Masked
 from prgate.domain.review import ReviewerConfig
 from prgate.facts import role_of
-from prgate.providers import Session
-from prgate.providers.chat import complete
-from prgate.providers.embeddings import embed
+from prgate.models import Session
+from prgate.models.chat import complete
+from prgate.models.embeddings import embed
 from prgate.reviewer.chunks import hunks_of, render, split
 from prgate.reviewer.context import gather
 from prgate.reviewer.deadline import each

@@ -9,7 +9,7 @@ from typing import Any
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader
 
-from prgate import gate
+from prgate import pipeline
 from prgate.domain.change import Change
 from prgate.domain.config import Config
 from prgate.domain.diff import decode
@@ -17,13 +17,13 @@ from prgate.domain.errors import InputError
 from prgate.domain.evidence import Stage
 from prgate.domain.runner import Runner
 from prgate.domain.view import View
-from prgate.gate.demo import prepare
-from prgate.gate.samples import SAMPLES
-from prgate.gate.transcript import Transcript
 from prgate.git import Clone
 from prgate.github import GitHub, parse_pull_ref, read_change
+from prgate.models import Gateway
+from prgate.pipeline.demo import prepare
+from prgate.pipeline.demo_samples import SAMPLES
+from prgate.pipeline.request_log import Transcript
 from prgate.policy import profiles_in_force
-from prgate.providers import Gateway
 from prgate.render import html
 from prgate.ui.tuning import tuned
 
@@ -60,7 +60,7 @@ class Page:
         on_stage("read", Stage(status="ok"), round((time.monotonic() - started) * 1000))
         transcript = Transcript()
         config = None if "sample" in fields else self.config
-        record = gate.judge(
+        record = pipeline.judge(
             change, transcript.watching(gateway), self.runner, config=config, on_stage=on_stage
         )
         key = secrets.token_urlsafe(12)
@@ -75,7 +75,7 @@ class Page:
         if (view := self._views.get(fields.get("judgment", ""))) is None:
             raise InputError("this judgment is no longer kept: judge the change again")
         config, text = tuned(view.record, fields)
-        record = gate.record_of(view.record, config)
+        record = pipeline.record_of(view.record, config)
         values = {"record": record, "title": view.change.title, "tuning": {"toml": text}}
         parts = templates().get_template("decision.html").render(values)
         bands = {"approve_at": record.approve_at, "deny_at": record.deny_at}

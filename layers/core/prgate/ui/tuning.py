@@ -8,7 +8,7 @@ import tomlkit
 from prgate.domain.config import Config
 from prgate.domain.errors import InputError
 from prgate.domain.record import Record
-from prgate.gate import parse_config
+from prgate.pipeline import parse_config
 from prgate.policy import is_calibrated, pick_profile
 
 _BANDS = ("approve_at", "deny_at")

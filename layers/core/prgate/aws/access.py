@@ -1,0 +1,42 @@
+"""The way to GitHub that the stack's secret gives, kept warm for as long as the secret stays the same."""
+
+from prgate.aws.secrets import Secrets, SecretStore
+from prgate.domain.errors import InputError
+from prgate.github import App, GitHub
+
+
+class Access:
+    def __init__(self, api_url: str, store: SecretStore) -> None:
+        self._api_url = api_url
+        self._store = store
+        self._github: GitHub | None = None
+        self.secrets = Secrets()  # as of the last `connect`
+
+    def connect(self) -> GitHub:
+        secrets = self._store.get()
+        if secrets != self.secrets:
+            self.close()
+        self.secrets = secrets
+        self._github = self._github or github_client(self._api_url, secrets)
+        return self._github
+
+    def close(self) -> None:
+        if self._github:
+            self._github.close()
+        self._github = None
+
+    def is_set_up(self) -> bool:
+        return self._store.get().reaches_github
+
+    def has_changed(self) -> bool:
+        """For when something has just been refused: its key may have been rotated."""
+        return self._store.refresh() != self.secrets
+
+
+def github_client(api_url: str, secrets: Secrets) -> GitHub:
+    """An `App` if the secret holds one, or else the plain token's client."""
+    if secrets.has_app:
+        return App(api_url, secrets.github_app_id, secrets.github_private_key)
+    if not secrets.github_token:
+        raise InputError("the stack's secret holds neither a GitHub App nor a token: run `prgate setup`")
+    return GitHub(api_url, secrets.github_token)

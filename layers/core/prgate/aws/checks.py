@@ -1,0 +1,111 @@
+"""The check on a commit. It belongs to no one pull request, so each makes a claim and the worst is shown."""
+
+import hashlib
+from collections.abc import Iterable
+
+from prgate.aws import reports
+from prgate.aws.items import Claim, Place, Report, Result
+from prgate.aws.store import Store
+from prgate.github import Repo
+from prgate.github.checks import (
+    CheckOutput,
+    CheckRun,
+    CommitStatus,
+    State,
+    find_check,
+    list_statuses,
+    put_check,
+    put_status,
+)
+from prgate.github.text import fit
+
+_STATES: dict[Result, State] = {
+    "success": "success",
+    "neutral": "success",
+    "pending": "pending",
+    "cancelled": "error",
+    "action_required": "failure",
+    "failure": "failure",
+}
+Shown = CheckRun | CommitStatus | None
+
+
+class Checks:
+    """One pull request's side of it, for one job. An App writes check runs, and a plain token statuses."""
+
+    def __init__(self, store: Store, repo: Repo, app_id: int | None, number: int, link: str) -> None:
+        self._store = store
+        self._repo = repo
+        self._app_id = app_id
+        self._number = number
+        self._link = link
+        self._shown: dict[Place, Shown] = {}
+
+    def claims(self, place: Place) -> list[Claim]:
+        return [c for c in self._store.claims(self._repo.name, place.sha) if c.place.check == place.check]
+
+    def own(self, place: Place) -> Report | None:
+        return next((claim.report for claim in self.claims(place) if claim.number == self._number), None)
+
+    def claim(self, place: Place, report: Report | None) -> None:
+        self._store.put_claim(self._repo.name, Claim(number=self._number, place=place, report=report))
+
+    def saw(self, place: Place, runs: Iterable[CheckRun]) -> None:
+        """Spares a request, for a caller who has listed the commit's latest runs."""
+        if self._app_id is not None:
+            ours = (run for run in runs if run.name == place.check and run.app and run.app.id == self._app_id)
+            self._shown[place] = next(ours, None)
+
+    def show(self, place: Place, report: Report | None) -> None:
+        """Claim `report`, or with None withdraw the claim, and bring the check into line."""
+        claims = self.claims(place)
+        if Claim(number=self._number, place=place, report=report) not in claims:
+            self.claim(place, report)
+            claims = self.claims(place)
+        # Workers on other pull requests write here too. Whoever writes last sees every claim afterwards.
+        while True:
+            # Taken out first: a write that fails may have landed.
+            known = place in self._shown and len(claims) == 1
+            shown = self._shown.pop(place, None)
+            self._shown[place] = self._write(place, claims, shown if known else self._read(place))
+            claims, written = self.claims(place), claims
+            if claims == written:
+                return
+
+    def _read(self, place: Place) -> Shown:
+        if self._app_id is not None:
+            return find_check(self._repo, place.sha, place.check, self._app_id)
+        return next((s for s in list_statuses(self._repo, place.sha) if s.context == place.check), None)
+
+    def _write(self, place: Place, claims: list[Claim], shown: Shown) -> Shown:
+        wanted = reports.worst(claims)
+        if wanted is None and not _unfinished(shown):
+            return shown
+        number, report = wanted or (self._number, reports.ABANDONED)
+        if self._app_id is None:
+            state, description = _STATES[report.result], fit(report.title, 140)
+            if isinstance(shown, CommitStatus) and (shown.state, shown.description) == (state, description):
+                return shown
+            return put_status(self._repo, place.sha, place.check, state, description, self._link or None)
+        run = shown if isinstance(shown, CheckRun) else None
+        conclusion = None if report.result == "pending" else report.result
+        external_id = f"{number}:{hashlib.sha256(report.model_dump_json().encode()).hexdigest()[:16]}"
+        if run and run.conclusion == conclusion and (conclusion is None or run.external_id == external_id):
+            return run
+        output = CheckOutput(report.title, report.summary, report.annotations)
+        return put_check(
+            self._repo,
+            place.sha,
+            place.check,
+            conclusion,
+            output,
+            run=run,
+            external_id=external_id,
+            details_url=self._link or None,
+        )
+
+
+def _unfinished(shown: Shown) -> bool:
+    if isinstance(shown, CheckRun):
+        return not shown.completed
+    return shown is not None and shown.state == "pending"

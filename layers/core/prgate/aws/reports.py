@@ -1,0 +1,82 @@
+"""What a check should say. Pure."""
+
+from collections.abc import Iterable
+from typing import get_args
+
+from prgate.aws.items import Claim, Report, Result
+from prgate.domain.config import Mode
+from prgate.domain.record import Record
+from prgate.github.checks import PASSING
+from prgate.render import check_output
+
+PENDING = Report(result="pending", title="Judging", summary="prgate is judging this commit.")
+MERGED = Report(result="success", title="Merged", summary="This pull request has been merged already.")
+ABANDONED = Report(
+    result="cancelled",
+    title="Not judged",
+    summary="The pull request was closed, pushed to or retargeted before this commit had a verdict.",
+)
+OUT_OF_GROUP = Report(
+    result="failure",
+    title="No longer the change that was queued",
+    summary="A pull request of this merge group was closed, pushed to or retargeted. Queue it again.",
+)
+UNREAD_GROUP = Report(
+    result="failure",
+    title="The merge group could not be read",
+    summary="GitHub did not say which pull requests this merge group holds. Queue the pull request again.",
+)
+_BEST_FIRST = get_args(Result)
+
+
+def of_record(record: Record) -> Report:
+    """GitHub counts neutral as a pass, so only shadow mode may give it."""
+    result: Result = "failure" if record.verdict == "deny" else "action_required"
+    if record.passes:
+        result = "success"
+    elif record.mode == "shadow":
+        result = "neutral"
+    output = check_output(record)
+    return Report(
+        result=result, title=output.title, summary=output.summary, annotations=tuple(output.annotations)
+    )
+
+
+def is_whole(record: Record) -> bool:
+    """Only such a judgment replaces a deny. With no key, the questions are skipped and nothing fails."""
+    questions = record.stages.get("questions")
+    return not record.failures and questions is not None and questions.status == "ok"
+
+
+def denying_rules(record: Record) -> tuple[str, ...]:
+    rules = {reason.rule for reason in record.reasons if reason.effect == "deny"} - {"standing_deny"}
+    return tuple(sorted(rules.union(record.standing_deny)))
+
+
+def of_draft(mode: Mode) -> Report:
+    return Report(
+        result="neutral" if mode == "shadow" else "action_required",
+        title="Draft: not judged",
+        summary="prgate judges this pull request once it is ready for review. `judge_drafts` changes that.",
+    )
+
+
+def while_judging(shown: Report, mode: Mode, *, asked: bool, signed: bool) -> Report:
+    """A finished check starts again only if a person asked, or if its pass may no longer be earned."""
+    if shown.result in PASSING and signed:
+        return shown
+    return PENDING if asked or (mode == "enforce" and shown.result in PASSING) else shown
+
+
+def worst(claims: Iterable[Claim]) -> tuple[int, Report] | None:
+    """The report that a commit's check gives, and the pull request that it comes from."""
+    reports = {claim.number: claim.report for claim in claims if claim.report}
+    if not reports:
+        return None
+    number = max(reports, key=lambda number: (_BEST_FIRST.index(reports[number].result), number))
+    report = reports[number]
+    if len({each.result for each in reports.values()}) > 1:
+        note = f"Several pull requests share this commit. The worst result counts, and is that of #{number}."
+        title, summary = f"#{number}: {report.title}", f"{note}\n\n{report.summary}"
+        report = report.model_copy(update={"title": title, "summary": summary})
+    return number, report

@@ -1,0 +1,79 @@
+"""The System One wire format, and the check of every answer."""
+
+from collections.abc import Mapping
+from typing import Any, TypeGuard
+
+from prgate.domain.errors import ModelError
+from prgate.domain.evidence import Answer
+from prgate.domain.questions import Question, State
+from prgate.models.gateway import Session
+
+PATH = "/v1/systemone"
+_ROUNDING = 0.011  # of one probability, which has two decimals
+
+
+def request_body(model: str, state: State, questions: Mapping[str, Question]) -> dict[str, Any]:
+    asked = {
+        name: {"type": question.type, "instructions": question.instructions, "criteria": question.criteria}
+        for name, question in questions.items()
+    }
+    return {"model": model, "state": state, "questions": asked}
+
+
+def ask(session: Session, state: State, questions: Mapping[str, Question], stage: str) -> dict[str, Answer]:
+    """A valid answer to every question, or a `ModelError` or `BudgetError`."""
+    endpoint = session.models.decision
+    if endpoint is None:
+        raise ModelError("no decision model is set")
+
+    def validate(reply: dict[str, Any]) -> dict[str, Any]:
+        answers = reply.get("answers")
+        if not isinstance(answers, dict):
+            raise ModelError("the provider's reply has no answers")
+        return {"answers": {name: _checked(name, q, answers.get(name)) for name, q in questions.items()}}
+
+    reply = session.call(endpoint, PATH, request_body(endpoint.model, state, questions), stage, validate)
+    return {
+        name: Answer(
+            value=given[given["type"]], confidence=given["confidence"], probabilities=given["probabilities"]
+        )
+        for name, given in reply.body["answers"].items()
+    }
+
+
+def _checked(name: str, question: Question, answer: object) -> dict[str, Any]:
+    if not isinstance(answer, dict):
+        raise ModelError(f"the model gave no answer to {name}")
+    if answer.get("type") == "refusal":
+        raise ModelError(f"the model refused to answer {name}")
+    if answer.get("type") != question.type:
+        raise ModelError(f"the model's answer to {name} is not of the type asked")
+    value = answer.get(question.type)
+    if not question.accepts(value):
+        raise ModelError(f"the model's answer to {name} is missing, mistyped or out of range")
+    confidence, spread = None, None
+    if question.type != "noul":
+        confidence, spread = answer.get("confidence"), answer.get("probabilities")
+    if not (confidence is None or _is_share(confidence)):
+        raise ModelError(f"the model's confidence in {name} is out of range")
+    if not (spread is None or _supports(spread, question, value)):
+        raise ModelError(f"the model's answer to {name} contradicts its own probabilities")
+    return {"type": question.type, question.type: value, "confidence": confidence, "probabilities": spread}
+
+
+def _is_share(value: object) -> TypeGuard[float]:
+    return isinstance(value, int | float) and not isinstance(value, bool) and 0 <= value <= 1
+
+
+def _supports(spread: object, question: Question, value: Any) -> bool:
+    """Probabilities are optional. Where given, they expose an answer on another scale."""
+    size = len(question.criteria)
+    labels = set(question.criteria) if question.type == "choice" else {str(level) for level in range(size)}
+    if not (isinstance(spread, dict) and labels.issuperset(spread) and all(map(_is_share, spread.values()))):
+        return False
+    if abs(sum(spread.values()) - 1) > 0.05 + _ROUNDING * size:
+        return False
+    if question.type == "choice":
+        return bool(spread.get(value, 0) + _ROUNDING >= max(spread.values()))
+    mean = sum(int(level) * share for level, share in spread.items())
+    return bool(abs(mean - value) <= 0.5)

@@ -1,0 +1,115 @@
+"""The first stage: the facts, and the masked text that the later stages may see."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from itertools import accumulate
+
+from prgate.domain.change import Change, FileChange
+from prgate.domain.config import Config
+from prgate.domain.diff import diff_hunks, is_binary
+from prgate.domain.evidence import ChangedFile
+from prgate.domain.facts import Fact, Unseen
+from prgate.domain.globs import matches
+from prgate.domain.masked import MaskedChange
+from prgate.facts import find_facts, find_unseen, role_of, summarise_lockfiles
+from prgate.masking import mask, mask_change
+from prgate.policy.path_rules import welcomes
+from prgate.rubric.chunks import MAX_CHUNKS, split
+from prgate.rubric.state import MAX_DESCRIPTION_BYTES, Brief, brief_of
+
+# A rename alone counts towards no limit on the diff, yet it can bring a whole folder of data into view.
+_MAX_EMERGED_BYTES = 1 << 20
+
+
+@dataclass(frozen=True, slots=True)
+class Prepared:
+    files: tuple[ChangedFile, ...]
+    facts: tuple[Fact, ...]
+    unseen: tuple[Unseen, ...]
+    visible: Change  # without the excluded files
+    masked: MaskedChange
+    brief: Brief
+
+
+def prepare(change: Change, config: Config | None) -> Prepared:
+    """Without a config it is unknown what is excluded, so everything is treated as if it were."""
+    hidden = _hidden(change, config)
+    visible = _visible(change, hidden)
+    masked = mask_change(visible)
+    summaries = {path: mask(text) for path, text in summarise_lockfiles(visible).items()}
+    chunks, left_over = split(masked.files, summaries)
+
+    # The facts cover excluded files too, but must not quote them.
+    unquotable = {name for file in change.files if hidden.intersection(file.names) for name in file.names}
+    facts = tuple(_unquoted(f, config) if f.path in unquotable else f for f in find_facts(change))
+    # Every line of a file that leaves an excluded path is new to the rules too.
+    emerged = {file.path: file for file in visible.files if file.path in unquotable}
+    if emerged:
+        as_added = find_facts(replace(change, files=tuple(emerged.values())))
+        places = {(fact.kind, fact.path, fact.line) for fact in as_added}
+        facts = (*(fact for fact in facts if (fact.kind, fact.path, fact.line) not in places), *as_added)
+    files = tuple(
+        _changed(
+            replace(file, hunks=emerged.get(file.path, file).hunks), bool(config) and file.path in hidden
+        )
+        for file in change.files
+    )
+
+    unseen = [Unseen(path="", why=change.incomplete)] if change.incomplete else []
+    unseen += find_unseen(visible if config else change)
+    unseen += (Unseen(path=file.path, why="it is excluded by the config") for file in files if file.excluded)
+    unseen += (
+        Unseen(path=path, why=f"it does not fit in the limit of {MAX_CHUNKS} chunks") for path in left_over
+    )
+    if len(masked.description.encode(errors="replace")) > MAX_DESCRIPTION_BYTES:
+        unseen.append(
+            Unseen(path="", why=f"the description is past the limit of {MAX_DESCRIPTION_BYTES:,} bytes")
+        )
+    return Prepared(files, facts, tuple(unseen), visible, masked, brief_of(masked, files, facts, chunks))
+
+
+def shown(change: Change, config: Config | None) -> MaskedChange:
+    """As much of a change as may be shown to a model or a reader."""
+    return mask_change(_visible(change, _hidden(change, config)))
+
+
+def _hidden(change: Change, config: Config | None) -> set[str]:
+    names = (name for file in change.files for name in file.names)
+    return {name for name in names if config is None or matches(config.exclude, name)}
+
+
+def _visible(change: Change, hidden: set[str]) -> Change:
+    """A file that is renamed out of an excluded path counts as added, and its old content stays hidden."""
+    files = [file for file in change.files if file.path not in hidden]
+    sizes = sorted((f.after.size, f.path) for f in files if f.after and f.old_path in hidden)
+    totals = accumulate(size for size, _ in sizes)
+    emerged = [path for (_, path), total in zip(sizes, totals, strict=True) if total <= _MAX_EMERGED_BYTES]
+    contents = change.head.read(emerged) if emerged else {}
+    kept = tuple(_as_added(f, contents.get(f.path)) if f.old_path in hidden else f for f in files)
+    return replace(change, files=kept)
+
+
+def _as_added(file: FileChange, data: bytes | None) -> FileChange:
+    added = FileChange(file.path, file.path, None, file.after)
+    if data is None:
+        return replace(added, unread="it left an excluded path, and is too large to read or is missing")
+    return replace(added, binary=True) if is_binary(data) else replace(added, hunks=diff_hunks(b"", data))
+
+
+def _unquoted(fact: Fact, config: Config | None) -> Fact:
+    listed = config is not None and welcomes(config.lockfile_registries, fact.source)
+    return Fact(kind=fact.kind, path=fact.path, line=fact.line, source=fact.source if listed else None)
+
+
+def _changed(file: FileChange, excluded: bool) -> ChangedFile:
+    signs = Counter(line[0] for hunk in file.hunks for line in hunk.lines)
+    roles = {role_of(name) for name in file.names}
+    return ChangedFile(
+        path=file.path,
+        old_path=file.old_path if file.status == "renamed" else None,
+        status=file.status,
+        added=signs["+"],
+        removed=signs["-"],
+        role=roles.pop() if len(roles) == 1 else "code",
+        excluded=excluded,
+    )

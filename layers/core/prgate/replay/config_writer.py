@@ -1,0 +1,60 @@
+"""Stores `[calibration]` in a config, and changes no other byte of it."""
+
+import codecs
+import os
+import shutil
+import tomllib
+from pathlib import Path
+
+import tomlkit
+
+from prgate.domain.config import Calibration, Config
+from prgate.domain.errors import InputError
+from prgate.pipeline import parse_config
+
+
+def with_calibration(content: bytes, calibration: Calibration) -> bytes:
+    """Only values are replaced in a table that is there, so its comments and its place stay too."""
+    bom = codecs.BOM_UTF8 if content.startswith(codecs.BOM_UTF8) else b""
+    text = content.removeprefix(bom).decode()
+    values = calibration.model_dump()
+    if "calibration" in tomllib.loads(text):
+        document = tomlkit.parse(text)
+        if document.as_string() != text:
+            raise InputError(
+                "the config's tables are in an order that cannot be kept: delete its [calibration]"
+            )
+        for key, value in values.items():
+            document["calibration"][key] = value
+        return bom + document.as_string().encode()
+    newline = "\r\n" if "\r\n" in text else "\n"
+    gap = "" if not text else newline if text.endswith("\n") else newline * 2
+    return content + (gap + tomlkit.dumps({"calibration": values}).replace("\n", newline)).encode()
+
+
+def write_calibration(path: Path, calibration: Calibration, otherwise: bytes) -> Config:
+    """`otherwise` is what the file starts from if it is not there."""
+    old = path.read_bytes() if path.exists() else otherwise
+    before = parse_config(old, str(path))  # a run is long, and the file may have been edited since
+    new = with_calibration(old, calibration)
+    if (after := parse_config(new, str(path))) != before.model_copy(update={"calibration": calibration}):
+        raise InputError(f"[calibration] cannot be stored in {path} without changing its other settings")
+    replace_file(path, new)
+    return after
+
+
+def replace_file(path: Path, content: bytes) -> None:
+    """In one step, through a link and with the mode that it had."""
+    if path.exists() and not path.is_file():  # such as /dev/stdout
+        path.write_bytes(content)
+        return
+    path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        partial.write_bytes(content)
+        if path.exists():
+            shutil.copymode(path, partial)
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)

@@ -1,0 +1,18 @@
+"""Where the data set and the reports are. This needs none of the libraries that read them."""
+
+from pathlib import Path
+from urllib.parse import quote
+
+from prgate.models import cache_folder
+
+
+def data_folder() -> Path:
+    return cache_folder() / "data"
+
+
+def report_folder(repo: str) -> Path:
+    return cache_folder() / "reports" / folder_name(repo)
+
+
+def folder_name(repo: str) -> str:
+    return quote(repo.lower().replace("/", "+"), safe="+")

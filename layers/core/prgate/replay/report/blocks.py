@@ -1,0 +1,82 @@
+"""What a report is made of. All of it is plain text, which each renderer escapes in its own way."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from prgate.replay.assessment import percent
+from prgate.replay.report.figures import Pull
+
+NONE = "n/a"
+Plot = Literal["thresholds", "tradeoff", "scores"]
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    headings: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    words: int = 1  # how many columns, from the left, hold words and not figures
+
+
+@dataclass(frozen=True, slots=True)
+class Listing:
+    """Pull requests, which a renderer may fold away or cut short."""
+
+    title: str
+    pulls: Sequence[tuple[Pull, str]]
+
+
+Block = str | Table | Listing | list[str]
+
+
+@dataclass(frozen=True, slots=True)
+class Section:
+    title: str
+    blocks: Sequence[Block]
+    plots: Sequence[Plot] = ()
+
+    @property
+    def shown(self) -> list[Block]:
+        """The blocks that are not empty."""
+        return [
+            block
+            for block in self.blocks
+            if (
+                block.rows
+                if isinstance(block, Table)
+                else block.pulls
+                if isinstance(block, Listing)
+                else block
+            )
+        ]
+
+
+@dataclass(frozen=True, slots=True)
+class Headline:
+    advice: str
+    why: str
+    figures: Sequence[tuple[str, str]]
+
+
+def share(part: int, whole: int) -> str:
+    return percent(part / whole) if whole else NONE
+
+
+def dollars(usd: float) -> str:
+    return f"${usd:,.2f}" if usd >= 0.1 or not usd else f"${usd:.6f}".rstrip("0")
+
+
+def part_of(part: int, whole: int) -> str:
+    return f"{part:,} ({share(part, whole)})" if whole else "0"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def counts_of(*numbers: int) -> list[str]:
+    return [f"{number:,}" for number in numbers]
+
+
+def figure(value: float | None) -> str:
+    return NONE if value is None else f"{value:,.0f}" if value >= 10 else f"{value:.2f}"

@@ -1,0 +1,91 @@
+"""The report on a terminal."""
+
+from rich import box
+from rich.console import Console
+from rich.table import Column
+from rich.table import Table as Grid
+from rich.text import Text
+
+from prgate.render.text import clip, printable
+from prgate.replay.assessment import fewest_negatives, percent
+from prgate.replay.estimate import Estimate
+from prgate.replay.fit import MIN_NEGATIVES
+from prgate.replay.report.blocks import Listing, Table, dollars
+from prgate.replay.report.figures import Report
+from prgate.replay.report.outline import headline, label_table, sections, subtitle
+
+_LISTED = 5
+
+
+def print_report(report: Report, console: Console) -> None:
+    head = headline(report)
+    console.print(_text(f"prgate on {report.repo}", "bold"), _text(subtitle(report), "dim"), "", sep="\n")
+    for figure, words in head.figures:
+        console.print(Text.assemble((figure, "bold"), " ", words))
+    style = "bold green" if report.answer.enforce else "bold yellow"
+    console.print(Text.assemble("\n", (head.advice + ".", style), " ", printable(head.why)))
+    for section in sections(report):
+        console.print("", _text(section.title, "bold underline"), sep="\n")
+        under_a_table = False
+        for block in section.shown:
+            if under_a_table and not isinstance(block, Table):
+                console.print()
+            under_a_table = isinstance(block, Table)
+            if isinstance(block, Table):
+                _print_table(block, console)
+            elif isinstance(block, Listing):
+                _print_listing(block, console)
+            elif isinstance(block, list):
+                grid = Grid.grid(padding=(0, 1))
+                for item in block:
+                    grid.add_row("-", _text(item))
+                console.print(grid)
+            else:
+                console.print(_text(block))
+    console.print("", _text(f"{head.advice}: the reasons are at the top.", style), sep="\n")
+
+
+def print_estimate(estimate: Estimate, limit: float, console: Console) -> None:
+    console.print(_text(f"{len(estimate.pulls):,} pull requests of {estimate.repo}", "bold"))
+    _print_table(label_table(estimate.pulls), console)
+    negatives = sum(pull.label == "negative" for pull in estimate.pulls)
+    lines = [
+        f"Negatives: {negatives:,}. A fit needs {MIN_NEGATIVES}, and showing a rate under {percent(limit)} "
+        f"at least {fewest_negatives(limit):,}.",
+        f"To judge: {estimate.to_judge:,}, at an estimated {estimate.input_tokens:,} tokens and "
+        f"{dollars(estimate.cost_usd)}, by the size of {estimate.measured:,} diffs. "
+        f"The budget is {dollars(estimate.budget_usd)}"
+        + (", so the run would stop early." if estimate.cost_usd > estimate.budget_usd else "."),
+        *estimate.notes,
+        "No model was called.",
+    ]
+    console.print("", *map(_text, lines), sep="\n")
+
+
+def _print_table(table: Table, console: Console) -> None:
+    columns = (
+        Column(
+            _text(heading), justify="left" if at < table.words else "right", overflow="fold", no_wrap=at == 0
+        )
+        for at, heading in enumerate(table.headings)
+    )
+    grid = Grid(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for row in table.rows:
+        grid.add_row(*map(_text, row))
+    console.print("", grid, sep="\n")
+
+
+def _print_listing(listing: Listing, console: Console) -> None:
+    console.print(_text(f"{listing.title} ({len(listing.pulls):,}):", "bold"))
+    for pull, remark in listing.pulls[:_LISTED]:
+        console.print(
+            Text.assemble(printable(f"  {pull.name} {clip(pull.title, 50)} "), (f"({remark})", "dim"))
+        )
+    if listing.pulls[_LISTED:]:
+        console.print(
+            _text(f"  and {len(listing.pulls) - _LISTED:,} more in the Markdown and the page", "dim")
+        )
+
+
+def _text(words: str, style: str = "") -> Text:
+    return Text(printable(words), style)
