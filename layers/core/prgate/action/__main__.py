@@ -2,7 +2,6 @@
 
 import os
 import sys
-import traceback
 from typing import get_args
 
 from prgate.action.groups import judge_group
@@ -12,7 +11,7 @@ from prgate.action.patience import patiently
 from prgate.action.pulls import fail_pull, judge_pull, wake_pull
 from prgate.aws.events import job_for
 from prgate.aws.items import Result
-from prgate.domain.errors import GitHubError, InputError, PrgateError
+from prgate.domain.errors import GitHubError, InputError, PrgateError, log_unexpected
 from prgate.github import GitHub, Repo
 from prgate.github.hosts import PUBLIC_API
 from prgate.github.pulls import Pull, can_write, get_pull, open_pulls
@@ -27,9 +26,7 @@ def main() -> int:
         log(str(error), "error")
         return 2
     except Exception as error:
-        # The frames alone: its message could quote the pull request.
-        traceback.print_tb(error.__traceback__)
-        log(f"unexpected {type(error).__name__}", "error")
+        log(log_unexpected(error, "the Action"), "error")
         return 2
     if outcome is None:
         log("this event asks for nothing")

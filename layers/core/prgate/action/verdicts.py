@@ -18,6 +18,7 @@ from prgate.github.branches import Branch, failed_checks
 from prgate.github.change import base_branch_of
 from prgate.github.pulls import Pull
 from prgate.models import DiskCache, Gateway, cache_folder
+from prgate.policy import is_complete
 
 MODEL_PATIENCE = 30.0
 
@@ -46,8 +47,7 @@ def gather(repo: Repo, pull: Pull, inputs: Inputs) -> Record | Config:
 
 def after(earlier: Memory | None, record: Record) -> Record:
     """A deny stands for its commit and base until a judgment with no failed stage replaces it."""
-    unfinished = record.failures or any(reason.rule == "no_model" for reason in record.reasons)
-    denial = denying_rules(earlier.record) if earlier and earlier.record and unfinished else ()
+    denial = denying_rules(earlier.record) if earlier and earlier.record and not is_complete(record) else ()
     return record.model_copy(update={"standing_deny": denial})
 
 

@@ -20,6 +20,7 @@ from prgate.domain.record import Record
 from prgate.github.branches import failed_checks
 from prgate.github.checks import list_check_runs
 from prgate.pipeline import failed_record, record_of
+from prgate.policy import is_complete
 
 CRASHED = "the worker stopped on every try, by a crash, a time-out or running out of memory"
 UNFINISHED = "the job was left unfinished: the worker crashed, or could not reach GitHub"
@@ -152,7 +153,7 @@ class Judgment:
 
     def _decide(self, evidence: Record, failed: tuple[FailedCheck, ...], standing: Standing) -> Record:
         denial: tuple[str, ...] = ()
-        if not reports.is_whole(evidence):
+        if not is_complete(evidence):
             denial = self._context.store.denial(self._context.job.repo, self._presence.place)
             denial = denial or (reports.denying_rules(self.stored.record) if self.stored else ())
         present = evidence.model_copy(update={"failed_checks": failed, "standing_deny": denial})

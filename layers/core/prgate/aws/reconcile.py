@@ -17,6 +17,7 @@ from prgate.aws.reading import Reading
 from prgate.aws.retry import retry_due
 from prgate.aws.signoff_log import Words
 from prgate.domain.errors import GitHubError
+from prgate.policy import is_complete
 
 REMEMBERED_REQUESTS = 10
 log = logging.getLogger("prgate")
@@ -125,7 +126,7 @@ def _keep(
             presence.save(phase="publishing")
         return stored
     was_denied = bool(stored and stored.record.verdict == "deny")
-    if record.verdict == "deny" or (reports.is_whole(record) and (judged.fresh or was_denied)):
+    if record.verdict == "deny" or (is_complete(record) and (judged.fresh or was_denied)):
         context.store.put_denial(job.repo, presence.place, reports.denying_rules(record))
     stored = StoredVerdict(at=context.clock(), record=record)
     context.store.put_verdict(job.repo, number, state.revision + 1, stored)

@@ -42,12 +42,6 @@ def of_record(record: Record) -> Report:
     )
 
 
-def is_whole(record: Record) -> bool:
-    """Only such a judgment replaces a deny. With no key, the questions are skipped and nothing fails."""
-    questions = record.stages.get("questions")
-    return not record.failures and questions is not None and questions.status == "ok"
-
-
 def denying_rules(record: Record) -> tuple[str, ...]:
     rules = {reason.rule for reason in record.reasons if reason.effect == "deny"} - {"standing_deny"}
     return tuple(sorted(rules.union(record.standing_deny)))

@@ -2,7 +2,6 @@
 
 import logging
 import time
-import traceback
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 
@@ -19,7 +18,7 @@ from prgate.aws.settings import Settings
 from prgate.aws.store import Store
 from prgate.domain.change import Change
 from prgate.domain.config import Config
-from prgate.domain.errors import PrgateError
+from prgate.domain.errors import PrgateError, log_unexpected
 from prgate.domain.record import Record
 from prgate.domain.runner import Runner
 from prgate.github import ApiError, App
@@ -92,10 +91,7 @@ class Worker:
         except (PrgateError, NotYet):
             raise
         except Exception as error:
-            # Its message could quote the pull request, so the log gets only the place.
-            where = "".join(traceback.format_tb(error.__traceback__))
-            log.error("unexpected %s\n%s", type(error).__name__, where)
-            raise PrgateError(f"unexpected {type(error).__name__}", transient=True) from None
+            raise PrgateError(log_unexpected(error, "the worker"), transient=True) from None
 
     def _wait_for_new_keys(self, tries: Tries) -> None:
         if tries.can_wait() and self.access.has_changed():

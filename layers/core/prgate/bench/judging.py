@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from itertools import cycle
 from pathlib import Path
@@ -17,6 +16,7 @@ from prgate.domain.errors import BudgetError, InputError, PrgateError
 from prgate.domain.evidence import Answer
 from prgate.domain.review import ReviewFinding
 from prgate.domain.runner import Runner
+from prgate.domain.threads import thread_map
 from prgate.git import Clone
 from prgate.masking import mask
 from prgate.models import Endpoint, Gateway, Models, Session
@@ -101,11 +101,7 @@ class Bench:
     clones: Mapping[str, Clone]
 
     def judge_all(self, blanks: Sequence[Result], jobs: int) -> Iterator[Result]:
-        pool = ThreadPoolExecutor(jobs)
-        try:
-            yield from pool.map(self.judge, blanks)
-        finally:
-            pool.shutdown(cancel_futures=True)
+        return thread_map(self.judge, blanks, jobs)
 
     def judge(self, blank: Result) -> Result:
         case = blank.case

@@ -1,4 +1,7 @@
-"""The errors that cross a seam. Each message is one line that names the cause and holds no secret."""
+"""The errors that pass between layers. Each message is one line that names the cause and holds no secret."""
+
+import logging
+import traceback
 
 
 class PrgateError(Exception):
@@ -40,3 +43,14 @@ class RefereeError(PrgateError):
     """The referee itself failed. A function that cannot run is no such error."""
 
     rule = "referee_error"
+
+
+def log_unexpected(error: Exception, where: str) -> str:
+    """Logs the error's type and stack frames, and returns a cause that is safe to show.
+
+    The error's own message is left out of both, since it could quote the pull request.
+    """
+    cause = f"unexpected {type(error).__name__}"
+    frames = "".join(traceback.format_tb(error.__traceback__))
+    logging.getLogger("prgate").error("%s in %s\n%s", cause, where, frames)
+    return cause

@@ -4,7 +4,6 @@ import os
 import ssl
 import subprocess
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any, Self, TypeVar
@@ -15,6 +14,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from prgate.domain.addresses import is_loopback
 from prgate.domain.errors import GitHubError, InputError
+from prgate.domain.threads import thread_map
 from prgate.github import hosts
 from prgate.github.failures import ApiError, limit_wait, one_line, refusal
 from prgate.github.recent import Recent
@@ -226,12 +226,7 @@ class Repo:
 
 
 def side_by_side(read: Callable[[T], R], items: Iterable[T], width: int = WIDTH) -> list[R]:
-    """Results in order. After a failure, the reads that have not begun are dropped."""
-    items = list(items)
-    if len(items) <= 1:
-        return [read(item) for item in items]
-    with ThreadPoolExecutor(width) as pool:
-        return list(pool.map(read, items))
+    return list(thread_map(read, items, width))
 
 
 def parse(response: httpx.Response, shape: type[T], key: str | None = None) -> T:

@@ -1,17 +1,14 @@
 """Runs a stage so that, whatever happens in it, the evidence says how it ended."""
 
-import logging
 import time
-import traceback
 from collections.abc import Callable
 from typing import TypeVar
 
-from prgate.domain.errors import PrgateError
+from prgate.domain.errors import PrgateError, log_unexpected
 from prgate.domain.evidence import Stage, StageName
 
 T = TypeVar("T")
 OnStage = Callable[[StageName, Stage, int], None]  # called from any thread, with the milliseconds taken
-log = logging.getLogger("prgate")
 
 
 class Stages:
@@ -27,10 +24,8 @@ class Stages:
             result = work()
         except Exception as error:
             stage = Stage.failed(error)
-            if not isinstance(error, PrgateError):  # the frames alone: its message could quote the diff
-                log.error(
-                    "%s in %s\n%s", stage.cause, name, "".join(traceback.format_tb(error.__traceback__))
-                )
+            if not isinstance(error, PrgateError):
+                log_unexpected(error, name)
         self.timings_ms[name] = round((time.monotonic() - started) * 1000)
         self._end(name, stage)
         return result

@@ -11,11 +11,11 @@ from prgate.domain.change import Change
 from prgate.domain.config import Config
 from prgate.domain.evidence import ASKING, ChangedFile, Evidence, Stage
 from prgate.domain.globs import matches
-from prgate.domain.record import Record
 from prgate.domain.referee import RefereeReport
 from prgate.domain.runner import Runner
 from prgate.domain.version import __version__
 from prgate.models import Gateway
+from prgate.policy import is_complete
 from prgate.replay.dataset.store import DataSet, Judgment
 from prgate.replay.history.labels import Fate
 from prgate.replay.patterns import matching
@@ -94,7 +94,7 @@ class Archive:
     def _keep(self, fate: Fate, judgment: Judgment) -> Judgment:
         """Answers that were paid for are never replaced by a failure."""
         stored = self._stored(fate)
-        if _is_whole(judgment.record) or not (stored and _is_whole(stored.record)):
+        if is_complete(judgment.record) or not (stored and is_complete(stored.record)):
             self._data.shelf(fate.repo).put_judgment(fate, judgment)
             self._judgments[fate.repo][fate.key] = judgment
         return judgment
@@ -120,10 +120,6 @@ class Archive:
     def _basis(self, fate: Fate, files: Iterable[ChangedFile]) -> str:
         hidden = [name for file in files for name in file.names if matches(self.config.exclude, name)]
         return _hash(fate.base_sha, fate.head_sha, fate.title, fate.description, hidden)
-
-
-def _is_whole(record: Record) -> bool:
-    return bool(record.answers) and not record.failures
 
 
 def _hash(*parts: object) -> str:

@@ -2,10 +2,11 @@
 
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from threading import Event
 from typing import TypeVar
+
+from prgate.domain.threads import thread_map
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -22,15 +23,9 @@ class Work:
         """Results in order. After a failure, what has begun is finished and the rest is dropped."""
         results: list[R] = []
         said = time.monotonic()
-        with ThreadPoolExecutor(self.jobs) as pool:
-            try:
-                for result in pool.map(work, items):
-                    results.append(result)
-                    if time.monotonic() - said > _QUIET_SECONDS or len(results) == len(items):
-                        self.say(f"{doing}: {len(results):,} of {len(items):,}")
-                        said = time.monotonic()
-            except BaseException:
-                self.abandoned.set()
-                pool.shutdown(cancel_futures=True)
-                raise
+        for result in thread_map(work, items, self.jobs, self.abandoned):
+            results.append(result)
+            if time.monotonic() - said > _QUIET_SECONDS or len(results) == len(items):
+                self.say(f"{doing}: {len(results):,} of {len(items):,}")
+                said = time.monotonic()
         return results

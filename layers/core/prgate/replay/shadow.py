@@ -13,6 +13,7 @@ from prgate.domain.record import Record
 from prgate.github import ApiError, Repo
 from prgate.github.commits import compare
 from prgate.github.pulls import Pull, get_pull
+from prgate.policy import is_complete
 from prgate.replay.history.closing import closed_at
 from prgate.replay.history.hosted import HostedHistory
 from prgate.replay.history.labels import Fate, Scheme, label_of
@@ -77,7 +78,7 @@ def _last(records: list[Record], fate: Fate) -> Record:
     """The last whole verdict on the commit that was merged or closed, or the nearest to that."""
     return max(
         reversed(records),
-        key=lambda r: (r.subject.head_sha == fate.head_sha, bool(r.answers) and not r.failures),
+        key=lambda r: (r.subject.head_sha == fate.head_sha, is_complete(r)),
     )
 
 

@@ -1,18 +1,15 @@
 """Work side by side that nobody waits for past a given time."""
 
-import logging
 import time
-import traceback
 from collections.abc import Callable, Sequence
 from queue import Empty, SimpleQueue
 from threading import Thread
 from typing import TypeVar
 
-from prgate.domain.errors import PrgateError
+from prgate.domain.errors import PrgateError, log_unexpected
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-log = logging.getLogger("prgate")
 
 
 def each(
@@ -32,11 +29,8 @@ def each(
                 done[place] = work(items[place])
             except PrgateError as error:
                 done[place] = error
-            except Exception as error:  # the frames alone: its message could quote the diff
-                done[place] = PrgateError(f"unexpected {type(error).__name__}")
-                log.error(
-                    "%s in the reviewer\n%s", done[place], "".join(traceback.format_tb(error.__traceback__))
-                )
+            except Exception as error:
+                done[place] = PrgateError(log_unexpected(error, "the reviewer"))
 
     for place in range(len(items)):
         waiting.put(place)
