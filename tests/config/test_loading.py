@@ -12,7 +12,7 @@ from prgate.domain.config import Config
 from prgate.domain.errors import ConfigError
 from prgate.pipeline import parse_config
 from prgate.policy import decide
-from prgate.policy.vocabulary import config_schema
+from prgate.policy.config_checks import config_schema
 from tests.fakes.credentials import github_token
 from tests.fakes.evidence import evidence
 

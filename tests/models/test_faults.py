@@ -9,7 +9,7 @@ from pathlib import Path
 import httpx
 import pytest
 
-from prgate.domain.memory import change_between
+from prgate.domain.in_memory import change_between
 from prgate.models import DiskCache, Gateway, Models
 from prgate.pipeline import judge
 from tests.fakes.evidence import effects

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from prgate.domain.change import Subject
 from prgate.domain.errors import InputError, ModelError
-from prgate.domain.memory import change_between
+from prgate.domain.in_memory import change_between
 from prgate.models import DiskCache, Gateway, Models, RunBudget
 from prgate.models.system_one import _checked
 from prgate.pipeline import judge

@@ -9,8 +9,8 @@ import yaml
 
 import prgate
 from prgate.cli.main import COMMANDS
+from prgate.policy.config_checks import FIXED_RULES, TUNABLE_RULES
 from prgate.policy.profiles import BUILT_IN as PROFILES
-from prgate.policy.vocabulary import FIXED_RULES, TUNABLE_RULES
 from prgate.rubric import BUILT_IN as QUESTIONS
 
 ROOT = Path(__file__).parents[2]

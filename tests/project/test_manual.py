@@ -10,8 +10,8 @@ from prgate.domain.config import Config
 from prgate.domain.facts import FactKind
 from prgate.domain.record import Record
 from prgate.pipeline import parse_config
+from prgate.policy.config_checks import FIXED_RULES, TUNABLE_RULES, config_schema
 from prgate.policy.profiles import BUILT_IN as PROFILES
-from prgate.policy.vocabulary import FIXED_RULES, TUNABLE_RULES, config_schema
 from prgate.rubric import BUILT_IN as QUESTIONS
 from tests.project.surface import ROOT, commands
 

@@ -24,7 +24,7 @@ MODEL_PATIENCE = 30.0
 
 
 def config_of(repo: Repo, branch: Branch, inputs: Inputs) -> Config:
-    config = pipeline.read_config(GitHubTree(repo, branch.sha))
+    config = pipeline.load_config(GitHubTree(repo, branch.sha)).require()
     return pipeline.overridden(config, profile=inputs.profile, fail_on_finding=inputs.fail_on_finding)
 
 

@@ -3,15 +3,13 @@
 import hashlib
 import json
 from concurrent.futures import Executor
-from contextlib import suppress
 
 from prgate.domain.change import Change, Subject
 from prgate.domain.config import CONFIG_PATH, Config
-from prgate.domain.errors import ConfigError
 from prgate.github import GitHubTree, Repo, read_change
 from prgate.github.branches import Branch, get_branch
 from prgate.github.pulls import Pull, get_pull
-from prgate.pipeline import read_config
+from prgate.pipeline import load_config
 
 
 class Reading:
@@ -45,12 +43,9 @@ class Reading:
 
     def inputs(self) -> str:
         """Reads the config. Gives a hash of what evidence depends on, the base's new commits aside."""
-        with suppress(ConfigError):
-            self.config = read_config(self._tip)
-        entry = self._tip.entries().get(CONFIG_PATH)
-        return hashlib.sha256(
-            json.dumps([*_judged_part(self.pull), entry and entry.blob]).encode()
-        ).hexdigest()
+        loaded = load_config(self._tip)
+        self.config = loaded.config or self.config
+        return hashlib.sha256(json.dumps([*_judged_part(self.pull), loaded.digest]).encode()).hexdigest()
 
     def is_overtaken(self) -> bool:
         """Whether the pull request has changed since it was read."""

@@ -9,7 +9,7 @@ import typer
 from prgate.cli.options import config_from
 from prgate.domain.config import CONFIG_PATH
 from prgate.git.clone import work_tree_root
-from prgate.policy.vocabulary import config_schema
+from prgate.policy.config_checks import config_schema
 from prgate.render.text import printable
 
 app = typer.Typer(name="config", help="Check a config, or print its schema.", no_args_is_help=True)

@@ -90,7 +90,7 @@ def judge(
     else:
         change, repo = _from_github(target, post)
     if dump_request:
-        _dump(change, config or pipeline.read_config(change.tip), gateway.models)
+        _dump(change, config or pipeline.load_config(change.tip).require(), gateway.models)
         return
 
     transcript = Transcript()

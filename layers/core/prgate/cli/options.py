@@ -7,13 +7,12 @@ from typing import Annotated
 
 import typer
 
-from prgate.config import MAX_CONFIG_BYTES
 from prgate.domain.config import Config
 from prgate.domain.errors import InputError
 from prgate.domain.runner import Runner
 from prgate.models import DiskCache, Gateway, Models, cache_folder
 from prgate.models.gateway import PATIENCE
-from prgate.pipeline import parse_config
+from prgate.pipeline import load_config
 from prgate.render.text import printable
 
 ConfigFile = Annotated[
@@ -56,10 +55,7 @@ def progress(text: str) -> None:
 
 
 def config_from(path: Path | None) -> Config | None:
-    if path is None:
-        return None
-    with path.open("rb") as file:
-        return parse_config(file.read(MAX_CONFIG_BYTES + 1), str(path))
+    return load_config(path).require() if path else None
 
 
 def gateway_for(*, no_model: bool = False) -> Gateway:

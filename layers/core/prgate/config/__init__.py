@@ -1,6 +1,5 @@
 """Loads and checks a repository's config."""
 
-from prgate.config.loading import MAX_CONFIG_BYTES, load
-from prgate.config.problems import Problem, nearest
+from prgate.config.loading import MAX_CONFIG_BYTES, ConfigProblem, load, nearest
 
-__all__ = ["MAX_CONFIG_BYTES", "Problem", "load", "nearest"]
+__all__ = ["MAX_CONFIG_BYTES", "ConfigProblem", "load", "nearest"]

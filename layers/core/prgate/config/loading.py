@@ -5,11 +5,11 @@ import re
 import tomllib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from typing import Any
+from difflib import get_close_matches
+from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 
-from prgate.config.problems import Key, Problem, line_of, nearest
 from prgate.domain.config import Config
 from prgate.domain.errors import ConfigError
 from prgate.domain.globs import compile_globs
@@ -22,10 +22,21 @@ _GLOB_MISTAKES = {
     r"\{[^{},]*,[^{}]*\}": "gitignore has no braces, so write one pattern for each",
     r"\[:\w+:\]": "write the range out, as in [0-9]",
 }
+Key = tuple[str, ...]
+
+
+class ConfigProblem(NamedTuple):
+    key: Key
+    message: str  # reads on from the key
+
+
+def nearest(word: str, valid: Iterable[str]) -> str:
+    close = get_close_matches(word[:100].lower(), list(valid), n=1, cutoff=0)
+    return f"; the nearest valid one is {close[0]}" if close else ""
 
 
 def load(
-    data: bytes, name: str, check: Callable[[Config], Iterable[Problem]], mask: Callable[[str], str]
+    data: bytes, name: str, check: Callable[[Config], Iterable[ConfigProblem]], mask: Callable[[str], str]
 ) -> Config:
     """`check` knows the questions, profiles and rules, which this layer does not.
 
@@ -49,27 +60,29 @@ def load(
         problems = [*_glob_problems(config), *check(config)]
     if not problems:
         return config
-    located = sorted((line_of(text, problem.key), problem) for problem in problems[:_SHOWN])
+    located = sorted((_line_of(text, problem.key), problem) for problem in problems[:_SHOWN])
     said = [f"line {line}: {'.'.join(problem.key)[:200]} {problem.message}" for line, problem in located]
     more = [f"And {len(problems) - _SHOWN} more"] if len(problems) > _SHOWN else []
     raise ConfigError(f"{name}, {'. Also '.join(said)}{''.join('. ' + text for text in more)}")
 
 
-def _shape_problems(error: ValidationError, table: dict[str, Any]) -> Iterator[Problem]:
+def _shape_problems(error: ValidationError, table: dict[str, Any]) -> Iterator[ConfigProblem]:
     schema = Config.model_json_schema()
     seen: set[Key] = set()
     for found in error.errors():
         key = _written(found["loc"], table)
         if found["type"] == "missing":
-            yield Problem(key, f"lacks the key {found['loc'][-1]}")
+            yield ConfigProblem(key, f"lacks the key {found['loc'][-1]}")
         elif found["type"] == "extra_forbidden":
-            yield Problem(key, f"is not a known key{nearest(key[-1], _keys_beside(key, schema))}")
+            yield ConfigProblem(key, f"is not a known key{nearest(key[-1], _keys_beside(key, schema))}")
         elif key not in seen:  # a union gives one error for each of its members
             seen.add(key)
             wanted = (
                 found["msg"].removeprefix("Input ").replace("a valid ", "a ").replace("an object", "a table")
             )
-            yield Problem(key, wanted.replace("a array", "a list").replace("a integer", "a whole number"))
+            yield ConfigProblem(
+                key, wanted.replace("a array", "a list").replace("a integer", "a whole number")
+            )
 
 
 def _written(location: tuple[int | str, ...], table: Any) -> Key:
@@ -94,7 +107,7 @@ def _keys_beside(key: Key, schema: dict[str, Any]) -> list[str]:
     return [f"{key[-1]}, above the first [table]"] if key[-1] in schema["properties"] else keys
 
 
-def _glob_problems(config: Config) -> Iterator[Problem]:
+def _glob_problems(config: Config) -> Iterator[ConfigProblem]:
     lists: dict[Key, tuple[str, ...]] = {
         ("exclude",): config.exclude,
         ("sensitive_paths",): config.sensitive_paths,
@@ -104,7 +117,7 @@ def _glob_problems(config: Config) -> Iterator[Problem]:
     for key, globs in lists.items():
         for glob in globs:
             if advice := _glob_advice(glob):
-                yield Problem(key, f"has a pattern that matches nothing: {glob[:100]!r}; {advice}")
+                yield ConfigProblem(key, f"has a pattern that matches nothing: {glob[:100]!r}; {advice}")
 
 
 def _glob_advice(glob: str) -> str | None:
@@ -116,3 +129,35 @@ def _glob_advice(glob: str) -> str | None:
         if compile_globs((glob,)).patterns[0].include is not None:
             return None
     return "write it as in .gitignore"
+
+
+def _line_of(text: str, key: Key) -> int:
+    """Where a key is set, or else its table. tomllib keeps no positions, so this bisects the file."""
+    lines = text.split("\n")
+    whole = tomllib.loads(text)
+    while key and not _has(whole, key):
+        key = key[:-1]
+    low, high = 0, len(lines)  # the first `low` lines lack the key, and the first `high` have it
+    tries = 200
+    while high - low > 1 and tries > 0:
+        middle = (low + high) // 2
+        # A cut inside an array or a string does not parse, so take the nearest one that does.
+        for cut in sorted(range(low + 1, high), key=lambda cut: abs(cut - middle))[:tries]:
+            tries -= 1
+            try:
+                found = _has(tomllib.loads("\n".join(lines[:cut]) + "\n"), key)
+            except tomllib.TOMLDecodeError:
+                continue
+            low, high = (low, cut) if found else (cut, high)
+            break
+        else:
+            break
+    return low + 1
+
+
+def _has(table: Any, key: Key) -> bool:
+    for part in key:
+        if not isinstance(table, dict) or part not in table:
+            return False
+        table = table[part]
+    return True

@@ -14,7 +14,7 @@ from prgate.deployment.stack import Stack
 from prgate.domain.config import CONFIG_PATH, Config
 from prgate.github import App, GitHub, Repo
 from prgate.models import Models, cache_folder
-from prgate.pipeline import parse_config, read_config
+from prgate.pipeline import load_config
 from prgate.referee import WasmRunner
 
 MAX_REPOSITORIES = 5  # that are checked when none is named
@@ -64,7 +64,7 @@ class Doctor:
         runner = WasmRunner(cache_folder(), progress)
         yield diagnose("sandbox", lambda: judge_checks.check_sandbox(runner, fix), fix)
         if (config := Path(CONFIG_PATH)).exists():
-            yield self._config("config", lambda: parse_config(config.read_bytes()))
+            yield self._config("config", lambda: load_config(config).require())
 
         github = cache(lambda: GitHub.from_env(env=environ))
         fix = "Set GITHUB_TOKEN to a working token, or run `gh auth login`."
@@ -129,7 +129,7 @@ class Doctor:
 
     def _repository(self, stack: Stack, repo: Repo, app_id: int | None, fix: str) -> Iterator[Diagnosis]:
         default = cache(lambda: github_checks.default_branch(repo))
-        config = cache(lambda: read_config(default()[1]))
+        config = cache(lambda: load_config(default()[1]).require())
 
         def reached() -> str:
             if not stack.allowed.allows(repo.name):
@@ -152,4 +152,4 @@ class Doctor:
 
 
 def _config_of(repo: Repo) -> Config:
-    return read_config(github_checks.default_branch(repo)[1])
+    return load_config(github_checks.default_branch(repo)[1]).require()

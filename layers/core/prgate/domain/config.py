@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from prgate.domain.frozen import Table
+from prgate.domain.frozen import ConfigTable
 from prgate.domain.referee import RefereeConfig
 from prgate.domain.review import ReviewerConfig
 
@@ -16,14 +16,14 @@ Share = Annotated[float, Field(ge=0, le=1)]
 Threshold = float | bool | None
 
 
-class ProfileConfig(Table):
+class ProfileConfig(ConfigTable):
     weights: dict[str, Share] | None = Field(None, description="Weights by question id. They sum to 1.")
     approve_at: Share | None = Field(None, description="Approve from this score.")
     deny_at: Share | None = Field(None, description="Deny at this score or less.")
     paths: tuple[str, ...] = Field((), description="Pick this profile when every changed path matches.")
 
 
-class QuestionConfig(Table):
+class QuestionConfig(ConfigTable):
     enabled: bool = Field(True, description="Whether the question is asked.")
     hold_at: Threshold = Field(
         None, description="Hold when the answer is this bad or worse; false for never."
@@ -43,12 +43,12 @@ class QuestionConfig(Table):
     )
 
 
-class RuleConfig(Table):
+class RuleConfig(ConfigTable):
     effect: Effect | None = Field(None, description="What the rule does when it fires.")
     ignore_paths: tuple[str, ...] = Field((), description="Paths on which the rule does not fire.")
 
 
-class Calibration(Table):
+class Calibration(ConfigTable):
     approve_at: Share = Field(description="Replaces every profile's approve_at.")
     deny_at: Annotated[float, Field(ge=-1, le=1)] = Field(
         description="Replaces every profile's deny_at. Below 0, the score never denies."
@@ -57,7 +57,7 @@ class Calibration(Table):
     questions_hash: str = Field(description="Of the questions and profiles in force at the fit.")
 
 
-class Config(Table):
+class Config(ConfigTable):
     mode: Mode = Field("shadow", description="Shadow blocks nothing. Enforce passes only an approve.")
     profile: str | None = Field(None, description="Use this profile, whatever the changed paths.")
     approve_at: Share | None = Field(None, description="Approve from this score.")

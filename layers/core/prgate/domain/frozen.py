@@ -10,7 +10,7 @@ class Frozen(BaseModel):
     )
 
 
-class Table(Frozen):
+class ConfigTable(Frozen):
     """A part of the config, where an unknown key is an error."""
 
     model_config = ConfigDict(extra="forbid")

@@ -1,12 +1,15 @@
 """The verdict, and the one shape in which it is printed, stored and replayed."""
 
-from typing import Literal
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
 
 from pydantic import Field
 
 from prgate.domain.config import Config, Effect, Mode
 from prgate.domain.evidence import UNREAD, Evidence
 from prgate.domain.frozen import Frozen
+from prgate.domain.masked import MaskedChange
 
 Decision = Literal["approve", "needs-human", "deny"]
 SEVERITY: dict[Decision, int] = {"approve": 0, "needs-human": 1, "deny": 2}
@@ -60,3 +63,20 @@ class Record(Evidence, Outcome, Verdict):
             return True
         stage = self.stages.get("referee")
         return stage is None or stage.status == "failed" or stage.cause == UNREAD
+
+
+@dataclass(frozen=True, slots=True)
+class Sent:
+    """One request that a stage sent to a model."""
+
+    stage: str
+    body: Mapping[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class View:
+    """A record with the masked diff and requests behind it, for the HTML page. It is never stored."""
+
+    record: Record
+    change: MaskedChange
+    requests: tuple[Sent, ...]

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from prgate.domain.frozen import Frozen, Table
+from prgate.domain.frozen import ConfigTable, Frozen
 
 FindingKind = Literal[
     "behaviour-change", "swallowed-error", "widened-catch", "removed-branch", "weakened-tests"
@@ -41,6 +41,6 @@ class RefereeReport(Frozen):
         return tuple(finding for finding in self.findings if finding.kind == "behaviour-change")
 
 
-class RefereeConfig(Table):
+class RefereeConfig(ConfigTable):
     enabled: bool = Field(True, description="Whether the old and the new Python code are run.")
     budget_seconds: int = Field(60, ge=1, le=240, description="Stop, and say what was not reached.")

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from prgate.domain.frozen import Frozen, Table
+from prgate.domain.frozen import ConfigTable, Frozen
 
 
 class ReviewFinding(Frozen):
@@ -33,7 +33,7 @@ class Review(Frozen):
     notes: tuple[str, ...] = ()  # what was not reviewed or not checked, and why
 
 
-class FilterWeights(Table):
+class FilterWeights(ConfigTable):
     """A logistic model over a finding's features, in place of the decision model's bare answer."""
 
     bias: float = Field(0.0, description="The log odds of a finding whose features are all 0.")
@@ -47,7 +47,7 @@ class FilterWeights(Table):
     rank: float = Field(0.0, description="Its place in the model's reply, from 0.")
 
 
-class ReviewerConfig(Table):
+class ReviewerConfig(ConfigTable):
     enabled: bool = Field(True, description="Whether a chat model, if one is set, reviews lines.")
     context: bool = Field(True, description="Show the model code from around the change.")
     context_tokens: int = Field(4000, ge=100, le=50_000, description="How much of it, for each chunk.")

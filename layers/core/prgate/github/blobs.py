@@ -11,9 +11,9 @@ from functools import partial
 
 import httpx
 
-from prgate.domain.addresses import is_loopback
 from prgate.domain.errors import GitHubError
 from prgate.domain.frozen import Frozen
+from prgate.domain.loopback import is_loopback
 from prgate.domain.tree import Entry
 from prgate.github.client import Repo, side_by_side
 

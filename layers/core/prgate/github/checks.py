@@ -6,9 +6,9 @@ from typing import Literal
 from prgate.domain.frozen import Frozen
 from prgate.github.client import Repo
 from prgate.github.text import fit
-from prgate.render.check import MAX_ANNOTATIONS
-from prgate.render.check import Annotation as Annotation
-from prgate.render.check import CheckOutput as CheckOutput
+from prgate.render.check_run import MAX_ANNOTATIONS
+from prgate.render.check_run import Annotation as Annotation
+from prgate.render.check_run import CheckOutput as CheckOutput
 
 CHECK = "prgate"
 PASSING = ("success", "neutral", "skipped")  # each of these satisfies a required check

@@ -12,8 +12,8 @@ from urllib.parse import urlsplit
 import httpx
 from pydantic import TypeAdapter, ValidationError
 
-from prgate.domain.addresses import is_loopback
 from prgate.domain.errors import GitHubError, InputError
+from prgate.domain.loopback import is_loopback
 from prgate.domain.threads import thread_map
 from prgate.github import hosts
 from prgate.github.failures import ApiError, limit_wait, one_line, refusal

@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
-from prgate.domain.addresses import is_loopback
 from prgate.domain.errors import InputError
+from prgate.domain.loopback import is_loopback
 
 PUBLIC_API = "https://api.github.com"
 

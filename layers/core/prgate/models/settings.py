@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from typing import Self
 from urllib.parse import urlsplit
 
-from prgate.domain.addresses import is_loopback
 from prgate.domain.errors import InputError
+from prgate.domain.loopback import is_loopback
 
 DEFAULT_MODEL = "jev-1.13.0"
 DEFAULT_PRICE = 0.042

@@ -14,8 +14,8 @@ from typing import Any
 
 import httpx
 
-from prgate.domain.addresses import is_loopback
 from prgate.domain.errors import ModelError, TooLongError
+from prgate.domain.loopback import is_loopback
 from prgate.models.settings import Endpoint
 
 _MAX_REPLY_BYTES = 16 << 20

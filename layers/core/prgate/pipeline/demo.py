@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from prgate.domain.change import Change
-from prgate.domain.memory import change_between
+from prgate.domain.in_memory import change_between
 from prgate.domain.replies import StoredReply
 from prgate.models import Endpoint, Gateway, Models
 from prgate.pipeline.demo_samples import SHOP, Sample

@@ -14,7 +14,7 @@ from prgate.domain.review import Review
 from prgate.domain.runner import Runner
 from prgate.models import Gateway, Session, request_body
 from prgate.pipeline.ask_model import ask_all
-from prgate.pipeline.config_source import head_config_error, overridden, read_config
+from prgate.pipeline.config_source import head_config_error, load_config, overridden
 from prgate.pipeline.prepare import Prepared, prepare
 from prgate.pipeline.records import record_of, sealed
 from prgate.pipeline.refactor_title import claims_refactor
@@ -42,7 +42,7 @@ def judge(
     started = time.monotonic()
     signoffs = tuple(signoffs)
     stages = Stages(on_stage, change.failure)
-    loaded = stages.run("config", lambda: config or read_config(change.tip))
+    loaded = stages.run("config", lambda: config or load_config(change.tip).require())
     in_force = overridden(loaded, profile=profile, fail_on_finding=fail_on_finding) if loaded else None
     judgment = _Judgment(change, in_force, gateway.session(change.subject), runner, stages)
 

@@ -3,8 +3,7 @@
 from dataclasses import replace
 
 from prgate.domain.change import Change
-from prgate.domain.record import Record
-from prgate.domain.view import Sent, View
+from prgate.domain.record import Record, Sent, View
 from prgate.models import Gateway
 from prgate.pipeline.prepare import shown
 

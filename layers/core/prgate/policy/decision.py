@@ -6,9 +6,9 @@ from prgate.domain.config import Config, Effect
 from prgate.domain.evidence import Evidence
 from prgate.domain.record import Decision, Outcome, Signoff, Verdict
 from prgate.policy.answer_rules import calibration_reasons, question_reasons, score_reasons
-from prgate.policy.case import Case
-from prgate.policy.context_rules import context_reasons
+from prgate.policy.context import RuleContext
 from prgate.policy.path_rules import path_reasons, unseen_reasons
+from prgate.policy.pull_request_rules import pull_request_reasons
 from prgate.policy.stage_rules import stage_reasons
 
 _FAMILIES = (
@@ -16,7 +16,7 @@ _FAMILIES = (
     path_reasons,
     question_reasons,
     unseen_reasons,
-    context_reasons,
+    pull_request_reasons,
     score_reasons,
     calibration_reasons,
 )
@@ -25,15 +25,15 @@ _WORST_FIRST: dict[Effect, Decision] = {"deny": "deny", "hold": "needs-human", "
 
 def decide(evidence: Evidence, config: Config) -> Verdict:
     """The worst effect of every rule that fired. The score's band is one of them."""
-    case = Case.of(evidence, config)
-    fired = (reason for family in _FAMILIES for reason in family(case))
+    context = RuleContext.of(evidence, config)
+    fired = (reason for family in _FAMILIES for reason in family(context))
     reasons = sorted(fired, key=lambda reason: list(_WORST_FIRST).index(reason.effect))
     return Verdict(
         verdict=_WORST_FIRST[reasons[0].effect] if reasons else "approve",
-        profile=case.profile_name,
-        score=case.score,
-        approve_at=case.profile.approve_at,
-        deny_at=case.profile.deny_at,
+        profile=context.profile_name,
+        score=context.score,
+        approve_at=context.profile.approve_at,
+        deny_at=context.profile.deny_at,
         reasons=tuple(reasons),
     )
 

@@ -8,7 +8,7 @@ from prgate.domain.config import Effect
 from prgate.domain.facts import normal_source
 from prgate.domain.globs import matches
 from prgate.domain.record import Reason
-from prgate.policy.case import Case, listed, unique
+from prgate.policy.context import RuleContext, listed, unique
 
 
 class Hit(NamedTuple):
@@ -17,28 +17,28 @@ class Hit(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Rule:
+class PathRule:
     effect: Effect
     message: str
     remedy: str
-    hits: Callable[[Case], Iterable[Hit]] | None = None  # by default, the facts of the rule's own name
+    hits: Callable[[RuleContext], Iterable[Hit]] | None = None  # by default, the facts of the rule's own name
 
 
-def _facts(case: Case, kind: str) -> Iterator[Hit]:
-    return (Hit(fact.path, fact.detail) for fact in case.evidence.facts if fact.kind == kind)
+def _facts(context: RuleContext, kind: str) -> Iterator[Hit]:
+    return (Hit(fact.path, fact.detail) for fact in context.evidence.facts if fact.kind == kind)
 
 
-def _sensitive(case: Case) -> Iterator[Hit]:
-    yield from _facts(case, "sensitive_path")
-    names = (name for file in case.evidence.files for name in file.names)
+def _sensitive(context: RuleContext) -> Iterator[Hit]:
+    yield from _facts(context, "sensitive_path")
+    names = (name for file in context.evidence.files for name in file.names)
     yield from (
-        Hit(name, "in sensitive_paths") for name in names if matches(case.config.sensitive_paths, name)
+        Hit(name, "in sensitive_paths") for name in names if matches(context.config.sensitive_paths, name)
     )
 
 
-def _foreign(case: Case) -> Iterator[Hit]:
-    for fact in case.evidence.facts:
-        if fact.kind == "foreign_registry" and not welcomes(case.config.lockfile_registries, fact.source):
+def _foreign(context: RuleContext) -> Iterator[Hit]:
+    for fact in context.evidence.facts:
+        if fact.kind == "foreign_registry" and not welcomes(context.config.lockfile_registries, fact.source):
             yield Hit(fact.path, fact.detail)
 
 
@@ -47,87 +47,95 @@ def welcomes(registries: Iterable[str], source: str | None) -> bool:
     return source is not None and source in map(normal_source, registries)
 
 
-def _too_large(case: Case) -> Iterator[Hit]:
-    counted = (f for f in case.evidence.files if f.role != "lockfile" and not f.excluded)
-    lines = sum(file.added + file.removed for file in counted if not case.ignores("too_large", file.path))
-    if lines > case.config.max_changed_lines:
-        yield Hit("", f"{lines:,} changed lines, and max_changed_lines is {case.config.max_changed_lines:,}")
+def _too_large(context: RuleContext) -> Iterator[Hit]:
+    counted = (f for f in context.evidence.files if f.role != "lockfile" and not f.excluded)
+    lines = sum(file.added + file.removed for file in counted if not context.ignores("too_large", file.path))
+    if lines > context.config.max_changed_lines:
+        yield Hit(
+            "", f"{lines:,} changed lines, and max_changed_lines is {context.config.max_changed_lines:,}"
+        )
 
 
-def _false_refactor(case: Case) -> Iterator[Hit]:
-    if case.evidence.claims_refactor or case.profile_name == "refactor":
-        yield from (Hit(found.path, found.name) for found in case.evidence.referee.witnesses)
+def _false_refactor(context: RuleContext) -> Iterator[Hit]:
+    if context.evidence.claims_refactor or context.profile_name == "refactor":
+        yield from (Hit(found.path, found.name) for found in context.evidence.referee.witnesses)
 
 
-def _findings(case: Case) -> Iterator[Hit]:
-    return (Hit(found.path, f"{found.kind} in {found.name}") for found in case.evidence.referee.findings)
+def _findings(context: RuleContext) -> Iterator[Hit]:
+    return (Hit(found.path, f"{found.kind} in {found.name}") for found in context.evidence.referee.findings)
 
 
-def _confirmed(case: Case) -> Iterator[Hit]:
-    found = case.evidence.review.findings
+def _confirmed(context: RuleContext) -> Iterator[Hit]:
+    found = context.evidence.review.findings
     return (Hit(f.path, f.category) for f in found if f.status == "confirmed" and not f.intended)
 
 
 _REVIEW = "Have a person review it."
 _RESTORE = "Restore them, or say in the description why they can go."
 RULES = {
-    "secret": Rule(
+    "secret": PathRule(
         "hold",
         "A credential is added",
         "Rotate it now, since it is in the history, and take it out of the code.",
     ),
-    "sensitive_path": Rule("hold", "A sensitive path changes", _REVIEW, _sensitive),
-    "autorun_file": Rule("hold", "A file that runs commands on developers' machines changes", _REVIEW),
-    "foreign_registry": Rule(
+    "sensitive_path": PathRule("hold", "A sensitive path changes", _REVIEW, _sensitive),
+    "autorun_file": PathRule("hold", "A file that runs commands on developers' machines changes", _REVIEW),
+    "foreign_registry": PathRule(
         "hold",
         "A lockfile takes a package from somewhere new",
         "Lock it again from your usual sources, or list the source in `lockfile_registries`.",
         _foreign,
     ),
-    "hidden_unicode": Rule(
+    "hidden_unicode": PathRule(
         "hold", "Invisible characters are added", "Remove them, or write them as escapes."
     ),
-    "submodule": Rule("hold", "A submodule changes", "Have a person review the commits that it brings in."),
-    "symlink": Rule("hold", "A symbolic link changes", "Have a person check where it points."),
-    "too_large": Rule("hold", "The change is too large", "Split it, or have a person review it.", _too_large),
-    "not_a_refactor": Rule(
+    "submodule": PathRule(
+        "hold", "A submodule changes", "Have a person review the commits that it brings in."
+    ),
+    "symlink": PathRule("hold", "A symbolic link changes", "Have a person check where it points."),
+    "too_large": PathRule(
+        "hold", "The change is too large", "Split it, or have a person review it.", _too_large
+    ),
+    "not_a_refactor": PathRule(
         "hold",
         "This is called a refactoring, but behaviour changes",
         "Restore the old result for the call shown, or retitle it as a change of behaviour.",
         _false_refactor,
     ),
-    "referee_finding": Rule(
+    "referee_finding": PathRule(
         "hold",
         "The referee has a finding",
         "Undo what it shows, or have a person accept it.",
-        lambda case: _findings(case) if case.config.fail_on_finding else (),
+        lambda context: _findings(context) if context.config.fail_on_finding else (),
     ),
-    "confirmed_bug": Rule(
+    "confirmed_bug": PathRule(
         "hold", "Running the code confirmed a bug", "Fix it, or describe the change as intended.", _confirmed
     ),
-    "referee_note": Rule(
+    "referee_note": PathRule(
         "note",
         "The referee has a finding",
         "Check that it is intended.",
-        lambda case: () if case.config.fail_on_finding else _findings(case),
+        lambda context: () if context.config.fail_on_finding else _findings(context),
     ),
-    "test_file_removed": Rule("note", "A test file is removed", _RESTORE),
-    "test_case_removed": Rule("note", "Tests are removed", _RESTORE),
-    "test_case_disabled": Rule("note", "Tests are disabled", _RESTORE),
-    "migration": Rule("note", "A migration changes", "Check that it keeps the data and can be undone."),
-    "auth_path": Rule("note", "A path about access control changes", "Have its owner review it."),
-    "debug_leftover": Rule("note", "Debugging code is added", "Remove it."),
-    "debt_marker": Rule("note", "Unfinished work is marked", "Finish it, or mention it in the description."),
-    "binary_file": Rule("note", "A binary file changes", "Check where it comes from."),
-    "mode_changed": Rule("note", "A file's mode changes", "Check that it is intended."),
+    "test_file_removed": PathRule("note", "A test file is removed", _RESTORE),
+    "test_case_removed": PathRule("note", "Tests are removed", _RESTORE),
+    "test_case_disabled": PathRule("note", "Tests are disabled", _RESTORE),
+    "migration": PathRule("note", "A migration changes", "Check that it keeps the data and can be undone."),
+    "auth_path": PathRule("note", "A path about access control changes", "Have its owner review it."),
+    "debug_leftover": PathRule("note", "Debugging code is added", "Remove it."),
+    "debt_marker": PathRule(
+        "note", "Unfinished work is marked", "Finish it, or mention it in the description."
+    ),
+    "binary_file": PathRule("note", "A binary file changes", "Check where it comes from."),
+    "mode_changed": PathRule("note", "A file's mode changes", "Check that it is intended."),
 }
 
 
-def path_reasons(case: Case) -> Iterator[Reason]:
+def path_reasons(context: RuleContext) -> Iterator[Reason]:
     for name, rule in RULES.items():
-        found = rule.hits(case) if rule.hits else _facts(case, name)
-        if hits := [hit for hit in found if not case.ignores(name, hit.path)]:
-            table = case.config.rules.get(name)
+        found = rule.hits(context) if rule.hits else _facts(context, name)
+        if hits := [hit for hit in found if not context.ignores(name, hit.path)]:
+            table = context.config.rules.get(name)
             details = listed(hit.detail for hit in hits)
             yield Reason(
                 rule=name,
@@ -138,15 +146,15 @@ def path_reasons(case: Case) -> Iterator[Reason]:
             )
 
 
-def unseen_reasons(case: Case) -> Iterator[Reason]:
-    evidence = case.evidence
+def unseen_reasons(context: RuleContext) -> Iterator[Reason]:
+    evidence = context.evidence
     serious = [part for part in evidence.unseen if not part.harmless]
-    held = [part for part in serious if not case.ignores("unseen", part.path)]
+    held = [part for part in serious if not context.ignores("unseen", part.path)]
     # With nothing else in the change, an approval would rest on nothing that was read.
     if not held and {file.path for file in evidence.files} <= {part.path for part in evidence.unseen}:
         held = serious
-    if parts := held or [part for part in evidence.unseen if not case.ignores("unseen", part.path)]:
-        table = case.config.rules.get("unseen")
+    if parts := held or [part for part in evidence.unseen if not context.ignores("unseen", part.path)]:
+        table = context.config.rules.get("unseen")
         yield Reason(
             rule="unseen",
             effect="note" if not held else "deny" if table and table.effect == "deny" else "hold",

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from prgate.domain.evidence import StageName
 from prgate.domain.record import Reason
-from prgate.policy.case import Case, listed
+from prgate.policy.context import RuleContext, listed
 from prgate.rubric import with_reversed
 
 _AGAIN = "Judge it again once the cause is gone, or have a person review it."
@@ -29,20 +29,20 @@ RULES = {
 _ALWAYS: tuple[StageName, ...] = ("read", "config", "facts", "questions", "referee")
 
 
-def stage_reasons(case: Case) -> Iterator[Reason]:
-    evidence = case.evidence
+def stage_reasons(context: RuleContext) -> Iterator[Reason]:
+    evidence = context.evidence
     causes: dict[str, list[str]] = {}
     for name, stage in evidence.stages.items():
         if name != "reviewer" and (stage.status == "failed" or stage.rule):
             rule = stage.rule if stage.rule in RULES else "internal_error"
             causes.setdefault(rule, []).append(stage.cause or f"the {name} stage failed")
     # Whatever went wrong has left no failure behind, so look for what it would have left out.
-    if not causes and (missing := _missing_stages(case)):
+    if not causes and (missing := _missing_stages(context)):
         causes["internal_error"] = [f"the {name} stage did not run" for name in missing]
     if not causes and not any(part.path == "" for part in evidence.unseen):
-        if unanswered := _unanswered(case):
+        if unanswered := _unanswered(context):
             causes["model_error"] = [f"nothing for {listed(unanswered)}"]
-        elif case.score is None or not evidence.model.versions:
+        elif context.score is None or not evidence.model.versions:
             causes["model_error"] = ["the answers give no score, or name no version"]
     for rule, found in causes.items():
         message, remedy = RULES[rule]
@@ -63,19 +63,19 @@ def stage_reasons(case: Case) -> Iterator[Reason]:
         )
 
 
-def _missing_stages(case: Case) -> list[str]:
-    stages = case.evidence.stages
+def _missing_stages(context: RuleContext) -> list[str]:
+    stages = context.evidence.stages
     needed = ("read", "config", "facts")
     return [
         name for name in _ALWAYS if name not in stages or (name in needed and stages[name].status != "ok")
     ]
 
 
-def _unanswered(case: Case) -> list[str]:
-    answers, witnessed = case.evidence.answers, bool(case.evidence.referee.witnesses)
+def _unanswered(context: RuleContext) -> list[str]:
+    answers, witnessed = context.evidence.answers, bool(context.evidence.referee.witnesses)
     return [
         name
-        for name, question in with_reversed(case.questions).items()
+        for name, question in with_reversed(context.questions).items()
         if (witnessed or question.sees != "witnesses")
         and not (name in answers and question.accepts(answers[name].value))
     ]

@@ -1,6 +1,6 @@
 """A record as people and tools read it. The terminal's view is apart, in `terminal`, as it needs rich."""
 
-from prgate.render.check import Annotation, CheckOutput, check_output
+from prgate.render.check_run import Annotation, CheckOutput, check_output
 from prgate.render.markdown import MARKER, comment, finding_comment, summary
 from prgate.render.wording import headline
 

@@ -6,9 +6,9 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from prgate.domain.view import View
+from prgate.domain.record import View
 from prgate.render import wording
-from prgate.render.listing import listings
+from prgate.render.diff_view import listings
 from prgate.render.markdown import rule_url
 from prgate.render.text import printable
 

@@ -15,8 +15,8 @@ from prgate.domain.config import Config
 from prgate.domain.diff import decode
 from prgate.domain.errors import InputError
 from prgate.domain.evidence import Stage
+from prgate.domain.record import View
 from prgate.domain.runner import Runner
-from prgate.domain.view import View
 from prgate.git import Clone
 from prgate.github import GitHub, parse_pull_ref, read_change
 from prgate.models import Gateway

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 from prgate.domain.config import CONFIG_PATH
 from prgate.domain.record import Reason
-from prgate.policy.case import Case, listed
+from prgate.policy.context import RuleContext, listed
 
 RULES = ("untrusted_fork", "required_check_failed", "breaks_config")
 
 
-def context_reasons(case: Case) -> Iterator[Reason]:
-    evidence, config = case.evidence, case.config
+def pull_request_reasons(context: RuleContext) -> Iterator[Reason]:
+    evidence, config = context.evidence, context.config
     if evidence.untrusted_fork and not config.trust_forks:
         yield Reason(
             rule="untrusted_fork",

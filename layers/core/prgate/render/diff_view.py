@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 from prgate.domain.change import FileChange
 from prgate.domain.evidence import ChangedFile
-from prgate.domain.record import Record
-from prgate.domain.view import View
+from prgate.domain.record import Record, View
 from prgate.masking import mask
 from prgate.render import wording
 from prgate.render.text import clip, printable
@@ -17,34 +16,34 @@ MAX_ROWS = 6000
 _MAX_COLUMNS = 2000
 _KINDS = {"+": "added", "-": "removed", " ": "same"}
 
-Place = tuple[bool, int | None]  # whether it is in the old file, and its line
+LineKey = tuple[bool, int | None]  # whether it is in the old file, and its line
 
 
-class Mark(NamedTuple):
+class LineNote(NamedTuple):
     title: str
     text: str
     lines: tuple[str, ...] = ()
 
 
-class Row(NamedTuple):
+class DiffRow(NamedTuple):
     kind: str
     old: int | None
     new: int | None
     text: str
-    marks: tuple[Mark, ...] = ()
+    marks: tuple[LineNote, ...] = ()
 
 
 @dataclass(slots=True)
-class Listing:
+class FileDiff:
     file: ChangedFile
     unseen: str | None
-    marks: list[Mark] = field(default_factory=list)  # those with no line in the diff
-    rows: list[Row] = field(default_factory=list)
+    marks: list[LineNote] = field(default_factory=list)  # those with no line in the diff
+    rows: list[DiffRow] = field(default_factory=list)
     cut: bool = False
 
 
-def listings(view: View) -> list[Listing]:
-    marks: dict[str, dict[Place, list[Mark]]] = defaultdict(lambda: defaultdict(list))
+def listings(view: View) -> list[FileDiff]:
+    marks: dict[str, dict[LineKey, list[LineNote]]] = defaultdict(lambda: defaultdict(list))
     renamed = {file.old_path: file.path for file in view.record.files}
     for path, place, mark in _marks(view.record):
         marks[renamed.get(path, path)][place].append(mark)
@@ -53,7 +52,7 @@ def listings(view: View) -> list[Listing]:
     room = MAX_ROWS
     found = []
     for file in sorted(view.record.files, key=lambda file: (file.path not in marks, file.path)):
-        listing = Listing(file, unseen.get(file.path))
+        listing = FileDiff(file, unseen.get(file.path))
         waiting = marks.pop(file.path, {})
         for row in _rows(changes[file.path], waiting) if file.path in changes else ():
             listing.rows.append(row)
@@ -64,32 +63,36 @@ def listings(view: View) -> list[Listing]:
         found.append(listing)
     # The referee can find a difference in a file that the change does not touch.
     for path, groups in marks.items():
-        found.append(Listing(ChangedFile(path=path), None, [m for group in groups.values() for m in group]))
+        found.append(FileDiff(ChangedFile(path=path), None, [m for group in groups.values() for m in group]))
     return found
 
 
-def _marks(record: Record) -> Iterator[tuple[str, Place, Mark]]:
+def _marks(record: Record) -> Iterator[tuple[str, LineKey, LineNote]]:
     for fact in record.facts:
-        yield fact.path, (fact.kind.endswith("_removed"), fact.line), Mark(fact.kind, fact.detail)
+        yield fact.path, (fact.kind.endswith("_removed"), fact.line), LineNote(fact.kind, fact.detail)
     for found in record.referee.findings:
         text = ": ".join(filter(None, (found.name, wording.finding_detail(found))))
-        yield found.path, (False, found.line), Mark(found.kind, text, tuple(wording.evidence_lines(found)))
+        yield (
+            found.path,
+            (False, found.line),
+            LineNote(found.kind, text, tuple(wording.evidence_lines(found))),
+        )
     for seen in record.review.findings:
         lines = tuple(wording.evidence_lines(seen)) if seen.status == "confirmed" else ()
         yield (
             seen.path,
             (seen.side == "LEFT", seen.line),
-            Mark(wording.review_title(seen), seen.problem, lines),
+            LineNote(wording.review_title(seen), seen.problem, lines),
         )
 
 
-def _rows(file: FileChange, waiting: dict[Place, list[Mark]]) -> Iterator[Row]:
+def _rows(file: FileChange, waiting: dict[LineKey, list[LineNote]]) -> Iterator[DiffRow]:
     """Takes each mark that it places out of `waiting`."""
     for hunk in file.hunks:
-        yield Row("hunk", None, None, printable(hunk.section))
+        yield DiffRow("hunk", None, None, printable(hunk.section))
         for sign, old_line, new_line, text in hunk.numbered():
             old, new = None if sign == "+" else old_line, None if sign == "-" else new_line
             places = [place for place in ((True, old), (False, new)) if place[1]]
             here = tuple(mark for place in places for mark in waiting.pop(place, ()))
             shown = printable(clip(text.removesuffix("\r"), _MAX_COLUMNS).expandtabs(4))
-            yield Row(_KINDS[sign], old, new, shown, here)
+            yield DiffRow(_KINDS[sign], old, new, shown, here)

@@ -13,7 +13,7 @@ from prgate.rubric import questions_in_force
 
 
 @dataclass(frozen=True, slots=True)
-class Case:
+class RuleContext:
     evidence: Evidence
     config: Config
     questions: dict[str, Question]
