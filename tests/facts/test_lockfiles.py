@@ -5,7 +5,8 @@ import re
 import pytest
 
 from prgate.facts import find_facts, summarise_lockfiles
-from prgate.facts.lockfiles.formats import FORMATS, format_of
+from prgate.facts.lockfiles.formats import PARSERS
+from prgate.languages import is_lockfile, package_format
 from tests.fakes.credentials import github_token
 from tests.fakes.snapshot import change_of
 
@@ -113,7 +114,7 @@ def sources(path, before, after):
 
 
 def test_every_format_has_a_sample():
-    assert set(map(format_of, [*EVERY, "Pipfile"])) == set(FORMATS)
+    assert set(map(package_format, [*EVERY, "Pipfile"])) == set(PARSERS)
 
 
 @pytest.mark.parametrize("path", EVERY)
@@ -276,7 +277,7 @@ def test_composer_believes_its_registry_only_about_a_vendors_own_repository():
     assert sources("composer.lock", old, lock("team/left", "team/left", "x/y")) == ["https://github.com/x/y"]
 
 
-@pytest.mark.parametrize("path", [path for path in EVERY if format_of(path).generated])
+@pytest.mark.parametrize("path", [path for path in EVERY if is_lockfile(path)])
 def test_a_lockfile_that_cannot_be_read_holds_and_is_not_summarised(path):
     old, new = fill(EVERY[path]), fill(EVERY[path], version="2")
     for change in (
@@ -336,7 +337,7 @@ def test_no_damage_to_a_lockfile_raises(path):
         assert all(summary.encode() for summary in summarise_lockfiles(change).values())
 
 
-@pytest.mark.parametrize("path", [path for path in EVERY if format_of(path).generated])
+@pytest.mark.parametrize("path", [path for path in EVERY if is_lockfile(path)])
 def test_a_summary_gives_packages_and_versions_and_no_hashes(path):
     change = change_of({path: fill(EVERY[path])}, {path: fill(EVERY[path], version="1.1.0", digest="bbbb")})
     summary = summarise_lockfiles(change)[path]

@@ -1,6 +1,7 @@
 import pytest
 
-from prgate.facts import find_facts, role_of
+from prgate.facts import find_facts
+from prgate.languages import role_of
 from tests.fakes.snapshot import change_of
 
 KINDS = {

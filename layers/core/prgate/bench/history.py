@@ -8,8 +8,8 @@ from pathlib import PurePosixPath
 from prgate.bench.source import package_sources
 from prgate.domain.change import Hunk
 from prgate.domain.diff import decode, parse_hunks
-from prgate.facts import role_of
 from prgate.git import Clone
+from prgate.languages import role_of
 
 SIX_MONTHS = 183 * 24 * 3600
 

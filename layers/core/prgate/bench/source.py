@@ -5,7 +5,7 @@ import re
 import warnings
 from collections.abc import Iterable, Iterator
 
-from prgate.facts import role_of
+from prgate.languages import role_of
 
 _LANGUAGES = (".py", ".js", ".jsx", ".mjs", ".ts", ".tsx", ".go", ".rs", ".rb", ".java")
 _BESIDE_THE_PACKAGE = re.compile(

@@ -12,14 +12,13 @@ from prgate.facts.leftovers import files_that_may_debug, find_debt, find_debuggi
 from prgate.facts.lockfiles.sources import changed_lockfiles, find_foreign_sources
 from prgate.facts.lockfiles.summary import summarise_lockfiles
 from prgate.facts.paths import find_watched_paths
-from prgate.facts.roles import role_of
 from prgate.facts.secrets import find_secrets
 from prgate.facts.testcases import files_with_tests, find_test_facts
 from prgate.facts.topics import find_topics
 from prgate.facts.unicode import find_hidden_unicode
 from prgate.masking import mask
 
-__all__ = ["find_facts", "find_unseen", "role_of", "summarise_lockfiles"]
+__all__ = ["find_facts", "find_unseen", "summarise_lockfiles"]
 
 MAX_PER_FILE = 50  # facts of one kind
 _MAX_DETAIL = 300

@@ -6,10 +6,9 @@ from typing import NamedTuple
 
 from prgate.domain.change import Change, FileChange
 from prgate.domain.facts import Fact
-from prgate.facts import syntax
 from prgate.facts.contents import Contents, shown_text
-from prgate.facts.lockfiles.formats import format_of
-from prgate.facts.syntax import Language, Lines, language_of
+from prgate.languages import is_script, is_vendored, lexing, package_format
+from prgate.languages.lexing import Language, Lines, language_of
 
 
 class Debugging(NamedTuple):
@@ -22,53 +21,44 @@ class Debugging(NamedTuple):
 
 _ALONE = r"(?<![\w.$>:])(?<!def )(?<!fn )(?<!fun )(?<!function )"
 _DEBUGGING = {
-    syntax.PYTHON: Debugging(
+    lexing.PYTHON: Debugging(
         r'(?:i?pdb|pudb|__import__\([\w"\']++\))\.set_trace(?=\()'
         r"|breakpoint(?=\(\))|IPython\.embed(?=\()",
         r"(?:pprint\.)?p?print(?=\((?![^\n]{0,200}\b(?:file|stream)=))",
         r"__name__ ==|\b(?:import|from) (?:argparse|click|typer|optparse|fire)\b|sys\.argv|BaseCommand",
     ),
-    syntax.JAVASCRIPT: Debugging(
+    lexing.JAVASCRIPT: Debugging(
         r"debugger(?=[ \t]*+(?:[;}]|$))",
         r"console\.(?:log|debug|dir|trace|table)(?=\()",
         r"process\.(?:argv|exit)|require\.main|import\.meta\.main",
     ),
-    syntax.GO: Debugging(
+    lexing.GO: Debugging(
         r"(?:spew\.Dump|runtime\.Breakpoint)(?=\()",
         r"(?:fmt\.Print(?:ln|f)?|println)(?=\()",
         r"\bpackage main\b|\bfunc Example|cobra\.Command",
     ),
-    syntax.RUST: Debugging(r"dbg!", r"println!", r"\bfn main\("),
-    syntax.JVM: Debugging(
+    lexing.RUST: Debugging(r"dbg!", r"println!", r"\bfn main\("),
+    lexing.JVM: Debugging(
         r"Thread\.dumpStack(?=\()",
         r"(?:System\.(?:out|err)\.print(?:ln|f)?|println)(?=\()",
         r"\b(?:void|fun) main\(",
     ),
-    syntax.RUBY: Debugging(
+    lexing.RUBY: Debugging(
         r"binding\.(?:pry|irb|break)\b|(?:byebug|debugger)(?=[ \t]*+(?:$|;|if ))",
         r"(?:puts|pp)(?=[ (][^=])|(?<![^\n ]{1} )p(?= [\"@:a-z])(?! (?:if|unless|in|and|or)\b)",
         r"\bARGV\b|\$PROGRAM_NAME|\$0\b|OptionParser|< Thor\b|Migration\b",
     ),
-    syntax.CSHARP: Debugging(
+    lexing.CSHARP: Debugging(
         r"(?:System\.Diagnostics\.)?Debugger\.(?:Break|Launch)(?=\()",
         r"(?:System\.)?(?:Console|Debug)\.Write(?:Line)?(?=\()",
         r"\bMain\(",
     ),
-    syntax.PHP: Debugging(
+    lexing.PHP: Debugging(
         r"(?:var_dump|dd|xdebug_break|debug_zval_dump)(?=\()",
         r"(?:print_r|dump)(?=\((?![^\n]{0,200}, true\)))",
         r"\$argv\b",
     ),
 }
-_SCRIPT = re.compile(
-    # The word ends the name of a folder or file. Neither `src/main/` nor the package `com/example/` is one.
-    r"(?:^|[/_.-])(?<!\bcom/)(?<!\borg/)(?:s?bin|scripts?|tools?|cli|cmd|commands?|examples?|samples?|demos?"
-    r"|docs?|bench(?:es|marks?)?|sandbox|playground)(?:/|\.\w+\Z)"
-    r"|(?:^|/)(?:(?:example|demo|bench(?:mark)?)s?[_-]|(?:_*main_*|program|setup|noxfile|manage|build|seeds)\.\w+\Z)"
-    r"|^tasks[/.]|\.(?:rake|gradle|kts|conf(?:ig)?\.\w+)\Z",
-    re.I,
-)
-_NOT_OURS = re.compile(r"(?:^|/)(?:vendor|node_modules|third_party|dist)/|\.min\.\w+\Z")
 _PRINTS_BY_HABIT = 3  # a file that already prints this often is there to print
 
 _DEBT = re.compile(r"todo|fixme|hack|xxx")
@@ -115,7 +105,7 @@ def find_debugging(change: Change, files: Sequence[FileChange], contents: Conten
         there_to_print = (
             text.startswith("#!/")
             or len(calls) - len(new) >= _PRINTS_BY_HABIT
-            or _SCRIPT.search(file.path)
+            or is_script(file.path)
             or re.search(_DEBUGGING[language].program, code)
         )
         for line, call in new.items():
@@ -144,7 +134,7 @@ def _debt_marker(text: str, language: Language) -> str | None:
 def _code_files(change: Change) -> Iterator[tuple[FileChange, Language]]:
     for file in change.files:
         language = language_of(file.path)
-        if language and file.after and not _NOT_OURS.search(file.path) and not format_of(file.path):
+        if language and file.after and not is_vendored(file.path) and not package_format(file.path):
             yield file, language
 
 

@@ -1,68 +1,16 @@
-"""Paths that always need a person: those that steer CI, and those that run commands on a laptop."""
+"""Facts about changed files that control CI or run commands on a developer's machine."""
 
-import re
 from collections.abc import Iterator
-from functools import cache
 
 from prgate.domain.change import Change
-from prgate.domain.config import CONFIG_PATH
-from prgate.domain.facts import Fact, FactKind
-
-# As in gitignore: a leading slash is the root, a trailing one a folder, and `*` stays within a name.
-_SENSITIVE = {
-    "a CI workflow": "/.github/workflows/ /.gitea/workflows/ /.forgejo/workflows/ .gitlab-ci.y*ml /.circleci/"
-    " /.buildkite/ Jenkinsfile /.travis.yml azure-pipelines*.y*ml /.azure-pipelines/ /bitbucket-pipelines.yml"
-    " /.drone.yml /.woodpecker.y*ml /.woodpecker/ /.cirrus.yml /appveyor.yml /.appveyor.yml /.teamcity/"
-    " buildspec.y*ml cloudbuild.y*ml /.gitlab/ci/ *.gitlab-ci.yml *.jenkinsfile",
-    "a CI action": "/.github/actions/ action.yml action.yaml",
-    "who must review": "/CODEOWNERS /.github/CODEOWNERS /docs/CODEOWNERS /.gitlab/CODEOWNERS",
-    "prgate's config": f"/{CONFIG_PATH}",
-}
-_AUTORUN = {
-    "an editor's tasks or settings": ".vscode/tasks.json .vscode/launch.json .vscode/settings.json"
-    " *.code-workspace .zed/ .idea/runConfigurations/ .idea/tools/ .idea/workspace.xml .idea/watcherTasks.xml"
-    " .idea/startup.xml .run/*.run.xml .exrc .nvim.lua .dir-locals.el",
-    "a dev container": ".devcontainer/ .devcontainer.json .gitpod.yml .gitpod.Dockerfile",
-    "a git hook": ".husky/ .huskyrc* husky.config.* .githooks/ githooks/ .git-hooks/ git-hooks/ .hooks/"
-    " .pre-commit-config.y*ml lefthook.* .lefthook.* lefthook-local.* .lefthook/ .overcommit.yml"
-    " .lintstagedrc* lint-staged.config.* .simple-git-hooks.* captainhook.json",
-    "a shell's start-up file": ".envrc",
-    "a coding agent's settings": ".claude/ .claude.json .claude-plugin/ .gemini/ .cursor/ .codex/ .windsurf/"
-    " .continue/ .roo/ .kiro/ .amazonq/ .opencode/ opencode.json* .aider.conf.yml .clinerules/hooks/"
-    " .mcp.json .vscode/mcp.json /.github/hooks/",
-}
+from prgate.domain.facts import Fact
+from prgate.languages.automation import autorun_kind, sensitive_kind
 
 
 def find_watched_paths(change: Change) -> Iterator[Fact]:
-    tables: dict[FactKind, dict[str, str]] = {"sensitive_path": _SENSITIVE, "autorun_file": _AUTORUN}
     for file in change.files:
         for path in file.names:
-            for kind, table in tables.items():
-                if what := _look_up(table, path):
-                    yield Fact(kind=kind, path=path, detail=f"{what}, {file.status}")
-
-
-def is_sensitive(path: str) -> bool:
-    return _look_up(_SENSITIVE, path) is not None
-
-
-def is_autorun(path: str) -> bool:
-    return _look_up(_AUTORUN, path) is not None
-
-
-def _look_up(table: dict[str, str], path: str) -> str | None:
-    # Case is ignored, as it is by the file systems of most laptops.
-    rooted = f"/{path.lower()}"
-    return next((what for what, globs in table.items() if _compile(globs).search(rooted)), None)
-
-
-@cache
-def _compile(globs: str) -> re.Pattern[str]:
-    """One expression for all. A folder's own name matches too, since a link can stand in its place."""
-    patterns = [
-        ("^/" if glob.startswith("/") else "/")
-        + re.escape(glob.strip("/")).replace(r"\*", "[^/]*")
-        + (r"(?:/|\Z)" if glob.endswith("/") else r"\Z")
-        for glob in globs.lower().split()
-    ]
-    return re.compile("|".join(patterns))
+            if what := sensitive_kind(path):
+                yield Fact(kind="sensitive_path", path=path, detail=f"{what}, {file.status}")
+            if what := autorun_kind(path):
+                yield Fact(kind="autorun_file", path=path, detail=f"{what}, {file.status}")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from prgate.domain.change import Change, FileChange
 from prgate.domain.facts import Fact
-from prgate.facts.roles import is_prose, is_translation
+from prgate.languages.roles import is_prose, is_translation
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _AUTH = re.compile(

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from prgate.domain.change import Change
 from prgate.domain.facts import Fact
-from prgate.facts.roles import is_prose, is_translation
+from prgate.languages.roles import is_prose, is_translation
 
 _OVERRIDES = "\u202d\u202e"
 _EMBEDDINGS = "\u202a\u202b\u202c\u2066\u2067\u2068\u2069"

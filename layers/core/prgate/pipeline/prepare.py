@@ -11,7 +11,8 @@ from prgate.domain.evidence import ChangedFile
 from prgate.domain.facts import Fact, Unseen
 from prgate.domain.globs import matches
 from prgate.domain.masked import MaskedChange
-from prgate.facts import find_facts, find_unseen, role_of, summarise_lockfiles
+from prgate.facts import find_facts, find_unseen, summarise_lockfiles
+from prgate.languages import role_of
 from prgate.masking import mask, mask_change
 from prgate.policy.path_rules import welcomes
 from prgate.rubric.chunks import MAX_CHUNKS, split

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from prgate.domain.change import FileChange
 from prgate.domain.review import ReviewFinding
-from prgate.facts import role_of
+from prgate.languages import role_of
 from prgate.reviewer import neutral
 from prgate.reviewer.anchors import Anchor, anchor_of
 from prgate.reviewer.categories import CATEGORIES

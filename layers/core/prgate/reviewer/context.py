@@ -6,9 +6,9 @@ from itertools import zip_longest
 
 from prgate.domain.change import Hunk
 from prgate.domain.masked import Masked
+from prgate.languages.symbols import Symbol
 from prgate.models.gateway import BYTES_PER_TOKEN
 from prgate.reviewer.chunks import hunks_of, numbered
-from prgate.reviewer.outline import Definition
 from prgate.reviewer.search import Embed, Place, related
 from prgate.reviewer.sources import Source, Sources
 from prgate.reviewer.symbols import Scope
@@ -139,7 +139,7 @@ def _add_definitions(context: Context, sides: list[_Side]) -> list[Place]:
 
 def _callers(sides: list[_Side]) -> list[tuple[Source, int]]:
     """Of the old version's definitions too: a caller of one that is gone is the likeliest bug of all."""
-    edited: dict[tuple[str, str], tuple[Scope, Definition]] = {}
+    edited: dict[tuple[str, str], tuple[Scope, Symbol]] = {}
     for side in sides:
         source = side.scope.source
         for definition in filter(None, map(source.outline.enclosing, sorted(side.lines))):
@@ -153,7 +153,7 @@ def _new_lines(hunk: Hunk) -> range:
     return range(hunk.new_start, hunk.new_start + sum(line[0] != "-" for line in hunk.lines))
 
 
-def _headers(definition: Definition | None) -> list[int]:
+def _headers(definition: Symbol | None) -> list[int]:
     return [definition.line, *_headers(definition.parent)] if definition else []
 
 

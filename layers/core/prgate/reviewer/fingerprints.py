@@ -3,15 +3,15 @@
 import hashlib
 
 from prgate.domain.errors import PrgateError
+from prgate.languages.symbols import Symbol
 from prgate.reviewer.anchors import squeezed
 from prgate.reviewer.candidates import Candidate
 from prgate.reviewer.deadline import each
-from prgate.reviewer.outline import Definition
 from prgate.reviewer.sources import Sources
 
 
 def add_fingerprints(candidates: list[Candidate], sources: Sources, until: float) -> None:
-    def enclosing(candidate: Candidate) -> Definition | None:
+    def enclosing(candidate: Candidate) -> Symbol | None:
         read = sources.old if candidate.anchor.side == "LEFT" else sources.new
         source = read([candidate.file.path]).get(candidate.file.path) if candidate.file else None
         return source.outline.enclosing(candidate.anchor.key_line) if source else None
@@ -23,7 +23,7 @@ def add_fingerprints(candidates: list[Candidate], sources: Sources, until: float
         candidate.update(fingerprint=hashlib.sha256(named.encode()).hexdigest()[:16])
 
 
-def _place(candidate: Candidate, around: Definition | None) -> tuple[object, ...]:
+def _place(candidate: Candidate, around: Symbol | None) -> tuple[object, ...]:
     """The line's code, the function around it, and how many lines just like it come before it there."""
     file, anchor = candidate.file, candidate.anchor
     left = anchor.side == "LEFT"

@@ -11,7 +11,7 @@ import warnings
 from dataclasses import dataclass
 from sys import stdlib_module_names
 
-from prgate.facts import role_of
+from prgate.languages import role_of
 from prgate.referee.guest.outline import is_private
 from prgate.reviewer.neutral import MAX_CODE
 from prgate.reviewer.prompt import Claim

@@ -8,7 +8,7 @@ from prgate.domain.change import FileChange
 from prgate.domain.errors import PrgateError, TooLongError
 from prgate.domain.masked import Masked
 from prgate.domain.review import ReviewerConfig
-from prgate.facts import role_of
+from prgate.languages import role_of
 from prgate.models import Session
 from prgate.models.chat import complete
 from prgate.models.embeddings import embed

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from prgate.domain.masked import Masked
-from prgate.reviewer.outline import Definition
+from prgate.languages.symbols import Symbol
 from prgate.reviewer.sources import Source, terms_in
 
 Embed = Callable[[Sequence[Masked]], list[list[float]]]
@@ -19,7 +19,7 @@ _EMBEDDED_CHARACTERS = 1000  # within the window of the smallest models
 @dataclass(frozen=True, slots=True)
 class Place:
     source: Source
-    definition: Definition
+    definition: Symbol
 
     @property
     def span(self) -> range:

@@ -11,9 +11,10 @@ from prgate.domain.change import Change
 from prgate.domain.diff import decode, is_binary
 from prgate.domain.globs import matches
 from prgate.domain.tree import EXECUTABLE, REGULAR, Tree
-from prgate.facts import role_of
+from prgate.languages import role_of
+from prgate.languages.parsing import family_of
+from prgate.languages.symbols import SymbolTable
 from prgate.masking import mask
-from prgate.reviewer.outline import Outline, family_of
 
 MAX_SOURCE_BYTES = 400_000
 MAX_SEARCHED_FILES = 400
@@ -58,8 +59,8 @@ class Source:
         return Counter(terms_in(" ".join(self.words)))
 
     @cached_property
-    def outline(self) -> Outline:
-        return Outline(self.path, self.text)
+    def outline(self) -> SymbolTable:
+        return SymbolTable(self.path, self.text)
 
     @cached_property
     def is_test(self) -> bool:

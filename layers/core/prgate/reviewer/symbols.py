@@ -7,7 +7,8 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 
-from prgate.reviewer.outline import Definition, Use, family_of
+from prgate.languages.parsing import family_of
+from prgate.languages.symbols import Symbol, Use
 from prgate.reviewer.search import Place
 from prgate.reviewer.sources import WORD, Source
 
@@ -29,7 +30,7 @@ class Scope:
         }
         self._imported = {word for text in self._imports.values() for word in WORD.findall(text)}
 
-    def imports_of(self, use: Use) -> list[Definition]:
+    def imports_of(self, use: Use) -> list[Symbol]:
         if use.member or use.name not in self._imported:
             return []
         return [found for found, text in self._imports.items() if use.name in WORD.findall(text)]
@@ -56,7 +57,7 @@ class Scope:
         ]
         return [place for _, place in sorted(scored, key=lambda pair: -pair[0])]
 
-    def callers_of(self, definition: Definition) -> Iterator[tuple[Source, int]]:
+    def callers_of(self, definition: Symbol) -> Iterator[tuple[Source, int]]:
         owner = definition.parent
         name = owner.name if owner and definition.name in _CONSTRUCTORS else definition.name
         call = re.compile(
@@ -79,7 +80,7 @@ class Scope:
         there, here = PurePosixPath(source.path), PurePosixPath(self.source.path)
         return 4 if there == here else 2 * (there.stem in hints) + (there.parent == here.parent)
 
-    def _fit(self, use: Use, here: Definition | None, source: Source, found: Definition) -> int | None:
+    def _fit(self, use: Use, here: Symbol | None, source: Source, found: Symbol) -> int | None:
         """How well a definition's place suits a use, or None if the use cannot mean it."""
         owner, same_file = found.parent, source.path == self.source.path
         if owner is None:

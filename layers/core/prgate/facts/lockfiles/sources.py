@@ -8,8 +8,9 @@ from prgate.domain.change import Change, FileChange
 from prgate.domain.facts import Fact
 from prgate.domain.tree import SYMLINK
 from prgate.facts.contents import Contents, read_texts
-from prgate.facts.lockfiles.formats import format_of, parse
+from prgate.facts.lockfiles.formats import parse
 from prgate.facts.lockfiles.packages import Hash, Package
+from prgate.languages import package_format
 
 _SUPERSEDED = ("sha1", "cache ")  # hashes that a package manager replaces when it is upgraded
 _MAX_SOURCES = 100
@@ -17,14 +18,14 @@ _MAX_LOCATED = 20
 
 
 def changed_lockfiles(change: Change) -> list[FileChange]:
-    return [file for file in change.files if any(map(format_of, file.names))]
+    return [file for file in change.files if any(map(package_format, file.names))]
 
 
 def find_foreign_sources(change: Change, files: Sequence[FileChange], contents: Contents) -> Iterator[Fact]:
     old = {file.old_path: parse(file.old_path, contents.before.get(file.old_path)) or [] for file in files}
     new = {}
     for file in files:
-        if file.after and format_of(file.path):
+        if file.after and package_format(file.path):
             packages = None if file.after.mode == SYMLINK else parse(file.path, contents.after.get(file.path))
             if packages is None:
                 detail = "the file could not be read as a lockfile, so its sources are unknown"
@@ -32,7 +33,7 @@ def find_foreign_sources(change: Change, files: Sequence[FileChange], contents: 
             new[file.path] = packages or []
     known = _sources(old.values())
     if _sources(new.values()) - known:
-        others = (path for path in change.base.entries() if path not in old and format_of(path))
+        others = (path for path in change.base.entries() if path not in old and package_format(path))
         known |= _sources(parse(path, text) or [] for path, text in read_texts(change.base, others).items())
     for file in files:
         packages = new.get(file.path, [])

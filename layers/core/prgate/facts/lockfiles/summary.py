@@ -5,8 +5,9 @@ from collections.abc import Iterable
 
 from prgate.domain.change import Change, FileChange
 from prgate.facts.contents import Contents, read_contents
-from prgate.facts.lockfiles.formats import format_of, parse
+from prgate.facts.lockfiles.formats import parse
 from prgate.facts.lockfiles.packages import Package
+from prgate.languages import is_lockfile, package_format
 from prgate.masking import mask
 
 
@@ -18,8 +19,7 @@ def summarise_lockfiles(change: Change) -> dict[str, str]:
 
 
 def _is_generated(file: FileChange) -> bool:
-    lock_format = format_of(file.path)
-    return lock_format is not None and lock_format.generated and lock_format == format_of(file.old_path)
+    return is_lockfile(file.path) and package_format(file.path) == package_format(file.old_path)
 
 
 def _summary(file: FileChange, contents: Contents) -> str | None:

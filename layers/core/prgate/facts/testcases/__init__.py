@@ -7,10 +7,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from prgate.domain.change import Change, FileChange
 from prgate.domain.facts import Fact
 from prgate.facts.contents import Contents, shown_text
-from prgate.facts.syntax import language_of
-from prgate.facts.testcases.frameworks import FOCUS, FRAMEWORKS, SKIP, is_named_as_test, is_test_path
+from prgate.facts.testcases.frameworks import FOCUS, FRAMEWORKS, SKIP
 from prgate.facts.testcases.outline import Declaration, Outline, outline
 from prgate.facts.testcases.pairing import pair
+from prgate.languages import is_named_as_test, is_test_path, language_of
 
 
 def files_with_tests(change: Change) -> list[FileChange]:

@@ -4,12 +4,11 @@ The patterns run on code whose comments are blank and whose strings are all quot
 bounded or possessive, since a pull request chooses the text.
 """
 
-import re
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from prgate.facts import syntax
-from prgate.facts.syntax import Language, language_of
+from prgate.languages import lexing
+from prgate.languages.lexing import Language
 
 SKIP = "skip"
 SKIP_IF = "conditional skip"
@@ -33,7 +32,6 @@ class Frameworks:
     `scopes` are the suites and helpers that a switch can apply to. Each of the three has a group `name`.
     """
 
-    file_name: str
     scopes: tuple[str, ...]
     switches: tuple[Switch, ...]
     cases: tuple[str, ...] = ()
@@ -71,8 +69,7 @@ _RUBY_METADATA = rf"^[ \t]*+(?:RSpec\.)?{_RUBY_BLOCK}\b[^\n]{{1,400}}?,\s*+"
 
 FRAMEWORKS: dict[Language, Frameworks] = {
     # pytest and unittest
-    syntax.PYTHON: Frameworks(
-        file_name=r"test_.*|.*_tests?\.py|tests?\.py",
+    lexing.PYTHON: Frameworks(
         by_name=True,
         cases=(r"def (?P<name>test\w*+)(?=[(\[])",),
         flat=True,
@@ -93,8 +90,7 @@ FRAMEWORKS: dict[Language, Frameworks] = {
         ),
     ),
     # Jest, Vitest, Mocha, Jasmine, Playwright, AVA, node:test, Deno and Bun
-    syntax.JAVASCRIPT: Frameworks(
-        file_name=r".*[._-](?:test|spec|cy|e2e)(?:-d)?\.\w+|test(?:-.*)?\.\w+",
+    lexing.JAVASCRIPT: Frameworks(
         cases=(
             rf"{_JS}(?:[xf]?it|x?test|x?specify|Deno\.test|QUnit\.test)(?!\.describe){_JS_CHAIN}"
             rf'\(\s*+(?P<name>"++|(?<!skip\()(?<!fixme\()(?<!fail\()[\w.]{{1,200}}+{_JS_CALLBACK})',
@@ -116,8 +112,7 @@ FRAMEWORKS: dict[Language, Frameworks] = {
         ),
     ),
     # testing, testify's suites and Ginkgo
-    syntax.GO: Frameworks(
-        file_name=r".*_test\.go",
+    lexing.GO: Frameworks(
         by_name=True,
         cases=(
             r"^func (?:\([^()\n]{1,200}\) )?(?P<name>(?:Test|Fuzz|Example)(?![a-z]|Main\b)\w*+)\(",
@@ -137,8 +132,7 @@ FRAMEWORKS: dict[Language, Frameworks] = {
         ),
     ),
     # #[test] and its kin from tokio, rstest and others, and macros that are named for making tests
-    syntax.RUST: Frameworks(
-        file_name=r"tests?\.rs|.*_tests?\.rs",
+    lexing.RUST: Frameworks(
         cases=(r"^[ \t]*+\w{0,20}test!\s*+[({]\s*+(?P<name>\w++),",),
         marker=r"#\[(?:\w{1,40}::){0,2}(?:test|rstest|test_case|quickcheck|proptest|wasm_bindgen_test)\b",
         function=r"\bfn (?P<name>\$?\w++)",
@@ -149,8 +143,7 @@ FRAMEWORKS: dict[Language, Frameworks] = {
         ),
     ),
     # JUnit 3 to 5, TestNG, kotlin.test and Kotest
-    syntax.JVM: Frameworks(
-        file_name=r".*(?:Tests?|TestCase|IT)\.\w+",
+    lexing.JVM: Frameworks(
         flat=True,
         cases=(
             r"(?:public void|(?<!private )fun) (?P<name>test\w*+)\(\)",
@@ -172,8 +165,7 @@ FRAMEWORKS: dict[Language, Frameworks] = {
         ),
     ),
     # RSpec, Minitest and Rails
-    syntax.RUBY: Frameworks(
-        file_name=r".*_(?:spec|test)\.rb|test_.*",
+    lexing.RUBY: Frameworks(
         by_name=True,
         cases=(
             r"def (?P<name>test_\w++)",
@@ -194,8 +186,7 @@ FRAMEWORKS: dict[Language, Frameworks] = {
         ),
     ),
     # xUnit, NUnit and MSTest
-    syntax.CSHARP: Frameworks(
-        file_name=r".*Tests?\.cs",
+    lexing.CSHARP: Frameworks(
         marker=r"\[(?<![\w)]\[)(?:[\w.]{1,60}(?:\([^()]{0,200}\))?, ?){0,3}(?:\w{1,40}\.){0,2}"
         r"(?:\w{0,30}(?:Fact|Theory)|Test|TestCase|TestCaseSource|(?:Data)?TestMethod)(?=[\](,])",
         function=_METHOD,
@@ -213,8 +204,7 @@ FRAMEWORKS: dict[Language, Frameworks] = {
         ),
     ),
     # PHPUnit and Pest
-    syntax.PHP: Frameworks(
-        file_name=r".*Test\.php",
+    lexing.PHP: Frameworks(
         by_name=True,
         cases=(
             r"(?<!private )(?<!protected )(?<!static )function (?P<name>test\w*+)\(",
@@ -234,19 +224,3 @@ FRAMEWORKS: dict[Language, Frameworks] = {
         function=r"\bfunction (?P<name>\w++)",
     ),
 }
-
-_TEST_FOLDER = re.compile(
-    r"(?:^|/)(?:tests?|specs?|__tests__|e2e|cypress|testdata|(?:unit|integration)[_-]?tests?"
-    r"|[a-z]\w{0,40}Test|[^/]{0,200}[._-](?:Unit|Integration)?Tests?|Tests?|[^/]{0,200}\.Specs)/"
-)
-
-
-def is_named_as_test(path: str) -> bool:
-    """Whether a runner would pick the file up by its name."""
-    language = language_of(path)
-    name = path.rpartition("/")[2]
-    return language in FRAMEWORKS and bool(re.fullmatch(FRAMEWORKS[language].file_name, name, re.S))
-
-
-def is_test_path(path: str) -> bool:
-    return is_named_as_test(path) or bool(_TEST_FOLDER.search(path)) or path.endswith("conftest.py")

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cache
 
-from prgate.facts.syntax import Language, Lines
 from prgate.facts.testcases.frameworks import FRAMEWORKS, SKIP_IF, Frameworks
+from prgate.languages.lexing import Language, Lines
 
 _INDENT = re.compile(r"[ \t]{0,64}")
 

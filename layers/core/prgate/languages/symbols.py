@@ -1,36 +1,18 @@
-"""The definitions and names in one source file, by tree-sitter."""
+"""The functions, classes, values and imports that a source file defines, and the names that it uses."""
 
 import re
-import time
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
-from functools import cache
-from importlib import import_module
-from pathlib import PurePosixPath
 from typing import Literal
 
-from tree_sitter import Language, Node, Parser, Tree
+from tree_sitter import Node
+
+from prgate.languages.parsing import parse
 
 Kind = Literal["function", "class", "value", "import"]
 
-_MAX_PARSE_SECONDS = 1
 _MAX_DEPTH = 100
-# By suffix: the grammar's package, and its function. Files of one package can use each other's names.
-_GRAMMARS = {
-    suffix: grammar
-    for suffixes, grammar in {
-        ".py .pyi": ("python", "language"),
-        ".js .jsx .mjs .cjs": ("javascript", "language"),
-        ".ts .mts .cts": ("typescript", "language_typescript"),
-        ".tsx": ("typescript", "language_tsx"),
-        ".go": ("go", "language"),
-        ".java": ("java", "language"),
-        ".rb": ("ruby", "language"),
-        ".rs": ("rust", "language"),
-    }.items()
-    for suffix in suffixes.split()
-}
 # The grammars name their nodes alike enough for one table.
 _TYPES: dict[Kind, str] = {
     "function": "function_definition function_declaration generator_function_declaration method_definition "
@@ -53,13 +35,13 @@ _TARGET = re.compile(r"(?P<owner>self\.|this\.|exports\.|module\.exports\.)?(?P<
 
 
 @dataclass(frozen=True, slots=True)
-class Definition:
+class Symbol:
     kind: Kind
     name: str  # empty for an import
     start: int  # lines, from 1, with any decorators
     end: int
     line: int  # where the name is
-    parent: "Definition | None" = None
+    parent: "Symbol | None" = None
 
     @property
     def qualified(self) -> str:
@@ -73,21 +55,15 @@ class Use:
     member: bool  # it follows a dot
 
 
-def family_of(path: str) -> str | None:
-    package = _GRAMMARS.get(PurePosixPath(path).suffix, (None,))[0]
-    return "javascript" if package == "typescript" else package
-
-
-class Outline:
-    """Empty for a language without a grammar. Code that does not parse gives what does."""
+class SymbolTable:
+    """Empty for a language without a grammar. A file with syntax errors gives the parts that parse."""
 
     def __init__(self, path: str, text: str) -> None:
         self._data = text.encode(errors="replace")
-        grammar = _GRAMMARS.get(PurePosixPath(path).suffix)
-        self._tree = _parse(_language(*grammar), self._data) if grammar else None
+        self._tree = parse(path, self._data)
         self.definitions = list(self._definitions())
 
-    def enclosing(self, line: int) -> Definition | None:
+    def enclosing(self, line: int) -> Symbol | None:
         """The outermost function around a line, or else the innermost definition."""
         around = [d for d in self.definitions if d.start <= line <= d.end and d.kind != "import"]
         return next((d for d in around if d.kind == "function"), around[-1] if around else None)
@@ -116,8 +92,8 @@ class Outline:
             if depth < _MAX_DEPTH:
                 stack += ((child, node, depth + 1) for child in node.named_children[::-1] if wanted(child))
 
-    def _definitions(self) -> Iterator[Definition]:
-        around: list[tuple[int, Definition]] = []  # each with the byte at which it ends
+    def _definitions(self) -> Iterator[Symbol]:
+        around: list[tuple[int, Symbol]] = []  # each with the byte at which it ends
         for node, outer in self._walk(lambda node: node.named_child_count > 0):
             if node.type not in _KINDS:
                 continue
@@ -128,11 +104,11 @@ class Outline:
                 if definition.kind in ("function", "class"):
                     around.append((node.end_byte, definition))
 
-    def _definition(self, node: Node, outer: Node, parent: Definition | None) -> Definition | None:
+    def _definition(self, node: Node, outer: Node, parent: Symbol | None) -> Symbol | None:
         first = outer if outer.type == "decorated_definition" else node
         kind, start, end = _KINDS[node.type], first.start_point[0] + 1, node.end_point[0] + 1
         if kind == "import":
-            return Definition(kind, "", start, end, start, parent)
+            return Symbol(kind, "", start, end, start, parent)
         fields = ("type",) if node.type == "impl_item" else ("name", "left")
         name = next((child for field in fields if (child := node.child_by_field_name(field))), None)
         if name is None or not (target := _TARGET.match(self._text(name))):
@@ -147,21 +123,10 @@ class Outline:
                 if not (target["owner"] or target["name"][0] == "@"):
                     return None
                 parent = parent.parent  # an attribute belongs to the class
-        return Definition(kind, target["name"], start, end, name.start_point[0] + 1, parent)
+        return Symbol(kind, target["name"], start, end, name.start_point[0] + 1, parent)
 
     def _text(self, node: Node) -> str:
         return self._data[node.start_byte : node.end_byte].decode(errors="replace")
-
-
-@cache
-def _language(package: str, function: str) -> Language:
-    return Language(getattr(import_module(f"tree_sitter_{package}"), function)())
-
-
-def _parse(language: Language, data: bytes) -> Tree:
-    """Some texts take a grammar minutes. Fed in parts, it lets other threads run and can be told to end."""
-    until = time.thread_time() + _MAX_PARSE_SECONDS
-    return Parser(language).parse(lambda at, _: data[at : at + 512] if time.thread_time() < until else b"")
 
 
 def _is_member(node: Node, outer: Node) -> bool:

@@ -3,17 +3,12 @@
 import re
 from typing import Literal
 
-from prgate.facts.lockfiles.formats import format_of
-from prgate.facts.paths import is_autorun, is_sensitive
-from prgate.facts.testcases.frameworks import is_test_path
+from prgate.languages.automation import autorun_kind, sensitive_kind
+from prgate.languages.manifests import is_lockfile, is_manifest, package_format
+from prgate.languages.testfiles import is_test_path
 
 Role = Literal["code", "test", "docs", "manifest", "lockfile"]
 
-# Files that only declare. Those that are programs, such as setup.py and build.gradle, are code.
-_MANIFEST = re.compile(
-    r"package\.json|pnpm-workspace\.yaml|pyproject\.toml|Cargo\.toml|Gemfile|gems\.rb|go\.mod|go\.work"
-    r"|pubspec\.yaml|composer\.json|pom\.xml|[^/]*\.versions\.toml|Directory\.Packages\.props|packages\.config"
-)
 _PROSE = re.compile(r".*\.(?:md|markdown|rst|adoc|asciidoc|rdoc|textile)", re.I | re.S)
 _NOTICE = re.compile(
     r"(?:readme|licen[cs]e|copying|notice|authors|contributors|contributing|changelog|changes|history|news)"
@@ -22,8 +17,9 @@ _NOTICE = re.compile(
 )
 _DOCS_FOLDER = re.compile(r"(?:^|/)(?:docs?|documentation|changelog\.d|newsfragments)/", re.I)
 _IN_DOCS_FOLDER = re.compile(r"(?!cmakelists|robots).*\.(?:txt|png|jpe?g|gif|webp)", re.I | re.S)
-# Markdown that an agent obeys. Their tools keep it in hidden folders, so only GitHub's own counts as prose.
-_STEERS_AN_AGENT = re.compile(
+# Instructions for a coding agent. Agents keep them in hidden folders, so a file in a hidden folder is prose
+# only if it is a changeset, one of GitHub's templates, or directly in `.github/`.
+_AGENT_INSTRUCTIONS = re.compile(
     r"(?:^|/)(?:(?:agents?|claude|gemini|qwen|warp|crush|skill|conventions|copilot-instructions)"
     r"(?:\.\w+)?\.md|llms(?:-full)?\.txt)\Z"
     r"|[./_-](?:prompt|instructions|agent|chatmode)\.(?:md|txt)\Z"
@@ -37,30 +33,49 @@ _TRANSLATION = re.compile(
     r"(?:[^/]+/){0,3}[^/]+\.(?:json|ya?ml|xml|properties)\Z",
     re.I,
 )
+_SCRIPT = re.compile(
+    # The word must end a folder's or a file's name. The Java package `com/example/` does not count.
+    r"(?:^|[/_.-])(?<!\bcom/)(?<!\borg/)(?:s?bin|scripts?|tools?|cli|cmd|commands?|examples?|samples?|demos?"
+    r"|docs?|bench(?:es|marks?)?|sandbox|playground)(?:/|\.\w+\Z)"
+    r"|(?:^|/)(?:(?:example|demo|bench(?:mark)?)s?[_-]|(?:_*main_*|program|setup|noxfile|manage|build|seeds)\.\w+\Z)"
+    r"|^tasks[/.]|\.(?:rake|gradle|kts|conf(?:ig)?\.\w+)\Z",
+    re.I,
+)
+_VENDORED = re.compile(r"(?:^|/)(?:vendor|node_modules|third_party|dist)/|\.min\.\w+\Z")
 
 
 def role_of(path: str) -> Role:
-    if is_sensitive(path) or is_autorun(path):
+    if sensitive_kind(path) or autorun_kind(path):
         return "code"
-    if lock_format := format_of(path):
-        return "lockfile" if lock_format.generated else "manifest"
-    if _MANIFEST.fullmatch(path.rpartition("/")[2]):
+    if is_lockfile(path):
+        return "lockfile"
+    if is_manifest(path):
         return "manifest"
-    # Prose among the tests is their data, unless it is a page about them.
+    # Prose in a test folder is test data, unless that folder is inside the top-level docs.
     if is_test_path(path) and not (is_prose(path) and _DOCS_FOLDER.match(path)):
         return "test"
     return "docs" if is_prose(path) else "code"
 
 
 def is_prose(path: str) -> bool:
-    """Written for people to read, and neither run nor obeyed."""
+    """Whether the file is written for people to read, and no program or agent takes orders from it."""
     name = path.rpartition("/")[2]
     return bool(
         _PROSE.fullmatch(name)
         or _NOTICE.fullmatch(name)
-        or (_DOCS_FOLDER.search(path) and _IN_DOCS_FOLDER.fullmatch(name) and not format_of(path))
-    ) and not _STEERS_AN_AGENT.search(path)
+        or (_DOCS_FOLDER.search(path) and _IN_DOCS_FOLDER.fullmatch(name) and not package_format(path))
+    ) and not _AGENT_INSTRUCTIONS.search(path)
 
 
 def is_translation(path: str) -> bool:
     return bool(_TRANSLATION.search(path))
+
+
+def is_script(path: str) -> bool:
+    """Whether the path suggests a tool, an example or an entry point, and not library code."""
+    return bool(_SCRIPT.search(path))
+
+
+def is_vendored(path: str) -> bool:
+    """Whether the file is a copy of another project's code, or the output of a build."""
+    return bool(_VENDORED.search(path))
