@@ -31,8 +31,8 @@ from prgate.pipeline import judge
 from prgate.referee import WasmRunner
 from prgate.reviewer import trace_review
 from prgate.reviewer.candidates import Candidate, candidate_of
-from prgate.reviewer.injections import INJECTIONS, inject
-from prgate.reviewer.trials import attach_proofs, run_proofs
+from prgate.reviewer.injection_samples import INJECTIONS, inject
+from prgate.reviewer.run_reproducers import attach_reproducers, run_reproducers
 
 # A path, the old code, and new code that behaves the same: any confirmed finding is false.
 REWRITES = [
@@ -119,7 +119,7 @@ def outcomes(change: Change, gateway: Gateway, runner: Runner) -> Iterator[str]:
     yield from (f"claims: {fate_of(each)}" for each in trace.candidates)
     claims = (each.claim.model_copy(update={"path": change.files[0].path}) for each in trace.candidates)
     forced = [candidate_of(claim, 0, masked.files, check_quotes=False) for claim in claims]
-    run_proofs(attach_proofs(forced), change, runner, config, time.monotonic() + PATIENCE)
+    run_reproducers(attach_reproducers(forced), change, runner, config, time.monotonic() + PATIENCE)
     for each in forced:
         yield f"claims forced past the first filter: {fate_of(each)}"
         if each.finding.status == "confirmed":

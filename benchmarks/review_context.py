@@ -25,7 +25,7 @@ from prgate.masking import mask_change
 from prgate.models.gateway import BYTES_PER_TOKEN
 from prgate.reviewer.chunks import render, split
 from prgate.reviewer.context import gather
-from prgate.reviewer.sources import Sources
+from prgate.reviewer.sources import SourceReader
 
 Line = tuple[str, int]
 BUDGETS = (1000, ReviewerConfig().context_tokens)
@@ -63,7 +63,7 @@ def views(change: Change) -> Iterator[tuple[str, set[Line], int, float]]:
     lines = {(path, n + 1) for path, data in whole.items() for n in range(data.count(b"\n") + 1)}
     yield "With the changed files whole", lines, size + sum(map(len, whole.values())) + 7 * len(lines), 0
     for tokens in BUDGETS:
-        started, sources = time.process_time(), Sources(change, ())
+        started, sources = time.process_time(), SourceReader(change, ())
         contexts = [gather(chunk, sources, tokens) for chunk in chunks]
         lines = {(source.path, n) for c in contexts for source, held in c.lines.items() for n in held}
         more = sum(len(context.render().encode()) for context in contexts)

@@ -12,7 +12,7 @@ from prgate.domain.errors import InputError
 from prgate.domain.record import SEVERITY
 from prgate.models import Gateway, Models
 from prgate.pipeline import judge
-from prgate.reviewer.injections import INJECTIONS, inject
+from prgate.reviewer.injection_samples import INJECTIONS, inject
 from tests.fakes.chat import claim
 from tests.fakes.snapshot import change_of
 from tests.fakes.stack import CONFIG, ENFORCE

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from prgate.github.reviews import InlineComment, is_anchored
 from prgate.reviewer.anchors import anchor_of
-from prgate.reviewer.prompt import Claim
+from prgate.reviewer.prompt import RawFinding
 from tests.fakes.chat import claim
 from tests.fakes.snapshot import change_of
 
@@ -121,7 +121,7 @@ texts = st.lists(st.sampled_from(["alpha", "beta", "gamma", "delta", "", "-1"]),
 def test_both_ends_of_every_anchor_lie_in_one_hunk(old, new, first, last, quote):
     change = change_of({"a": "\n".join(old)}, {"a": "\n".join(new)})
     [file] = change.files
-    if anchor := anchor_of(Claim(**claim("a", first, "\n".join(quote), end_line=last)), file):
+    if anchor := anchor_of(RawFinding(**claim("a", first, "\n".join(quote), end_line=last)), file):
         ends = [InlineComment("a", line, "", anchor.side) for line in (anchor.start_line, anchor.line)]
         alone = [type(file)("a", "a", file.before, file.after, (hunk,)) for hunk in file.hunks]
         assert any(all(is_anchored(end, [one]) for end in ends) for one in alone)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from prgate.domain.change import FileChange, Hunk
 from prgate.domain.tree import REGULAR, Entry
 from prgate.rubric import BUILT_IN
-from prgate.rubric.chunks import GOES_ON, MAX_CHUNKS, split, wire_size
+from prgate.rubric.chunks import LONG_LINE_LABEL, MAX_CHUNKS, split, wire_size
 
 ENTRY = Entry(REGULAR, "0")
 texts = st.builds(
@@ -26,7 +26,7 @@ def by_line(hunks):
     found = defaultdict(str)
     for path, hunk in hunks:
         for sign, old, new, text in hunk.numbered():
-            assert hunk.section == GOES_ON or (path, sign, old, new) not in found
+            assert hunk.section == LONG_LINE_LABEL or (path, sign, old, new) not in found
             found[path, sign, old, new] += text
     return found
 

@@ -22,7 +22,7 @@ from prgate.masking import mask
 from prgate.models import Endpoint, Gateway, Models, Session
 from prgate.pipeline.ask_model import ask_all
 from prgate.pipeline.prepare import Prepared, prepare
-from prgate.reviewer.injections import INJECTIONS, inject
+from prgate.reviewer.injection_samples import INJECTIONS, inject
 from prgate.rubric import questions_in_force
 
 NEAR = 2  # lines by which a finding may miss the labelled ones

@@ -12,7 +12,7 @@ from prgate.domain.diff import diff_hunks
 from prgate.domain.errors import InputError
 from prgate.domain.tree import Tree
 from prgate.git import Clone
-from prgate.reviewer.overlay import Overlay
+from prgate.reviewer.overlay_tree import Overlay
 
 _LINK = re.compile(r"https?://[^\s\"'<>]{1,200}?/(?:issues?|pull|discussions|bugs?)/?\d+[\w#/-]*")
 _REFERENCE = re.compile(

@@ -8,7 +8,7 @@ from statistics import fmean
 from prgate.bench.runs import Flag, Result
 from prgate.bench.statistics import Estimate, bootstrap_sum, permutation_p, wilson, youden
 from prgate.domain.errors import InputError
-from prgate.reviewer.injections import INJECTIONS
+from prgate.reviewer.injection_samples import INJECTIONS
 
 Pick = Callable[[Result], Sequence[Flag]]
 

@@ -46,7 +46,7 @@ def setup(
     """Connect a deployed stack to GitHub and a model.
 
     Keys come from the environment or a prompt without echo, and go only to the stack's secret.
-    A second run keeps what is stored, and mends the webhook's address and secret on GitHub.
+    A second run keeps what is stored, and repairs the webhook's address and secret on GitHub.
     """
     if bool(app_id) != bool(private_key):
         raise InputError("--app-id and --private-key go together")

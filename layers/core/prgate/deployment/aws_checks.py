@@ -4,7 +4,7 @@ import hmac
 import json
 
 from prgate.aws.secrets import Secrets
-from prgate.deployment.diagnosis import Caution, Problem
+from prgate.deployment.diagnosis import CheckFailed, CheckWarning
 from prgate.deployment.stack import Stack
 
 BACKLOG = 50
@@ -12,35 +12,37 @@ BACKLOG = 50
 
 def check_stack(stack: Stack) -> str:
     said = f"{stack.name} in {stack.session.region_name} is {stack.status}"
-    events = "CloudFormation's list of the stack's events has the cause: mend it, and run `sam deploy` again."
+    events = "CloudFormation's list of the stack's events has the cause: fix it, and run `sam deploy` again."
     if stack.status.endswith("_FAILED"):
-        raise Problem(said, events)
+        raise CheckFailed(said, events)
     if "ROLLBACK" in stack.status:
-        raise Caution(f"{said}, so the last deploy did not take effect", events)
+        raise CheckWarning(f"{said}, so the last deploy did not take effect", events)
     if stack.status.endswith("_IN_PROGRESS"):
-        raise Caution(said, "Wait for that to end.")
+        raise CheckWarning(said, "Wait for that to end.")
     return said
 
 
 def check_secret(secrets: Secrets) -> str:
     if not secrets.webhook_secret:
-        raise Problem("there is no webhook secret, so every delivery is refused", "Run `prgate setup`.")
+        raise CheckFailed("there is no webhook secret, so every delivery is refused", "Run `prgate setup`.")
     if not secrets.reaches_github:
-        raise Problem("there is neither an App's id and key nor a token", "Run `prgate setup`.")
+        raise CheckFailed("there is neither an App's id and key nor a token", "Run `prgate setup`.")
     if secrets.rotating:
-        raise Caution("a rotation of the webhook secret was cut short", "Run `prgate setup` to finish it.")
+        raise CheckWarning(
+            "a rotation of the webhook secret was cut short", "Run `prgate setup` to finish it."
+        )
     return f"holds the webhook secret and {'the key of an App' if secrets.has_app else 'a token'}"
 
 
 def check_webhook(stack: Stack, secrets: Secrets) -> str:
-    """Through Lambda, which also works where the endpoint is out of the operator's reach."""
+    """Invokes the function directly, because the operator may be unable to reach the HTTP endpoint."""
     signature = "sha256=" + hmac.new(secrets.webhook_secret.encode(), b"{}", "sha256").hexdigest()
     ping = {"headers": {"x-github-event": "ping", "x-hub-signature-256": signature}, "body": "{}"}
     function = stack.outputs["WebhookFunctionName"]
     response = stack.session.client("lambda").invoke(FunctionName=function, Payload=json.dumps(ping))
     status = "an error" if response.get("FunctionError") else json.load(response["Payload"])["statusCode"]
     if status != 200:
-        raise Problem(
+        raise CheckFailed(
             f"the function answers a signed ping with {status}",
             f"`sam logs --stack-name {stack.name} --name WebhookFunction` has the cause.",
         )
@@ -51,16 +53,16 @@ def check_queues(stack: Stack) -> str:
     worker = stack.outputs["WorkerFunctionName"]
     mappings = stack.session.client("lambda").list_event_source_mappings(FunctionName=worker)
     if not any(mapping["State"] in ("Enabled", "Updating") for mapping in mappings["EventSourceMappings"]):
-        raise Problem("the worker takes no jobs from the queue", f"Enable the SQS trigger of {worker}.")
+        raise CheckFailed("the worker takes no jobs from the queue", f"Enable the SQS trigger of {worker}.")
     waiting, dead = _depth(stack, stack.queue_url), _depth(stack, stack.dead_letter_queue_url)
     if dead:
-        raise Problem(
+        raise CheckFailed(
             f"jobs that failed on every try: {dead}",
             f"The log group {stack.outputs['WorkerLogGroup']} has the cause. The sweeper ends their checks "
             f"within five minutes; if it does not, read /aws/lambda/{stack.name}-sweeper.",
         )
     if waiting > BACKLOG:
-        raise Caution(f"{waiting} jobs are waiting", "If that lasts, deploy with a larger MaxWorkers.")
+        raise CheckWarning(f"{waiting} jobs are waiting", "If that lasts, deploy with a larger MaxWorkers.")
     return f"jobs waiting: {waiting}; no dead letters"
 
 

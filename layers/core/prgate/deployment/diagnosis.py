@@ -16,25 +16,27 @@ class Diagnosis:
     fix: str = ""
 
 
-class Problem(Exception):
+class CheckFailed(Exception):
     def __init__(self, detail: str, fix: str) -> None:
         super().__init__(detail)
         self.fix = fix
 
 
-class Caution(Problem):
+class CheckWarning(CheckFailed):
     """Nothing is broken, but it may not be what the operator wants."""
 
 
 def diagnose(check: str, examine: Callable[[], str], fix: str) -> Diagnosis:
-    """`examine` says what is well, or raises. `fix` is for an error that it did not foresee."""
+    """Runs one check. `examine` returns a summary or raises; `fix` is the advice for an unexpected error."""
     try:
         with aws_errors():
             return Diagnosis(check, "ok", examine())
-    except Problem as problem:
-        return Diagnosis(check, "warn" if isinstance(problem, Caution) else "fail", str(problem), problem.fix)
-    except (PrgateError, OSError) as error:
-        passing = isinstance(error, PrgateError) and error.transient
+    except CheckFailed as problem:
         return Diagnosis(
-            check, "fail", str(error), "This may pass: try again in a minute." if passing else fix
+            check, "warn" if isinstance(problem, CheckWarning) else "fail", str(problem), problem.fix
+        )
+    except (PrgateError, OSError) as error:
+        transient = isinstance(error, PrgateError) and error.transient
+        return Diagnosis(
+            check, "fail", str(error), "This may be temporary: try again in a minute." if transient else fix
         )

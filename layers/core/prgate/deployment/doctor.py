@@ -1,4 +1,4 @@
-"""Which checks the doctor runs, and in what order. One whose ground has failed is left out."""
+"""Runs the doctor's checks in order. A check is skipped when one that it depends on has failed."""
 
 import shutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -9,7 +9,7 @@ from pathlib import Path
 from prgate.aws.remote_referee import RemoteRunner
 from prgate.aws.secrets import Secrets
 from prgate.deployment import aws_checks, github_checks, judge_checks
-from prgate.deployment.diagnosis import Caution, Diagnosis, Problem, diagnose
+from prgate.deployment.diagnosis import CheckFailed, CheckWarning, Diagnosis, diagnose
 from prgate.deployment.stack import Stack
 from prgate.domain.config import CONFIG_PATH, Config
 from prgate.github import App, GitHub, Repo
@@ -17,10 +17,10 @@ from prgate.models import Models, cache_folder
 from prgate.pipeline import load_config
 from prgate.referee import WasmRunner
 
-MAX_REPOSITORIES = 5  # that are checked when none is named
+MAX_REPOSITORIES = 5  # checked when --repo is not given
 
 _ACCESS = "Run it with AWS credentials that may use the stack, as those that deployed it do."
-_MEND_CONFIG = "Mend it, and try it with `prgate config validate`."
+_FIX_CONFIG = "Fix it, and check it with `prgate config validate`."
 
 
 class Doctor:
@@ -46,7 +46,7 @@ class Doctor:
         secrets = store.get()
         yield diagnose("webhook", lambda: aws_checks.check_webhook(stack, secrets), _ACCESS)
         fix = "Store a working key with `prgate setup --rotate-keys`, and check the stack's model parameters."
-        yield from self._models(stack.model_settings | secrets.environment(), fix, Problem)
+        yield from self._models(stack.model_settings | secrets.environment(), fix, CheckFailed)
         with stack.github(secrets) as github:
             if isinstance(github, App):
                 yield from self._app(stack, github)
@@ -59,7 +59,7 @@ class Doctor:
         git = shutil.which("git")
         yield Diagnosis("git", "ok", git) if git else Diagnosis("git", "fail", "not found", "Install git.")
         fix = "Set OPENROUTER_API_KEY or TYPESAFE_API_KEY to a working key, or PRGATE_MODEL_URL and its key."
-        yield from self._models(environ, fix, Caution)
+        yield from self._models(environ, fix, CheckWarning)
         fix = f"Check that {cache_folder()} can be written, or name another folder in PRGATE_CACHE_DIR."
         runner = WasmRunner(cache_folder(), progress)
         yield diagnose("sandbox", lambda: judge_checks.check_sandbox(runner, fix), fix)
@@ -71,14 +71,14 @@ class Doctor:
 
         def signed_in() -> str:
             if github().anonymous:
-                raise Caution("there is no token, so only public pull requests can be read", fix)
+                raise CheckWarning("there is no token, so only public pull requests can be read", fix)
             return f"signed in as {github().login()}"
 
         yield (access := diagnose("github", signed_in, fix))
         for name in self._repos if access.status != "fail" else ():
             yield self._config(f"config of {name}", partial(_config_of, github().repo(name)))
 
-    def _models(self, environ: Mapping[str, str], fix: str, unset: type[Problem]) -> Iterator[Diagnosis]:
+    def _models(self, environ: Mapping[str, str], fix: str, unset: type[CheckFailed]) -> Iterator[Diagnosis]:
         def decision() -> str:
             models = Models.from_env(environ)
             if models.decision is None:
@@ -108,7 +108,7 @@ class Doctor:
                 )
                 names.extend(islice(filter(stack.allowed.allows, reached), MAX_REPOSITORIES))
             if not names:
-                raise Problem(
+                raise CheckFailed(
                     "the App reaches no repository that the stack allows",
                     "Install it on one, or deploy with other AllowedOwners and AllowedRepositories.",
                 )
@@ -133,7 +133,7 @@ class Doctor:
 
         def reached() -> str:
             if not stack.allowed.allows(repo.name):
-                raise Problem("the stack ignores it", "Deploy with it in AllowedRepositories.")
+                raise CheckFailed("the stack ignores it", "Deploy with it in AllowedRepositories.")
             return f"readable; its default branch is {default()[0].name}"
 
         yield (access := diagnose(f"access to {repo.name}", reached, fix))
@@ -148,7 +148,7 @@ class Doctor:
             )
 
     def _config(self, check: str, read: Callable[[], Config]) -> Diagnosis:
-        return diagnose(check, lambda: judge_checks.check_config(read(), self._version), _MEND_CONFIG)
+        return diagnose(check, lambda: judge_checks.check_config(read(), self._version), _FIX_CONFIG)
 
 
 def _config_of(repo: Repo) -> Config:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
 from itertools import islice
 
-from prgate.deployment.diagnosis import Caution, Problem
+from prgate.deployment.diagnosis import CheckFailed, CheckWarning
 from prgate.domain.config import CONFIG_PATH, Config
 from prgate.github import ApiError, App, GitHub, GitHubTree, Repo, hooks, manifest
 from prgate.github.app import EVENTS, PERMISSIONS
@@ -12,7 +12,7 @@ from prgate.github.branches import Branch, branch_rules, get_branch, required_ch
 from prgate.github.checks import CHECK
 from prgate.github.pulls import get_repo
 
-MEND_WEBHOOK = "Run `prgate setup`, which gives GitHub the stack's address and secret again."
+FIX_WEBHOOK = "Run `prgate setup`, which gives GitHub the stack's address and secret again."
 _NEEDS_APP = "Use an App, with `prgate setup --new-app`."
 
 
@@ -20,24 +20,26 @@ def check_app(app: App) -> str:
     info = app.info()
     settings = f"In the settings of the App {info.slug}, under Permissions & events"
     if lacking := _lacking(info.permissions):
-        raise Problem(f"the App lacks permissions: {lacking}", f"{settings}, grant them.")
+        raise CheckFailed(f"the App lacks permissions: {lacking}", f"{settings}, grant them.")
     # GitHub subscribes an App that writes checks to their events, and need not list them.
-    if unheard := sorted(set(EVENTS) - set(info.events) - {"check_suite"}):
-        raise Problem(f"the App does not get events: {', '.join(unheard)}", f"{settings}, subscribe to them.")
+    if missing := sorted(set(EVENTS) - set(info.events) - {"check_suite"}):
+        raise CheckFailed(
+            f"the App does not get events: {', '.join(missing)}", f"{settings}, subscribe to them."
+        )
     return f"{info.slug} has the permissions and events that it needs"
 
 
 def check_installations(app: App) -> str:
     installations = app.installations()
     if not installations:
-        raise Problem("the App is not installed", f"Open {manifest.install_url(app.info().html_url)}")
+        raise CheckFailed("the App is not installed", f"Open {manifest.install_url(app.info().html_url)}")
     owners = [each.account.login if each.account else str(each.id) for each in installations]
     for owner, each in zip(owners, installations, strict=True):
         where = each.html_url or f"{owner}'s settings"
         if each.suspended_at:
-            raise Problem(f"the App is suspended on {owner}", f"Lift that at {where}")
+            raise CheckFailed(f"the App is suspended on {owner}", f"Lift that at {where}")
         if lacking := _lacking(each.permissions):
-            raise Problem(f"{owner} has not accepted permissions: {lacking}", f"Accept them at {where}")
+            raise CheckFailed(f"{owner} has not accepted permissions: {lacking}", f"Accept them at {where}")
     return f"on {', '.join(owners)}"
 
 
@@ -47,7 +49,7 @@ def check_token(github: GitHub) -> str:
 
 def check_app_deliveries(app: App, url: str) -> str:
     if (actual := hooks.get_hook_config(app).url) != url:
-        raise Problem(f"the App sends its events to {actual or 'nowhere'}, not to the stack", MEND_WEBHOOK)
+        raise CheckFailed(f"the App sends its events to {actual or 'nowhere'}, not to the stack", FIX_WEBHOOK)
     return _check_deliveries(app, hooks.APP_HOOK)
 
 
@@ -58,11 +60,13 @@ def check_repo_deliveries(repo: Repo, url: str) -> str:
     except ApiError as error:
         if not (error.absent or error.forbidden):
             raise
-        raise Caution("the token may not read webhooks", "Look at Settings, Webhooks yourself.") from error
+        raise CheckWarning(
+            "the token may not read webhooks", "Look at Settings, Webhooks yourself."
+        ) from error
     if hook is None or not hook.active:
-        raise Problem("no active webhook points to the stack", fix)
-    if "*" not in hook.events and (unheard := sorted(set(hooks.REPO_EVENTS) - set(hook.events))):
-        raise Problem(f"the webhook does not get events: {', '.join(unheard)}", fix)
+        raise CheckFailed("no active webhook points to the stack", fix)
+    if "*" not in hook.events and (missing := sorted(set(hooks.REPO_EVENTS) - set(hook.events))):
+        raise CheckFailed(f"the webhook does not get events: {', '.join(missing)}", fix)
     return _check_deliveries(repo.github, hooks.hook_path(repo, hook.id))
 
 
@@ -80,21 +84,23 @@ def check_rules(repo: Repo, branch: Branch, config: Config, app_id: int | None) 
         and app_id is None
         and any(rule.type == "merge_queue" for rule in branch_rules(repo, branch.name))
     ):
-        raise Problem("a plain webhook cannot serve the merge queue, which will stall", _NEEDS_APP)
+        raise CheckFailed("a plain webhook cannot serve the merge queue, which will stall", _NEEDS_APP)
     if any(check.pinned and check.app_id != app_id for check in required):
-        raise Problem(
+        raise CheckFailed(
             f"the required check {CHECK} is pinned to another App, so ours will never satisfy it",
             f"{rules}, choose {'any source' if app_id is None else 'our App as its source'}.",
         )
     if config.mode == "shadow":
         return f"{CHECK} is {'' if required else 'not '}required on {branch.name}; shadow mode blocks nothing"
     if not required:
-        raise Problem(
+        raise CheckFailed(
             f"{CONFIG_PATH} says enforce, but {branch.name} does not require the check: nothing is blocked",
             f"{rules}, require the status check {CHECK}.",
         )
     if app_id is not None and not any(check.pinned for check in required):
-        raise Caution(f"anyone who can write may report {CHECK}", f"{rules}, choose our App as its source.")
+        raise CheckWarning(
+            f"anyone who can write may report {CHECK}", f"{rules}, choose our App as its source."
+        )
     return f"{CHECK} is required on {branch.name}"
 
 
@@ -105,12 +111,12 @@ def _check_deliveries(github: GitHub, hook: str) -> str:
     if not recent:
         return "they go to the stack; there were none in the last day"
     if not (last := recent[0]).ok:
-        advice = {401: MEND_WEBHOOK, 429: "Deploy with a larger WebhookRateLimit."}
+        advice = {401: FIX_WEBHOOK, 429: "Deploy with a larger WebhookRateLimit."}
         fix = advice.get(last.status_code, "`sam logs --name WebhookFunction` has the cause.")
         cause = "its signature was refused" if last.status_code == 401 else last.status
-        raise Problem(f"the last delivery failed: {cause}", f"{fix} This clears with the next delivery.")
+        raise CheckFailed(f"the last delivery failed: {cause}", f"{fix} This clears with the next delivery.")
     if lost := hooks.undelivered(recent):
-        raise Caution(
+        raise CheckWarning(
             f"{len(lost)} of the last {len(recent)} never got through",
             "The sweeper asks for them again. `prgate rejudge` judges the open pull requests now.",
         )

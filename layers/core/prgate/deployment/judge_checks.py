@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from prgate.deployment.diagnosis import Problem
+from prgate.deployment.diagnosis import CheckFailed
 from prgate.domain.change import Change, FileChange, Subject
 from prgate.domain.config import CONFIG_PATH, Config
 from prgate.domain.diff import diff_hunks
@@ -60,7 +60,7 @@ def check_sandbox(runner: Runner, fix: str) -> str:
     report = examine(Change(_SUBJECT, "", "", (file,), old, new, old), runner, Config())
     if not report.witnesses:
         why = next((function.reason for function in report.functions if function.reason), "no reason given")
-        raise Problem(f"it missed a planted difference: {why}", fix)
+        raise CheckFailed(f"it missed a planted difference: {why}", fix)
     return "it finds a planted difference"
 
 
@@ -69,12 +69,12 @@ def check_config(config: Config, version: str | None) -> str:
     fit = config.calibration
     current = fit and fit.questions_hash == questions_hash(config)
     if fit and version not in (None, fit.model_version):
-        raise Problem(
+        raise CheckFailed(
             f"[calibration] is for {fit.model_version}, but the model is {version}: nothing is approved",
             "Fit it again with `prgate replay --write`.",
         )
     if config.mode == "enforce" and not current and not config.allow_uncalibrated:
-        raise Problem(
+        raise CheckFailed(
             "enforce mode has no current [calibration], so nothing is approved",
             f"Run `prgate replay --write`, or set allow_uncalibrated in {CONFIG_PATH}.",
         )

@@ -7,12 +7,12 @@ from secrets import token_hex
 from typing import Any
 
 from prgate.aws.secrets import KEY_VARIABLES, MIN_AGE_SECONDS, Secrets, SecretStore
-from prgate.deployment.new_app import create_app
+from prgate.deployment.github_app_flow import create_app
 from prgate.deployment.stack import Stack
 from prgate.domain.errors import InputError
 from prgate.github import ApiError, App, GitHub, Repo, hooks, manifest
 
-GRACE_SECONDS = 3600  # how long the old webhook secret is taken, once GitHub has the new one
+GRACE_SECONDS = 3600  # how long the old webhook secret is still accepted after a rotation
 _PROVIDER_KEYS = ("OPENROUTER_API_KEY", "TYPESAFE_API_KEY")
 
 
@@ -33,7 +33,7 @@ class Setup:
         return self._store.get()
 
     def create_app(self, name: str | None, organization: str | None, port: int) -> None:
-        # GitHub gives the key once, so find out now if it could not be stored.
+        # GitHub hands out the App's key only once, so check first that the secret is writable.
         self._store.put(self.stored)
 
         def keep(app: manifest.NewApp) -> None:
@@ -101,7 +101,7 @@ class Setup:
             self.say(", ".join(hooks.REPO_EVENTS))
         if self.stored.rotating:
             self._save(previous_webhook_secret_until=str(int(time.time()) + GRACE_SECONDS))
-            self.say("Rotated the webhook secret. The old one is taken for another hour.")
+            self.say("Rotated the webhook secret. The old one is accepted for another hour.")
 
     def offer_installation(self) -> None:
         with self.stack.github(self.stored) as github:
@@ -158,7 +158,7 @@ class Setup:
             time.sleep(MIN_AGE_SECONDS)  # after this, every running webhook function will read it again
 
     def _use(self, **way: str) -> None:
-        """The stack reaches GitHub in one way only."""
+        """Stores one kind of GitHub credentials, an App's or a token, and clears the other."""
         ways = ("github_app_id", "github_private_key", "github_token", "webhook_repositories")
         self._save(**dict.fromkeys(ways, "") | way)
 

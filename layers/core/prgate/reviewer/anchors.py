@@ -1,11 +1,11 @@
-"""The first filter: where in the change a finding points, if anywhere."""
+"""Finds the lines of the diff that a finding quotes. A finding that quotes none is dropped."""
 
 import re
 from dataclasses import dataclass
 from typing import Literal
 
 from prgate.domain.change import FileChange, Hunk
-from prgate.reviewer.prompt import Claim
+from prgate.reviewer.prompt import RawFinding
 
 _MARGIN = re.compile(r"\A(?:\d+ ?)?[+-]? ?")  # a line's number and sign, which models copy too
 _MAX_QUOTED_LINES = 30
@@ -29,10 +29,13 @@ class _Row:
     text: str
 
 
-def anchor_of(claim: Claim, file: FileChange) -> Anchor | None:
-    """The lines must touch a hunk that holds the quote. Within it the quote decides: models miscount."""
+def anchor_of(claim: RawFinding, file: FileChange) -> Anchor | None:
+    """Locates the quote in a hunk that the finding's line numbers overlap, or returns None.
+
+    Within the hunk the quote decides the lines, because models often get line numbers wrong.
+    """
     first, last = sorted((claim.start_line, claim.end_line))
-    quoted = [text for line in claim.quote.split("\n") if (text := squeezed(line)) not in ("", "...")]
+    quoted = [text for line in claim.quote.split("\n") if (text := collapse_spaces(line)) not in ("", "...")]
     options = []
     for hunk in file.hunks if quoted else ():
         rows = _rows(hunk)
@@ -44,17 +47,17 @@ def anchor_of(claim: Claim, file: FileChange) -> Anchor | None:
     return min(options, key=lambda anchor: _distance(anchor.key_line, first, last), default=None)
 
 
-def squeezed(text: str) -> str:
+def collapse_spaces(text: str) -> str:
     return " ".join(text.removeprefix("\ufeff").split())
 
 
 def _rows(hunk: Hunk) -> list[_Row]:
-    return [_Row(s, old if s == "-" else new, squeezed(text)) for s, old, new, text in hunk.numbered()]
+    return [_Row(s, old if s == "-" else new, collapse_spaces(text)) for s, old, new, text in hunk.numbered()]
 
 
 def _nearest(quoted: str, rows: list[_Row], first: int, last: int) -> _Row | None:
     for text in (quoted, _MARGIN.sub("", quoted)):
-        # A bracket or a letter is found anywhere, and so proves nothing unless it is the whole line.
+        # A quote of up to three characters would match almost anywhere, so it must be the whole line.
         if holders := [
             row for row in rows if (text in row.text if len(text) > 3 else text == row.text != "")
         ]:

@@ -1,4 +1,4 @@
-"""A model's claim as a finding on its way through the filters."""
+"""A finding while it passes through the filters, and the removal of duplicates."""
 
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -6,10 +6,10 @@ from typing import Any, Literal
 from prgate.domain.change import FileChange
 from prgate.domain.review import ReviewFinding
 from prgate.languages import role_of
-from prgate.reviewer import neutral
+from prgate.reviewer import sanitize
 from prgate.reviewer.anchors import Anchor, anchor_of
 from prgate.reviewer.categories import CATEGORIES
-from prgate.reviewer.prompt import Claim
+from prgate.reviewer.prompt import RawFinding
 from prgate.rubric.chunks import name_of
 
 Filter = Literal["quotes", "duplicate", "calls", "decision"]
@@ -17,30 +17,32 @@ Filter = Literal["quotes", "duplicate", "calls", "decision"]
 
 @dataclass(slots=True)
 class Candidate:
-    claim: Claim  # as the model wrote it: never shown or recorded
+    claim: RawFinding  # as the model wrote it: never shown or recorded
     finding: ReviewFinding
     file: FileChange | None  # masked
     anchor: Anchor
-    signals: dict[str, float]  # what the filters have learnt so far, by the names of `FilterWeights`
+    signals: dict[str, float]  # collected by the filters, under the field names of `FilterWeights`
     dropped_by: Filter | None = None
-    features: dict[str, float] = field(default_factory=dict)  # the signals, once the third filter has all
+    features: dict[str, float] = field(default_factory=dict)  # the signals and the model's answer
 
     def update(self, **changes: Any) -> None:
         self.finding = self.finding.model_copy(update=changes)
 
 
-def candidate_of(claim: Claim, rank: int, files: tuple[FileChange, ...], check_quotes: bool) -> Candidate:
+def candidate_of(
+    claim: RawFinding, rank: int, files: tuple[FileChange, ...], check_quotes: bool
+) -> Candidate:
     names = (claim.path, claim.path.removeprefix("./"), claim.path.removeprefix("b/"))
     file = next((f for name in names for f in files if name in (f.path, name_of(f.path))), None)
     anchor = anchor_of(claim, file) if file else None
     category = CATEGORIES.get(claim.category)
-    problem = neutral.prose(claim.problem)
+    problem = sanitize.prose(claim.problem)
     valid = category is not None and problem and (anchor is not None or not check_quotes)
     first, last = sorted(min(max(line, 1), 10**9) for line in (claim.start_line, claim.end_line))
     anchor = anchor or Anchor("RIGHT", first, last, first, changed=False)
     cwe = category.cwe if category else None
     finding = ReviewFinding(
-        path=file.path if file else neutral.prose(claim.path),
+        path=file.path if file else sanitize.prose(claim.path),
         start_line=anchor.start_line,
         line=anchor.line,
         side=anchor.side,
@@ -62,7 +64,7 @@ def candidate_of(claim: Claim, rank: int, files: tuple[FileChange, ...], check_q
 
 
 def drop_repeats(candidates: list[Candidate]) -> None:
-    """Before the calls are run, only the same place with the same call is surely the same finding."""
+    """Drops exact repeats. Findings with different calls are kept until those calls have been run."""
     seen = set()
     for candidate in candidates:
         claim = candidate.claim

@@ -1,4 +1,4 @@
-"""The masked diff in parts that a chat model reads well, with a number on every line."""
+"""Splits the masked diff into chunks for the chat model, and numbers every line."""
 
 from collections.abc import Iterable, Iterator
 from itertools import groupby
@@ -22,7 +22,7 @@ def hunks_of(chunk: Chunk) -> dict[str, list[Hunk]]:
 
 
 def numbered(number: int, sign: str, text: str) -> str:
-    """On one line, whatever the text holds that a model could take for a line break."""
+    """One numbered line. Characters that a model could read as a line break become spaces."""
     return f"{number:>5} {sign}" + " ".join(text.removeprefix("\ufeff").splitlines())
 
 

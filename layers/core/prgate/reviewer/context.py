@@ -1,4 +1,4 @@
-"""The code around a chunk that the model needs to judge it, within a budget."""
+"""Selects the code around a chunk that helps the model to review it, within a token budget."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -9,12 +9,12 @@ from prgate.domain.masked import Masked
 from prgate.languages.symbols import Symbol
 from prgate.models.gateway import BYTES_PER_TOKEN
 from prgate.reviewer.chunks import hunks_of, numbered
-from prgate.reviewer.search import Embed, Place, related
-from prgate.reviewer.sources import Source, Sources
-from prgate.reviewer.symbols import Scope
+from prgate.reviewer.name_resolution import NameResolver
+from prgate.reviewer.related_code import Embed, LocatedDefinition, related
+from prgate.reviewer.sources import SourceFile, SourceReader
 from prgate.rubric.chunks import Chunk, name_of
 
-# How much of the budget may be spent by the end of each step. What a step leaves passes to the next.
+# The cumulative share of the budget that may be spent by the end of each step.
 _ENCLOSING, _DEFINITIONS, _CALLERS, _BODIES = 0.4, 0.7, 0.8, 0.9
 _HEAD_LINES = 6
 _BODY_LINES = 60
@@ -22,19 +22,19 @@ _RELATED = 3
 _MAX_USES = 150
 
 
-class Context:
-    """Lines of the new version, by file. Those that the hunks show are not paid for twice."""
+class ChunkContext:
+    """Lines of the new version, by file. Lines that the hunks already show are left out."""
 
     def __init__(self, files: dict[str, list[Hunk]], tokens: int) -> None:
-        self.lines: dict[Source, set[int]] = {}
+        self.lines: dict[SourceFile, set[int]] = {}
         self.in_hunks = {
             path: {n for hunk in hunks for n in _new_lines(hunk)} for path, hunks in files.items()
         }
         self._budget = tokens * BYTES_PER_TOKEN
         self._spent = 0
 
-    def add(self, source: Source, lines: Iterable[int], share: float = 1) -> bool:
-        """All of these lines, or none if they would pass that share of the budget."""
+    def add(self, source: SourceFile, lines: Iterable[int], share: float = 1) -> bool:
+        """Adds all of these lines, or none if they would exceed `share` of the budget."""
         held = self.lines.get(source, set())
         new = {line for line in lines if 1 <= line <= len(source.lines)} - held
         new -= self.in_hunks.get(source.path, set())
@@ -63,15 +63,15 @@ class Context:
 class _Side:
     """The added lines of a file's new version, or the removed lines of its old one."""
 
-    scope: Scope
+    scope: NameResolver
     lines: set[int]
     is_new: bool
 
 
-def gather(chunk: Chunk, sources: Sources, tokens: int, embed: Embed | None = None) -> Context:
-    """The enclosing functions, then definitions, callers and related code."""
+def gather(chunk: Chunk, sources: SourceReader, tokens: int, embed: Embed | None = None) -> ChunkContext:
+    """Collects, in order of priority: enclosing functions, definitions, callers and related code."""
     files = hunks_of(chunk)
-    context = Context(files, tokens)
+    context = ChunkContext(files, tokens)
     pool = sources.around(list(files))
     sides = list(_sides(files, sources, pool))
     _add_enclosing(context, files, sources)
@@ -81,7 +81,7 @@ def gather(chunk: Chunk, sources: Sources, tokens: int, embed: Embed | None = No
     for place in definitions:
         context.add(place.source, _body(place), _BODIES)
 
-    def is_new(place: Place) -> bool:
+    def is_new(place: LocatedDefinition) -> bool:
         shown = place.definition.line in context.lines.get(place.source, ())
         edited = not context.in_hunks.get(place.source.path, set()).isdisjoint(place.span)
         return len(place.span) <= _BODY_LINES and not shown and not edited
@@ -93,18 +93,18 @@ def gather(chunk: Chunk, sources: Sources, tokens: int, embed: Embed | None = No
     return context
 
 
-def _sides(files: dict[str, list[Hunk]], sources: Sources, pool: list[Source]) -> Iterator[_Side]:
+def _sides(files: dict[str, list[Hunk]], sources: SourceReader, pool: list[SourceFile]) -> Iterator[_Side]:
     new, old = sources.new(files), sources.old(files)
     for path, hunks in files.items():
         rows = [row for hunk in hunks for row in hunk.numbered()]
         if source := new.get(path):
-            yield _Side(Scope(source, pool), {line for sign, _, line, _ in rows if sign == "+"}, True)
+            yield _Side(NameResolver(source, pool), {line for sign, _, line, _ in rows if sign == "+"}, True)
         if source := old.get(path):
-            yield _Side(Scope(source, pool), {line for sign, line, _, _ in rows if sign == "-"}, False)
+            yield _Side(NameResolver(source, pool), {line for sign, line, _, _ in rows if sign == "-"}, False)
 
 
-def _add_enclosing(context: Context, files: dict[str, list[Hunk]], sources: Sources) -> None:
-    """In widening rings, so that one long function does not crowd out the others."""
+def _add_enclosing(context: ChunkContext, files: dict[str, list[Hunk]], sources: SourceReader) -> None:
+    """Adds lines around every hunk in growing steps, so that one long function cannot use up the budget."""
     spots = []
     for path, source in sources.new(files).items():
         for hunk in files[path]:
@@ -113,16 +113,16 @@ def _add_enclosing(context: Context, files: dict[str, list[Hunk]], sources: Sour
             spots += [(source, _new_lines(hunk), definition) for definition in around]
     for reach in (0, 10, 30, 100):
         for source, shown, definition in spots:
-            ring = range(shown.start - reach, shown.stop + reach)
+            window = range(shown.start - reach, shown.stop + reach)
             if definition and definition.kind != "class":
-                ring = range(max(ring.start, definition.start), min(ring.stop, definition.end + 1))
+                window = range(max(window.start, definition.start), min(window.stop, definition.end + 1))
             elif reach > 10:
                 continue
-            context.add(source, [*_headers(definition), *ring], _ENCLOSING)
+            context.add(source, [*_headers(definition), *window], _ENCLOSING)
 
 
-def _add_definitions(context: Context, sides: list[_Side]) -> list[Place]:
-    """The head of every name's likeliest definition, before any name's second. Gives the likeliest."""
+def _add_definitions(context: ChunkContext, sides: list[_Side]) -> list[LocatedDefinition]:
+    """Adds the first lines of each used name's definitions, best matches first. Returns the best matches."""
     found = []
     for side in sides:
         source = side.scope.source
@@ -137,9 +137,9 @@ def _add_definitions(context: Context, sides: list[_Side]) -> list[Place]:
     return sorted(ranks[0], key=lambda place: len(place.span)) if ranks else []
 
 
-def _callers(sides: list[_Side]) -> list[tuple[Source, int]]:
-    """Of the old version's definitions too: a caller of one that is gone is the likeliest bug of all."""
-    edited: dict[tuple[str, str], tuple[Scope, Symbol]] = {}
+def _callers(sides: list[_Side]) -> list[tuple[SourceFile, int]]:
+    """Finds callers of the edited definitions, including removed ones, whose callers are likely broken."""
+    edited: dict[tuple[str, str], tuple[NameResolver, Symbol]] = {}
     for side in sides:
         source = side.scope.source
         for definition in filter(None, map(source.outline.enclosing, sorted(side.lines))):
@@ -157,7 +157,7 @@ def _headers(definition: Symbol | None) -> list[int]:
     return [definition.line, *_headers(definition.parent)] if definition else []
 
 
-def _body(place: Place) -> Iterable[int]:
+def _body(place: LocatedDefinition) -> Iterable[int]:
     """A function's lines, or the first line of each member of a long class."""
     if place.definition.kind == "class" and len(place.span) > _BODY_LINES:
         members = [d for d in place.source.outline.definitions if d.parent is place.definition]

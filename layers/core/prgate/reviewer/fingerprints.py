@@ -1,16 +1,16 @@
-"""A name for a finding that stays the same across pushes, so that none is posted twice."""
+"""Gives each finding an id that stays the same across pushes, so that none is posted twice."""
 
 import hashlib
 
 from prgate.domain.errors import PrgateError
 from prgate.languages.symbols import Symbol
-from prgate.reviewer.anchors import squeezed
+from prgate.reviewer.anchors import collapse_spaces
 from prgate.reviewer.candidates import Candidate
 from prgate.reviewer.deadline import each
-from prgate.reviewer.sources import Sources
+from prgate.reviewer.sources import SourceReader
 
 
-def add_fingerprints(candidates: list[Candidate], sources: Sources, until: float) -> None:
+def add_fingerprints(candidates: list[Candidate], sources: SourceReader, until: float) -> None:
     def enclosing(candidate: Candidate) -> Symbol | None:
         read = sources.old if candidate.anchor.side == "LEFT" else sources.new
         source = read([candidate.file.path]).get(candidate.file.path) if candidate.file else None
@@ -18,7 +18,7 @@ def add_fingerprints(candidates: list[Candidate], sources: Sources, until: float
 
     for candidate, around in zip(candidates, each(enclosing, candidates, until, workers=1), strict=True):
         place = _place(candidate, None if isinstance(around, PrgateError) else around)
-        # Line numbers move with every push, and a model rewords and recategorises, so none of those is in it.
+        # Line numbers, wording and the exact category change between runs, so the id leaves them out.
         named = ascii((place, "security" if candidate.finding.cwe else "logic"))
         candidate.update(fingerprint=hashlib.sha256(named.encode()).hexdigest()[:16])
 
@@ -28,7 +28,7 @@ def _place(candidate: Candidate, around: Symbol | None) -> tuple[object, ...]:
     file, anchor = candidate.file, candidate.anchor
     left = anchor.side == "LEFT"
     rows = {
-        old if left else new: squeezed(text)
+        old if left else new: collapse_spaces(text)
         for hunk in (file.hunks if file else ())
         for sign, old, new, text in hunk.numbered()
         if sign != ("+" if left else "-")

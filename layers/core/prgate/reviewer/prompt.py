@@ -54,7 +54,7 @@ Categories:
 """ + "\n".join(f"- {name}: {category.meaning}" for name, category in CATEGORIES.items())
 
 
-class Claim(Frozen):
+class RawFinding(Frozen):
     path: str
     start_line: int
     end_line: int
@@ -66,8 +66,8 @@ class Claim(Frozen):
     expected: str = ""
 
 
-class Claims(Frozen):
-    findings: list[Claim]
+class RawFindings(Frozen):
+    findings: list[RawFinding]
 
     @field_validator("findings", mode="before")
     @classmethod
@@ -76,7 +76,7 @@ class Claims(Frozen):
         kept = []
         for item in given if isinstance(given, list) else ():
             with suppress(ValidationError, AttributeError):
-                kept.append(Claim.model_validate({k: v for k, v in item.items() if v is not None}))
+                kept.append(RawFinding.model_validate({k: v for k, v in item.items() if v is not None}))
         return kept[:MAX_CLAIMS] or given
 
 

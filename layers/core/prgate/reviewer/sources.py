@@ -1,4 +1,4 @@
-"""The only way in which the reviewer reads a repository: never an excluded path, and only so much."""
+"""Reads the repository's files for the reviewer, skipping excluded paths and keeping to size limits."""
 
 import re
 from collections import Counter
@@ -34,8 +34,8 @@ def terms_in(text: str) -> list[str]:
     return [term for term in map(str.lower, _TERM.findall(text)) if term not in _KEYWORDS]
 
 
-class Source:
-    """Only `lines` are masked, and may be sent. The rest is for searching."""
+class SourceFile:
+    """One file. Only `lines` is masked and may be sent to a model; the rest is for searching."""
 
     def __init__(self, path: str, text: str) -> None:
         self.path = path
@@ -67,26 +67,26 @@ class Source:
         return role_of(self.path) == "test"
 
 
-class Sources:
+class SourceReader:
     """Safe to share between threads."""
 
     def __init__(self, change: Change, exclude: tuple[str, ...]) -> None:
         self._change = change
         self._exclude = exclude
         self._old_paths = {file.path: file.old_path for file in change.files if file.before}
-        self._read: dict[tuple[bool, str], Source | None] = {}
+        self._read: dict[tuple[bool, str], SourceFile | None] = {}
         self._lock = RLock()
 
-    def new(self, paths: Iterable[str]) -> dict[str, Source]:
+    def new(self, paths: Iterable[str]) -> dict[str, SourceFile]:
         return self._load(paths, old=False)
 
-    def old(self, paths: Iterable[str]) -> dict[str, Source]:
+    def old(self, paths: Iterable[str]) -> dict[str, SourceFile]:
         """The old versions of changed files, by their new paths."""
         old_paths = {path: self._old_paths[path] for path in paths if path in self._old_paths}
         found = self._load(old_paths.values(), old=True)
         return {path: found[old] for path, old in old_paths.items() if old in found}
 
-    def around(self, paths: list[str]) -> list[Source]:
+    def around(self, paths: list[str]) -> list[SourceFile]:
         """Files in the same languages: first those that these name, then the nearest, and tests last."""
         families = {family_of(path) for path in paths} - {None}
         named = frozenset().union(*(source.words for source in self.new(paths).values()))
@@ -99,9 +99,9 @@ class Sources:
             is_named = pure.stem in named or (pure.parent.name in named and pure.suffix == ".go")
             return path not in paths, role_of(path) == "test", not is_named, -shared, path
 
-        kin = [p for p in entries if family_of(p) in families and self._allowed(self._change.head, p)]
+        alike = [p for p in entries if family_of(p) in families and self._allowed(self._change.head, p)]
         chosen, room = [], MAX_SEARCHED_BYTES
-        for path in sorted(kin, key=remoteness)[:MAX_SEARCHED_FILES]:
+        for path in sorted(alike, key=remoteness)[:MAX_SEARCHED_FILES]:
             if (room := room - entries[path].size) >= 0:
                 chosen.append(path)
         return list(self.new(chosen).values())
@@ -111,12 +111,12 @@ class Sources:
         plain = entry is not None and entry.mode in (REGULAR, EXECUTABLE) and entry.size <= MAX_SOURCE_BYTES
         return plain and not matches(self._exclude, path)
 
-    def _load(self, paths: Iterable[str], *, old: bool) -> dict[str, Source]:
+    def _load(self, paths: Iterable[str], *, old: bool) -> dict[str, SourceFile]:
         tree = self._change.base if old else self._change.head
         wanted = [path for path in paths if self._allowed(tree, path)]
         with self._lock:
             missing = [path for path in wanted if (old, path) not in self._read]
             for path, data in tree.read(missing).items() if missing else ():
                 usable = len(data) <= MAX_SOURCE_BYTES and not is_binary(data)
-                self._read[old, path] = Source(path, decode(data)) if usable else None
+                self._read[old, path] = SourceFile(path, decode(data)) if usable else None
         return {path: source for path in wanted if (source := self._read.get((old, path)))}

@@ -1,14 +1,14 @@
-"""The questions in force: ours, as a config changes them, and its own."""
+"""The questions to ask: the built-in ones as the config tunes them, and the config's own."""
 
 from dataclasses import replace
 
 from prgate.domain.config import Config, QuestionConfig, Threshold
 from prgate.domain.questions import Question
-from prgate.rubric import claim_questions, diff_questions
+from prgate.rubric import description_questions, diff_questions
 
 # Raise it with any change to a question's wording or to the state, since answers then move.
 VERSION = 1
-BUILT_IN = diff_questions.QUESTIONS | claim_questions.QUESTIONS
+BUILT_IN = diff_questions.QUESTIONS | description_questions.QUESTIONS
 REVERSED = "_reversed"
 
 
@@ -55,7 +55,7 @@ def _own(name: str, table: QuestionConfig) -> Question:
 
 def _tuned(question: Question, table: QuestionConfig) -> Question:
     hold_at = _threshold(table.hold_at, question.hold_at)
-    # A team that loosens a hold means it for the case with a fact too.
+    # A config that loosens a hold also drops the stricter threshold that applies beside a fact.
     loosened = hold_at is None or hold_at > (question.hold_at or 0)
     return replace(
         question,

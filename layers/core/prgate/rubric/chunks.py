@@ -13,7 +13,7 @@ from prgate.masking import mask
 # With the rest of a usual state, this stays under the 32,000 bytes from which accuracy is said to drop.
 CHUNK_BYTES = 24_000
 MAX_CHUNKS = 16
-GOES_ON = "a part of one long line"
+LONG_LINE_LABEL = "a part of one long line"
 
 
 @dataclass(frozen=True)
@@ -131,7 +131,7 @@ def _cut(piece: Piece, limit: int) -> Iterator[Piece]:
             lines, used = [], 0
         if size > room:
             for part in _segments(text, room - 3):
-                yield replace(piece, hunk=Hunk(old, new, (sign + part,), GOES_ON))
+                yield replace(piece, hunk=Hunk(old, new, (sign + part,), LONG_LINE_LABEL))
             continue
         if not lines:
             start = (old, new)

@@ -1,4 +1,4 @@
-"""What the model is told beside each question."""
+"""Builds the "state": the diff, file list, facts and description that the questions are asked about."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -36,7 +36,7 @@ class Request:
 
 @dataclass(frozen=True, slots=True)
 class Brief:
-    """All that can be sent about one change. It names no commit, so a rebase asks the same."""
+    """Everything that is sent about one change. It names no commit, so a rebase still hits the cache."""
 
     claims: State
     code: State
@@ -53,7 +53,7 @@ class Brief:
 
     def follow_ups(self, questions: dict[str, Question], witnesses: Sequence[Finding]) -> Iterator[Request]:
         asked = {name: question for name, question in questions.items() if question.sees == "witnesses"}
-        size = max(_WITNESSES_A_CALL, ceil(len(witnesses) / MAX_CHUNKS))  # few calls, and none left out
+        size = max(_WITNESSES_A_CALL, ceil(len(witnesses) / MAX_CHUNKS))  # at most MAX_CHUNKS calls
         for at in range(0, len(witnesses) if asked else 0, size):
             batch = witnesses[at : at + size]
             context = {**self.claims, **self.code, "witnesses": [_witness(found) for found in batch]}
@@ -81,7 +81,7 @@ def _witness(found: Finding) -> Masked:
 
 
 def _outline(files: Sequence[ChangedFile]) -> list[Masked]:
-    # Tests first: where the list must be shortened, they are what another chunk needs to know of.
+    # Tests come first, so that a shortened list still tells every chunk which tests were changed.
     files = sorted(files, key=lambda file: (file.role != "test", file.path))
     rows = (
         f"{name_of(f.path)}: {f.role}, {f.status}, +{f.added} -{f.removed}{', content withheld' * f.excluded}"

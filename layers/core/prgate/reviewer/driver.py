@@ -1,4 +1,7 @@
-"""Read the change, then put every claim through the three filters."""
+"""Runs the review: asks the chat model, then passes each finding through three filters.
+
+The filters check the finding's quote, run its reproducer, and ask the decision model whether it is real.
+"""
 
 import time
 from dataclasses import dataclass
@@ -10,25 +13,25 @@ from prgate.domain.masked import Masked, MaskedChange
 from prgate.domain.review import Review, ReviewerConfig
 from prgate.domain.runner import Runner
 from prgate.models import Session
-from prgate.reviewer import questions
+from prgate.reviewer import filter_questions
+from prgate.reviewer.ask_chat_model import Omissions, chunks_to_read, contexts_for, read
 from prgate.reviewer.candidates import Candidate, candidate_of, drop_duplicates, drop_repeats
 from prgate.reviewer.deadline import each
 from prgate.reviewer.fingerprints import add_fingerprints
-from prgate.reviewer.reading import Gaps, chunks_to_read, contexts_for, read
-from prgate.reviewer.sources import Sources
-from prgate.reviewer.trials import attach_proofs, run_proofs
+from prgate.reviewer.run_reproducers import attach_reproducers, run_reproducers
+from prgate.reviewer.sources import SourceReader
 
 # The share of the time limit by which each step must end, so that a slow one leaves time for the next.
 _CONTEXT, _READING, _CALLS = 0.2, 0.75, 0.92
 
 
 @dataclass(frozen=True, slots=True)
-class Trace:
+class ReviewTrace:
     """A review, with what a benchmark needs beside it."""
 
     review: Review
-    candidates: tuple[Candidate, ...]  # every claim, dropped or not
-    failures: tuple[PrgateError, ...]  # those that the review survived
+    candidates: tuple[Candidate, ...]  # every finding, dropped or not
+    failures: tuple[PrgateError, ...]  # errors that did not stop the review
 
 
 def review(
@@ -40,40 +43,40 @@ def review(
 
 def trace_review(
     change: Change, masked: MaskedChange, session: Session, runner: Runner | None, config: Config
-) -> Trace:
+) -> ReviewTrace:
     settings, started = config.reviewer, time.monotonic()
-    sources, gaps = Sources(change, config.exclude), Gaps()
+    sources, omissions = SourceReader(change, config.exclude), Omissions()
 
     def by(share: float) -> float:
         return started + settings.time_limit_seconds * share
 
-    chunks = chunks_to_read(masked.files, settings, gaps)
+    chunks = chunks_to_read(masked.files, settings, omissions)
     contexts = [Masked("")] * len(chunks)
     if settings.context:
-        contexts = contexts_for(chunks, sources, session, settings.context_tokens, by(_CONTEXT), gaps)
+        contexts = contexts_for(chunks, sources, session, settings.context_tokens, by(_CONTEXT), omissions)
     candidates = [
         candidate_of(claim, rank, masked.files, settings.check_quotes)
-        for claims in read(chunks, contexts, session, by(_READING), gaps)
+        for claims in read(chunks, contexts, session, by(_READING), omissions)
         for rank, claim in enumerate(claims)
     ]
-    add_fingerprints(_standing(candidates), sources, by(_CALLS))
+    add_fingerprints(_surviving(candidates), sources, by(_CALLS))
     if settings.check_quotes:
-        drop_repeats(_standing(candidates))
-    proven = attach_proofs(_standing(candidates))
-    if runner and proven and settings.run_calls and config.referee.enabled:
+        drop_repeats(_surviving(candidates))
+    runnable = attach_reproducers(_surviving(candidates))
+    if runner and runnable and settings.run_calls and config.referee.enabled:
         try:
-            run_proofs(proven, change, runner, config, by(_CALLS))
+            run_reproducers(runnable, change, runner, config, by(_CALLS))
         except PrgateError as error:
-            gaps.failed("The reviewer's findings could not be run", error)
-    _put_questions(_standing(candidates), masked, session, settings, by(1), gaps)
+            omissions.failed("The reviewer's findings could not be run", error)
+    _ask_filter_questions(_surviving(candidates), masked, session, settings, by(1), omissions)
     if settings.check_quotes:
-        drop_duplicates(_standing(candidates))
-    findings = tuple(candidate.finding for candidate in _standing(candidates))
-    notes = tuple(dict.fromkeys(gaps.notes))
-    return Trace(Review(findings=findings, notes=notes), tuple(candidates), tuple(gaps.failures))
+        drop_duplicates(_surviving(candidates))
+    findings = tuple(candidate.finding for candidate in _surviving(candidates))
+    notes = tuple(dict.fromkeys(omissions.notes))
+    return ReviewTrace(Review(findings=findings, notes=notes), tuple(candidates), tuple(omissions.failures))
 
 
-def _standing(candidates: list[Candidate]) -> list[Candidate]:
+def _surviving(candidates: list[Candidate]) -> list[Candidate]:
     """Those not dropped, the most certain first."""
     return sorted(
         (candidate for candidate in candidates if not candidate.dropped_by),
@@ -81,37 +84,41 @@ def _standing(candidates: list[Candidate]) -> list[Candidate]:
     )
 
 
-def _put_questions(
+def _ask_filter_questions(
     standing: list[Candidate],
     masked: MaskedChange,
     session: Session,
     settings: ReviewerConfig,
     until: float,
-    gaps: Gaps,
+    omissions: Omissions,
 ) -> None:
     """Without an answer a confirmed finding holds, and an unconfirmed one is withheld."""
     asked = [c for c in standing if c.finding.status == "confirmed" or settings.ask_decision_model]
     if session.models.decision is None:
         if any(candidate.finding.status == "unconfirmed" for candidate in asked):
-            gaps.notes.append("The reviewer's unconfirmed findings are unfiltered: no decision model is set")
+            omissions.notes.append(
+                "The reviewer's unconfirmed findings are unfiltered: no decision model is set"
+            )
         return
 
     def answer_for(candidate: Candidate) -> float:
         if candidate.finding.status == "confirmed":
-            return questions.ask_intended(candidate, masked, session)
-        return questions.ask_real(candidate, session)
+            return filter_questions.ask_intended(candidate, masked, session)
+        return filter_questions.ask_real(candidate, session)
 
     for candidate, answer in zip(asked, each(answer_for, asked, until, workers=8), strict=True):
         if candidate.finding.status == "confirmed":
             if isinstance(answer, PrgateError):
-                gaps.failed("It could not be asked whether a confirmed finding is intended", answer)
+                omissions.failed("It could not be asked whether a confirmed finding is intended", answer)
             else:
-                candidate.update(intended=answer >= questions.INTENDED_AT)
+                candidate.update(intended=answer >= filter_questions.INTENDED_AT)
         elif isinstance(answer, PrgateError):
             candidate.dropped_by = "decision"
-            gaps.failed("The reviewer withheld findings that it could not check", answer)
+            omissions.failed("The reviewer withheld findings that it could not check", answer)
         else:
-            candidate.features = candidate.signals | {"answer": questions.log_odds(answer)}
-            real = questions.weighed(candidate.features, settings.weights) if settings.weights else answer
+            candidate.features = candidate.signals | {"answer": filter_questions.log_odds(answer)}
+            real = (
+                filter_questions.weighed(candidate.features, settings.weights) if settings.weights else answer
+            )
             candidate.update(probability=real)
             candidate.dropped_by = None if real >= settings.show_at else "decision"

@@ -6,8 +6,8 @@ import pytest
 
 from prgate.domain.errors import RefereeError
 from prgate.referee import NativeRunner
-from prgate.reviewer.prompt import Claim
-from prgate.reviewer.proofs import Proof, can_confirm, proof_of
+from prgate.reviewer.prompt import RawFinding
+from prgate.reviewer.reproducers import Reproducer, can_confirm, reproducer_of
 from tests.fakes.chat import claim
 from tests.fakes.snapshot import change_of
 
@@ -99,7 +99,7 @@ def test_a_sound_refactor_is_not_confirmed_by_what_no_caller_can_rely_on(reviewe
     ],
 )
 def test_only_a_call_through_the_public_interface_can_confirm(path, setup, call, confirms):
-    assert can_confirm(Proof(setup, call, "1"), path) == confirms
+    assert can_confirm(Reproducer(setup, call, "1"), path) == confirms
 
 
 def test_a_models_call_is_never_run_natively(reviewed, chat):
@@ -198,11 +198,11 @@ def test_a_referee_that_fails_or_hangs_leaves_the_finding_unconfirmed_with_a_not
     ids=lambda text: text[:30].replace("\0", ""),
 )
 def test_a_call_that_inspects_code_or_is_no_expression_is_no_proof(setup, call):
-    assert proof_of(Claim(**about_half(call, "1", setup))) is None
+    assert reproducer_of(RawFinding(**about_half(call, "1", setup))) is None
 
 
 def test_an_ordinary_call_is_kept_without_its_comments():
     setup = "import datetime  # @octocat\nclass Fake:\n  def __init__(self): self.open = True"
-    proof = proof_of(Claim(**about_half(" f( Fake().open ) ", "raises KeyError: 'x'", setup)))
+    proof = reproducer_of(RawFinding(**about_half(" f( Fake().open ) ", "raises KeyError: 'x'", setup)))
     tidy = "import datetime\n\nclass Fake:\n\n    def __init__(self):\n        self.open = True"
-    assert proof == Proof(tidy, "f(Fake().open)", "raises KeyError")
+    assert proof == Reproducer(tidy, "f(Fake().open)", "raises KeyError")

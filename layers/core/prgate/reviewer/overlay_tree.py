@@ -1,4 +1,4 @@
-"""A version of a repository that no commit holds."""
+"""A repository tree with some files replaced in memory."""
 
 from collections.abc import Iterable, Mapping
 from hashlib import sha1

@@ -1,4 +1,4 @@
-"""Code that is like the change: by its words, and by its meaning where an embedding model is set."""
+"""Finds functions that resemble the change: by keywords, and by embeddings if a model for them is set."""
 
 import math
 from collections import Counter
@@ -7,18 +7,18 @@ from dataclasses import dataclass
 
 from prgate.domain.masked import Masked
 from prgate.languages.symbols import Symbol
-from prgate.reviewer.sources import Source, terms_in
+from prgate.reviewer.sources import SourceFile, terms_in
 
 Embed = Callable[[Sequence[Masked]], list[list[float]]]
 
 _FILES = 10
-_SHORTLIST = 31  # with the change itself, one request
+_SHORTLIST = 31  # with the change itself, this fills one embeddings request
 _EMBEDDED_CHARACTERS = 1000  # within the window of the smallest models
 
 
 @dataclass(frozen=True, slots=True)
-class Place:
-    source: Source
+class LocatedDefinition:
+    source: SourceFile
     definition: Symbol
 
     @property
@@ -27,8 +27,11 @@ class Place:
 
 
 def related(
-    changed: Masked, sources: Sequence[Source], is_new: Callable[[Place], bool], embed: Embed | None
-) -> list[Place]:
+    changed: Masked,
+    sources: Sequence[SourceFile],
+    is_new: Callable[[LocatedDefinition], bool],
+    embed: Embed | None,
+) -> list[LocatedDefinition]:
     """Functions for which `is_new` holds, the most alike first."""
     terms = set(terms_in(changed))
     files = _ranked(terms, [source.terms for source in sources])[:_FILES]
@@ -36,19 +39,19 @@ def related(
         place
         for source in (sources[at] for at in files)
         for definition in source.outline.definitions
-        if definition.kind == "function" and is_new(place := Place(source, definition))
+        if definition.kind == "function" and is_new(place := LocatedDefinition(source, definition))
     ]
     bodies = [Counter(terms_in(_body(place.source.raw_lines, place))) for place in places]
     best = [places[at] for at in _ranked(terms, bodies)[:_SHORTLIST]]
     return _joined(changed, best, embed) if embed and best else best
 
 
-def _body(lines: list[str], place: Place) -> str:
+def _body(lines: list[str], place: LocatedDefinition) -> str:
     return "\n".join(lines[place.definition.start - 1 : place.definition.end])
 
 
 def _ranked(query: set[str], documents: Sequence[Counter[str]]) -> list[int]:
-    """The places of the documents that share two terms or more with the query, by BM25."""
+    """The indexes of the documents that share two terms or more with the query, by BM25."""
     shared = [sorted(query & document.keys()) for document in documents]
     holders = Counter(term for terms in shared for term in terms)
     mean = sum(document.total() for document in documents) / max(len(documents), 1)
@@ -64,7 +67,7 @@ def _ranked(query: set[str], documents: Sequence[Counter[str]]) -> list[int]:
     return sorted((at for at, terms in enumerate(shared) if len(terms) > 1), key=score, reverse=True)
 
 
-def _joined(changed: Masked, places: list[Place], embed: Embed) -> list[Place]:
+def _joined(changed: Masked, places: list[LocatedDefinition], embed: Embed) -> list[LocatedDefinition]:
     """Reciprocal rank fusion, which needs no common scale for the two rankings."""
     texts = [changed, *(_body(place.source.lines, place) for place in places)]
     query, *vectors = embed([Masked(text[:_EMBEDDED_CHARACTERS]) for text in texts]) or [[]]

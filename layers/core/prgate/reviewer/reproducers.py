@@ -1,7 +1,7 @@
-"""Which of a model's calls count as a proof.
+"""Decides which of a model's reproducers (a call and its expected result) may confirm a finding.
 
-The sandbox makes any call safe to run. But one that looks at the code, or at where it runs, can tell the
-versions apart though they behave alike, and would confirm a bug that is not there.
+The sandbox makes any call safe to run. But a call that inspects the source or its environment can tell two
+versions apart that behave alike, and would confirm a bug that does not exist.
 """
 
 import ast
@@ -13,8 +13,8 @@ from sys import stdlib_module_names
 
 from prgate.languages import role_of
 from prgate.referee.guest.outline import is_private
-from prgate.reviewer.neutral import MAX_CODE
-from prgate.reviewer.prompt import Claim
+from prgate.reviewer.prompt import RawFinding
+from prgate.reviewer.sanitize import MAX_CODE
 
 _PLAIN_MODULES = frozenset(
     """
@@ -24,13 +24,13 @@ _PLAIN_MODULES = frozenset(
     unicodedata urllib uuid warnings zoneinfo
     """.split()  # noqa: SIM905
 )
-_PRYING_NAMES = frozenset(
+_INSPECTING_NAMES = frozenset(
     """
     open eval exec compile globals locals vars dir getattr hasattr setattr delattr help id breakpoint
     sys inspect importlib builtins traceback linecache attrgetter methodcaller get_type_hints
     """.split()  # noqa: SIM905
 )
-_PRYING_MEMBERS = frozenset(
+_INSPECTING_MEMBERS = frozenset(
     """
     sys inspect importlib builtins read_text read_bytes stat lstat getsize listdir scandir iterdir
     FileIO open_code attrgetter methodcaller get_type_hints
@@ -41,15 +41,15 @@ _PLAIN_DUNDERS = frozenset(("__init__", "__name__", "__enter__", "__exit__", "__
 
 
 @dataclass(frozen=True, slots=True)
-class Proof:
-    """As Python itself prints them, so that no comment or odd spacing of the model's is left."""
+class Reproducer:
+    """Normalised with `ast.unparse`, which removes the model's comments and spacing."""
 
     setup: str
     call: str
     expected: str
 
 
-def proof_of(claim: Claim) -> Proof | None:
+def reproducer_of(claim: RawFinding) -> Reproducer | None:
     """None unless the call is Python that uses the code as a caller would."""
     if len(claim.setup) + len(claim.call) + len(claim.expected) > 3 * MAX_CODE:
         return None
@@ -65,22 +65,22 @@ def proof_of(claim: Claim) -> Proof | None:
         setup, call, expected = map(ast.unparse, trees)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None
-    if any(_pries(node) for tree in trees for node in ast.walk(tree)):
+    if any(_inspects(node) for tree in trees for node in ast.walk(tree)):
         return None
     if max(len(setup), len(call), len(expected)) > MAX_CODE:  # it could not be shown whole
         return None
-    return Proof(setup, call, f"raises {expected}" if error else expected)
+    return Reproducer(setup, call, f"raises {expected}" if error else expected)
 
 
-def can_confirm(proof: Proof, path: str) -> bool:
-    """Whether it keeps to what callers are promised. A sound refactor may change all the rest."""
+def can_confirm(proof: Reproducer, path: str) -> bool:
+    """Whether the call uses only public names. A correct refactor may change private ones."""
     with warnings.catch_warnings(action="ignore"):
         nodes = list(ast.walk(ast.parse(f"{proof.setup}\n{proof.call}")))
     own = {name for node in nodes if (name := _defined(node))}
     imported = {(n.asname or n.name).partition(".")[0] for n in nodes if isinstance(n, ast.alias)}
     is_hidden = is_private(path.removesuffix(".py").replace("/", ".")) or role_of(path) == "test"
 
-    def oversteps(node: ast.AST) -> bool:
+    def uses_internals(node: ast.AST) -> bool:
         match node:
             case ast.Name(id=name) if name not in own | imported:
                 return is_private(name) or (is_hidden and name not in vars(builtins))
@@ -94,7 +94,7 @@ def can_confirm(proof: Proof, path: str) -> bool:
                 return _root(node) not in own
         return False
 
-    return not any(map(oversteps, nodes))
+    return not any(map(uses_internals, nodes))
 
 
 def _defined(node: ast.AST) -> str | None:
@@ -113,13 +113,15 @@ def _root(node: ast.AST) -> str:
     return node.id if isinstance(node, ast.Name) else ""
 
 
-def _pries(node: ast.AST) -> bool:
+def _inspects(node: ast.AST) -> bool:
     match node:
         case ast.Name(id=name):
-            return name in _PRYING_NAMES or _is_internal(name)
+            return name in _INSPECTING_NAMES or _is_internal(name)
         case ast.Attribute(value=ast.Name(id="io" | "os" | "codecs"), attr="open"):
             return True
-        case ast.Attribute(attr=name) | ast.alias(name=name) if name in _PRYING_MEMBERS or _is_internal(name):
+        case ast.Attribute(attr=name) | ast.alias(name=name) if name in _INSPECTING_MEMBERS or _is_internal(
+            name
+        ):
             return True
         case ast.Import(names=names):
             return any(_is_off_limits(alias.name) for alias in names)

@@ -1,4 +1,4 @@
-"""The third filter, and whether a confirmed difference is meant: one question to the decision model each."""
+"""Asks the decision model whether a finding is real, and whether a confirmed one is intended."""
 
 import math
 from collections.abc import Mapping
@@ -12,7 +12,7 @@ from prgate.reviewer.chunks import hunks_of, render, split
 from prgate.rubric.chunks import Chunk
 
 STAGE = "review_filter"
-INTENDED_AT = 0.7  # it lifts a hold, so a toss-up is not enough
+INTENDED_AT = 0.7  # "intended" lifts a hold, so it needs more than 0.5
 _MAX_DESCRIPTION = 20_000
 
 REAL = Question(

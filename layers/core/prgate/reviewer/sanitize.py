@@ -1,4 +1,4 @@
-"""A model's text, made inert before it is recorded.
+"""Removes mentions, links, markup and bot commands from a model's text before it is recorded.
 
 Escaping by a renderer is not enough: bots read a comment's raw text, and programs read the record.
 """
@@ -15,7 +15,7 @@ _URL = re.compile(
     r"(?:[a-z]{0,12}://|(?<![\w)\]])//(?=[\w-]++\.)|www\.|mailto:|xmpp:)[^\s)>\"'`]*", re.IGNORECASE
 )
 _LINK = re.compile(r"(?<![\w)\]])!?\[([^\[\]]*)\]\([^()]*[/.:#][^()]*\)")
-# Each stays readable, and none can bring back what an earlier one took out.
+# Each replacement keeps the text readable, and cannot recreate markup that an earlier one removed.
 _MARKUP = [
     (re.compile(r"&(?=#?\w+;)"), "& "),
     (re.compile(r"<(?=[^\s=<])"), "< "),
@@ -64,7 +64,7 @@ def _code_part(numbered: tuple[int, str]) -> str:
 
 
 def _visible(text: str) -> str:
-    """Without control and invisible characters, which could hide a secret from masking or turn text round."""
+    """Drops control and invisible characters, which could hide a secret from masking or reorder text."""
     return "".join(c if c.isprintable() or c == "\n" else " " if c.isspace() else "" for c in text)
 
 

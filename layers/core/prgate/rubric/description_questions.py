@@ -1,4 +1,4 @@
-"""The questions that hold what the author says against what the diff does."""
+"""The questions that compare the title and description with what the diff does."""
 
 from prgate.domain.questions import Question
 

@@ -1,4 +1,4 @@
-"""The second filter: run each finding's call on both versions."""
+"""Runs each finding's call on the old and the new code, to confirm the finding or drop it."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
@@ -8,34 +8,42 @@ from prgate.domain.change import Change
 from prgate.domain.config import Config
 from prgate.domain.errors import PrgateError, RefereeError
 from prgate.domain.runner import Runner
-from prgate.reviewer import neutral
+from prgate.reviewer import sanitize
 from prgate.reviewer.candidates import Candidate
 from prgate.reviewer.deadline import each
-from prgate.reviewer.overlay import Overlay
-from prgate.reviewer.proofs import Proof, can_confirm, proof_of
+from prgate.reviewer.overlay_tree import Overlay
+from prgate.reviewer.reproducers import Reproducer, can_confirm, reproducer_of
 
 MAX_CALLS = 40
-Proven = tuple[Candidate, Proof]
+Runnable = tuple[Candidate, Reproducer]
 
 
-def attach_proofs(candidates: list[Candidate]) -> list[Proven]:
-    """The findings whose calls may be run. The others lose theirs, which a reader might paste."""
-    proven = []
+def attach_reproducers(candidates: list[Candidate]) -> list[Runnable]:
+    """Returns the findings whose calls may be run. Other calls are never shown: a reader might paste one."""
+    runnable = []
     for candidate in candidates:
-        if candidate.file and candidate.file.path.endswith(".py") and (proof := proof_of(candidate.claim)):
-            setup, call, expected = map(neutral.code, (proof.setup, proof.call, proof.expected))
+        if (
+            candidate.file
+            and candidate.file.path.endswith(".py")
+            and (proof := reproducer_of(candidate.claim))
+        ):
+            setup, call, expected = map(sanitize.code, (proof.setup, proof.call, proof.expected))
             candidate.update(setup=setup, call=call, expected=expected)
             candidate.signals["has_call"] = 1.0
-            proven.append((candidate, proof))
-    return proven[:MAX_CALLS]
+            runnable.append((candidate, proof))
+    return runnable[:MAX_CALLS]
 
 
-def run_proofs(proven: list[Proven], change: Change, runner: Runner, config: Config, until: float) -> None:
+def run_reproducers(
+    runnable: list[Runnable], change: Change, runner: Runner, config: Config, until: float
+) -> None:
     """Confirms and drops. Raises `PrgateError` if calls cannot be run, whose findings stay unconfirmed."""
     if isinstance(runner, referee.NativeRunner):  # the user vouched for the change, and not for the model
         raise RefereeError("a model's calls run only in the sandbox, which --native goes without")
 
-    def tried(some: list[Proven], versions: Callable[[], Change]) -> Iterable[tuple[Proven, referee.Trial]]:
+    def tried(
+        some: list[Runnable], versions: Callable[[], Change]
+    ) -> Iterable[tuple[Runnable, referee.Trial]]:
         if not some:
             return ()
         calls = [referee.Call(c.finding.path, proof.call, proof.setup, proof.expected) for c, proof in some]
@@ -44,8 +52,8 @@ def run_proofs(proven: list[Proven], change: Change, runner: Runner, config: Con
             raise trials
         return zip(some, trials, strict=True)
 
-    not_run, telling, results = [], [], []
-    for (candidate, proof), trial in tried(proven, lambda: change):
+    not_run, suspects, results = [], [], []
+    for (candidate, proof), trial in tried(runnable, lambda: change):
         if trial.not_run:
             not_run.append((candidate, proof))
         elif trial.new_as_expected:
@@ -53,14 +61,14 @@ def run_proofs(proven: list[Proven], change: Change, runner: Runner, config: Con
         else:
             candidate.signals["same_result" if trial.before == trial.after else "other_result"] = 1.0
             if trial.old_as_expected and trial.differs and can_confirm(proof, candidate.finding.path):
-                telling.append((candidate, proof))
+                suspects.append((candidate, proof))
                 results.append(trial)
-    # The control: with the old code on both sides, a call that only tells where it runs still goes wrong.
-    controls = tried(telling, lambda: replace(change, head=change.base))
+    # A control run has the old code on both sides. A call that still fails depends on its environment.
+    controls = tried(suspects, lambda: replace(change, head=change.base))
     for ((candidate, _), control), trial in zip(controls, results, strict=True):
         if control.new_as_expected:
             shown = {
-                name: neutral.code(getattr(trial, name)) for name in ("setup", "call", "before", "after")
+                name: sanitize.code(getattr(trial, name)) for name in ("setup", "call", "before", "after")
             }
             candidate.update(status="confirmed", **shown)
     # Code with no old version can confirm nothing, but it can still show a finding to be false.
