@@ -7,8 +7,8 @@ import boto3
 from aws_lambda_powertools import Logger, Metrics
 from aws_lambda_powertools.metrics import MetricUnit
 
-from prgate.aws.access import Access
-from prgate.aws.queue import PATIENCE, Queue
+from prgate.aws.github_access import GitHubAccess
+from prgate.aws.queue import CLIENT_CONFIG, Queue
 from prgate.aws.secrets import SecretStore
 from prgate.aws.store import Store
 from prgate.aws.sweeper import Sweeper
@@ -18,13 +18,13 @@ from prgate.github.hosts import PUBLIC_API
 
 logger = Logger()  # the service is named prgate, so the package's own log lines come out as JSON too
 metrics = Metrics()
-sqs = boto3.client("sqs", config=PATIENCE)
+sqs = boto3.client("sqs", config=CLIENT_CONFIG)
 sweeper = Sweeper(
-    Access(
+    GitHubAccess(
         os.environ.get("GITHUB_API_URL") or PUBLIC_API,
-        SecretStore(boto3.client("secretsmanager", config=PATIENCE), os.environ["PRGATE_SECRET_ID"]),
+        SecretStore(boto3.client("secretsmanager", config=CLIENT_CONFIG), os.environ["PRGATE_SECRET_ID"]),
     ),
-    Store(DynamoTable(os.environ["PRGATE_TABLE"], boto3.client("dynamodb", config=PATIENCE))),
+    Store(DynamoTable(os.environ["PRGATE_TABLE"], boto3.client("dynamodb", config=CLIENT_CONFIG))),
     Queue(os.environ["PRGATE_QUEUE_URL"], sqs),
     sqs,
     os.environ["PRGATE_DEAD_LETTER_QUEUE_URL"],

@@ -12,15 +12,15 @@ import boto3
 from aws_lambda_powertools import Logger
 from botocore.exceptions import BotoCoreError, ClientError
 
-from prgate.aws.events import AllowList, job_for
-from prgate.aws.queue import PATIENCE, Queue
+from prgate.aws.queue import CLIENT_CONFIG, Queue
 from prgate.aws.secrets import Secrets, SecretStore
 from prgate.domain.errors import InputError
+from prgate.lifecycle.events import AllowList, job_for
 
 logger = Logger()
 allowed = AllowList.from_env(os.environ)
 queue = Queue(os.environ["PRGATE_QUEUE_URL"])
-secrets = SecretStore(boto3.client("secretsmanager", config=PATIENCE), os.environ["PRGATE_SECRET_ID"])
+secrets = SecretStore(boto3.client("secretsmanager", config=CLIENT_CONFIG), os.environ["PRGATE_SECRET_ID"])
 
 
 def handler(event: dict[str, Any], context: object) -> dict[str, Any]:

@@ -9,31 +9,31 @@ from aws_lambda_powertools import Logger, Metrics
 from aws_lambda_powertools.metrics import MetricUnit
 from aws_lambda_powertools.utilities.data_classes.sqs_event import SQSEvent, SQSRecord
 
-from prgate.aws.access import Access
-from prgate.aws.jobs import Job
-from prgate.aws.queue import PATIENCE, Queue
+from prgate.aws.github_access import GitHubAccess
+from prgate.aws.queue import CLIENT_CONFIG, Queue
 from prgate.aws.remote_referee import RemoteRunner
-from prgate.aws.retry import NotYet, Tries
+from prgate.aws.retry import Attempts, RetryLater
 from prgate.aws.secrets import SecretStore
-from prgate.aws.settings import Settings
+from prgate.aws.settings import WorkerSettings
 from prgate.aws.store import Store
 from prgate.aws.table import DynamoTable
 from prgate.aws.worker import Worker
 from prgate.domain.record import Record
 from prgate.github.hosts import PUBLIC_API
+from prgate.lifecycle.jobs import Job
 
 VERDICT_METRICS = {"approve": "Approved", "needs-human": "NeedsHuman", "deny": "Denied"}
 
 logger = Logger()  # the service is named prgate, so the package's own log lines come out as JSON too
 metrics = Metrics()
 worker = Worker(
-    Settings.from_env(os.environ),
+    WorkerSettings.from_env(os.environ),
     os.environ,
-    Access(
+    GitHubAccess(
         os.environ.get("GITHUB_API_URL") or PUBLIC_API,
-        SecretStore(boto3.client("secretsmanager", config=PATIENCE), os.environ["PRGATE_SECRET_ID"]),
+        SecretStore(boto3.client("secretsmanager", config=CLIENT_CONFIG), os.environ["PRGATE_SECRET_ID"]),
     ),
-    Store(DynamoTable(os.environ["PRGATE_TABLE"], boto3.client("dynamodb", config=PATIENCE))),
+    Store(DynamoTable(os.environ["PRGATE_TABLE"], boto3.client("dynamodb", config=CLIENT_CONFIG))),
     Queue(os.environ["PRGATE_QUEUE_URL"]),
     RemoteRunner.from_env(),
 )
@@ -58,11 +58,11 @@ def _finished(message: SQSRecord) -> bool:
     sent = float(attributes.get("SentTimestamp", now * 1000)) / 1000
     waited = now - float(attributes.get("ApproximateFirstReceiveTimestamp", now * 1000)) / 1000
     receives = int(attributes.get("ApproximateReceiveCount", 1))
-    tries = Tries(receives, settings.max_receives, waited, settings.retry_seconds)
+    attempts = Attempts(receives, settings.max_receives, waited, settings.retry_seconds)
     logger.append_keys(job=job.kind, pull=job.group, delivery=job.delivery, receives=receives)
     try:
-        worker.work(job, tries, partial(_report, sent))
-    except NotYet as wait:
+        worker.work(job, attempts, partial(_report, sent))
+    except RetryLater as wait:
         logger.warning("retry", cause=str(wait), delay_seconds=wait.delay)
         worker.queue.delay(message.receipt_handle, wait.delay)
         return False

@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from prgate.action import patience
+from prgate.action import retry
 from prgate.action.__main__ import main
 from prgate.domain.config import CONFIG_PATH
 
@@ -84,5 +84,5 @@ class Jobs:
 
 @pytest.fixture
 def jobs(github, model, tmp_path, monkeypatch, capsys):
-    monkeypatch.setattr(patience, "PAUSES", (0, 0))
+    monkeypatch.setattr(retry, "PAUSES", (0, 0))
     return Jobs(github, model, tmp_path, monkeypatch, capsys)

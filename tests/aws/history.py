@@ -168,7 +168,7 @@ def histories(github, model, on_end=lambda machine: None):
 
         @rule(deadly=st.one_of(st.none(), steps))
         def let_time_pass(self, deadly):
-            """Long enough for a job to spend its tries, perhaps dying on each, and for a sweep."""
+            """Long enough for a job to spend its attempts, perhaps dying on each, and for a sweep."""
             self.world.killed |= deadly is not None
             self.stack.deliver()
             for _ in range(7):

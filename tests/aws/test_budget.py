@@ -4,12 +4,12 @@ from contextlib import suppress
 
 import pytest
 
-from prgate.aws.budget import DailyBudget, Limits
+from prgate.aws.budget import BudgetLimits, DailyBudget
 from prgate.aws.table import DAY, DynamoTable
 from prgate.domain.errors import BudgetError
 from tests.fakes.aws import Clock, MemoryTable
 
-LIMITS = Limits(daily_usd=1.0, repo_share=0.5, fork_share=0.1)
+LIMITS = BudgetLimits(daily_usd=1.0, repo_share=0.5, fork_share=0.1)
 NOW = 20_000 * DAY + 3600
 
 

@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from prgate.aws import events
-from prgate.aws.events import AllowList, job_for
-from prgate.aws.jobs import Job
 from prgate.domain.config import CONFIG_PATH
 from prgate.github import app
+from prgate.lifecycle import events
+from prgate.lifecycle.events import AllowList, job_for
+from prgate.lifecycle.jobs import Job
 from tests.fakes.stack import CONFIG, GOOD
 
 RECORDED = {
@@ -152,5 +152,5 @@ def test_what_is_said_twice_to_keep_the_webhook_light_agrees():
 
 
 def test_mapping_an_event_imports_neither_pydantic_nor_httpx():
-    code = "import sys, prgate.aws.events; sys.exit(bool({'pydantic', 'httpx'} & set(sys.modules)))"
+    code = "import sys, prgate.lifecycle.events; sys.exit(bool({'pydantic', 'httpx'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

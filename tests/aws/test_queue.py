@@ -4,8 +4,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from prgate.aws.jobs import Job
 from prgate.aws.queue import Queue
+from prgate.lifecycle.jobs import Job
 from tests.fakes.aws import Clock, MemorySqs
 
 

@@ -79,10 +79,10 @@ def sqs_event(message):
 
 class Stack:
     def __init__(self, github, model, *, app=True, runner=None, **env):
-        from prgate.aws.access import Access
+        from prgate.aws.github_access import GitHubAccess
         from prgate.aws.queue import Queue
         from prgate.aws.secrets import Secrets, SecretStore
-        from prgate.aws.settings import Settings
+        from prgate.aws.settings import WorkerSettings
         from prgate.aws.store import Store
         from prgate.aws.sweeper import Sweeper
         from prgate.aws.worker import Worker
@@ -103,11 +103,11 @@ class Stack:
         self.secrets = Secrets(webhook_secret=github.app.webhook_secret, model_key=model.key, **keys)
         manager = SimpleNamespace(get_secret_value=lambda **_: {"SecretString": self.secrets.dump()})
         environ = {"PRGATE_MODEL_URL": model.url, "PRGATE_MODEL": "jev-1.13.0"} | env
-        settings = Settings.from_env(environ)
+        settings = WorkerSettings.from_env(environ)
         self.table = MemoryTable(self.clock, self._step)
         self.sqs = MemorySqs(self.clock, settings.max_receives, 330, self._step)
         self.store, self.queue = Store(self.table), Queue("jobs", self.sqs)
-        self.access = Access(github.url, SecretStore(manager, "secret", self.clock))
+        self.access = GitHubAccess(github.url, SecretStore(manager, "secret", self.clock))
 
         self.handlers = handlers = _handlers()
         handlers.worker.logger.registered_handler.stream = self.output

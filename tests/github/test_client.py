@@ -9,14 +9,14 @@ import pytest
 
 from prgate.domain.errors import GitHubError, InputError
 from prgate.github import App, GitHub, GitHubTree, PullRef, hooks, hosts, manifest, parse_pull_ref
-from prgate.github.branches import Rule
+from prgate.github.branches import BranchRule
+from prgate.github.cache import LruCache
 from prgate.github.checks import CheckRun
 from prgate.github.comments import Comment, add_comment, list_comments
-from prgate.github.commits import Comparison
+from prgate.github.commits import CommitComparison
 from prgate.github.issues import linked_issues
+from prgate.github.merge_queue import MergeGroup
 from prgate.github.pulls import Pull, get_pull, get_repo, permission_of
-from prgate.github.queue import MergeGroup
-from prgate.github.recent import Recent
 from prgate.github.reviews import PullReview, ReviewComment
 from tests.fakes.github import submodule, symlink
 
@@ -337,7 +337,7 @@ def test_contents_that_do_not_match_their_id_are_refused(github):
 
 
 def test_memory_drops_what_was_used_longest_ago():
-    recent = Recent(3000)
+    recent = LruCache(3000)
     for key in "abc":
         recent.put(key, key, 1000)
         recent.get("a")
@@ -360,9 +360,9 @@ def test_recorded_replies_and_webhooks_fit_our_models(test_data):
     assert len(parsed) == 16
 
     assert Pull(**load("api/pull.ghost-author.json")).author == "ghost"
-    assert len(Comparison(**load("api/compare.small.json")).files) == 6
+    assert len(CommitComparison(**load("api/compare.small.json")).files) == 6
     assert PullReview(**load("api/reviews.null-user.json")[0]).user is None
-    assert [Rule(**rule).checks for rule in load("api/rules.branch.json")] == [(), (), ()]
+    assert [BranchRule(**rule).checks for rule in load("api/rules.branch.json")] == [(), (), ()]
     assert all(ReviewComment(**each).path for each in load("api/review-comments.multiline.json"))
     assert len(hooks.undelivered(hooks.Delivery(**each) for each in load("api/app.deliveries.json"))) == 2
     assert CheckRun(**load("api/check-run.created.json")).completed

@@ -13,8 +13,8 @@ from prgate.github.checks import (
     put_status,
 )
 from prgate.github.comments import find_sticky, put_sticky, set_labels, write_sticky
+from prgate.github.merge_queue import MergeGroup, pulls_in_group
 from prgate.github.pulls import closed_pulls, get_pull, issue_events, pulls_at
-from prgate.github.queue import MergeGroup, pulls_in_group
 from prgate.github.reviews import InlineComment, is_anchored, list_reviews, post_review, standing_reviews
 
 MARKER = "<!-- prgate -->"

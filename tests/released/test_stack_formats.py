@@ -6,12 +6,12 @@ from pathlib import Path
 
 import pytest
 
-from prgate.aws.budget import DailyBudget, Limits
-from prgate.aws.jobs import Job
-from prgate.aws.replies import TableCache
+from prgate.aws.budget import BudgetLimits, DailyBudget
+from prgate.aws.reply_cache import TableCache
 from prgate.aws.store import Store
 from prgate.aws.table import DynamoTable
 from prgate.domain.errors import BudgetError
+from prgate.lifecycle.jobs import Job
 from prgate.pipeline import record_of
 
 HERE = Path(__file__).parent
@@ -57,7 +57,7 @@ def test_the_replies_the_budget_and_the_sweepers_items_open(table):
     assert (reply.sha, reply.body["model"]) == (HEAD, "jev-1.13.0")
     assert (reminder.due, Job.from_json(reminder.job).deaths) == (WRITTEN_AT + 1200, 1)
     assert store.redeliveries().since == WRITTEN_AT - 60
-    budget = DailyBudget(table, Limits(0.001, 1, 1), REPO, fork=False, now=WRITTEN_AT)
+    budget = DailyBudget(table, BudgetLimits(0.001, 1, 1), REPO, fork=False, now=WRITTEN_AT)
     budget.reserve(0.001 - 0.00017451)
     with pytest.raises(BudgetError):
         budget.reserve(1e-9)

@@ -164,5 +164,5 @@ def test_it_imports_neither_pydantic_nor_httpx(monkeypatch):
     monkeypatch.setenv("PRGATE_QUEUE_URL", "queue")
     script = "import app, sys; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-B", "-c", script], cwd=APP.parent, text=True).split()
-    assert "prgate.aws.events" in loaded
+    assert "prgate.lifecycle.events" in loaded
     assert not {"pydantic", "httpx", "jwt"} & set(loaded)

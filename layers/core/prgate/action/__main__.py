@@ -4,17 +4,17 @@ import os
 import sys
 from typing import get_args
 
-from prgate.action.groups import judge_group
 from prgate.action.inputs import Inputs
-from prgate.action.outcome import Outcome, finish, log
-from prgate.action.patience import patiently
+from prgate.action.merge_groups import judge_group
 from prgate.action.pulls import fail_pull, judge_pull, wake_pull
-from prgate.aws.events import job_for
-from prgate.aws.items import Result
+from prgate.action.retry import with_retries
+from prgate.action.run_result import RunResult, finish, log
 from prgate.domain.errors import GitHubError, InputError, PrgateError, log_unexpected
 from prgate.github import GitHub, Repo
 from prgate.github.hosts import PUBLIC_API
 from prgate.github.pulls import Pull, can_write, get_pull, open_pulls
+from prgate.lifecycle.events import job_for
+from prgate.lifecycle.items import CheckResult
 
 
 def main() -> int:
@@ -34,7 +34,7 @@ def main() -> int:
     return finish(outcome, inputs)
 
 
-def _act(repo: Repo, inputs: Inputs) -> Outcome | None:
+def _act(repo: Repo, inputs: Inputs) -> RunResult | None:
     payload = inputs.payload
     if inputs.event == "merge_group":
         return judge_group(repo, inputs)
@@ -42,7 +42,9 @@ def _act(repo: Repo, inputs: Inputs) -> Outcome | None:
         return wake_pull(repo, _pull_of(repo, inputs), inputs)
     if inputs.event == "workflow_run" and payload["workflow_run"]["event"] == "pull_request_review":
         outcomes = [wake_pull(repo, pull, inputs) for pull in _reviewed(repo, inputs)]
-        return max(outcomes, key=lambda outcome: get_args(Result).index(outcome.report.result), default=None)
+        return max(
+            outcomes, key=lambda outcome: get_args(CheckResult).index(outcome.report.result), default=None
+        )
     if inputs.number:
         return judge_pull(repo, _pull_of(repo, inputs), inputs)
     if inputs.event == "issue_comment":
@@ -64,7 +66,7 @@ def _act(repo: Repo, inputs: Inputs) -> Outcome | None:
 
 def _pull_of(repo: Repo, inputs: Inputs) -> Pull:
     number = inputs.number or inputs.payload["pull_request"]["number"]
-    return patiently(lambda: get_pull(repo, number))
+    return with_retries(lambda: get_pull(repo, number))
 
 
 def _reviewed(repo: Repo, inputs: Inputs) -> list[Pull]:
@@ -73,21 +75,21 @@ def _reviewed(repo: Repo, inputs: Inputs) -> list[Pull]:
     source = (run.get("head_branch"), (run.get("head_repository") or {}).get("id"))
     return [
         pull
-        for pull in patiently(lambda: open_pulls(repo))
+        for pull in with_retries(lambda: open_pulls(repo))
         if pull.head.sha == run.get("head_sha")
         or (pull.head.repo and (pull.head.ref, pull.head.repo.id) == source)
     ]
 
 
-def _obey(repo: Repo, inputs: Inputs) -> Outcome | None:
+def _obey(repo: Repo, inputs: Inputs) -> RunResult | None:
     command = job_for(inputs.event, inputs.payload)
     if (
         command is None
         or not (number := command.number)
-        or not patiently(lambda: can_write(repo, command.by))
+        or not with_retries(lambda: can_write(repo, command.by))
     ):
         return None
-    pull = patiently(lambda: get_pull(repo, number))
+    pull = with_retries(lambda: get_pull(repo, number))
     if command.kind == "rejudge":
         return judge_pull(repo, pull, inputs)
     return wake_pull(repo, pull, inputs, command) if pull.is_open else None

@@ -10,8 +10,6 @@ import re
 import zlib
 from typing import Literal
 
-from prgate.aws.items import Word
-from prgate.aws.reports import denying_rules
 from prgate.domain.errors import PrgateError
 from prgate.domain.evidence import Evidence, Stage, StageName
 from prgate.domain.frozen import Frozen
@@ -21,6 +19,8 @@ from prgate.github.checks import CheckRun, check_name, list_check_runs
 from prgate.github.client import ACTIONS_LOGIN
 from prgate.github.pulls import Pull
 from prgate.github.text import MAX_BODY_BYTES
+from prgate.lifecycle.check_content import denying_rules
+from prgate.lifecycle.items import SignoffEvent
 from prgate.pipeline import record_of
 
 _PACKED = re.compile(r"<!-- prgate memory ([A-Za-z0-9+/=]+) -->")
@@ -36,7 +36,7 @@ class Memory(Frozen):
     base_ref: str
     arrival: str = ""  # the event that brought the pull request here
     pushers: tuple[str, ...] = ()
-    words: tuple[Word, ...] = ()
+    words: tuple[SignoffEvent, ...] = ()
     judged: str = ""  # the `fingerprint` of what the record is about
     record: Record | None = None
 

@@ -5,8 +5,7 @@ from contextlib import suppress
 from prgate import pipeline
 from prgate.action.inputs import Inputs
 from prgate.action.memory import Memory
-from prgate.action.patience import patiently
-from prgate.aws.reports import denying_rules
+from prgate.action.retry import with_retries
 from prgate.domain.change import Subject
 from prgate.domain.config import Config
 from prgate.domain.errors import ConfigError, GitHubError
@@ -17,6 +16,7 @@ from prgate.github import GitHubTree, Repo, read_change
 from prgate.github.branches import Branch, failed_checks
 from prgate.github.change import base_branch_of
 from prgate.github.pulls import Pull
+from prgate.lifecycle.check_content import denying_rules
 from prgate.models import DiskCache, Gateway, cache_folder
 from prgate.policy import is_complete
 
@@ -32,13 +32,13 @@ def gather(repo: Repo, pull: Pull, inputs: Inputs) -> Record | Config:
     """A draft that is not to be judged gives only the config that says so."""
     config = None
     try:
-        branch = patiently(lambda: base_branch_of(repo, pull))
+        branch = with_retries(lambda: base_branch_of(repo, pull))
         with suppress(ConfigError):  # the gate meets it again, and makes it a hold
-            config = patiently(lambda: config_of(repo, branch, inputs))
+            config = with_retries(lambda: config_of(repo, branch, inputs))
         if config and pull.draft and not config.judge_drafts:
             return config
         failed = () if inputs.referees else None  # that job decides nothing, so it needs fewer permissions
-        change = patiently(lambda: read_change(repo, pull, branch=branch, failed=failed))
+        change = with_retries(lambda: read_change(repo, pull, branch=branch, failed=failed))
     except GitHubError as error:
         return pipeline.failed_record(subject_of(repo, pull), error, config)
     gateway = Gateway(inputs.models, DiskCache(), patience=MODEL_PATIENCE)

@@ -3,31 +3,32 @@
 from dataclasses import replace
 from typing import Any
 
-from prgate.aws import reports
-from prgate.aws.checks import Checks
-from prgate.aws.context import Context
-from prgate.aws.items import Claim, Place, PullState, Report
+from prgate.aws.check_publisher import CheckPublisher
+from prgate.aws.items import PullState
+from prgate.aws.job_context import JobContext
 from prgate.domain.errors import GitHubError
 from prgate.github.checks import check_name
+from prgate.github.merge_queue import MergeGroup, pulls_in_group
 from prgate.github.pulls import Pull
-from prgate.github.queue import MergeGroup, pulls_in_group
+from prgate.lifecycle import check_content
+from prgate.lifecycle.items import CheckClaim, CheckContent, CheckTarget
 
-# Past the last of a job's own tries, and harmless if it comes early, since it waits behind that job.
+# Past the last of a job's own attempts, and harmless if it comes early, since it waits behind that job.
 UNFINISHED_SECONDS = 20 * 60
 REMEMBERED_HEADS = 20
 REMEMBERED_GROUPS = 100  # the most that a merge queue builds at once
 
 
-class Presence:
+class CheckState:
     """A place is in the state before it is claimed, and leaves the state only after it is given up."""
 
-    def __init__(self, context: Context, pull: Pull, state: PullState) -> None:
+    def __init__(self, context: JobContext, pull: Pull, state: PullState) -> None:
         self._context = context
         self._pull = pull
         self.state = state
         self._answered = state.groups if state.phase == "settled" else ()
         self.place = self._place(pull.head.sha, pull.base_branch)
-        self.checks = Checks(context.store, context.repo, context.app_id, pull.number, pull.html_url)
+        self.checks = CheckPublisher(context.store, context.repo, context.app_id, pull.number, pull.html_url)
 
     def save(self, **changes: Any) -> None:
         if (state := self.state.model_copy(update=changes)) != self.state:
@@ -52,15 +53,15 @@ class Presence:
             self._show_if_possible(old, None)
         self.save(place=None, groups=())
 
-    def enter(self) -> Report:
+    def enter(self) -> CheckContent:
         """Claim the head before its other checks are read, so that one that ends later finds this claim."""
         if self.state.place != self.place:
             heads = (*(sha for sha in self.state.heads if sha != self.place.sha), self.place.sha)
             self.save(place=self.place, heads=heads[-REMEMBERED_HEADS:], phase=self._unsettled())
         if (own := self.checks.own(self.place)) is None:
             self.watch()
-            self.checks.claim(self.place, reports.PENDING)
-        return own or reports.PENDING
+            self.checks.claim(self.place, check_content.PENDING)
+        return own or check_content.PENDING
 
     def join_group(self) -> None:
         """A group's commit is one more commit that pull requests share, so the worst of them counts."""
@@ -69,14 +70,14 @@ class Presence:
         if group in self.state.groups:
             return
         if job.kind == "merge_group" and not self._call_members(group):
-            self.checks.show(group, reports.UNREAD_GROUP)
+            self.checks.show(group, check_content.UNREAD_GROUP)
         elif not self._pull.is_open or group.base_ref != self.place.base_ref:
             self.checks.show(group, self._for_group(None))
         else:
             self.save(groups=(*self.state.groups, group), phase=self._unsettled())
             self.watch()
 
-    def show(self, report: Report) -> None:
+    def show(self, report: CheckContent) -> None:
         self.checks.show(self.place, report)
         answer = self._for_group(report)
         for group in self.state.groups:
@@ -90,15 +91,15 @@ class Presence:
     def _unsettled(self) -> str:
         return "waiting" if self.state.phase in ("judging", "waiting") else "publishing"
 
-    def _place(self, sha: str, base_ref: str) -> Place:
-        return Place(sha=sha, base_ref=base_ref, check=check_name(base_ref, self._pull.default_branch))
+    def _place(self, sha: str, base_ref: str) -> CheckTarget:
+        return CheckTarget(sha=sha, base_ref=base_ref, check=check_name(base_ref, self._pull.default_branch))
 
-    def _for_group(self, report: Report | None) -> Report:
+    def _for_group(self, report: CheckContent | None) -> CheckContent:
         if report is None:
-            return reports.MERGED if self._pull.merged_at else reports.OUT_OF_GROUP
+            return check_content.MERGED if self._pull.merged_at else check_content.OUT_OF_GROUP
         return report.model_copy(update={"annotations": ()})  # the lines are elsewhere in that commit
 
-    def _call_members(self, group: Place) -> bool:
+    def _call_members(self, group: CheckTarget) -> bool:
         """Hold the check open for each of the group's pull requests, then ask those ahead to answer."""
         context, job = self._context, self._context.job
         described = MergeGroup(head_sha=job.sha, head_ref=job.text, base_sha=job.before, base_ref=job.branch)
@@ -109,14 +110,14 @@ class Presence:
                 raise
             return False
         for number in members:
-            claim = Claim(number=number, place=group, report=reports.PENDING)
+            claim = CheckClaim(number=number, place=group, report=check_content.PENDING)
             context.store.put_claim(job.repo, claim, only_new=True)
         for number in members:
             if number != job.number:
                 context.queue.send(replace(job, kind="group_member", number=number, deaths=0))
         return True
 
-    def _show_if_possible(self, place: Place, report: Report | None) -> None:
+    def _show_if_possible(self, place: CheckTarget, report: CheckContent | None) -> None:
         try:
             self.checks.show(place, report)
         except GitHubError as error:

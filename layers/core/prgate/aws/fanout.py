@@ -1,11 +1,11 @@
 """Jobs about a commit, a branch or a repository. Each finds its pull requests and enqueues one job apiece."""
 
-from prgate.aws.jobs import Job, Kind
 from prgate.aws.store import Store
 from prgate.domain.config import CONFIG_PATH
 from prgate.domain.errors import GitHubError
 from prgate.github import GitHubTree, Repo
 from prgate.github.pulls import open_pulls, pulls_at
+from prgate.lifecycle.jobs import Job, Kind
 
 
 def jobs_from(job: Job, repo: Repo, store: Store, app_id: int | None) -> list[Job]:

@@ -4,21 +4,22 @@ from concurrent.futures import Executor, Future
 from contextlib import suppress
 from dataclasses import dataclass
 
-from prgate.aws import reports
-from prgate.aws.check_state import Presence
-from prgate.aws.comments import Remarks
-from prgate.aws.context import Context
-from prgate.aws.items import Report, StoredVerdict
-from prgate.aws.reading import Reading
-from prgate.aws.retry import NotYet
-from prgate.aws.signoff_log import Words
-from prgate.aws.signoffs import Standing
+from prgate.aws.check_state import CheckState
+from prgate.aws.items import StoredVerdict
+from prgate.aws.job_context import JobContext
+from prgate.aws.pull_reader import PullReader
+from prgate.aws.retry import RetryLater
+from prgate.aws.signoff_log import SignoffLog
 from prgate.domain.change import FailedCheck
 from prgate.domain.config import Config
 from prgate.domain.errors import GitHubError, PrgateError
 from prgate.domain.record import Record
 from prgate.github.branches import failed_checks
 from prgate.github.checks import list_check_runs
+from prgate.lifecycle import check_content
+from prgate.lifecycle.comments import Commenter
+from prgate.lifecycle.items import CheckContent
+from prgate.lifecycle.signoffs import SignoffStatus
 from prgate.pipeline import failed_record, record_of
 from prgate.policy import is_complete
 
@@ -29,38 +30,38 @@ BROKEN_CONFIG = Config.model_construct(mode="enforce")
 
 
 @dataclass(frozen=True, slots=True)
-class Judged:
+class Decided:
     record: Record
     inputs: str
     fresh: bool  # its evidence was gathered by this job
     notice: str = ""
 
 
-class Judgment:
+class PullJudge:
     def __init__(
         self,
-        context: Context,
-        reading: Reading,
-        presence: Presence,
-        words: Words,
-        remarks: Remarks,
+        context: JobContext,
+        reader: PullReader,
+        check_state: CheckState,
+        words: SignoffLog,
+        commenter: Commenter,
         pool: Executor,
     ) -> None:
         self._context = context
-        self._reading = reading
-        self._presence = presence
+        self._reading = reader
+        self._presence = check_state
         self._words = words
-        self._remarks = remarks
+        self._remarks = commenter
         self._pool = pool
-        self._found = presence.state  # as this job found it
+        self._found = check_state.state  # as this job found it
         self.stored = self._stored()
 
-    def run(self, shown: Report, crashed: bool) -> Judged | Report:
-        """A `Report` stands in for a draft that is not judged. Raises `NotYet` to wait for a provider."""
+    def run(self, shown: CheckContent, crashed: bool) -> Decided | CheckContent:
+        """Returns a `CheckContent` for an unjudged draft. Raises `RetryLater` to wait for a provider."""
         job, error = self._context.job, self._context.last_error
         # A crash that a first try finds was the last try of the job before, which is now a dead letter.
         # That comes back behind every job in the queue, and each of them would die in turn.
-        if error is None and (job.deaths or (crashed and self._context.tries.receives == 1)):
+        if error is None and (job.deaths or (crashed and self._context.attempts.receives == 1)):
             error = PrgateError(CRASHED if crashed else UNFINISHED, transient=not crashed)
         # A job that died twice may die on the stored verdict itself, so that is not touched again.
         if error and job.deaths > 1:
@@ -72,7 +73,7 @@ class Judgment:
                 raise
             return self._bare_failure(unread)
 
-    def _run(self, shown: Report, error: PrgateError | None) -> Judged | Report:
+    def _run(self, shown: CheckContent, error: PrgateError | None) -> Decided | CheckContent:
         job, pull, state = self._context.job, self._reading.pull, self._found
         failed = self._pool.submit(self._failed_checks)
         if self.stored is None and not pull.draft and error is None:
@@ -84,7 +85,7 @@ class Judgment:
         resting = self._reading.is_resting
         if resting and current is None:
             failed.result()
-            return reports.of_draft(config.mode)
+            return check_content.of_draft(config.mode)
         standing = self._words.weigh(self._presence.place, state.retargeted_at, config.self_override)
         asked = job.kind == "rejudge" and job.delivery not in state.served
         asked = asked and (not job.by or self._words.writes(job.by))
@@ -93,19 +94,21 @@ class Judgment:
         may_mend = bool(current and any(stage.retry for stage in current.failures))
         again = may_mend and job.kind in ("pull", "retarget") and error is None
         if current and (resting or not (asked or again or state.phase in ("judging", "waiting"))):
-            return Judged(self._decide(current, failed.result(), standing), inputs, False, standing.notice)
+            return Decided(self._decide(current, failed.result(), standing), inputs, False, standing.notice)
         if error:
             evidence = failed_record(self._reading.subject, error, self._reading.config)
         else:
             signed = bool(self.stored and self._decide(self.stored.record, (), standing).signoffs)
-            interim = reports.while_judging(shown, config.mode, asked=asked, signed=signed)
-            evidence = self._gather(interim if self.stored else reports.PENDING, failed, standing)
+            interim = check_content.while_judging(shown, config.mode, asked=asked, signed=signed)
+            evidence = self._gather(interim if self.stored else check_content.PENDING, failed, standing)
             # Once the check has ended on a failure, it is not held open for that failure again.
             if asked or not had_failed:
                 self._wait_if_worth_it(evidence)
-        return Judged(self._decide(evidence, failed.result(), standing), inputs, True, standing.notice)
+        return Decided(self._decide(evidence, failed.result(), standing), inputs, True, standing.notice)
 
-    def _gather(self, interim: Report, failed: Future[tuple[FailedCheck, ...]], standing: Standing) -> Record:
+    def _gather(
+        self, interim: CheckContent, failed: Future[tuple[FailedCheck, ...]], standing: SignoffStatus
+    ) -> Record:
         def announce() -> None:
             failed.exception()  # wait for it, since it lists our own check too
             self._presence.show(interim)
@@ -118,7 +121,7 @@ class Judgment:
         self._begin()
         announced = self._pool.submit(announce)
         evidence = self._context.judge(self._reading.change(), self._reading.config, preview)
-        if rules := reports.denying_rules(evidence):  # at once: the next try may get no answer at all
+        if rules := check_content.denying_rules(evidence):  # at once: the next try may get no answer at all
             self._context.store.put_denial(self._context.job.repo, self._presence.place, rules)
         with suppress(GitHubError):  # the verdict takes its place
             announced.result()
@@ -146,28 +149,28 @@ class Judgment:
         return failed_checks(repo, place.sha, place.base_ref, runs)
 
     def _wait_if_worth_it(self, evidence: Record) -> None:
-        tries, stages = self._context.tries, [stage for stage in evidence.failures if stage.retry]
-        if stages and all(tries.can_wait(stage.retry_after, stage.rule) for stage in stages):
+        attempts, stages = self._context.attempts, [stage for stage in evidence.failures if stage.retry]
+        if stages and all(attempts.can_wait(stage.retry_after, stage.rule) for stage in stages):
             slowest = max(stages, key=lambda stage: stage.retry_after or 0)
-            raise NotYet(slowest.cause or "", tries.delay(slowest.retry_after))
+            raise RetryLater(slowest.cause or "", attempts.delay(slowest.retry_after))
 
-    def _decide(self, evidence: Record, failed: tuple[FailedCheck, ...], standing: Standing) -> Record:
+    def _decide(self, evidence: Record, failed: tuple[FailedCheck, ...], standing: SignoffStatus) -> Record:
         denial: tuple[str, ...] = ()
         if not is_complete(evidence):
             denial = self._context.store.denial(self._context.job.repo, self._presence.place)
-            denial = denial or (reports.denying_rules(self.stored.record) if self.stored else ())
+            denial = denial or (check_content.denying_rules(self.stored.record) if self.stored else ())
         present = evidence.model_copy(update={"failed_checks": failed, "standing_deny": denial})
         return record_of(present, evidence.config, standing.signoffs)
 
-    def _bare_failure(self, error: PrgateError) -> Judged | Report:
-        inputs, standing = "", Standing()
+    def _bare_failure(self, error: PrgateError) -> Decided | CheckContent:
+        inputs, standing = "", SignoffStatus()
         with suppress(GitHubError):
             inputs = self._reading.inputs()
             config = self._reading.config or BROKEN_CONFIG
             if self._reading.is_resting:
-                return reports.of_draft(config.mode)
+                return check_content.of_draft(config.mode)
             standing = self._words.weigh(
                 self._presence.place, self._found.retargeted_at, config.self_override
             )
         evidence = failed_record(self._reading.subject, error, self._reading.config)
-        return Judged(self._decide(evidence, (), standing), inputs, True)
+        return Decided(self._decide(evidence, (), standing), inputs, True)

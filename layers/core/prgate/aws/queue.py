@@ -8,21 +8,23 @@ from typing import TYPE_CHECKING
 import boto3
 from botocore.config import Config
 
-from prgate.aws.jobs import Job
+from prgate.lifecycle.jobs import Job
 
 if TYPE_CHECKING:
     from mypy_boto3_sqs import SQSClient
 
 # SQS hides a message for at most 12 hours from its receipt.
 MAX_DELAY_SECONDS = 11 * 3600
-# Two tries fit in the ten seconds that GitHub gives a webhook.
-PATIENCE = Config(connect_timeout=1, read_timeout=3, retries={"mode": "standard", "total_max_attempts": 2})
+# Two attempts fit in the ten seconds that GitHub gives a webhook.
+CLIENT_CONFIG = Config(
+    connect_timeout=1, read_timeout=3, retries={"mode": "standard", "total_max_attempts": 2}
+)
 
 
 class Queue:
     def __init__(self, url: str, client: "SQSClient | None" = None) -> None:
         self._url = url
-        self._client = client or boto3.client("sqs", config=PATIENCE)
+        self._client = client or boto3.client("sqs", config=CLIENT_CONFIG)
 
     def send(self, job: Job) -> None:
         self._client.send_message(

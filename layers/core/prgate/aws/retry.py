@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 from prgate.domain.evidence import Stage
 
-PATIENCE_SECONDS = 12 * 60  # leaves the last try time to end within 15 minutes
+RETRY_WINDOW_SECONDS = 12 * 60  # leaves the last try time to end within 15 minutes
 LONGEST_STEP_SECONDS = 300
 # After that, the sweeper brings a failed verdict back: at each of its next runs, then hourly for two days.
 QUICK_OUTAGES = 6
 MAX_OUTAGES = QUICK_OUTAGES + 48
 
 
-class NotYet(Exception):
+class RetryLater(Exception):
     """The job is to come back after `delay` seconds."""
 
     def __init__(self, cause: str, delay: float) -> None:
@@ -21,7 +21,7 @@ class NotYet(Exception):
 
 
 @dataclass(frozen=True, slots=True)
-class Tries:
+class Attempts:
     receives: int  # this one included
     max_receives: int
     waited: float  # seconds since the first
@@ -34,7 +34,7 @@ class Tries:
         """One receive is kept back, for when the verdict of the last try cannot be published."""
         if rule == "github_error" and retry_after is not None:
             return self.receives < self.max_receives  # under a rate limit, nothing could be published
-        in_time = self.waited + self.delay(retry_after) <= PATIENCE_SECONDS
+        in_time = self.waited + self.delay(retry_after) <= RETRY_WINDOW_SECONDS
         return in_time and self.receives < self.max_receives - 1
 
 

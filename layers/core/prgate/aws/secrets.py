@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 FORMAT = "1"
 MAX_AGE_SECONDS = 60.0
-# Anyone can send a bad signature, and each reading is billed: read no more often than this.
+# Anyone can send a bad signature, and each read is billed: read no more often than this.
 MIN_AGE_SECONDS = 2.0
 
 KEY_VARIABLES = {

@@ -5,15 +5,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Self
 
-from prgate.aws.budget import Limits
-from prgate.aws.events import AllowList
+from prgate.aws.budget import BudgetLimits
 from prgate.domain.errors import InputError
+from prgate.lifecycle.events import AllowList
 
 
 @dataclass(frozen=True, slots=True)
-class Settings:
+class WorkerSettings:
     allowed: AllowList
-    limits: Limits
+    limits: BudgetLimits
     max_receives: int  # as in the queue's redrive policy
     retry_seconds: float
 
@@ -30,7 +30,7 @@ class Settings:
 
         return cls(
             AllowList.from_env(environ),
-            Limits(
+            BudgetLimits(
                 number("PRGATE_DAILY_BUDGET_USD", 5),
                 number("PRGATE_REPO_SHARE", 0.5),
                 number("PRGATE_FORK_SHARE", 0.1),

@@ -2,17 +2,18 @@
 
 from functools import cache, partial
 
-from prgate.aws import signoffs
-from prgate.aws.items import Place, PullState, Word
-from prgate.aws.jobs import Job
+from prgate.aws.items import PullState
 from prgate.aws.store import Store
 from prgate.github import Repo
 from prgate.github.pulls import Pull, permission_of
 from prgate.github.reviews import list_reviews
+from prgate.lifecycle import signoffs
+from prgate.lifecycle.items import CheckTarget, SignoffEvent
+from prgate.lifecycle.jobs import Job
 from prgate.masking import mask
 
 
-class Words:
+class SignoffLog:
     """For one job."""
 
     def __init__(self, store: Store, repo: Repo, pull: Pull) -> None:
@@ -30,13 +31,15 @@ class Words:
         if job.kind == "pull" and job.by and job.sha:
             self._store.put_pusher(job.repo, job.sha, job.branch, job.by)
         elif job.kind == "review" and job.sha:
-            self._put(Word(kind="approval", id=job.id, by=job.by, head_sha=job.sha, base_ref=job.branch))
+            self._put(
+                SignoffEvent(kind="approval", id=job.id, by=job.by, head_sha=job.sha, base_ref=job.branch)
+            )
         elif job.kind == "override":
             void = signoffs.why_malformed(job.sha, job.text, head, state.heads)
             if state.place and state.place.base_ref != base:
                 void = signoffs.RETARGETED
             self._put(
-                Word(
+                SignoffEvent(
                     kind="override",
                     id=job.id,
                     by=job.by,
@@ -48,31 +51,31 @@ class Words:
                 )
             )
 
-    def void(self, place: Place) -> None:
+    def void(self, place: CheckTarget) -> None:
         for word in self._at(place):
             self._void(word, "the pull request has been pushed to or retargeted since")
 
-    def weigh(self, place: Place, retargeted_at: str, self_override: bool) -> signoffs.Standing:
+    def weigh(self, place: CheckTarget, retargeted_at: str, self_override: bool) -> signoffs.SignoffStatus:
         words = self._at(place)
         if not words:
-            return signoffs.Standing()
+            return signoffs.SignoffStatus()
         pushers = self._store.pushers(self._repo.name, place.sha, self._pull.head.ref)
         authors = {login.lower() for login in (self._pull.author, *pushers)}
-        people = signoffs.People(authors, self._permission, self_override)
+        people = signoffs.Signers(authors, self._permission, self_override)
         approved = any(word.kind == "approval" and not word.void for word in words)
         reviews = list_reviews(self._repo, self._pull.number) if approved else []
         # An override that is refused once stays refused, whatever the config or its author's role becomes.
         words = [self._void(word, signoffs.why_refused(word, people, retargeted_at)) for word in words]
         return signoffs.standing(words, reviews, people)
 
-    def _at(self, place: Place) -> list[Word]:
+    def _at(self, place: CheckTarget) -> list[SignoffEvent]:
         words = self._store.words(self._repo.name, self._pull.number)
         return [word for word in words if (word.head_sha, word.base_ref) == (place.sha, place.base_ref)]
 
-    def _put(self, word: Word) -> None:
+    def _put(self, word: SignoffEvent) -> None:
         self._store.put_word(self._repo.name, self._pull.number, word, only_new=True)
 
-    def _void(self, word: Word, why: str) -> Word:
+    def _void(self, word: SignoffEvent, why: str) -> SignoffEvent:
         if why and not word.void:
             word = word.model_copy(update={"void": why})
             self._store.put_word(self._repo.name, self._pull.number, word)

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 from pydantic import ValidationError
 
-from prgate.aws.items import Claim, Place, PullState, Redeliveries, Reminder, StoredVerdict, Word
-from prgate.aws.jobs import Job
+from prgate.aws.items import PullState, Redeliveries, Reminder, StoredVerdict
 from prgate.aws.table import DynamoTable
+from prgate.lifecycle.items import CheckClaim, CheckTarget, SignoffEvent
+from prgate.lifecycle.jobs import Job
 
 KEEP_DAYS = 400  # a year of verdicts for `prgate report`
 REMINDER_DAYS = 7
@@ -23,10 +24,13 @@ class Store:
     def put_state(self, repo: str, number: int, state: PullState) -> None:
         self.table.put(_pull(repo, number), "state", state.model_dump_json(), KEEP_DAYS)
 
-    def words(self, repo: str, number: int) -> list[Word]:
-        return [Word.model_validate_json(text) for _, text in self.table.query(_pull(repo, number), "word#")]
+    def words(self, repo: str, number: int) -> list[SignoffEvent]:
+        return [
+            SignoffEvent.model_validate_json(text)
+            for _, text in self.table.query(_pull(repo, number), "word#")
+        ]
 
-    def put_word(self, repo: str, number: int, word: Word, *, only_new: bool = False) -> None:
+    def put_word(self, repo: str, number: int, word: SignoffEvent, *, only_new: bool = False) -> None:
         sk = f"word#{word.kind}#{word.id}"
         self.table.put(_pull(repo, number), sk, word.model_dump_json(), KEEP_DAYS, only_new=only_new)
 
@@ -47,10 +51,12 @@ class Store:
         sk = f"{number:010}#{revision:06}"
         self.table.put(f"verdicts#{repo.lower()}", sk, verdict.model_dump_json(), KEEP_DAYS)
 
-    def claims(self, repo: str, sha: str) -> list[Claim]:
-        return [Claim.model_validate_json(text) for _, text in self.table.query(_commit(repo, sha), "claim#")]
+    def claims(self, repo: str, sha: str) -> list[CheckClaim]:
+        return [
+            CheckClaim.model_validate_json(text) for _, text in self.table.query(_commit(repo, sha), "claim#")
+        ]
 
-    def put_claim(self, repo: str, claim: Claim, *, only_new: bool = False) -> None:
+    def put_claim(self, repo: str, claim: CheckClaim, *, only_new: bool = False) -> None:
         pk, sk = _commit(repo, claim.place.sha), f"claim#{claim.number}#{claim.place.base_ref}"
         self.table.put(pk, sk, claim.model_dump_json(), KEEP_DAYS, only_new=only_new)
 
@@ -61,11 +67,11 @@ class Store:
     def put_pusher(self, repo: str, sha: str, branch: str, login: str) -> None:
         self.table.put(_commit(repo, sha), f"pusher#{branch}:{login}", login, KEEP_DAYS)
 
-    def denial(self, repo: str, place: Place) -> tuple[str, ...]:
+    def denial(self, repo: str, place: CheckTarget) -> tuple[str, ...]:
         """The rules by which this commit and base stand denied."""
         return tuple((self.table.get(_commit(repo, place.sha), f"deny#{place.base_ref}") or "").split())
 
-    def put_denial(self, repo: str, place: Place, rules: tuple[str, ...]) -> None:
+    def put_denial(self, repo: str, place: CheckTarget, rules: tuple[str, ...]) -> None:
         pk, sk = _commit(repo, place.sha), f"deny#{place.base_ref}"
         if rules:
             self.table.put(pk, sk, " ".join(rules), KEEP_DAYS)

@@ -8,14 +8,14 @@ from datetime import UTC, datetime
 from itertools import islice, takewhile
 from typing import TYPE_CHECKING
 
-from prgate.aws.access import Access
+from prgate.aws.github_access import GitHubAccess
 from prgate.aws.items import Redeliveries
-from prgate.aws.jobs import Job
 from prgate.aws.queue import Queue
 from prgate.aws.store import Store
 from prgate.aws.table import DAY
 from prgate.domain.errors import GitHubError
 from prgate.github import App, GitHub, hooks
+from prgate.lifecycle.jobs import Job
 
 if TYPE_CHECKING:
     from mypy_boto3_sqs import SQSClient
@@ -26,7 +26,7 @@ MAX_DELIVERIES = 50_000
 LISTING_SECONDS = 120
 MAX_REDELIVERIES = 100
 
-MAX_DEATHS = 100  # about a day of tries, while GitHub cannot be reached
+MAX_DEATHS = 100  # about a day of attempts, while GitHub cannot be reached
 MAX_ATTEMPTS = 36  # three hours of runs
 OVERLAP_SECONDS = 60  # a delivery is listed only once it has ended
 log = logging.getLogger("prgate")
@@ -34,7 +34,7 @@ log = logging.getLogger("prgate")
 
 @dataclass(frozen=True, slots=True)
 class Sweeper:
-    access: Access
+    access: GitHubAccess
     store: Store
     queue: Queue
     sqs: "SQSClient"

@@ -5,16 +5,15 @@ import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 
-from prgate.aws.access import Access
 from prgate.aws.budget import DailyBudget
-from prgate.aws.context import Context
 from prgate.aws.fanout import jobs_from
-from prgate.aws.jobs import Job
+from prgate.aws.github_access import GitHubAccess
+from prgate.aws.job_context import JobContext
 from prgate.aws.queue import Queue
 from prgate.aws.reconcile import reconcile
-from prgate.aws.replies import TableCache
-from prgate.aws.retry import NotYet, Tries
-from prgate.aws.settings import Settings
+from prgate.aws.reply_cache import TableCache
+from prgate.aws.retry import Attempts, RetryLater
+from prgate.aws.settings import WorkerSettings
 from prgate.aws.store import Store
 from prgate.domain.change import Change
 from prgate.domain.config import Config
@@ -22,6 +21,7 @@ from prgate.domain.errors import PrgateError, log_unexpected
 from prgate.domain.record import Record
 from prgate.domain.runner import Runner
 from prgate.github import ApiError, App
+from prgate.lifecycle.jobs import Job
 from prgate.models import Gateway, Models
 from prgate.pipeline import judge
 
@@ -30,38 +30,38 @@ log = logging.getLogger("prgate")
 
 @dataclass(frozen=True, slots=True)
 class Worker:
-    settings: Settings
+    settings: WorkerSettings
     environ: Mapping[str, str] = field(repr=False)  # names the models
-    access: Access
+    access: GitHubAccess
     store: Store
     queue: Queue
     runner: Runner | None = None
     clock: Callable[[], float] = time.time
 
-    def work(self, job: Job, tries: Tries, on_verdict: Callable[[Record, bool], None]) -> None:
-        """Raises `NotYet` for a job that is to come back. The queue decides when it has come too often."""
+    def work(self, job: Job, attempts: Attempts, on_verdict: Callable[[Record, bool], None]) -> None:
+        """Raises `RetryLater` for a job that is to come back."""
         if not self.settings.allowed.allows(job.repo):
             log.warning("a job is dropped, since the stack may not be used for its repository")
             return
         try:
             try:
-                self._attempt(job, tries, on_verdict)
+                self._attempt(job, attempts, on_verdict)
             except PrgateError as error:
-                self._wait_for_new_keys(tries)
+                self._wait_for_new_keys(attempts)
                 # A pull request that has only just been opened can be absent for a moment.
-                patient = error.transient or (_absent(error) and tries.receives == 1)
-                if patient and tries.can_wait(error.retry_after, error.rule):
+                patient = error.transient or (_absent(error) and attempts.receives == 1)
+                if patient and attempts.can_wait(error.retry_after, error.rule):
                     raise
-                self._attempt(job, tries, on_verdict, error)
+                self._attempt(job, attempts, on_verdict, error)
         except PrgateError as error:
-            if not _absent(error) or tries.receives == 1:
-                raise NotYet(str(error), tries.delay(error.retry_after)) from error
+            if not _absent(error) or attempts.receives == 1:
+                raise RetryLater(str(error), attempts.delay(error.retry_after)) from error
             log.error("a job is dropped, since %s", error)
 
     def _attempt(
         self,
         job: Job,
-        tries: Tries,
+        attempts: Attempts,
         on_verdict: Callable[[Record, bool], None],
         last_error: PrgateError | None = None,
     ) -> None:
@@ -72,7 +72,7 @@ class Worker:
             gateway = Gateway(models, TableCache(table), budget)
             record = judge(change, gateway, self.runner, config=config, on_preview=on_preview)
             if record.failures or models.decision is None:
-                self._wait_for_new_keys(tries)
+                self._wait_for_new_keys(attempts)
             return record
 
         try:
@@ -84,18 +84,18 @@ class Worker:
                 for each in jobs_from(job, repo, self.store, app_id):
                     self.queue.send(each)
                 return
-            context = Context(
-                job, tries, self.store, self.queue, repo, app_id, gather, on_verdict, self.clock
+            context = JobContext(
+                job, attempts, self.store, self.queue, repo, app_id, gather, on_verdict, self.clock
             )
             reconcile(replace(context, last_error=last_error), job.number)
-        except (PrgateError, NotYet):
+        except (PrgateError, RetryLater):
             raise
         except Exception as error:
             raise PrgateError(log_unexpected(error, "the worker"), transient=True) from None
 
-    def _wait_for_new_keys(self, tries: Tries) -> None:
-        if tries.can_wait() and self.access.has_changed():
-            raise NotYet("the stack's secret has changed", 0)
+    def _wait_for_new_keys(self, attempts: Attempts) -> None:
+        if attempts.can_wait() and self.access.has_changed():
+            raise RetryLater("the stack's secret has changed", 0)
 
 
 def _absent(error: PrgateError) -> bool:

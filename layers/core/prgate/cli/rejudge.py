@@ -4,12 +4,12 @@ from typing import Annotated
 
 import typer
 
-from prgate.aws.jobs import Job
 from prgate.aws.queue import Queue
 from prgate.cli.stack_options import AwsProfile, Region, StackName
 from prgate.deployment.stack import DEFAULT_NAME, aws_errors, find_stack
 from prgate.domain.errors import InputError
 from prgate.github.hosts import is_repo_name, parse_pull_ref
+from prgate.lifecycle.jobs import Job
 
 app = typer.Typer()
 

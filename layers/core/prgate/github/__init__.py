@@ -3,7 +3,7 @@
 from prgate.github.app import App
 from prgate.github.change import read_change
 from prgate.github.client import GitHub, Repo
-from prgate.github.failures import ApiError
+from prgate.github.errors import ApiError
 from prgate.github.hosts import PullRef, parse_pull_ref
 from prgate.github.tree import GitHubTree
 

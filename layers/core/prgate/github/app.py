@@ -12,7 +12,7 @@ from pydantic import Field
 from prgate.domain.errors import GitHubError
 from prgate.domain.frozen import Frozen
 from prgate.github.client import GitHub, Repo
-from prgate.github.failures import ApiError
+from prgate.github.errors import ApiError
 from prgate.github.pulls import RepoInfo, User
 
 PERMISSIONS = {

@@ -43,10 +43,10 @@ def blob_id(data: bytes) -> str:
 
 def read_blobs(repo: Repo, entries: Iterable[Entry], archive_of: str | None = None) -> dict[str, bytes]:
     """Contents by blob id. `archive_of` is a commit that holds them and is small enough to download."""
-    recent = repo.github.recent
+    cache = repo.github.cache
     sizes = {entry.blob: entry.size for entry in entries}
     found = {blob: b"" for blob in sizes if blob == blob_id(b"")}
-    found |= {blob: data for blob in sizes if (data := recent.get((repo.name, blob))) is not None}
+    found |= {blob: data for blob in sizes if (data := cache.get((repo.name, blob))) is not None}
 
     def missing() -> dict[str, int]:
         return {blob: size for blob, size in sizes.items() if blob not in found}
@@ -55,7 +55,7 @@ def read_blobs(repo: Repo, entries: Iterable[Entry], archive_of: str | None = No
         for data in contents:
             if (blob := blob_id(data)) in sizes:
                 found[blob] = data
-                recent.put((repo.name, blob), data, len(data))
+                cache.put((repo.name, blob), data, len(data))
 
     # The first two roads may drop or alter a file. Whatever does not match its id takes the last one.
     if len(missing()) >= MIN_QUERY_BLOBS and not repo.github.anonymous:

@@ -10,7 +10,7 @@ from prgate.domain.change import FailedCheck
 from prgate.domain.frozen import Frozen
 from prgate.github.checks import PASSING, CheckRun, is_our_check, list_check_runs, list_statuses
 from prgate.github.client import Repo
-from prgate.github.failures import ApiError
+from prgate.github.errors import ApiError
 
 
 class RequiredCheck(Frozen):
@@ -35,7 +35,7 @@ class Branch(Frozen):
     classic: _Classic | None = Field(None, validation_alias=AliasPath("protection", "required_status_checks"))
 
 
-class Rule(Frozen):
+class BranchRule(Frozen):
     """One rule of a ruleset, such as required_status_checks or merge_queue."""
 
     type: str
@@ -48,9 +48,9 @@ def get_branch(repo: Repo, name: str) -> Branch:
     return repo.get(f"/branches/{quote(name)}", Branch)
 
 
-def branch_rules(repo: Repo, name: str) -> list[Rule]:
+def branch_rules(repo: Repo, name: str) -> list[BranchRule]:
     try:
-        return list(repo.pages(f"/rules/branches/{quote(name)}", Rule))
+        return list(repo.pages(f"/rules/branches/{quote(name)}", BranchRule))
     except ApiError as error:
         # Older servers, and private repositories on the free plan, have no rulesets.
         if error.absent or (error.forbidden and "upgrade" in str(error).lower()):

@@ -10,8 +10,8 @@ from prgate.domain.config import CONFIG_PATH
 from prgate.domain.errors import GitHubError
 from prgate.github.branches import Branch, failed_checks, get_branch
 from prgate.github.client import PAGE, Repo, side_by_side
-from prgate.github.commits import MAX_COMPARED_FILES, Comparison, ListedFile, compare
-from prgate.github.failures import ApiError
+from prgate.github.commits import MAX_COMPARED_FILES, CommitComparison, ListedFile, compare
+from prgate.github.errors import ApiError
 from prgate.github.files import changed_files, differing
 from prgate.github.issues import linked_issues
 from prgate.github.pulls import Pull, can_write, get_pull
@@ -111,7 +111,7 @@ def _target(repo: Repo, pull: Pull, tip: GitHubTree) -> str:
     return tip.sha if pull.base.ref == pull.base_branch else get_branch(repo, pull.base.ref).sha
 
 
-def _listed(repo: Repo, pull: Pull, comparison: Comparison, paths: int) -> list[ListedFile]:
+def _listed(repo: Repo, pull: Pull, comparison: CommitComparison, paths: int) -> list[ListedFile]:
     """A comparison is of two commits but stops short. The longer list is of whatever the head is by now."""
     if len(comparison.files) < MAX_COMPARED_FILES:
         return list(comparison.files)

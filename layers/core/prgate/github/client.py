@@ -16,8 +16,8 @@ from prgate.domain.errors import GitHubError, InputError
 from prgate.domain.loopback import is_loopback
 from prgate.domain.threads import thread_map
 from prgate.github import hosts
-from prgate.github.failures import ApiError, limit_wait, one_line, refusal
-from prgate.github.recent import Recent
+from prgate.github.cache import LruCache
+from prgate.github.errors import ApiError, limit_wait, one_line, refusal
 
 API_VERSION = "2022-11-28"  # the newest that every supported GitHub Enterprise Server knows
 ACTIONS_LOGIN = "github-actions[bot]"
@@ -50,7 +50,7 @@ class GitHub:
         self._login = login
         # Called on a rate limit, in place of raising it. Once it returns, the request is sent again.
         self.on_limit: Callable[[GitHubError], None] | None = None
-        self.recent: Recent = beside.recent if beside else Recent()
+        self.cache: LruCache = beside.cache if beside else LruCache()
         self.http: httpx.Client = beside.http if beside else _connect(self.api_url, timeout)
 
     @classmethod

@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from prgate.domain.frozen import Frozen
 from prgate.github.client import Repo
-from prgate.github.failures import ApiError
+from prgate.github.errors import ApiError
 from prgate.github.pulls import Pull, User
 from prgate.github.text import fit
 

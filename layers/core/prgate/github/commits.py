@@ -11,7 +11,7 @@ from prgate.github.client import Repo
 MAX_COMPARED_FILES = 300  # the list stops here, and nothing in the reply says so
 
 
-class Parent(Frozen):
+class ParentCommit(Frozen):
     sha: str
 
 
@@ -21,7 +21,7 @@ class Commit(Frozen):
     date: datetime | None = Field(None, validation_alias=AliasPath("commit", "committer", "date"))
     author: str | None = Field(None, validation_alias=AliasPath("author", "login"))
     committer: str | None = Field(None, validation_alias=AliasPath("committer", "login"))
-    parents: tuple[Parent, ...] = ()
+    parents: tuple[ParentCommit, ...] = ()
 
 
 class ListedFile(Frozen):
@@ -36,14 +36,14 @@ class ListedFile(Frozen):
     deletions: int = 0
 
 
-class Comparison(Frozen):
+class CommitComparison(Frozen):
     merge_base: str = Field(validation_alias=AliasPath("merge_base_commit", "sha"))
     commits: tuple[Commit, ...] = ()  # at most 250
     files: tuple[ListedFile, ...] = ()
 
 
-def compare(repo: Repo, base_sha: str, head_sha: str) -> Comparison:
-    return repo.get(f"/compare/{base_sha}...{head_sha}", Comparison)
+def compare(repo: Repo, base_sha: str, head_sha: str) -> CommitComparison:
+    return repo.get(f"/compare/{base_sha}...{head_sha}", CommitComparison)
 
 
 def branch_commits(repo: Repo, branch: str, since: datetime | None = None) -> Iterator[Commit]:

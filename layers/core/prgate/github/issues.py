@@ -18,13 +18,13 @@ query($owner: String!, $name: String!, $number: Int!) {
 """
 
 
-class _Issue(Frozen):
+class _LinkedIssue(Frozen):
     title: str
     repo: str | None = Field(None, validation_alias=AliasPath("repository", "nameWithOwner"))
 
 
 class _Linked(Frozen):
-    issues: tuple[_Issue | None, ...] = Field(
+    issues: tuple[_LinkedIssue | None, ...] = Field(
         validation_alias=AliasPath("repository", "pullRequest", "closingIssuesReferences", "nodes")
     )
 
@@ -44,7 +44,7 @@ def linked_issues(repo: Repo, number: int) -> tuple[tuple[str, ...], str | None]
     return titles, "Some linked issues are private, and were not read." if len(titles) < len(issues) else None
 
 
-def _may_show(repo: Repo, issue: _Issue) -> bool:
+def _may_show(repo: Repo, issue: _LinkedIssue) -> bool:
     """An author can link any issue, and a personal token may see more than the author can."""
     if issue.repo is None or issue.repo.lower() == repo.name.lower():
         return True

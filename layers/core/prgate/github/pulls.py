@@ -9,7 +9,7 @@ from pydantic import AliasPath, Field
 
 from prgate.domain.frozen import Frozen
 from prgate.github.client import Repo
-from prgate.github.failures import ApiError
+from prgate.github.errors import ApiError
 
 Permission = Literal["admin", "write", "read", "none"]
 _PERMISSIONS: dict[str, Permission] = {
@@ -44,11 +44,11 @@ class Side(Frozen):
     repo: RepoInfo | None = None  # None once a fork is deleted
 
 
-class Stack(Frozen):
+class PullStack(Frozen):
     base: Side | None = None
 
 
-class Label(Frozen):
+class PullLabel(Frozen):
     name: str
 
 
@@ -63,8 +63,8 @@ class Pull(Frozen):
     user: User | None = None
     head: Side
     base: Side
-    stack: Stack | None = None
-    labels: tuple[Label, ...] = ()
+    stack: PullStack | None = None
+    labels: tuple[PullLabel, ...] = ()
     html_url: str = ""
     author_association: str = "NONE"  # no permission: ask `permission_of`
     created_at: datetime | None = None
@@ -107,7 +107,7 @@ class IssueEvent(Frozen):
     actor: User | None = None
     created_at: datetime | None = None
     commit_id: str | None = None
-    label: Label | None = None
+    label: PullLabel | None = None
     old_title: str | None = Field(None, validation_alias=AliasPath("rename", "from"))
 
 

@@ -18,7 +18,7 @@ _ENTRY_BYTES = 350  # about what one takes in memory
 
 
 @dataclass(slots=True)
-class _Item:
+class _TreeItem:
     path: str
     mode: str
     type: str
@@ -28,7 +28,7 @@ class _Item:
 
 @dataclass(slots=True)
 class _Listing:
-    tree: list[_Item]
+    tree: list[_TreeItem]
     truncated: bool = False
 
 
@@ -42,9 +42,9 @@ class GitHubTree:
     def entries(self) -> Mapping[str, Entry]:
         with self._lock:
             if self._entries is None:
-                recent, key = self.repo.github.recent, (self.repo.name, "tree", self.sha)
-                self._entries = recent.get(key) or self._list()
-                recent.put(key, self._entries, len(self._entries) * _ENTRY_BYTES)
+                cache, key = self.repo.github.cache, (self.repo.name, "tree", self.sha)
+                self._entries = cache.get(key) or self._list()
+                cache.put(key, self._entries, len(self._entries) * _ENTRY_BYTES)
             return self._entries
 
     def read(self, paths: Iterable[str]) -> Mapping[str, bytes]:
@@ -76,7 +76,7 @@ class GitHubTree:
                 raise GitHubError(f"the repository is too large to list (the limit is {MAX_ENTRIES:,} files)")
         return entries
 
-    def _folder(self, folder: tuple[str, str]) -> tuple[list[_Item], bool]:
+    def _folder(self, folder: tuple[str, str]) -> tuple[list[_TreeItem], bool]:
         """Everything under a folder, or, if GitHub cuts that short, what is directly in it."""
         path = f"/git/trees/{folder[1]}"
         listing = self.repo.get(path, _Listing, {"recursive": 1})

@@ -5,13 +5,13 @@ from functools import cache, partial
 
 from prgate.action.inputs import Inputs
 from prgate.action.memory import Memory
-from prgate.aws import signoffs
-from prgate.aws.items import Word
-from prgate.aws.jobs import Job
 from prgate.domain.frozen import Frozen
 from prgate.github import ApiError, Repo
 from prgate.github.pulls import Pull, User, issue_events, permission_of
 from prgate.github.reviews import PullReview, list_reviews
+from prgate.lifecycle import signoffs
+from prgate.lifecycle.items import SignoffEvent
+from prgate.lifecycle.jobs import Job
 from prgate.masking import mask
 
 EARLIER = "it was given before the last push or change of base"
@@ -26,7 +26,7 @@ class _Event(Frozen):
 
 def weigh(
     repo: Repo, pull: Pull, memory: Memory, self_override: bool, inputs: Inputs | None = None
-) -> tuple[Memory, signoffs.Standing]:
+) -> tuple[Memory, signoffs.SignoffStatus]:
     """Adds the approvals that are new to `memory`, and says who has signed. `inputs` are a judging run's."""
     reviews = list_reviews(repo, pull.number)
     approvals = [
@@ -38,7 +38,7 @@ def weigh(
     if inputs:
         memory = _arrived(memory, pull, approvals, _Event.model_validate(inputs.payload))
     authors = {login.lower() for login in (pull.author, *memory.pushers)}
-    people = signoffs.People(authors, cache(partial(permission_of, repo)), self_override)
+    people = signoffs.Signers(authors, cache(partial(permission_of, repo)), self_override)
     known = {word.id for word in memory.words if word.kind == "approval"}
     new = [w for w in approvals if w.id not in known and not people.made_it(w.by) and people.writes(w.by)]
     words = [*memory.words, *new]
@@ -53,7 +53,7 @@ def weigh(
 def with_override(memory: Memory, command: Job) -> Memory:
     if any(word.id == command.id and word.kind == "override" for word in memory.words):
         return memory
-    word = Word(
+    word = SignoffEvent(
         kind="override",
         id=command.id,
         by=command.by,
@@ -69,7 +69,7 @@ def with_override(memory: Memory, command: Job) -> Memory:
     return memory.model_copy(update={"words": (*memory.words, word)})
 
 
-def _arrived(memory: Memory, pull: Pull, approvals: list[Word], event: _Event) -> Memory:
+def _arrived(memory: Memory, pull: Pull, approvals: list[SignoffEvent], event: _Event) -> Memory:
     """On the first run here, and after each push or change of base, what was said before is void."""
     then = event.pull_request
     if then and (then.number, then.head.sha, then.base.ref) != (pull.number, pull.head.sha, pull.base.ref):
@@ -81,7 +81,7 @@ def _arrived(memory: Memory, pull: Pull, approvals: list[Word], event: _Event) -
     if memory.arrival and (memory.arrival == arrival or not (pushed or retargeted)):
         return memory
 
-    def earlier(word: Word) -> bool:
+    def earlier(word: SignoffEvent) -> bool:
         return not at or word.at <= at  # only what is provably later counts, as when someone approves at once
 
     said = {(word.kind, word.id): word for word in (*filter(earlier, approvals), *memory.words)}
@@ -90,8 +90,8 @@ def _arrived(memory: Memory, pull: Pull, approvals: list[Word], event: _Event) -
     return memory.model_copy(update={"arrival": arrival, "pushers": pushers, "words": words})
 
 
-def _word(review: PullReview, memory: Memory) -> Word:
-    return Word(
+def _word(review: PullReview, memory: Memory) -> SignoffEvent:
+    return SignoffEvent(
         kind="approval",
         id=review.id,
         by=review.user.login if review.user else "",
@@ -101,7 +101,7 @@ def _word(review: PullReview, memory: Memory) -> Word:
     )
 
 
-def _voided(word: Word, why: str) -> Word:
+def _voided(word: SignoffEvent, why: str) -> SignoffEvent:
     return word.model_copy(update={"void": why}) if why and not word.void else word
 
 

@@ -12,7 +12,7 @@ from prgate.github.pulls import Pull, get_pull
 from prgate.pipeline import load_config
 
 
-class Reading:
+class PullReader:
     def __init__(self, repo: Repo, number: int, likely_base: str, pool: Executor) -> None:
         self._repo = repo
         self._pool = pool

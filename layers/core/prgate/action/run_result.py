@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from prgate.action.inputs import Inputs
-from prgate.aws.items import Report
 from prgate.domain.record import SEVERITY, Decision, Record
+from prgate.lifecycle.items import CheckContent
 from prgate.render.text import printable, prose
 
 NO_KEY = (
@@ -18,8 +18,8 @@ _WITHOUT_RECORD: dict[str, Decision] = {"success": "approve", "failure": "deny"}
 
 
 @dataclass(frozen=True, slots=True)
-class Outcome:
-    report: Report
+class RunResult:
+    report: CheckContent
     record: Record | None = None  # None where nothing was judged, as for a draft
     comment_url: str = ""
     warnings: tuple[str, ...] = ()
@@ -30,7 +30,7 @@ class Outcome:
         return self.record.verdict if self.record else _WITHOUT_RECORD.get(self.report.result, "needs-human")
 
 
-def finish(outcome: Outcome, inputs: Inputs) -> int:
+def finish(outcome: RunResult, inputs: Inputs) -> int:
     unasked = outcome.record and any(reason.rule == "no_model" for reason in outcome.record.reasons)
     notes = [NO_KEY] * bool(unasked and inputs.keyless) + [prose(text) for text in outcome.warnings]
     heading = [] if outcome.record else [f"### prgate: {outcome.report.title}"]
@@ -48,7 +48,7 @@ def log(text: str, level: str | None = None) -> None:
     print(f"::{level}::prgate: {text.replace('%', '%25')}" if level else f"prgate: {text}", flush=True)
 
 
-def _outputs(outcome: Outcome) -> dict[str, str]:
+def _outputs(outcome: RunResult) -> dict[str, str]:
     record = outcome.record
     answer = record.answers.get("verdict") if record else None
     return {
@@ -61,7 +61,7 @@ def _outputs(outcome: Outcome) -> dict[str, str]:
     }
 
 
-def _fails(outcome: Outcome, inputs: Inputs) -> bool:
+def _fails(outcome: RunResult, inputs: Inputs) -> bool:
     record = outcome.record
     strict = inputs.fail_on_finding or (record and record.config.fail_on_finding)
     if strict and inputs.referees and record and record.referee_objects:

@@ -9,7 +9,7 @@ from prgate.domain.errors import GitHubError
 from prgate.domain.frozen import Frozen
 from prgate.github.client import Repo
 from prgate.github.commits import compare
-from prgate.github.failures import ApiError
+from prgate.github.errors import ApiError
 
 _QUEUE_REF = re.compile(r"(?:refs/heads/)?gh-readonly-queue/.+/pr-([0-9]{1,10})-([0-9a-f]+)")
 _MERGED = re.compile(r"^Merge pull request #([0-9]{1,10}) |\(#([0-9]{1,10})\)$")

@@ -6,7 +6,7 @@ from collections.abc import Hashable
 from typing import Any
 
 
-class Recent:
+class LruCache:
     """Keeps the most recently used values, up to about `capacity` bytes."""
 
     def __init__(self, capacity: int = 64 << 20) -> None:

@@ -3,41 +3,41 @@
 from collections.abc import Iterable
 from typing import get_args
 
-from prgate.aws.items import Claim, Report, Result
 from prgate.domain.config import Mode
 from prgate.domain.record import Record
 from prgate.github.checks import PASSING
+from prgate.lifecycle.items import CheckClaim, CheckContent, CheckResult
 from prgate.render import check_output
 
-PENDING = Report(result="pending", title="Judging", summary="prgate is judging this commit.")
-MERGED = Report(result="success", title="Merged", summary="This pull request has been merged already.")
-ABANDONED = Report(
+PENDING = CheckContent(result="pending", title="Judging", summary="prgate is judging this commit.")
+MERGED = CheckContent(result="success", title="Merged", summary="This pull request has been merged already.")
+ABANDONED = CheckContent(
     result="cancelled",
     title="Not judged",
     summary="The pull request was closed, pushed to or retargeted before this commit had a verdict.",
 )
-OUT_OF_GROUP = Report(
+OUT_OF_GROUP = CheckContent(
     result="failure",
     title="No longer the change that was queued",
     summary="A pull request of this merge group was closed, pushed to or retargeted. Queue it again.",
 )
-UNREAD_GROUP = Report(
+UNREAD_GROUP = CheckContent(
     result="failure",
     title="The merge group could not be read",
     summary="GitHub did not say which pull requests this merge group holds. Queue the pull request again.",
 )
-_BEST_FIRST = get_args(Result)
+_BEST_FIRST = get_args(CheckResult)
 
 
-def of_record(record: Record) -> Report:
+def of_record(record: Record) -> CheckContent:
     """GitHub counts neutral as a pass, so only shadow mode may give it."""
-    result: Result = "failure" if record.verdict == "deny" else "action_required"
+    result: CheckResult = "failure" if record.verdict == "deny" else "action_required"
     if record.passes:
         result = "success"
     elif record.mode == "shadow":
         result = "neutral"
     output = check_output(record)
-    return Report(
+    return CheckContent(
         result=result, title=output.title, summary=output.summary, annotations=tuple(output.annotations)
     )
 
@@ -47,22 +47,22 @@ def denying_rules(record: Record) -> tuple[str, ...]:
     return tuple(sorted(rules.union(record.standing_deny)))
 
 
-def of_draft(mode: Mode) -> Report:
-    return Report(
+def of_draft(mode: Mode) -> CheckContent:
+    return CheckContent(
         result="neutral" if mode == "shadow" else "action_required",
         title="Draft: not judged",
         summary="prgate judges this pull request once it is ready for review. `judge_drafts` changes that.",
     )
 
 
-def while_judging(shown: Report, mode: Mode, *, asked: bool, signed: bool) -> Report:
+def while_judging(shown: CheckContent, mode: Mode, *, asked: bool, signed: bool) -> CheckContent:
     """A finished check starts again only if a person asked, or if its pass may no longer be earned."""
     if shown.result in PASSING and signed:
         return shown
     return PENDING if asked or (mode == "enforce" and shown.result in PASSING) else shown
 
 
-def worst(claims: Iterable[Claim]) -> tuple[int, Report] | None:
+def worst(claims: Iterable[CheckClaim]) -> tuple[int, CheckContent] | None:
     """The report that a commit's check gives, and the pull request that it comes from."""
     reports = {claim.number: claim.report for claim in claims if claim.report}
     if not reports:

@@ -5,7 +5,7 @@ from prgate.domain.errors import InputError
 from prgate.github import App, GitHub
 
 
-class Access:
+class GitHubAccess:
     def __init__(self, api_url: str, store: SecretStore) -> None:
         self._api_url = api_url
         self._store = store

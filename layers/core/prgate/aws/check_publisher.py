@@ -3,8 +3,6 @@
 import hashlib
 from collections.abc import Iterable
 
-from prgate.aws import reports
-from prgate.aws.items import Claim, Place, Report, Result
 from prgate.aws.store import Store
 from prgate.github import Repo
 from prgate.github.checks import (
@@ -18,8 +16,10 @@ from prgate.github.checks import (
     put_status,
 )
 from prgate.github.text import fit
+from prgate.lifecycle import check_content
+from prgate.lifecycle.items import CheckClaim, CheckContent, CheckResult, CheckTarget
 
-_STATES: dict[Result, State] = {
+_STATES: dict[CheckResult, State] = {
     "success": "success",
     "neutral": "success",
     "pending": "pending",
@@ -30,7 +30,7 @@ _STATES: dict[Result, State] = {
 Shown = CheckRun | CommitStatus | None
 
 
-class Checks:
+class CheckPublisher:
     """One pull request's side of it, for one job. An App writes check runs, and a plain token statuses."""
 
     def __init__(self, store: Store, repo: Repo, app_id: int | None, number: int, link: str) -> None:
@@ -39,27 +39,27 @@ class Checks:
         self._app_id = app_id
         self._number = number
         self._link = link
-        self._shown: dict[Place, Shown] = {}
+        self._shown: dict[CheckTarget, Shown] = {}
 
-    def claims(self, place: Place) -> list[Claim]:
+    def claims(self, place: CheckTarget) -> list[CheckClaim]:
         return [c for c in self._store.claims(self._repo.name, place.sha) if c.place.check == place.check]
 
-    def own(self, place: Place) -> Report | None:
+    def own(self, place: CheckTarget) -> CheckContent | None:
         return next((claim.report for claim in self.claims(place) if claim.number == self._number), None)
 
-    def claim(self, place: Place, report: Report | None) -> None:
-        self._store.put_claim(self._repo.name, Claim(number=self._number, place=place, report=report))
+    def claim(self, place: CheckTarget, report: CheckContent | None) -> None:
+        self._store.put_claim(self._repo.name, CheckClaim(number=self._number, place=place, report=report))
 
-    def saw(self, place: Place, runs: Iterable[CheckRun]) -> None:
+    def saw(self, place: CheckTarget, runs: Iterable[CheckRun]) -> None:
         """Spares a request, for a caller who has listed the commit's latest runs."""
         if self._app_id is not None:
             ours = (run for run in runs if run.name == place.check and run.app and run.app.id == self._app_id)
             self._shown[place] = next(ours, None)
 
-    def show(self, place: Place, report: Report | None) -> None:
+    def show(self, place: CheckTarget, report: CheckContent | None) -> None:
         """Claim `report`, or with None withdraw the claim, and bring the check into line."""
         claims = self.claims(place)
-        if Claim(number=self._number, place=place, report=report) not in claims:
+        if CheckClaim(number=self._number, place=place, report=report) not in claims:
             self.claim(place, report)
             claims = self.claims(place)
         # Workers on other pull requests write here too. Whoever writes last sees every claim afterwards.
@@ -72,16 +72,16 @@ class Checks:
             if claims == written:
                 return
 
-    def _read(self, place: Place) -> Shown:
+    def _read(self, place: CheckTarget) -> Shown:
         if self._app_id is not None:
             return find_check(self._repo, place.sha, place.check, self._app_id)
         return next((s for s in list_statuses(self._repo, place.sha) if s.context == place.check), None)
 
-    def _write(self, place: Place, claims: list[Claim], shown: Shown) -> Shown:
-        wanted = reports.worst(claims)
+    def _write(self, place: CheckTarget, claims: list[CheckClaim], shown: Shown) -> Shown:
+        wanted = check_content.worst(claims)
         if wanted is None and not _unfinished(shown):
             return shown
-        number, report = wanted or (self._number, reports.ABANDONED)
+        number, report = wanted or (self._number, check_content.ABANDONED)
         if self._app_id is None:
             state, description = _STATES[report.result], fit(report.title, 140)
             if isinstance(shown, CommitStatus) and (shown.state, shown.description) == (state, description):

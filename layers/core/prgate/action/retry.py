@@ -12,7 +12,7 @@ PAUSES = (0.5, 3.0)
 LONGEST_WAIT = 120.0
 
 
-def patiently(work: Callable[[], T]) -> T:
+def with_retries(work: Callable[[], T]) -> T:
     """`work` must look before it writes, since a write that failed may have landed."""
     for pause in PAUSES:
         try:

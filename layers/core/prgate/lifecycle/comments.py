@@ -17,7 +17,7 @@ MAX_INLINE = 5
 LABELS = {verdict: f"prgate: {verdict}" for verdict in SEVERITY}
 
 
-class Remarks:
+class Commenter:
     """For one job. What GitHub shows is read first, so a write that failed and landed is not repeated."""
 
     def __init__(self, repo: Repo, number: int) -> None:

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 
-from prgate.aws.items import Word
 from prgate.domain.record import Signoff
 from prgate.github.pulls import Permission
 from prgate.github.reviews import PullReview, standing_reviews
+from prgate.lifecycle.items import SignoffEvent
 
 SHORTEST_SHA = 7
 WRITERS = ("admin", "write")
@@ -14,7 +14,7 @@ RETARGETED = "the base branch changed before it was read"
 
 
 @dataclass(frozen=True, slots=True)
-class People:
+class Signers:
     authors: Collection[str]  # the author and whoever pushed the head, in lower case
     permission: Callable[[str], Permission]
     self_override: bool
@@ -27,12 +27,12 @@ class People:
 
 
 @dataclass(frozen=True, slots=True)
-class Standing:
+class SignoffStatus:
     signoffs: tuple[Signoff, ...] = ()
     notice: str = ""  # why the last override did nothing
 
 
-def standing(words: Sequence[Word], reviews: Sequence[PullReview], people: People) -> Standing:
+def standing(words: Sequence[SignoffEvent], reviews: Sequence[PullReview], people: Signers) -> SignoffStatus:
     """`words` are those on one commit and base, as each arrived. A listed review's commit can move."""
     commands = sorted((word for word in words if word.kind == "override"), key=lambda word: word.id)
     approvals = [word for word in words if word.kind == "approval" and not word.void]
@@ -54,7 +54,7 @@ def standing(words: Sequence[Word], reviews: Sequence[PullReview], people: Peopl
     # A stranger cannot make prgate say anything.
     last = next((word for word in reversed(commands) if people.writes(word.by)), None)
     notice = f"The override by {last.by} did not count: {last.void}." if last and last.void else ""
-    return Standing(tuple({(each.kind, each.by): each for each in signed}.values()), notice)
+    return SignoffStatus(tuple({(each.kind, each.by): each for each in signed}.values()), notice)
 
 
 def why_malformed(sha: str, reason: str, head: str, earlier_heads: Iterable[str]) -> str:
@@ -66,7 +66,7 @@ def why_malformed(sha: str, reason: str, head: str, earlier_heads: Iterable[str]
     return "" if reason else "it needs a reason after the SHA"
 
 
-def why_refused(word: Word, people: People, retargeted_at: str) -> str:
+def why_refused(word: SignoffEvent, people: Signers, retargeted_at: str) -> str:
     if word.kind != "override" or word.void:
         return ""
     # A comment names no base, so one that is older than the last change of base meant another.
@@ -77,7 +77,7 @@ def why_refused(word: Word, people: People, retargeted_at: str) -> str:
     return "" if people.permission(word.by) == "admin" else "it takes a repository admin"
 
 
-def _still_approves(word: Word, reviews: Sequence[PullReview], people: People) -> bool:
+def _still_approves(word: SignoffEvent, reviews: Sequence[PullReview], people: Signers) -> bool:
     index = next((index for index, review in enumerate(reviews) if review.id == word.id), None)
     if index is None or reviews[index].state.upper() != "APPROVED":
         return False

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
-from prgate.aws.jobs import Job
+from prgate.lifecycle.jobs import Job
 
 # Its twin in `domain.config` would bring pydantic along.
 CONFIG_PATH = ".github/prgate.toml"
