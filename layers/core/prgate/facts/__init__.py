@@ -1,4 +1,4 @@
-"""What code can establish about a change, without a model and without the config."""
+"""Finds the facts of a change: what code can establish about it without a model or the config."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -6,16 +6,16 @@ from itertools import chain
 
 from prgate.domain.change import Change
 from prgate.domain.facts import Fact
+from prgate.facts.auth_and_migrations import find_topics
 from prgate.facts.contents import read_contents
-from prgate.facts.entries import find_entry_facts, find_unseen
-from prgate.facts.leftovers import files_that_may_debug, find_debt, find_debugging
+from prgate.facts.debug_and_debt import files_that_may_debug, find_debt, find_debugging
+from prgate.facts.file_modes import find_entry_facts, find_unseen
+from prgate.facts.hidden_unicode import find_hidden_unicode
 from prgate.facts.lockfiles.sources import changed_lockfiles, find_foreign_sources
 from prgate.facts.lockfiles.summary import summarise_lockfiles
-from prgate.facts.paths import find_watched_paths
 from prgate.facts.secrets import find_secrets
 from prgate.facts.testcases import files_with_tests, find_test_facts
-from prgate.facts.topics import find_topics
-from prgate.facts.unicode import find_hidden_unicode
+from prgate.facts.watched_paths import find_watched_paths
 from prgate.masking import mask
 
 __all__ = ["find_facts", "find_unseen", "summarise_lockfiles"]
@@ -44,7 +44,7 @@ def find_facts(change: Change) -> tuple[Fact, ...]:
 
 
 def _capped(facts: Iterable[Fact]) -> Iterator[Fact]:
-    """Each source stays, since the config may welcome some of them and not others."""
+    """Keeps `MAX_PER_FILE` facts of a kind, and every package source, since the config may allow some."""
     counts: Counter[tuple[str, str]] = Counter()
     first_left_out = []
     for fact in facts:
@@ -58,7 +58,7 @@ def _capped(facts: Iterable[Fact]) -> Iterator[Fact]:
 
 
 def _masked(fact: Fact) -> Fact:
-    # Masked before it is cut, or half of a token could be left.
+    # Mask before truncating: half of a token would no longer be recognised.
     detail, source = mask(fact.detail)[:_MAX_DETAIL], fact.source and mask(fact.source)
     if (detail, source) == (fact.detail, fact.source):
         return fact

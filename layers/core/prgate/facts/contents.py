@@ -1,4 +1,4 @@
-"""Whole files, for the facts that hunks cannot establish."""
+"""Reads whole files, for the facts that need more than the hunks."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ class Contents:
 
 
 def read_contents(change: Change, both: Iterable[FileChange], after: Iterable[FileChange] = ()) -> Contents:
-    """One batch a side, since each costs a round trip."""
+    """Reads both versions of `both` and the new one of `after`, in one request for each commit."""
     both = list(both)
     return Contents(
         read_texts(change.base, {file.old_path for file in both if file.before}),

@@ -1,4 +1,4 @@
-"""A credential on an added line. Whatever is masked there is reported, so the two never disagree."""
+"""Facts about credentials on added lines. They come from the same scan that masks them."""
 
 from collections.abc import Iterator
 
@@ -10,7 +10,7 @@ from prgate.masking import added_secrets
 def find_secrets(change: Change) -> Iterator[Fact]:
     previous = None
     for path, line, kind in added_secrets(change):
-        # The many lines of one key are one fact.
+        # Report a private key once, not once for each of its lines.
         if kind != "private-key" or previous != (path, line - 1, kind):
             yield Fact(kind="secret", path=path, line=line, detail=kind)
         previous = path, line, kind

@@ -1,6 +1,6 @@
-"""Just enough of each language to tell code from its comments and strings.
+"""Regex lexers that tell code from comments and strings, for when a full parse would be too slow.
 
-Every pattern here accepts a missing end, so none fails after a long scan, and lexing stays linear.
+Every pattern accepts an unterminated token. None can fail after a long scan, so lexing takes linear time.
 """
 
 import re

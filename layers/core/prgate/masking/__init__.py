@@ -14,17 +14,17 @@ from prgate.domain.change import Change, FileChange, Hunk
 from prgate.domain.diff import decode
 from prgate.domain.masked import Masked, MaskedChange
 from prgate.domain.tree import Tree
-from prgate.masking.keys import find_key_lines, find_keys, may_show_part_of_a_key
-from prgate.masking.spans import Span, cover
+from prgate.masking.private_keys import find_key_lines, find_keys, may_show_part_of_a_key
+from prgate.masking.spans import SecretSpan, cover
 from prgate.masking.tokens import find_tokens
 from prgate.masking.urls import find_url_credentials
 
 __all__ = ["added_secrets", "mask", "mask_change"]
 
-_SpansByLine = dict[int, list[Span]]
+_SpansByLine = dict[int, list[SecretSpan]]
 
 _PASSES = 4
-_SECTION_BYTES = 76  # git cuts a hunk's heading at 80 bytes, which can leave a token too short to be known
+_SECTION_BYTES = 76  # git cuts a hunk's heading at 80 bytes, which can leave a token unrecognisable
 _BASE64_ALONE = re.compile(r"[A-Za-z0-9+/=]+\W*(?:n\W*)?")
 
 
@@ -56,9 +56,9 @@ def added_secrets(change: Change) -> Iterator[tuple[str, int, str]]:
                     yield file.path, line, kind
 
 
-def _find(text: str) -> list[Span]:
-    """Of two secrets that touch, one may be known only once the other is gone."""
-    spans: list[Span] = []
+def _find(text: str) -> list[SecretSpan]:
+    """Scans in several passes, because a secret can hide the start of one that touches it."""
+    spans: list[SecretSpan] = []
     for _ in range(_PASSES):
         rest = cover(text, spans, lambda span: "[" * (span.end - span.start))
         if not (found := [*find_keys(rest), *find_tokens(rest), *find_url_credentials(rest)]):
@@ -105,12 +105,12 @@ def _side(file: FileChange, sign: str) -> tuple[list[int], str]:
     return numbers, "\n".join(lines)
 
 
-def _by_line(text: str, spans: Sequence[Span]) -> Iterable[tuple[int, Span]]:
+def _by_line(text: str, spans: Sequence[SecretSpan]) -> Iterable[tuple[int, SecretSpan]]:
     if spans:
         starts = [0, *accumulate(len(line) + 1 for line in text.split("\n"))]
         for start, end, kind in spans:
             index = bisect_right(starts, start) - 1
-            yield index, Span(start - starts[index], end - starts[index], kind)
+            yield index, SecretSpan(start - starts[index], end - starts[index], kind)
 
 
 def _mask_hunk(hunk: Hunk, old: _SpansByLine, new: _SpansByLine) -> Hunk:
@@ -124,7 +124,7 @@ def _mask_hunk(hunk: Hunk, old: _SpansByLine, new: _SpansByLine) -> Hunk:
 
 
 def _mask_section(section: str) -> str:
-    """git takes any earlier line that starts with a letter for the heading, be it a line of a key."""
+    """git uses an earlier line of the file as a hunk's heading, and that can be a line of a private key."""
     if not section or _BASE64_ALONE.fullmatch(section):
         return ""
     if len(section.encode(errors="replace")) >= _SECTION_BYTES:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 
-class Span(NamedTuple):
+class SecretSpan(NamedTuple):
     """Never crosses a line break."""
 
     start: int
@@ -12,13 +12,13 @@ class Span(NamedTuple):
     kind: str
 
 
-def _mask_of(span: Span) -> str:
+def _mask_of(span: SecretSpan) -> str:
     return f"[masked {span.kind}]"
 
 
-def cover(text: str, spans: Iterable[Span], replacement: Callable[[Span], str] = _mask_of) -> str:
+def cover(text: str, spans: Iterable[SecretSpan], replacement: Callable[[SecretSpan], str] = _mask_of) -> str:
     """Replace each span, by default with its mask. Spans that overlap count as one."""
-    merged: list[Span] = []
+    merged: list[SecretSpan] = []
     for span in sorted(spans, key=lambda span: span.start):
         if merged and span.start < merged[-1].end:
             merged[-1] = merged[-1]._replace(end=max(merged[-1].end, span.end))

@@ -1,14 +1,14 @@
-"""Tokens whose issuer gave them a shape of their own."""
+"""Finds API tokens by their issuers' prefixes."""
 
 import re
 from base64 import b64encode
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from prgate.masking.spans import Span
+from prgate.masking.spans import SecretSpan
 
 
-class Format(NamedTuple):
+class TokenFormat(NamedTuple):
     """A token is one of `prefixes` and then `body`. Only the group `secret` is masked, if there is one."""
 
     kind: str
@@ -29,61 +29,65 @@ _ENCODED_KEYS = tuple(
 
 # A body must not fail after an unbounded repeat, or a line of prefixes would take quadratic time.
 FORMATS = (
-    Format("github-token", ("ghp_", "gho_", "ghu_", "ghs_", "ghr_"), f"{_ALNUM}{{30,}}"),
-    Format("github-token", ("github_pat_",), f"{_ALNUM}{{22}}_?{_ALNUM}{{30,}}"),
-    Format("gitlab-token", ("glpat-", "gldt-", "glrt-", "glptt-", "gloas-"), f"{_URLSAFE}{{20,}}"),
-    Format("aws-access-key", ("AKIA", "ASIA"), f"[A-Z0-9]{{16}}(?!{_BASE64})"),
-    Format(
+    TokenFormat("github-token", ("ghp_", "gho_", "ghu_", "ghs_", "ghr_"), f"{_ALNUM}{{30,}}"),
+    TokenFormat("github-token", ("github_pat_",), f"{_ALNUM}{{22}}_?{_ALNUM}{{30,}}"),
+    TokenFormat("gitlab-token", ("glpat-", "gldt-", "glrt-", "glptt-", "gloas-"), f"{_URLSAFE}{{20,}}"),
+    TokenFormat("aws-access-key", ("AKIA", "ASIA"), f"[A-Z0-9]{{16}}(?!{_BASE64})"),
+    TokenFormat(
         "aws-secret-key",
         ("secret_access_key", "SECRET_ACCESS_KEY", "ecretAccessKey", "aws_secret_key", "AWS_SECRET_KEY"),
         f"{_ASSIGNED}(?P<secret>{_BASE64}{{40}})(?!{_BASE64})",
     ),
-    Format("azure-key", ("AccountKey=", "SharedAccessKey="), f"(?P<secret>{_BASE64}{{43,86}}==?)"),
-    Format("google-api-key", ("AIza",), f"{_URLSAFE}{{35}}(?!{_URLSAFE})"),
-    Format("google-oauth-secret", ("GOCSPX-",), f"{_URLSAFE}{{28}}"),
-    Format("google-oauth-token", ("ya29.",), f"{_URLSAFE}{{40,}}"),
-    Format(
+    TokenFormat("azure-key", ("AccountKey=", "SharedAccessKey="), f"(?P<secret>{_BASE64}{{43,86}}==?)"),
+    TokenFormat("google-api-key", ("AIza",), f"{_URLSAFE}{{35}}(?!{_URLSAFE})"),
+    TokenFormat("google-oauth-secret", ("GOCSPX-",), f"{_URLSAFE}{{28}}"),
+    TokenFormat("google-oauth-token", ("ya29.",), f"{_URLSAFE}{{40,}}"),
+    TokenFormat(
         "slack-token",
         ("xoxb-", "xoxp-", "xoxa-", "xoxr-", "xoxs-", "xoxe-", "xapp-"),
         f"[0-9]{{1,16}}-(?:{_ALNUM}{{1,16}}-){{0,3}}{_ALNUM}{{10,}}",
     ),
-    Format(
+    TokenFormat(
         "slack-webhook",
         ("hooks.slack.com/services/",),
         f"T[A-Z0-9]{{6,14}}/B[A-Z0-9]{{6,14}}/(?P<secret>{_ALNUM}{{20,}})",
     ),
-    Format("discord-webhook", ("/api/webhooks/",), f"[0-9]{{17,20}}/(?P<secret>{_URLSAFE}{{60,}})"),
-    Format("stripe-key", ("sk_live_", "rk_live_", "sk_test_", "rk_test_", "whsec_"), f"{_ALNUM}{{20,}}"),
-    Format("anthropic-key", ("sk-ant-",), f"[a-z]{{3,5}}[0-9]{{2}}-{_URLSAFE}{{32,}}"),
-    Format("openrouter-key", ("sk-or-v1-",), f"{_ALNUM}{{32,}}"),
-    Format("openai-key", ("sk-proj-", "sk-svcacct-", "sk-admin-"), f"{_URLSAFE}{{32,}}"),
-    Format("openai-key", ("sk-",), f"{_ALNUM}{{32,}}"),
-    Format("groq-key", ("gsk_",), f"{_ALNUM}{{48,}}"),
-    Format("xai-key", ("xai-",), f"{_ALNUM}{{80,}}"),
-    Format("perplexity-key", ("pplx-",), f"{_ALNUM}{{48,}}"),
-    Format("huggingface-token", ("hf_",), f"{_ALNUM}{{34,40}}{_END}"),
-    Format("npm-token", ("npm_",), f"{_ALNUM}{{36,}}"),
-    Format("npm-token", (":_authToken=",), "(?P<secret>[0-9a-f]{8}-[0-9a-f-]{27})"),
-    Format("pypi-token", ("pypi-AgE",), f"{_URLSAFE}{{50,}}"),
-    Format("rubygems-token", ("rubygems_",), "[0-9a-f]{48,}"),
-    Format("docker-token", ("dckr_pat_", "dckr_oat_"), f"{_URLSAFE}{{27,}}"),
-    Format("sendgrid-key", ("SG.",), rf"{_URLSAFE}{{22}}\.{_URLSAFE}{{43}}"),
-    Format("shopify-token", ("shpat_", "shpca_", "shppa_", "shpss_"), "[0-9a-fA-F]{32,}"),
-    Format("digitalocean-token", ("dop_v1_", "doo_v1_", "dor_v1_"), "[0-9a-f]{64,}"),
-    Format("vault-token", ("hvs.", "hvb."), f"{_URLSAFE}{{90,}}"),
-    Format("grafana-token", ("glsa_",), f"{_ALNUM}{{32}}_[0-9a-fA-F]{{8}}"),
-    Format("linear-key", ("lin_api_",), f"{_ALNUM}{{40,}}"),
-    Format("postman-key", ("PMAK-",), "[0-9a-f]{24}-[0-9a-f]{34}"),
-    Format("atlassian-token", ("ATATT3",), "[A-Za-z0-9_=-]{100,}"),
-    Format("databricks-token", ("dapi",), f"[0-9a-f]{{32}}{_END}"),
-    Format("square-token", ("sq0atp-", "sq0csp-"), f"{_URLSAFE}{{22,}}"),
-    Format("supabase-token", ("sbp_",), "[0-9a-f]{40,}"),
-    Format("terraform-token", (".atlasv1.",), f"(?P<secret>{_ALNUM}{{60,}})"),
-    Format("telegram-token", (":AA",), f"(?<=[0-9]{{8}}:AA)(?P<secret>{_URLSAFE}{{32,33}})(?!{_URLSAFE})"),
-    Format("private-key", _ENCODED_KEYS, f"{_BASE64}{{64,}}={{0,2}}"),
-    Format("age-key", ("AGE-SECRET-KEY-1",), "[A-Z0-9]{58}"),
+    TokenFormat("discord-webhook", ("/api/webhooks/",), f"[0-9]{{17,20}}/(?P<secret>{_URLSAFE}{{60,}})"),
+    TokenFormat("stripe-key", ("sk_live_", "rk_live_", "sk_test_", "rk_test_", "whsec_"), f"{_ALNUM}{{20,}}"),
+    TokenFormat("anthropic-key", ("sk-ant-",), f"[a-z]{{3,5}}[0-9]{{2}}-{_URLSAFE}{{32,}}"),
+    TokenFormat("openrouter-key", ("sk-or-v1-",), f"{_ALNUM}{{32,}}"),
+    TokenFormat("openai-key", ("sk-proj-", "sk-svcacct-", "sk-admin-"), f"{_URLSAFE}{{32,}}"),
+    TokenFormat("openai-key", ("sk-",), f"{_ALNUM}{{32,}}"),
+    TokenFormat("groq-key", ("gsk_",), f"{_ALNUM}{{48,}}"),
+    TokenFormat("xai-key", ("xai-",), f"{_ALNUM}{{80,}}"),
+    TokenFormat("perplexity-key", ("pplx-",), f"{_ALNUM}{{48,}}"),
+    TokenFormat("huggingface-token", ("hf_",), f"{_ALNUM}{{34,40}}{_END}"),
+    TokenFormat("npm-token", ("npm_",), f"{_ALNUM}{{36,}}"),
+    TokenFormat("npm-token", (":_authToken=",), "(?P<secret>[0-9a-f]{8}-[0-9a-f-]{27})"),
+    TokenFormat("pypi-token", ("pypi-AgE",), f"{_URLSAFE}{{50,}}"),
+    TokenFormat("rubygems-token", ("rubygems_",), "[0-9a-f]{48,}"),
+    TokenFormat("docker-token", ("dckr_pat_", "dckr_oat_"), f"{_URLSAFE}{{27,}}"),
+    TokenFormat("sendgrid-key", ("SG.",), rf"{_URLSAFE}{{22}}\.{_URLSAFE}{{43}}"),
+    TokenFormat("shopify-token", ("shpat_", "shpca_", "shppa_", "shpss_"), "[0-9a-fA-F]{32,}"),
+    TokenFormat("digitalocean-token", ("dop_v1_", "doo_v1_", "dor_v1_"), "[0-9a-f]{64,}"),
+    TokenFormat("vault-token", ("hvs.", "hvb."), f"{_URLSAFE}{{90,}}"),
+    TokenFormat("grafana-token", ("glsa_",), f"{_ALNUM}{{32}}_[0-9a-fA-F]{{8}}"),
+    TokenFormat("linear-key", ("lin_api_",), f"{_ALNUM}{{40,}}"),
+    TokenFormat("postman-key", ("PMAK-",), "[0-9a-f]{24}-[0-9a-f]{34}"),
+    TokenFormat("atlassian-token", ("ATATT3",), "[A-Za-z0-9_=-]{100,}"),
+    TokenFormat("databricks-token", ("dapi",), f"[0-9a-f]{{32}}{_END}"),
+    TokenFormat("square-token", ("sq0atp-", "sq0csp-"), f"{_URLSAFE}{{22,}}"),
+    TokenFormat("supabase-token", ("sbp_",), "[0-9a-f]{40,}"),
+    TokenFormat("terraform-token", (".atlasv1.",), f"(?P<secret>{_ALNUM}{{60,}})"),
+    TokenFormat(
+        "telegram-token", (":AA",), f"(?<=[0-9]{{8}}:AA)(?P<secret>{_URLSAFE}{{32,33}})(?!{_URLSAFE})"
+    ),
+    TokenFormat("private-key", _ENCODED_KEYS, f"{_BASE64}{{64,}}={{0,2}}"),
+    TokenFormat("age-key", ("AGE-SECRET-KEY-1",), "[A-Z0-9]{58}"),
     # A header stops where another could start, so that no run is scanned twice.
-    Format("jwt", ("eyJ",), rf"(?:{_ALNUM}|[_-](?!eyJ)){{10,}}+\.eyJ{_URLSAFE}{{4,}}+\.{_URLSAFE}{{20,}}"),
+    TokenFormat(
+        "jwt", ("eyJ",), rf"(?:{_ALNUM}|[_-](?!eyJ)){{10,}}+\.eyJ{_URLSAFE}{{4,}}+\.{_URLSAFE}{{20,}}"
+    ),
 )
 
 # Any other prefix must start a word, or "task-" and base64 would be full of tokens.
@@ -94,7 +98,7 @@ _PLACEHOLDER = re.compile(
 _FILLER = re.compile(r"[xX0_-]")
 
 
-def find_tokens(text: str) -> Iterator[Span]:
+def find_tokens(text: str) -> Iterator[SecretSpan]:
     for kind, prefixes, body in FORMATS:
         for prefix in prefixes:
             if prefix not in text:
@@ -102,7 +106,7 @@ def find_tokens(text: str) -> Iterator[Span]:
             for match in re.finditer(_pattern(prefix, body), text):
                 part = "secret" if "secret" in match.re.groupindex else 0
                 if not is_placeholder(match["secret" if part else "body"]):
-                    yield Span(*match.span(part), kind)
+                    yield SecretSpan(*match.span(part), kind)
 
 
 def is_placeholder(value: str) -> bool:
@@ -111,7 +115,7 @@ def is_placeholder(value: str) -> bool:
 
 def _pattern(prefix: str, body: str) -> str:
     # The prefix comes before the look-behinds, so that the engine can search for it as a literal.
-    # A token takes the rest of its word, or its mask would make that a word of its own.
+    # The match runs to the end of the word, so that no tail is left to look like a second token.
     literal = re.escape(prefix)
     if "?P<secret>" in body:
         return literal + body

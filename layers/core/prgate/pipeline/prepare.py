@@ -18,8 +18,8 @@ from prgate.policy.path_rules import welcomes
 from prgate.rubric.chunks import MAX_CHUNKS, split
 from prgate.rubric.state import MAX_DESCRIPTION_BYTES, Brief, brief_of
 
-# A rename alone counts towards no limit on the diff, yet it can bring a whole folder of data into view.
-_MAX_EMERGED_BYTES = 1 << 20
+# How much is read of files that are renamed out of an excluded path. The diff's limits do not count renames.
+_MAX_UNEXCLUDED_BYTES = 1 << 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,15 +43,15 @@ def prepare(change: Change, config: Config | None) -> Prepared:
     # The facts cover excluded files too, but must not quote them.
     unquotable = {name for file in change.files if hidden.intersection(file.names) for name in file.names}
     facts = tuple(_unquoted(f, config) if f.path in unquotable else f for f in find_facts(change))
-    # Every line of a file that leaves an excluded path is new to the rules too.
-    emerged = {file.path: file for file in visible.files if file.path in unquotable}
-    if emerged:
-        as_added = find_facts(replace(change, files=tuple(emerged.values())))
+    # A file that is renamed out of an excluded path is checked as if all of its lines were added.
+    unexcluded = {file.path: file for file in visible.files if file.path in unquotable}
+    if unexcluded:
+        as_added = find_facts(replace(change, files=tuple(unexcluded.values())))
         places = {(fact.kind, fact.path, fact.line) for fact in as_added}
         facts = (*(fact for fact in facts if (fact.kind, fact.path, fact.line) not in places), *as_added)
     files = tuple(
         _changed(
-            replace(file, hunks=emerged.get(file.path, file).hunks), bool(config) and file.path in hidden
+            replace(file, hunks=unexcluded.get(file.path, file).hunks), bool(config) and file.path in hidden
         )
         for file in change.files
     )
@@ -84,8 +84,10 @@ def _visible(change: Change, hidden: set[str]) -> Change:
     files = [file for file in change.files if file.path not in hidden]
     sizes = sorted((f.after.size, f.path) for f in files if f.after and f.old_path in hidden)
     totals = accumulate(size for size, _ in sizes)
-    emerged = [path for (_, path), total in zip(sizes, totals, strict=True) if total <= _MAX_EMERGED_BYTES]
-    contents = change.head.read(emerged) if emerged else {}
+    unexcluded = [
+        path for (_, path), total in zip(sizes, totals, strict=True) if total <= _MAX_UNEXCLUDED_BYTES
+    ]
+    contents = change.head.read(unexcluded) if unexcluded else {}
     kept = tuple(_as_added(f, contents.get(f.path)) if f.old_path in hidden else f for f in files)
     return replace(change, files=kept)
 

@@ -1,4 +1,4 @@
-"""JSON, TOML and YAML as checked values: whatever has another shape than expected is a `ValueError`."""
+"""Reads JSON, TOML and YAML into values that raise `ValueError` when they have an unexpected type."""
 
 import json
 import re
@@ -14,7 +14,7 @@ _ENDLESS_KEY = re.compile(
 )
 
 
-class Node:
+class Value:
     """A value in a document. An absent one reads as empty."""
 
     __slots__ = ("_value",)
@@ -25,8 +25,8 @@ class Node:
     def __bool__(self) -> bool:
         return bool(self._value)
 
-    def __getitem__(self, key: str) -> "Node":
-        return Node(self._as(dict).get(key))
+    def __getitem__(self, key: str) -> "Value":
+        return Value(self._as(dict).get(key))
 
     @property
     def text(self) -> str:
@@ -36,15 +36,15 @@ class Node:
     def is_table(self) -> bool:
         return isinstance(self._value, dict)
 
-    def items(self) -> list[tuple[str, "Node"]]:
+    def items(self) -> list[tuple[str, "Value"]]:
         # PHP writes an empty table as [].
-        return [(key, Node(value)) for key, value in self._as(dict).items()] if self else []
+        return [(key, Value(value)) for key, value in self._as(dict).items()] if self else []
 
-    def each(self) -> list["Node"]:
-        return [Node(value) for value in self._as(list)]
+    def each(self) -> list["Value"]:
+        return [Value(value) for value in self._as(list)]
 
     def unknown(self, owner: str, known: frozenset[str]) -> list[Package]:
-        """Fields that the format is not known to have, dressed as a package so that a summary shows them."""
+        """Returns any fields outside `known` as a pseudo-package, so that a summary shows them."""
         rest = {key: value for key, value in self._as(dict).items() if key not in known}
         return [Package(f"(other fields of {owner})", json.dumps(rest, default=str))] if rest else []
 
@@ -60,19 +60,19 @@ def fields(names: str) -> frozenset[str]:
     return frozenset(names.split())
 
 
-def from_json(text: str) -> Node:
+def from_json(text: str) -> Value:
     document = json.loads(text)
     json.dumps(document, ensure_ascii=False).encode()  # refuses a lone surrogate, which no record can hold
-    return Node(document)
+    return Value(document)
 
 
-def from_toml(text: str) -> Node:
+def from_toml(text: str) -> Value:
     if _ENDLESS_KEY.search(text):
         raise ValueError("a key is nested too deeply")
-    return Node(tomllib.loads(text))
+    return Value(tomllib.loads(text))
 
 
-def from_yaml(text: str) -> list[Node]:
+def from_yaml(text: str) -> list[Value]:
     """Each document, with every scalar as text.
 
     Built from the parser's events, which is several times faster than a loader and cannot overflow the
@@ -92,9 +92,9 @@ def from_yaml(text: str) -> list[Node]:
                 stack[-1].append(values)
             elif isinstance(event, yaml.MappingEndEvent):
                 values = stack.pop()
-                stack[-1].append({Node(k).text: v for k, v in zip(values[::2], values[1::2], strict=True)})
+                stack[-1].append({Value(k).text: v for k, v in zip(values[::2], values[1::2], strict=True)})
             elif isinstance(event, yaml.NodeEvent):
                 raise ValueError("an alias, a merge key or too deep a nesting")
     except yaml.YAMLError as error:
         raise ValueError("not YAML") from error
-    return [Node(document) for document in stack[0]]
+    return [Value(document) for document in stack[0]]

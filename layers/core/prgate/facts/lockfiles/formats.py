@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
-from prgate.facts.lockfiles import javascript, others, python
+from prgate.facts.lockfiles import javascript, other_ecosystems, python
 from prgate.facts.lockfiles.packages import Package
 from prgate.languages import package_format
 
@@ -16,11 +16,11 @@ PARSERS: dict[str, Callable[[str], Iterable[Package]]] = {
     "pipfile_lock": python.pipfile_lock,
     "pipfile": python.pipfile,
     "requirements": python.requirements,
-    "cargo": others.cargo,
-    "bundler": others.bundler,
-    "go_sum": others.go_sum,
-    "pub": others.pub,
-    "composer": others.composer,
+    "cargo": other_ecosystems.cargo,
+    "bundler": other_ecosystems.bundler,
+    "go_sum": other_ecosystems.go_sum,
+    "pub": other_ecosystems.pub,
+    "composer": other_ecosystems.composer,
 }
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from urllib.parse import unquote
 
-from prgate.facts.lockfiles.documents import Node, fields, from_json, from_yaml
+from prgate.facts.lockfiles.documents import Value, fields, from_json, from_yaml
 from prgate.facts.lockfiles.packages import (
     Hash,
     Package,
@@ -63,7 +63,7 @@ def npm(text: str) -> Iterator[Package]:
     yield from _npm_tree(document["dependencies"])
 
 
-def _npm_tree(dependencies: Node) -> Iterator[Package]:
+def _npm_tree(dependencies: Value) -> Iterator[Package]:
     """Version 1's nested form, which version 2 keeps beside the flat one for older clients."""
     for name, entry in dependencies.items():
         version, resolved = entry["version"].text, entry["resolved"].text
@@ -94,7 +94,7 @@ def _yarn_classic(text: str) -> Iterator[Package]:
             raise ValueError("not a line of a Yarn lockfile")
     for descriptor, entry in entries:
         name, wanted = _split(descriptor)
-        yield from Node(entry).unknown(name, _YARN_ENTRY)
+        yield from Value(entry).unknown(name, _YARN_ENTRY)
         if wanted.startswith("npm:") and _split(wanted[4:])[1]:
             name = _split(wanted[4:])[0]
         resolved = entry.get("resolved") or (wanted if wanted.startswith(_LOCAL) or "/" in wanted else "")

@@ -1,4 +1,4 @@
-"""What every lockfile comes down to: packages, where each is taken from, and its hashes."""
+"""The package that every lockfile parser returns, and helpers that normalise its source URLs."""
 
 import re
 from typing import NamedTuple

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from prgate.facts.lockfiles.documents import Node, fields, from_json, from_toml
+from prgate.facts.lockfiles.documents import Value, fields, from_json, from_toml
 from prgate.facts.lockfiles.packages import Package, archive, default_registry, git_repository
 
 _DEFAULT = default_registry("python")
@@ -69,7 +69,7 @@ def _store(url: str, origin: str, name: str, version: str) -> str:
     home = re.sub(r"/\+?simple\Z", "", origin)
     if "/../" in url or "%2e" in url.lower():
         return url
-    # An index at the root of a host does not vouch for the rest of that host.
+    # Only these folders belong to the index. Other paths on its host are sources of their own.
     folders = (f"{home}/{folder}/" for folder in ("packages", "files", "download", "+f", name))
     if origin and (url == origin or url.startswith((f"{origin}/", *folders))):
         return origin
@@ -106,7 +106,7 @@ def pipfile_lock(text: str) -> Iterator[Package]:
                 yield Package(name, version, (index,), hashes)
 
 
-def _pipenv_direct(name: str, version: str, entry: Node) -> Package | None:
+def _pipenv_direct(name: str, version: str, entry: Value) -> Package | None:
     """A package that comes from no index."""
     if repository := next((entry[vcs].text for vcs in ("git", "hg", "svn", "bzr") if entry[vcs]), ""):
         return Package(name, f"{version}#{entry['ref'].text}", (_repository(repository)[0],))

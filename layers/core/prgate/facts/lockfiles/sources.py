@@ -1,4 +1,4 @@
-"""Packages from a source that the base commit does not use, and hashes that change under one version."""
+"""Finds packages from a source that the base does not use, and hashes that change under one version."""
 
 import re
 from collections import defaultdict

@@ -29,7 +29,7 @@ def _summary(file: FileChange, contents: Contents) -> str | None:
         return None
     old, new = _by_name(before), _by_name(after)
     counts = Counter(source for package in before or after for source in package.sources)
-    # What most packages come from is said once.
+    # Name the most common sources once, not beside each package.
     most = max(counts.values(), default=0)
     usual = {source for source, count in counts.most_common(2) if count * 2 > most}
     lines = []

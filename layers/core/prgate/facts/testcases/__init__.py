@@ -8,7 +8,7 @@ from prgate.domain.change import Change, FileChange
 from prgate.domain.facts import Fact
 from prgate.facts.contents import Contents, shown_text
 from prgate.facts.testcases.frameworks import FOCUS, FRAMEWORKS, SKIP
-from prgate.facts.testcases.outline import Declaration, Outline, outline
+from prgate.facts.testcases.outline import Declaration, TestOutline, outline
 from prgate.facts.testcases.pairing import pair
 from prgate.languages import is_named_as_test, is_test_path, language_of
 
@@ -48,7 +48,7 @@ def _has_tests(file: FileChange, path: str) -> bool:
         return False
     if is_test_path(path):
         return True
-    # A marker makes a test in any file. One that is affected has it in its hunk, if only as context.
+    # An annotation such as #[test] makes a test in any file. If one is affected, a hunk shows the annotation.
     marker = FRAMEWORKS[language].marker
     if marker is None or not file.hunks:
         return marker is not None
@@ -58,7 +58,7 @@ def _has_tests(file: FileChange, path: str) -> bool:
 
 
 def _still_runs(file: FileChange) -> bool:
-    """Where runners find tests by the file's name, a rename can take them all away."""
+    """False if the file is deleted, or renamed so that its test runner no longer collects it."""
     language = language_of(file.path)
     if file.after is None or language not in FRAMEWORKS:
         return False
@@ -66,7 +66,7 @@ def _still_runs(file: FileChange) -> bool:
     return _has_tests(file, file.path) and not (hidden and FRAMEWORKS[language].by_name)
 
 
-def _outline(file: FileChange, path: str, texts: Mapping[str, str], sign: str) -> Outline:
+def _outline(file: FileChange, path: str, texts: Mapping[str, str], sign: str) -> TestOutline:
     language = language_of(path)
     assert language is not None
     return outline(file.path, texts[path] if path in texts else shown_text(file, sign), language)
@@ -91,7 +91,7 @@ def _new_switches(now: Declaration, before: Declaration | None) -> Iterator[Fact
     had = [effect for effect, _ in before.switches] if before else []
     spare = {effect: had.count(effect) for effect in set(had)}
     for effect, line in now.switches:
-        # To make an outright skip conditional, or an expected failure, silences nothing more.
+        # Turning a plain skip into a conditional skip or an expected failure disables nothing new.
         earlier = effect if spare.get(effect) or effect == FOCUS else SKIP
         if spare.get(earlier):
             spare[earlier] -= 1

@@ -17,12 +17,12 @@ FOCUS = "focus, which silences the other tests"
 
 
 class Switch(NamedTuple):
-    """`applies` to the declaration that follows it, to the one around it, or to the whole file."""
+    """Code that skips or focuses tests. It applies to the next declaration, the enclosing one or the file."""
 
     effect: str
     applies: Literal["next", "around", "file"]
     pattern: str
-    in_text: bool = False  # it is written in a title or a comment, which the code does not show
+    in_text: bool = False  # match the original text, because it is written in a title or a comment
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +35,7 @@ class Frameworks:
     scopes: tuple[str, ...]
     switches: tuple[Switch, ...]
     cases: tuple[str, ...] = ()
-    rows: tuple[str, ...] = ()  # the titles in a table, where a subtest lives on
+    rows: tuple[str, ...] = ()  # the titles of a table-driven test's rows, which count as subtests
     marker: str | None = None
     function: str = ""
     doc_marker: str | None = None  # a marker that stands in a comment

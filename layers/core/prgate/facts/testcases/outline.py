@@ -24,13 +24,13 @@ class Declaration:
 
 
 @dataclass(frozen=True, slots=True)
-class Outline:
+class TestOutline:
     cases: list[Declaration]
     scopes: list[Declaration]
     rows: set[tuple[str, str]]  # the file and title of each row of a table of subtests
 
 
-def outline(file: str, text: str, language: Language) -> Outline:
+def outline(file: str, text: str, language: Language) -> TestOutline:
     frameworks, code, lines = FRAMEWORKS[language], language.code(text), Lines(text)
     case_names, scope_names = _names(frameworks.cases, code), _names(frameworks.scopes, code)
     case_names |= _marked(frameworks.marker, code, frameworks.function, code)
@@ -54,7 +54,7 @@ def outline(file: str, text: str, language: Language) -> Outline:
             owner = cases.around(match.end()) or scopes.around(match.end())
         (owner or whole).switches.append((effect, lines.number(match.end() - 1)))
     rows = {(file, text[start:end].strip('"`')) for start, end in _names(frameworks.rows, code).items()}
-    return Outline(cases.all, [whole, *scopes.all], rows)
+    return TestOutline(cases.all, [whole, *scopes.all], rows)
 
 
 class _Declarations:
@@ -78,7 +78,7 @@ class _Declarations:
 
 
 def _end_of_block(code: str, line_start: int, start: int, limit: int) -> int:
-    """Where the indentation comes back. A title on a line of its own is as deep as its body."""
+    """The offset at which the block's indentation ends. A title on its own line is indented like the body."""
     indent = _INDENT.match(code, line_start)
     assert indent is not None
     depth = len(indent[0]) - (code[indent.end() : indent.end() + 1] == '"' and code[start : start + 1] == ",")

@@ -1,4 +1,4 @@
-"""Finds each old test among the new ones, though it was moved, renamed or edited."""
+"""Matches each old test with its new version, even if it was moved, renamed or edited."""
 
 import re
 from collections import Counter, defaultdict
@@ -16,7 +16,7 @@ _BOILERPLATE = re.compile(
     r"\b(?:assert\w*+|Assert|expect|to|toBe|toEqual|eq|Equal|self|this|t|testing|T|const|let|var|val|async"
     r"|await|function|do|end|void|throws|Exception|None|if|err|nil|Fatalf?|Errorf?)\b"
 )
-# These keep the search linear: how many clues a test follows, and how many tests may share one that tells.
+# These keep the search linear: how many clues are looked up for a test, and how many tests may share a clue.
 _CANDIDATES, _COMMON = 8, 64
 
 
@@ -29,8 +29,8 @@ def _stem(path: str) -> str:
     return " ".join(_words(path.rpartition("/")[2].partition(".")[0]))
 
 
-def _telling_name(one: Declaration) -> Hashable:
-    """Many files have a test called `works`, so a short name tells only together with its file's."""
+def _distinctive_name(one: Declaration) -> Hashable:
+    """Many files have a test called `works`, so a short name is qualified with the file's name."""
     words = _words(one.name) or [one.name]
     return " ".join(words) if len(words) >= 3 else f"{' '.join(words)}/{_stem(one.file)}"
 
@@ -41,12 +41,12 @@ _KEYS: tuple[Callable[[Declaration], Hashable], ...] = (
     lambda one: (one.file, one.name),
     lambda one: (one.file, "".join(one.body.split())),
     lambda one: " ".join(_TOKEN.findall(one.body)),
-    _telling_name,
+    _distinctive_name,
 )
 
 
 def pair(old: Sequence[Declaration], new: Sequence[Declaration]) -> dict[Declaration, Declaration]:
-    """The old declaration of each new one that had one. The surest likeness goes first."""
+    """Maps each new declaration to its old version, if it has one. Exact matches are made first."""
     pairs: dict[Declaration, Declaration] = {}
     for key in _KEYS:
         if not (old and new):
@@ -70,14 +70,14 @@ def pair(old: Sequence[Declaration], new: Sequence[Declaration]) -> dict[Declara
 def _pair_similar(old: Sequence[Declaration], new: Sequence[Declaration]) -> dict[Declaration, Declaration]:
     traits = {one: _Traits.of(one) for one in (*old, *new)}
     counts = Counter(chain.from_iterable(traits[one].clues for one in new))
-    telling = {clue for one in old for clue in traits[one].clues if 0 < counts.get(clue, 0) <= _COMMON}
+    distinctive = {clue for one in old for clue in traits[one].clues if 0 < counts.get(clue, 0) <= _COMMON}
     holders: dict[str, list[Declaration]] = defaultdict(list)
     for one in new:
-        for clue in telling.intersection(traits[one].clues):
+        for clue in distinctive.intersection(traits[one].clues):
             holders[clue].append(one)
     scored = []
     for before in old:
-        if rarest := sorted((holders[clue] for clue in traits[before].clues if clue in telling), key=len):
+        if rarest := sorted((holders[clue] for clue in traits[before].clues if clue in distinctive), key=len):
             votes = Counter(one for holder in rarest[:_CANDIDATES] for one in islice(holder, _CANDIDATES))
             for after, _ in votes.most_common(_CANDIDATES // 2):
                 if likeness := traits[before].likeness(traits[after]):
@@ -92,7 +92,7 @@ def _pair_similar(old: Sequence[Declaration], new: Sequence[Declaration]) -> dic
 
 
 class _Traits(NamedTuple):
-    """Tuples of strings: in order, so that no result depends on the hash seed, and light on the collector."""
+    """What two tests are compared by. Tuples, not sets, so that no result depends on the hash seed."""
 
     clues: tuple[str, ...]  # the body's pairs of neighbouring words, and then the name's words
     phrases: int  # how many of the clues are the body's

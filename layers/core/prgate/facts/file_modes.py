@@ -1,4 +1,4 @@
-"""What the trees say of a file and no hunk does: its mode, and that it is binary."""
+"""Facts about binaries, symlinks, submodules and modes, and the list of files that cannot be read as text."""
 
 import re
 from collections.abc import Iterator
@@ -57,15 +57,15 @@ def find_entry_facts(change: Change) -> Iterator[Fact]:
 
 
 def find_unseen(change: Change) -> tuple[Unseen, ...]:
-    """The binaries, and the files whose hunks could not be had or only point to their content."""
+    """Binaries, Git LFS pointers, and files whose diff could not be read."""
     hidden = [file for file in change.files if file.binary or file.unread or _is_in_lfs(file)]
-    media = [file.path for file in hidden if _claimed_medium(file)]
+    media = [file.path for file in hidden if _media_type(file)]
     contents = change.head.read(media) if media else {}
     return tuple(_unseen(file, contents.get(file.path, b"")) for file in hidden)
 
 
 def _is_in_lfs(file: FileChange) -> bool:
-    """A pointer is so short that any hunk of it shows its first line."""
+    """An LFS pointer has three lines, so any hunk of it includes the first."""
     start = (line for hunk in file.hunks[:1] if hunk.new_start == 1 for line in hunk.lines if line[0] != "-")
     return next(start, "")[1:].startswith("version https://git-lfs.github.com/spec/")
 
@@ -77,15 +77,15 @@ def _unseen(file: FileChange, data: bytes) -> Unseen:
         return Unseen(path=file.path, why=mask(file.unread or ""))
     if file.after is None:
         return Unseen(path=file.path, why="a deleted binary", harmless=True)
-    medium = _claimed_medium(file)
-    # Any image's bytes will do under any image's extension: a JPEG saved as .png is common.
-    if medium and any(re.match(start, data, re.S) for start in _SIGNATURES[medium].values()):
-        return Unseen(path=file.path, why=f"a binary {medium}", harmless=True)
+    media_type = _media_type(file)
+    # Accept any image format under any image extension: a JPEG saved as .png is common.
+    if media_type and any(re.match(start, data, re.S) for start in _SIGNATURES[media_type].values()):
+        return Unseen(path=file.path, why=f"a binary {media_type}", harmless=True)
     return Unseen(path=file.path, why="a binary file")
 
 
-def _claimed_medium(file: FileChange) -> str | None:
+def _media_type(file: FileChange) -> str | None:
     if not file.binary or file.after is None or file.after.mode != REGULAR:
         return None
     _, dot, extension = file.path.lower().rpartition(".")
-    return next((medium for medium, known in _SIGNATURES.items() if dot and extension in known), None)
+    return next((media_type for media_type, known in _SIGNATURES.items() if dot and extension in known), None)

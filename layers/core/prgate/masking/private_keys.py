@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from prgate.masking.spans import Span
+from prgate.masking.spans import SecretSpan
 
 KIND = "private-key"
 
 _MARKER = re.compile(r"---- ?(BEGIN|END) ([A-Z0-9 ]{1,40}?) ?-----?")
-# An escaped line break is matched so that its letter starts no run. A run that is called or indexed is code.
+# A run of base64. `\n` is matched first so that its `n` starts no run. Group 2 shows that the run is code.
 _RUN = re.compile(r"\\[nrt]|((?:[A-Za-z0-9+/]++|\\/)++={0,2}+)([(\[._]?)")
 # What stands between two lines of a key: layout, the quoting of a string in code, and PEM's own headers.
 _LAYOUT = r"""[\s"'`,;.+|&#*>()\\/-]"""
@@ -17,11 +17,11 @@ _GAP = re.compile(
     rf"""(?:\\[nrt]|{_LAYOUT}|[bru](?=["'])|(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]{{0,120}})*+"""
 )
 _KEY_LINE = re.compile(r"""[\s"'`#>*]([A-Za-z0-9+/]{40,}+={0,2}+)(?![^\s"'`\\])""")
-_MIXED = re.compile(r"(?=[^A-Z]*+.)(?=[^a-z]*+.)(?=[^0-9]*+.)")  # as a hex digest or a long name is not
+_MIXED = re.compile(r"(?=[^A-Z]*+.)(?=[^a-z]*+.)(?=[^0-9]*+.)")  # unlike a hex digest or a long name
 _LINE, _LONG_LINE = 16, 40
 
 
-def find_keys(text: str) -> Iterator[Span]:
+def find_keys(text: str) -> Iterator[SecretSpan]:
     if "PRIVATE KEY" not in text:
         return
     for before, after in pairwise([None, *_MARKER.finditer(text), None]):
@@ -31,11 +31,11 @@ def find_keys(text: str) -> Iterator[Span]:
             yield from _body(text, start, end, opened, closed)
 
 
-def find_key_lines(text: str) -> Iterator[Span]:
-    """What could be the middle of a key. Only the rest of its file can tell."""
+def find_key_lines(text: str) -> Iterator[SecretSpan]:
+    """Lines that look like the middle of a key. The rest of the file is needed to be sure."""
     for line in _KEY_LINE.finditer(f" {text}"):
         if _MIXED.match(line[1]):
-            yield Span(line.start(1) - 1, line.end(1) - 1, KIND)
+            yield SecretSpan(line.start(1) - 1, line.end(1) - 1, KIND)
 
 
 def may_show_part_of_a_key(text: str) -> bool:
@@ -46,7 +46,7 @@ def _is_private(marker: re.Match[str] | None, edge: str) -> bool:
     return marker is not None and marker[1] == edge and "PRIVATE KEY" in marker[2]
 
 
-def _body(text: str, start: int, end: int, opened: bool, closed: bool) -> Iterator[Span]:
+def _body(text: str, start: int, end: int, opened: bool, closed: bool) -> Iterator[SecretSpan]:
     for chain in _chains(text, start, end):
         at_start = opened and _GAP.fullmatch(text, start, chain[0].start)
         at_end = closed and _GAP.fullmatch(text, chain[-1].end, end)
@@ -54,13 +54,13 @@ def _body(text: str, start: int, end: int, opened: bool, closed: bool) -> Iterat
             yield from chain
 
 
-def _chains(text: str, start: int, end: int) -> Iterator[list[Span]]:
+def _chains(text: str, start: int, end: int) -> Iterator[list[SecretSpan]]:
     """Runs of base64 with only layout between them. The last of a chain may be short."""
-    chain: list[Span] = []
+    chain: list[SecretSpan] = []
     for run in _RUN.finditer(text, start, end):
         if not run[1] or (run[2] and len(run[1]) < _LONG_LINE):
             continue
-        span = Span(*run.span(1), KIND)
+        span = SecretSpan(*run.span(1), KIND)
         if len(run[1]) >= _LINE:
             if "DEK-Info: " in text[max(start, span.start - 24) : span.start]:
                 continue

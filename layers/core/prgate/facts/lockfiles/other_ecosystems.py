@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from prgate.facts.lockfiles.documents import Node, fields, from_json, from_toml, from_yaml
+from prgate.facts.lockfiles.documents import Value, fields, from_json, from_toml, from_yaml
 from prgate.facts.lockfiles.packages import Package, archive, bounded, git_repository, snapshot_of
 
 _GEM = re.compile(r" +([^\s(]+)(?: \(([^()]*)\))?!?(?: (sha[0-9]+=\S+))?")
@@ -136,7 +136,7 @@ def _composer_store(url: str, name: str) -> str:
     return archive(base if found and base.count("/") > 2 and ".." not in rest else url)
 
 
-def _composer_registry(entry: Node, source: str) -> str:
+def _composer_registry(entry: Value, source: str) -> str:
     """A Composer registry keeps no files: it points at each vendor's own repository.
 
     Anyone can write that a package came from the registry, so that is believed only of a repository on

@@ -1,4 +1,4 @@
-"""Debugging code and notes of debt, in the code that a change adds."""
+"""Facts about added debugging code and TODO comments."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -12,11 +12,11 @@ from prgate.languages.lexing import Language, Lines, language_of
 
 
 class Debugging(NamedTuple):
-    """`stops` and dumps are never meant to stay. `prints` are, in a file with a `program`'s entry point."""
+    """The patterns for one language."""
 
-    stops: str
-    prints: str
-    program: str
+    stops: str  # breakpoints and dumps, which are always reported
+    prints: str  # reported unless the file is meant to print
+    program: str  # an entry point, which shows that it is
 
 
 _ALONE = r"(?<![\w.$>:])(?<!def )(?<!fn )(?<!fun )(?<!function )"
@@ -59,7 +59,7 @@ _DEBUGGING = {
         r"\$argv\b",
     ),
 }
-_PRINTS_BY_HABIT = 3  # a file that already prints this often is there to print
+_PRINTS_BY_HABIT = 3  # a file that already has this many prints is meant to print
 
 _DEBT = re.compile(r"todo|fixme|hack|xxx")
 _MARKER = re.compile(
@@ -71,7 +71,7 @@ _STUB = re.compile(r"(?<![\w.])(todo(?=!\()|TODO(?=\())")
 
 
 def files_that_may_debug(change: Change) -> list[FileChange]:
-    """Only the whole file tells whether a call is in a string, or in a program that is there to print."""
+    """The files to read whole, to see whether a call is inside a string or the file is meant to print."""
     return [
         file
         for file, language in _code_files(change)
@@ -102,14 +102,14 @@ def find_debugging(change: Change, files: Sequence[FileChange], contents: Conten
         new = {
             line: call for line, call in calls.items() if line in added and added[line].strip() not in moved
         }
-        there_to_print = (
+        meant_to_print = (
             text.startswith("#!/")
             or len(calls) - len(new) >= _PRINTS_BY_HABIT
             or is_script(file.path)
             or re.search(_DEBUGGING[language].program, code)
         )
         for line, call in new.items():
-            if line in stops or not there_to_print:
+            if line in stops or not meant_to_print:
                 yield Fact(kind="debug_leftover", path=file.path, line=line, detail=call)
 
 

@@ -1,4 +1,4 @@
-"""Characters that make code read otherwise than it runs."""
+"""Facts about invisible and bidirectional characters, which can make code look different from what runs."""
 
 import re
 import unicodedata
@@ -21,7 +21,7 @@ _RIGHT_TO_LEFT = re.compile("[\u05d0-\u05f2\u0620-\u08ff\ufb1d-\ufdff\ufe70-\ufe
 _SHAPED = "\u0590-\u109f\u1780-\u17b3\u17b6-\u17ff\u1820-\u18af\ufb1d-\ufdff\ufe70-\ufefc"
 _EMOJI = "\u00a9\u00ae\u203c\u2049\u2100-\u2bff\u3030\u303d\u3297\u3299\U0001f000-\U0001faff"
 _HAN = "\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
-# Where spelling or an emoji needs an invisible character, it takes one or two, next to its own script.
+# Legitimate uses: one or two invisible characters beside an emoji, or beside a script that needs them.
 _ORDINARY = re.compile(
     f"(?<=[{_SHAPED}])[\u200b-\u200d\u2060\u034f\u180b-\u180e]{{1,2}}"
     f"|[\u200b-\u200d](?=[{_SHAPED}])"
@@ -30,7 +30,7 @@ _ORDINARY = re.compile(
     "|(?<=\U0001f3f4)[\U000e0061-\U000e007a]{2}[\U000e0030-\U000e007a]{1,4}\U000e007f"
     f"|(?<=[{_HAN}])[\ufe00-\ufe0f\U000e0100-\U000e01ef]"
 )
-_PAYLOAD = 8  # so many invisible characters in a row carry a message, even in prose
+_PAYLOAD = 8  # this many invisible characters in a row can hide a message, even in prose
 
 
 def find_hidden_unicode(change: Change) -> Iterator[Fact]:

@@ -1,4 +1,4 @@
-"""What the words of a path say that a file is about: a migration, or authentication."""
+"""Facts about files whose path says that they handle authentication or migrate a database."""
 
 import re
 from collections.abc import Iterator
@@ -33,7 +33,7 @@ _LOSES_DATA = {
         re.I,
     ),
 }
-# The way back undoes what the way up made, so it nearly always drops something.
+# Where a migration's up or down part starts. The down part nearly always drops something, so it is ignored.
 _DIRECTION = re.compile(
     r"(?:\b(?:def|function|async|void|func?|fn|goose|migrate:|exports\.|const) ?(?:self\.)?"
     r"|\bdir\.|^\s{0,16})"
@@ -57,7 +57,7 @@ def find_topics(change: Change) -> Iterator[Fact]:
 
 
 def _only_mentions(path: str) -> bool:
-    """A guide to migrating, the login page's wording and a padlock's icon change no behaviour."""
+    """Docs, translations and pictures change no behaviour, whatever their path says."""
     return is_prose(path) or is_translation(path) or bool(_PICTURE.search(path))
 
 
