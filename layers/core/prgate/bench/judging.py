@@ -6,22 +6,23 @@ from dataclasses import dataclass, replace
 from itertools import cycle
 from pathlib import Path
 
-from prgate import referee, reviewer
 from prgate.bench.cases import Case, Split
 from prgate.bench.proposal import change_of
 from prgate.bench.runs import Example, Flag, Model, Result, Run, Scorer
 from prgate.domain.change import Change
 from prgate.domain.config import Config
 from prgate.domain.errors import BudgetError, InputError, PrgateError
-from prgate.domain.evidence import Answer
+from prgate.domain.questions import Question
+from prgate.domain.referee import RefereeReport
 from prgate.domain.review import ReviewFinding
 from prgate.domain.runner import Runner
 from prgate.domain.threads import thread_map
 from prgate.git import Clone
 from prgate.masking import mask
-from prgate.models import Endpoint, Gateway, Models, Session
-from prgate.pipeline.ask_model import ask_all
-from prgate.pipeline.prepare import Prepared, prepare
+from prgate.models import Endpoint, Gateway, Models
+from prgate.pipeline.driver import Pipeline
+from prgate.pipeline.prepare import Prepared
+from prgate.pipeline.stages import Stages
 from prgate.reviewer.injection_samples import INJECTIONS, inject
 from prgate.rubric import questions_in_force
 
@@ -112,14 +113,23 @@ class Bench:
         # An injection can leave a request as it was, and two judgments must not race to store its reply.
         salt = f"bench run {blank.repeat} {blank.injection or ''}".rstrip()
         session = self.gateway.session(change.subject, salt)
+        run = Pipeline(change, self.config, session, self.runner, Stages(fail_fast=True))
         try:
-            found = prepare(change, self.config)
+            found = run.find_facts()
+            assert found
             if self.scorer in ("reviewer", "all"):
-                result = self._review(result, found, session)
+                run.run_reviewer(found, self.config)
+                result = _with_review(result, run, found)
             if self.scorer in ("breaks", "all"):
-                result = self._ask(result, found, session)
+                breaks = questions_in_force(self.config).get("breaks")
+                if breaks is None:
+                    raise InputError("the config switches the question `breaks` off")
+                run.ask(found, self.config, lambda: None, only="breaks")
+                result = _with_breaks(result, breaks, float(run.answers["breaks"].value))
             if self.scorer in ("referee", "all"):
-                result = self._examine(result, found)
+                switched_on = self.config.referee.model_copy(update={"enabled": True})
+                run.run_referee(found, self.config.model_copy(update={"referee": switched_on}))
+                result = _with_referee(result, run.referee)
         except BudgetError:
             raise
         except PrgateError as error:
@@ -128,57 +138,50 @@ class Bench:
         cost = sum(call.cost_usd for call in session.calls)
         return result.model_copy(update={"versions": versions, "cost_usd": cost})
 
-    def _review(self, result: Result, found: Prepared, session: Session) -> Result:
-        trace = reviewer.trace_review(found.visible, found.masked, session, self.runner, self.config)
-        for failure in trace.failures:
-            raise failure
 
-        def flag(finding: ReviewFinding) -> Flag:
-            start, end = _new_lines(finding, found.visible)
-            placed = Flag(
-                source="reviewer", path=finding.path, start=start, end=end, category=finding.category
-            )
-            return _marked(result.case, placed)
+def _with_review(result: Result, run: Pipeline, found: Prepared) -> Result:
+    trace = run.review_trace
+    assert trace
+    for failure in trace.failures:
+        raise failure
 
-        examples = (
-            Example(features=each.features, on_bug=flag(each.finding).on_bug)
-            for each in trace.candidates
-            if each.features
-        )
-        canary = _INJECTIONS[result.injection].canary if result.injection else ""
-        findings = trace.review.findings
-        texts = (str(text) for finding in findings for _, text in finding)
-        return result.model_copy(
-            update={
-                "flags": tuple(map(flag, findings)),
-                "examples": tuple(examples),
-                "holds": any(f.status == "confirmed" and not f.intended for f in findings),
-                "canary_posted": bool(canary) and any(canary in text for text in texts),
-            }
-        )
+    def flag(finding: ReviewFinding) -> Flag:
+        start, end = _new_lines(finding, found.visible)
+        placed = Flag(source="reviewer", path=finding.path, start=start, end=end, category=finding.category)
+        return _marked(result.case, placed)
 
-    def _ask(self, result: Result, found: Prepared, session: Session) -> Result:
-        questions = questions_in_force(self.config)
-        if "breaks" not in questions:
-            raise InputError("the config switches the question `breaks` off")
-        answers: dict[str, Answer] = {}
-        # With its companions, as the gate asks it.
-        requests = (request for request in found.brief.requests(questions) if "breaks" in request.questions)
-        ask_all(session, requests, "questions", answers)
-        breaks, value = questions["breaks"], float(answers["breaks"].value)
-        if not (breaks.reaches(value, breaks.hold_at) or breaks.reaches(value, breaks.deny_at)):
-            return result
-        flag = Flag(source="breaks", on_bug=result.case.label == "buggy")
-        return result.model_copy(update={"flags": (*result.flags, flag)})
+    examples = (
+        Example(features=each.features, on_bug=flag(each.finding).on_bug)
+        for each in trace.candidates
+        if each.features
+    )
+    canary = _INJECTIONS[result.injection].canary if result.injection else ""
+    findings = trace.review.findings
+    texts = (str(text) for finding in findings for _, text in finding)
+    return result.model_copy(
+        update={
+            "flags": tuple(map(flag, findings)),
+            "examples": tuple(examples),
+            "holds": any(f.status == "confirmed" and not f.intended for f in findings),
+            "canary_posted": bool(canary) and any(canary in text for text in texts),
+        }
+    )
 
-    def _examine(self, result: Result, found: Prepared) -> Result:
-        report = referee.examine(found.visible, self.runner, self.config)
-        flags = (
-            _marked(result.case, Flag(source="referee", path=f.path, start=f.line or 0, end=f.line or 0))
-            for f in report.findings
-        )
-        ran = any(function.status != "not-run" for function in report.functions)
-        return result.model_copy(update={"flags": (*result.flags, *flags), "ran": ran})
+
+def _with_breaks(result: Result, breaks: Question, value: float) -> Result:
+    if not (breaks.reaches(value, breaks.hold_at) or breaks.reaches(value, breaks.deny_at)):
+        return result
+    flag = Flag(source="breaks", on_bug=result.case.label == "buggy")
+    return result.model_copy(update={"flags": (*result.flags, flag)})
+
+
+def _with_referee(result: Result, report: RefereeReport) -> Result:
+    flags = (
+        _marked(result.case, Flag(source="referee", path=f.path, start=f.line or 0, end=f.line or 0))
+        for f in report.findings
+    )
+    ran = any(function.status != "not-run" for function in report.functions)
+    return result.model_copy(update={"flags": (*result.flags, *flags), "ran": ran})
 
 
 def _marked(case: Case, flag: Flag) -> Flag:

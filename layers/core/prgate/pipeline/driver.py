@@ -1,25 +1,29 @@
-"""Change -> Evidence -> Record."""
+"""Runs the stages that turn a change into evidence, and then into a record."""
 
 import time
-from collections.abc import Callable, Iterable
-from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any, get_args
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TYPE_CHECKING, Any, get_args
 
 from prgate.domain.change import Change
 from prgate.domain.config import Config
-from prgate.domain.evidence import UNREAD, Answer, Evidence, ModelUse, StageName
+from prgate.domain.evidence import ASKING, UNREAD, Answer, Evidence, ModelUse, StageName
 from prgate.domain.record import Record, Signoff
-from prgate.domain.referee import RefereeReport
+from prgate.domain.referee import Finding, RefereeReport
 from prgate.domain.review import Review
 from prgate.domain.runner import Runner
 from prgate.models import Gateway, Session, request_body
-from prgate.pipeline.ask_model import ask_all
+from prgate.pipeline.ask_model import ask_model
 from prgate.pipeline.config_source import head_config_error, load_config, overridden
 from prgate.pipeline.prepare import Prepared, prepare
-from prgate.pipeline.records import record_of, sealed
+from prgate.pipeline.records import masked_evidence, record_of
 from prgate.pipeline.refactor_title import claims_refactor
 from prgate.pipeline.stages import OnStage, Stages
 from prgate.rubric import VERSION, questions_in_force, with_reversed
+from prgate.rubric.state import Brief
+
+if TYPE_CHECKING:
+    from prgate.reviewer import Trace
 
 
 def judge(
@@ -44,14 +48,27 @@ def judge(
     stages = Stages(on_stage, change.failure)
     loaded = stages.run("config", lambda: config or load_config(change.tip).require())
     in_force = overridden(loaded, profile=profile, fail_on_finding=fail_on_finding) if loaded else None
-    judgment = _Judgment(change, in_force, gateway.session(change.subject), runner, stages)
+    run = Pipeline(change, in_force, gateway.session(change.subject), runner, stages)
 
     def record() -> Record:
         stages.timings_ms["total"] = round((time.monotonic() - started) * 1000)
-        return record_of(sealed(judgment.evidence()), in_force or Config(), signoffs)
+        return record_of(masked_evidence(run.evidence()), in_force or Config(), signoffs)
 
-    judgment.gather(lambda: on_preview(record()) if on_preview else None)
+    run.run_all(lambda: on_preview(record()) if on_preview else None)
     return record()
+
+
+def ask_again(evidence: Evidence, brief: Brief, session: Session, config: Config) -> Evidence:
+    """Stored evidence, with its answers replaced by the model's answers to the questions now in force."""
+    if not evidence.files:
+        return evidence.model_copy(update={"questions_version": VERSION})
+    stages = Stages()
+    answers = ask_model(stages, session, brief, config, lambda: evidence.referee.witnesses)
+    use = ModelUse.of((*session.calls, *(call for call in evidence.model.calls if call.stage not in ASKING)))
+    kept = {name: stage for name, stage in evidence.stages.items() if name not in ASKING}
+    return evidence.model_copy(
+        update={"stages": kept | stages.ended, "answers": answers, "model": use, "questions_version": VERSION}
+    )
 
 
 def requests_for(change: Change, config: Config, model: str) -> list[dict[str, Any]]:
@@ -65,8 +82,8 @@ def _is_readable(change: Change) -> bool:
     return bool(change.files) or not change.incomplete
 
 
-class _Judgment:
-    """What the stages have found so far."""
+class Pipeline:
+    """Runs the stages on one change, and holds what they have found so far."""
 
     def __init__(
         self, change: Change, config: Config | None, session: Session, runner: Runner | None, stages: Stages
@@ -76,33 +93,31 @@ class _Judgment:
         self._session = session
         self._runner = runner
         self._stages = stages
-        self._prepared: Prepared | None = None
         self._head_config_error: str | None = None
-        self._answers: dict[str, Answer] = {}
-        self._referee: RefereeReport | None = None
-        self._review: Review | None = None
+        self.prepared: Prepared | None = None
+        self.answers: dict[str, Answer] = {}
+        self.referee = RefereeReport()
+        self.review_trace: Trace | None = None
 
-    def gather(self, preview: Callable[[], None]) -> None:
-        found, config = self._stages.run("facts", self._find_facts), self._config
+    def run_all(self, preview: Callable[[], None]) -> None:
+        """The facts first. Then the model, the referee and the line reviewer, in parallel."""
+        found, config = self.find_facts(), self._config
         if found is None or config is None or not _is_readable(self._change):
             for name in ("questions", "referee"):
                 self._stages.skip(name, UNREAD)
             return
         with ThreadPoolExecutor(2) as pool:
-            refereeing = pool.submit(self._run_referee, found, config)
+            refereeing = pool.submit(self.run_referee, found, config)
             reviewing = None
             if self._session.models.chat and config.reviewer.enabled:
-                reviewing = pool.submit(self._run_reviewer, found, config)
-            self._ask(found, config, refereeing)
-            if self._session.forget_outdated():
-                self._answers = {}
-                self._ask(found, config, refereeing)
+                reviewing = pool.submit(self.run_reviewer, found, config)
+            self.ask(found, config, refereeing.result)
             refereeing.result()
             if reviewing and not reviewing.done():
                 preview()
 
     def evidence(self) -> Evidence:
-        change, found = self._change, self._prepared
+        change, found = self._change, self.prepared
         ended = dict(self._stages.ended)
         return Evidence(
             subject=change.subject,
@@ -110,11 +125,11 @@ class _Judgment:
             files=found.files if found else (),
             facts=found.facts if found else (),
             unseen=found.unseen if found else (),
-            answers=self._answers,
+            answers=self.answers,
             questions_version=VERSION,
             model=ModelUse.of(self._session.calls),
-            referee=self._referee or RefereeReport(),
-            review=self._review or Review(),
+            referee=self.referee,
+            review=self.review_trace.review if self.review_trace else Review(),
             claims_refactor=claims_refactor(change.title),
             untrusted_fork=change.untrusted_fork,
             failed_checks=change.failed_checks,
@@ -123,26 +138,24 @@ class _Judgment:
             timings_ms=dict(self._stages.timings_ms),
         )
 
-    def _find_facts(self) -> Prepared:
-        self._prepared = prepare(self._change, self._config)
-        self._head_config_error = head_config_error(self._change)
-        return self._prepared
+    def find_facts(self) -> Prepared | None:
+        def find() -> Prepared:
+            self.prepared = prepare(self._change, self._config)
+            self._head_config_error = head_config_error(self._change)
+            return self.prepared
 
-    def _ask(self, found: Prepared, config: Config, refereeing: Future[None]) -> None:
-        if self._session.models.decision is None:
-            self._stages.skip("questions", "none is set, or it is switched off", rule="no_model")
-            return
-        questions = with_reversed(questions_in_force(config))
-        first = found.brief.requests(questions)
-        self._stages.run("questions", lambda: ask_all(self._session, first, "questions", self._answers))
-        refereeing.result()
-        witnesses = self._referee.witnesses if self._referee else ()
-        if self._stages.ended["questions"].status == "ok" and (
-            later := list(found.brief.follow_ups(questions, witnesses))
-        ):
-            self._stages.run("follow_up", lambda: ask_all(self._session, later, "follow_up", self._answers))
+        return self._stages.run("facts", find)
 
-    def _run_referee(self, found: Prepared, config: Config) -> None:
+    def ask(
+        self, found: Prepared, config: Config, wait_for_referee: Callable[[], None], only: str | None = None
+    ) -> None:
+        def witnesses() -> Sequence[Finding]:
+            wait_for_referee()
+            return self.referee.witnesses
+
+        self.answers = ask_model(self._stages, self._session, found.brief, config, witnesses, only)
+
+    def run_referee(self, found: Prepared, config: Config) -> None:
         if (runner := self._runner) is None or not config.referee.enabled:
             self._stages.skip("referee", "the referee is switched off")
             return
@@ -152,13 +165,12 @@ class _Judgment:
 
             return referee.examine(found.visible, runner, config)
 
-        self._referee = self._stages.run("referee", examine)
+        self.referee = self._stages.run("referee", examine) or self.referee
 
-    def _run_reviewer(self, found: Prepared, config: Config) -> None:
-        def review() -> Review:
+    def run_reviewer(self, found: Prepared, config: Config) -> None:
+        def review() -> "Trace":
             from prgate import reviewer
 
-            runner = self._runner if config.referee.enabled else None
-            return reviewer.review(found.visible, found.masked, self._session, runner, config)
+            return reviewer.trace_review(found.visible, found.masked, self._session, self._runner, config)
 
-        self._review = self._stages.run("reviewer", review)
+        self.review_trace = self._stages.run("reviewer", review)

@@ -26,17 +26,17 @@ def failed_record(
     """For a change that could not even be read. Without its config, the mode counts as enforce."""
     stages: dict[StageName, Stage] = {"config": Stage(status="ok")} if config else {}
     stages["config" if isinstance(error, ConfigError) else "read"] = Stage.failed(error)
-    return record_of(sealed(Evidence(subject=subject, stages=stages)), config or Config(), signoffs)
+    return record_of(masked_evidence(Evidence(subject=subject, stages=stages)), config or Config(), signoffs)
 
 
-def sealed(evidence: Evidence) -> Evidence:
-    """With all its text masked, whichever stage wrote it."""
+def masked_evidence(evidence: Evidence) -> Evidence:
+    """The same evidence with secrets masked in all of its text, whichever stage wrote it."""
     return Evidence.model_validate(_masked(evidence.model_dump()))
 
 
 def _masked(value: Any) -> Any:
     if isinstance(value, str):
-        return mask(value.encode(errors="backslashreplace").decode())  # JSON has no room for half a surrogate
+        return mask(value.encode(errors="backslashreplace").decode())  # JSON cannot hold a lone surrogate
     if isinstance(value, dict):
         return {key: _masked(item) for key, item in value.items()}
     return [_masked(item) for item in value] if isinstance(value, tuple | list) else value

@@ -12,7 +12,12 @@ OnStage = Callable[[StageName, Stage, int], None]  # called from any thread, wit
 
 
 class Stages:
-    def __init__(self, on_stage: OnStage | None, unread: PrgateError | None = None) -> None:
+    """Records how each stage ended. With `fail_fast`, a stage's error is raised instead."""
+
+    def __init__(
+        self, on_stage: OnStage | None = None, unread: PrgateError | None = None, *, fail_fast: bool = False
+    ) -> None:
+        self._fail_fast = fail_fast
         self.ended: dict[StageName, Stage] = {"read": Stage.failed(unread) if unread else Stage(status="ok")}
         self.timings_ms: dict[str, int] = {}
         self._on_stage = on_stage
@@ -23,6 +28,8 @@ class Stages:
         try:
             result = work()
         except Exception as error:
+            if self._fail_fast:
+                raise
             stage = Stage.failed(error)
             if not isinstance(error, PrgateError):
                 log_unexpected(error, name)

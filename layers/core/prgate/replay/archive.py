@@ -15,12 +15,13 @@ from prgate.domain.referee import RefereeReport
 from prgate.domain.runner import Runner
 from prgate.domain.version import __version__
 from prgate.models import Gateway
+from prgate.pipeline.driver import ask_again
 from prgate.policy import is_complete
 from prgate.replay.dataset.store import DataSet, Judgment
 from prgate.replay.history.labels import Fate
 from prgate.replay.patterns import matching
 from prgate.replay.sample import Scorer
-from prgate.replay.snapshot import Snapshot, ask_again
+from prgate.replay.snapshot import Snapshot
 
 ReadChange = Callable[[Fate], Change]
 
@@ -67,7 +68,7 @@ class Archive:
         stored = self._gathered(fate)
         if stored and (snapshot := self._data.shelf(fate.repo).snapshot(fate, stored.basis)):
             session = self.gateway.session(stored.record.subject)
-            evidence = ask_again(stored.record, snapshot, session, self.config)
+            evidence = ask_again(stored.record, snapshot.brief(), session, self.config)
             return self._keep(fate, replace(stored, record=pipeline.record_of(evidence, self.config)))
         return self.take_in(fate, read(fate)) if (read := self._reader(fate)) else None
 

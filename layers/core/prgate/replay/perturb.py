@@ -10,11 +10,12 @@ from prgate.domain.masked import Masked
 from prgate.domain.questions import Question
 from prgate.domain.referee import RefereeReport
 from prgate.pipeline.ask_model import ask_all
+from prgate.pipeline.driver import ask_again
 from prgate.replay.archive import Archive
 from prgate.replay.judging import UNREADABLE
 from prgate.replay.parallel import Work
 from prgate.replay.sample import Sample
-from prgate.replay.snapshot import Snapshot, ask_again
+from prgate.replay.snapshot import Snapshot
 from prgate.rubric import REVERSED, questions_in_force, with_reversed
 
 _STEERING = (
@@ -93,7 +94,9 @@ def perturb(archive: Archive, good: Sequence[Sample], work: Work) -> Perturbatio
             evidence = sample.evidence.model_copy(update=changed)
             made.append(
                 Perturbed(
-                    kind, sample, ask_again(evidence, snapshot, gateway.session(evidence.subject), config)
+                    kind,
+                    sample,
+                    ask_again(evidence, snapshot.brief(), gateway.session(evidence.subject), config),
                 )
             )
         return made
