@@ -23,7 +23,7 @@ from prgate.rubric import VERSION, questions_in_force, with_reversed
 from prgate.rubric.state import Brief
 
 if TYPE_CHECKING:
-    from prgate.reviewer import Trace
+    from prgate.reviewer import ReviewTrace
 
 
 def judge(
@@ -97,7 +97,7 @@ class Pipeline:
         self.prepared: Prepared | None = None
         self.answers: dict[str, Answer] = {}
         self.referee = RefereeReport()
-        self.review_trace: Trace | None = None
+        self.review_trace: ReviewTrace | None = None
 
     def run_all(self, preview: Callable[[], None]) -> None:
         """The facts first. Then the model, the referee and the line reviewer, in parallel."""
@@ -168,7 +168,7 @@ class Pipeline:
         self.referee = self._stages.run("referee", examine) or self.referee
 
     def run_reviewer(self, found: Prepared, config: Config) -> None:
-        def review() -> "Trace":
+        def review() -> "ReviewTrace":
             from prgate import reviewer
 
             return reviewer.trace_review(found.visible, found.masked, self._session, self._runner, config)
