@@ -8,7 +8,7 @@ import sys
 from prgate.domain.errors import InputError
 from prgate.domain.record import Record
 from prgate.models import Gateway, Models, RunBudget
-from prgate.models.gateway import PATIENCE
+from prgate.models.gateway import RETRY_SECONDS
 from prgate.pipeline import judge
 from prgate.pipeline.demo import prepare
 from prgate.pipeline.demo_samples import SAMPLES
@@ -31,7 +31,7 @@ def main() -> None:
     models = Models(Models.from_env().decision)
     if models.decision is None:
         raise InputError("set OPENROUTER_API_KEY or TYPESAFE_API_KEY, or PRGATE_MODEL_URL")
-    gateway = Gateway(models, budget=RunBudget(0.05), patience=PATIENCE)
+    gateway = Gateway(models, budget=RunBudget(0.05), retry_seconds=RETRY_SECONDS)
     records = {sample.name: judge(*prepare(sample, gateway)) for sample in SAMPLES}
     for name, record in records.items():
         use, seconds = record.model, record.timings_ms["questions"] / 1000

@@ -6,8 +6,9 @@ import pytest
 from prgate.domain.change import Subject
 from prgate.domain.errors import BudgetError, ModelError, TooLongError
 from prgate.domain.frozen import Frozen
-from prgate.models import DiskCache, Endpoint, Gateway, Models, RunBudget
-from prgate.models.chat import complete, versioned
+from prgate.models import DiskCache, Gateway, Models, RunBudget
+from prgate.models.backends.openai import OPENAI
+from prgate.models.chat import complete
 from prgate.models.embeddings import embed
 
 
@@ -45,7 +46,7 @@ def order(session, until=None):
     ],
 )
 def test_v1_is_added_only_where_it_is_surely_missing(given, base):
-    assert versioned(Endpoint(given, "m")).url == base
+    assert OPENAI.base_url(given) == base
 
 
 def test_the_schema_is_strict_and_has_no_references(chat):

@@ -103,10 +103,10 @@ def test_an_error_that_echoes_the_request_is_not_repeated(model):
 
 def test_a_transient_error_is_retried_and_a_final_one_is_not(model):
     model.fail(503, times=2, asks="aligned")
-    assert judge(CHANGE, model.gateway(patience=10)).verdict == "approve"
+    assert judge(CHANGE, model.gateway(retry_seconds=10)).verdict == "approve"
     model.reset()
     model.fail(401)
-    judge(CHANGE, model.gateway(patience=10))
+    judge(CHANGE, model.gateway(retry_seconds=10))
     assert len(model.requests) == 2
 
 
@@ -122,7 +122,8 @@ def test_a_transient_error_is_retried_and_a_final_one_is_not(model):
 def test_the_wait_that_the_provider_asks_for_is_passed_on(model, headers, seconds):
     model.fail(429, headers=headers)
     assert (
-        judge(CHANGE, model.gateway(patience=10 if seconds else 0)).stages["questions"].retry_after == seconds
+        judge(CHANGE, model.gateway(retry_seconds=10 if seconds else 0)).stages["questions"].retry_after
+        == seconds
     )
     assert len(model.requests) == 2
 

@@ -8,7 +8,7 @@ from prgate.domain.change import Subject
 from prgate.domain.errors import InputError, ModelError
 from prgate.domain.in_memory import change_between
 from prgate.models import DiskCache, Gateway, Models, RunBudget
-from prgate.models.system_one import _checked
+from prgate.models.answers import _checked
 from prgate.pipeline import judge
 from prgate.rubric import BUILT_IN
 from tests.fakes.evidence import effects

@@ -7,7 +7,7 @@ from prgate.domain.config import Config
 from prgate.domain.record import Record
 from prgate.git import Clone
 from prgate.models import DiskCache, Gateway, Models, cache_folder
-from prgate.models.gateway import PATIENCE
+from prgate.models.gateway import RETRY_SECONDS
 from prgate.referee import WasmRunner
 
 
@@ -28,5 +28,5 @@ def judge(
     """
     clone = Clone(repository)
     change = clone.change(base or clone.default_base(head), head, title, body)
-    gateway = Gateway(Models.from_env() if model else Models(), DiskCache(), patience=PATIENCE)
+    gateway = Gateway(Models.from_env() if model else Models(), DiskCache(), retry_seconds=RETRY_SECONDS)
     return pipeline.judge(change, gateway, WasmRunner(cache_folder()) if referee else None, config=config)

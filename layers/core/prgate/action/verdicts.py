@@ -20,7 +20,7 @@ from prgate.lifecycle.check_content import denying_rules
 from prgate.models import DiskCache, Gateway, cache_folder
 from prgate.policy import is_complete
 
-MODEL_PATIENCE = 30.0
+MODEL_RETRY_SECONDS = 30.0
 
 
 def config_of(repo: Repo, branch: Branch, inputs: Inputs) -> Config:
@@ -41,7 +41,7 @@ def gather(repo: Repo, pull: Pull, inputs: Inputs) -> Record | Config:
         change = with_retries(lambda: read_change(repo, pull, branch=branch, failed=failed))
     except GitHubError as error:
         return pipeline.failed_record(subject_of(repo, pull), error, config)
-    gateway = Gateway(inputs.models, DiskCache(), patience=MODEL_PATIENCE)
+    gateway = Gateway(inputs.models, DiskCache(), retry_seconds=MODEL_RETRY_SECONDS)
     return pipeline.judge(change, gateway, _referee() if inputs.referees else None, config=config)
 
 

@@ -20,6 +20,8 @@ from prgate.domain.threads import thread_map
 from prgate.git import Clone
 from prgate.masking import mask
 from prgate.models import Endpoint, Gateway, Models
+from prgate.models.backends.openai import OPENAI
+from prgate.models.backends.system_one import SYSTEM_ONE
 from prgate.pipeline.driver import Pipeline
 from prgate.pipeline.prepare import Prepared
 from prgate.pipeline.stages import Stages
@@ -69,7 +71,8 @@ def describe_run(
 def models_of(run: Run) -> Models:
     """Enough to find the run's stored replies, and no key with which to ask for more."""
     chat, decision, embedding = (
-        Endpoint(m.url, m.model) if m else None for m in (run.chat, run.decision, run.embedding)
+        Endpoint(backend, m.url, m.model) if m else None
+        for backend, m in ((OPENAI, run.chat), (SYSTEM_ONE, run.decision), (OPENAI, run.embedding))
     )
     return Models(decision, (chat,) if chat else (), embedding)
 

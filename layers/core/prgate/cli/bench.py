@@ -25,7 +25,7 @@ from prgate.domain.errors import InputError, ModelError
 from prgate.domain.runner import Runner
 from prgate.git import Clone
 from prgate.models import DiskCache, Gateway, Models, RunBudget
-from prgate.models.gateway import PATIENCE
+from prgate.models.gateway import RETRY_SECONDS
 
 app = typer.Typer(help="Measure the referee and the line reviewer.", no_args_is_help=True)
 
@@ -248,7 +248,7 @@ def referee(
 
 def _gateway(models: Models, replies: Path | None, max_cost: float | None) -> Gateway:
     budget = RunBudget(math.inf if max_cost is None else max_cost)
-    return Gateway(models, DiskCache(replies), budget, patience=PATIENCE)
+    return Gateway(models, DiskCache(replies), budget, retry_seconds=RETRY_SECONDS)
 
 
 def _sandbox() -> Runner:

@@ -11,7 +11,7 @@ from prgate.domain.config import Config
 from prgate.domain.errors import InputError
 from prgate.domain.runner import Runner
 from prgate.models import DiskCache, Gateway, Models, cache_folder
-from prgate.models.gateway import PATIENCE
+from prgate.models.gateway import RETRY_SECONDS
 from prgate.pipeline import load_config
 from prgate.render.text import printable
 
@@ -59,7 +59,7 @@ def config_from(path: Path | None) -> Config | None:
 
 
 def gateway_for(*, no_model: bool = False) -> Gateway:
-    return Gateway(Models() if no_model else Models.from_env(), DiskCache(), patience=PATIENCE)
+    return Gateway(Models() if no_model else Models.from_env(), DiskCache(), retry_seconds=RETRY_SECONDS)
 
 
 def runner_for(*, no_referee: bool = False, native: bool = False) -> Runner | None:

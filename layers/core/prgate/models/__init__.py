@@ -1,10 +1,12 @@
-"""The one road to any model."""
+"""Calls to models: a gateway for caching, budgets and retries, and a backend for each wire format."""
 
+from prgate.models.answers import ask
+from prgate.models.backend import Endpoint
+from prgate.models.backends.system_one import request_body
 from prgate.models.budget import RunBudget
 from prgate.models.disk_cache import DiskCache, cache_folder
 from prgate.models.gateway import Gateway, Reply, Session
-from prgate.models.settings import Endpoint, Models
-from prgate.models.system_one import ask, request_body
+from prgate.models.settings import Models
 
 __all__ = [
     "DiskCache",

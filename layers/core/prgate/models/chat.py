@@ -1,31 +1,21 @@
-"""The OpenAI-compatible chat API, for replies of a given shape."""
+"""Asks a chat model for a reply of a given shape, falling back to the next model if one fails."""
 
-import re
 import time
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, TypeVar
-from urllib.parse import urlsplit
 
 from pydantic import BaseModel, ValidationError
 
 from prgate.domain.errors import ModelError, TooLongError
 from prgate.domain.masked import Masked
+from prgate.models.backend import Endpoint, Json
+from prgate.models.backends.chat_backend import ChatBackend, Prompt
 from prgate.models.gateway import Session
-from prgate.models.settings import Endpoint
 
-PATH = "/chat/completions"
 MAX_TOKENS = 8000  # a model's reasoning counts against it too
 
 Shape = TypeVar("Shape", bound=BaseModel)
-
-# Some servers leave a model's reasoning, or its code fence, around the JSON.
-_REASONING = re.compile(r"\A\s*<(think|reasoning)>.*?</\1>", re.DOTALL)
-
-
-def versioned(endpoint: Endpoint) -> Endpoint:
-    """Adds the /v1 that a bare host, OpenRouter's /api and Groq's or Bedrock's /openai are known to lack."""
-    url = endpoint.url.removesuffix(PATH)
-    return replace(endpoint, url=url + "/v1" if urlsplit(url).path in ("", "/api", "/openai") else url)
 
 
 def complete(
@@ -33,7 +23,7 @@ def complete(
 ) -> Shape:
     """The first valid reply of the chat models, in their order. Raises `ModelError` or `BudgetError`.
 
-    `until` is a time of `time.monotonic`. A model that hangs leaves part of it to those after it.
+    `until` is a deadline on `time.monotonic`. Each model but the last gets two thirds of the time left.
     """
     failures: list[ModelError] = []
     for place, endpoint in enumerate(session.models.chat, 1):
@@ -43,7 +33,7 @@ def complete(
             share = 1 if place == len(session.models.chat) else 2 / 3
             endpoint = replace(endpoint, timeout=min(endpoint.timeout, left * share))
         try:
-            return _ask(session, versioned(endpoint), system, user, shape, stage)
+            return _ask(session, endpoint, system, user, shape, stage)
         except ModelError as error:
             failures.append(error)
     if not failures:
@@ -54,31 +44,28 @@ def complete(
 def _ask(
     session: Session, endpoint: Endpoint, system: str, user: Masked, shape: type[Shape], stage: str
 ) -> Shape:
-    def validate(reply: dict[str, Any]) -> dict[str, Any]:
-        try:
-            kept = shape.model_validate_json(_content(reply))
-        except ValidationError:
-            raise ModelError("the chat model's reply is not the JSON that was asked for") from None
-        return {"choices": [{"message": {"content": kept.model_dump_json()}}]}
+    def parsed(reply: Json) -> Shape:
+        match reply.get("choices"):
+            case [{"message": {"content": str(text)}}]:
+                with suppress(ValidationError):
+                    return shape.model_validate_json(text)
+        raise ModelError("the chat model's reply is not the JSON that was asked for")
 
-    schema = {"name": shape.__name__.lower(), "strict": True, "schema": _strict(shape.model_json_schema())}
-    body = {
-        "model": endpoint.model,
-        "messages": [{"role": "system", "content": system}, {"role": "user", "content": user}],
-        "response_format": {"type": "json_schema", "json_schema": schema},
-        "max_tokens": MAX_TOKENS,
-    }
-    return shape.model_validate_json(_content(session.call(endpoint, PATH, body, stage, validate).body))
+    backend = endpoint.backend
+    if not isinstance(backend, ChatBackend):
+        raise ModelError(f"{endpoint.model} answers typed questions only, and is not a chat model")
+    schema = shape.model_json_schema()
+    prompt = Prompt(system, user, schema["title"].lower(), _strict(schema), MAX_TOKENS)
+    request = replace(
+        backend.chat_request(endpoint, prompt), parse=lambda reply: _cached_form(backend.json_text(reply))
+    )
+    return parsed(
+        session.call(endpoint, request, stage, lambda r: _cached_form(parsed(r).model_dump_json())).body
+    )
 
 
-def _content(reply: dict[str, Any]) -> str:
-    match reply.get("choices"):
-        case [{"finish_reason": "length"}, *_]:
-            raise ModelError("the chat model's reply was cut off at its token limit")
-        case [{"message": {"content": str(text)}}, *_] if text.strip():
-            bare = _REASONING.sub("", text).strip()
-            return bare.removeprefix("```json").removeprefix("```").removesuffix("```")
-    raise ModelError("the chat model refused, or gave an empty reply")
+def _cached_form(text: str) -> Json:
+    return {"choices": [{"message": {"content": text}}]}
 
 
 def _strict(schema: dict[str, Any], shared: dict[str, Any] | None = None) -> dict[str, Any]:

@@ -11,20 +11,20 @@ from pydantic import Field, ValidationError
 from prgate.domain.errors import ModelError
 from prgate.domain.frozen import Frozen
 from prgate.domain.masked import Masked
-from prgate.models.chat import versioned
+from prgate.models.backend import ModelRequest
 from prgate.models.gateway import Session
 
 PATH = "/embeddings"
 BATCH = 32  # of the longest vectors, this many still fit one DynamoDB item
 
 
-class _Item(Frozen):
+class _Embedding(Frozen):
     index: int
     embedding: Annotated[list[float], Field(min_length=1, max_length=8192)]
 
 
-class _Reply(Frozen):
-    data: list[_Item]
+class _EmbeddingsReply(Frozen):
+    data: list[_Embedding]
 
 
 def embed(session: Session, texts: Sequence[Masked], stage: str) -> list[list[float]]:
@@ -43,7 +43,7 @@ def _batch(session: Session, texts: Sequence[Masked], stage: str) -> list[list[f
 
     def validate(reply: dict[str, Any]) -> dict[str, Any]:
         try:
-            packed = reply["packed"] if "packed" in reply else _packed(_Reply.model_validate(reply))
+            packed = reply["packed"] if "packed" in reply else _packed(_EmbeddingsReply.model_validate(reply))
             if len([_unpacked(vector) for vector in packed]) == len(texts):
                 return {"packed": packed}
         except (ValidationError, ValueError, TypeError, ZeroDivisionError):
@@ -51,12 +51,12 @@ def _batch(session: Session, texts: Sequence[Masked], stage: str) -> list[list[f
         raise ModelError("the embedding model did not give one vector for each text")
 
     body = {"model": endpoint.model, "input": list(texts), "encoding_format": "float"}
-    reply = session.call(versioned(endpoint), PATH, body, stage, validate)
+    reply = session.call(endpoint, ModelRequest(PATH, body), stage, validate)
     return [_unpacked(vector) for vector in reply.body["packed"]]
 
 
-def _packed(reply: _Reply) -> list[str]:
-    """A byte for each number: ranking needs no more, and the reply is stored."""
+def _packed(reply: _EmbeddingsReply) -> list[str]:
+    """Quantises each number to one byte, which is enough for ranking and keeps the cache small."""
     packed = []
     for item in sorted(reply.data, key=lambda item: item.index):
         top = max(map(abs, item.embedding))

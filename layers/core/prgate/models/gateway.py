@@ -1,4 +1,4 @@
-"""Look up, reserve, call, validate, settle, store."""
+"""Every model call goes through here, for caching, budgets and retries. Backends do the rest."""
 
 import hashlib
 import json
@@ -17,15 +17,16 @@ from prgate.domain.change import Subject
 from prgate.domain.errors import ModelError
 from prgate.domain.evidence import ModelCall
 from prgate.domain.replies import Budget, ReplyCache, StoredReply
+from prgate.models.backend import Endpoint, Json, ModelRequest, TokenUsage, UnansweredError
 from prgate.models.budget import RunBudget
-from prgate.models.settings import Endpoint, Models
-from prgate.models.transport import UnansweredError, post
+from prgate.models.settings import Models
 
 BYTES_PER_TOKEN = 3  # there is no public tokenizer
-PATIENCE = 10.0  # seconds of retrying, where no queue will try again later
+RETRY_SECONDS = 10.0  # for callers that have no queue to retry a job later
+_MAX_ATTEMPTS = 8
 
-# Takes a reply and gives what to keep of it, which it must accept in turn. Raises `ModelError`.
-Validator = Callable[[dict[str, Any]], dict[str, Any]]
+# Checks a parsed or a cached reply, and returns the part to keep. Raises `ModelError`.
+Validator = Callable[[Json], Json]
 log = logging.getLogger("prgate")
 
 
@@ -34,18 +35,18 @@ class Gateway:
     models: Models
     cache: ReplyCache | None = None
     budget: Budget = field(default_factory=RunBudget)
-    patience: float = 0.0  # seconds for which a transient error is retried in place
-    offline: bool = False  # serve stored replies alone, for an alias too
-    on_request: Callable[[str, Mapping[str, Any]], None] | None = None  # told each stage's request bodies
+    retry_seconds: float = 0.0  # how long a transient error is retried
+    offline: bool = False  # use only cached replies, even for an alias
+    on_request: Callable[[str, Mapping[str, Any]], None] | None = None  # gets each stage and request body
 
     def session(self, subject: Subject, salt: str = "") -> "Session":
-        """`salt` joins every request's hash, so that a benchmark's runs are each asked afresh."""
+        """`salt` is added to every cache key, so that a benchmark's repeated runs share no replies."""
         return Session(self, subject, salt)
 
 
 @dataclass(frozen=True, slots=True)
 class Reply:
-    body: dict[str, Any]
+    body: Json
     call: ModelCall
 
 
@@ -65,23 +66,23 @@ class Session:
         with self._lock:
             return tuple(reply.call for _, reply in sorted(self._replies.items()))
 
-    def call(
-        self, endpoint: Endpoint, path: str, body: Mapping[str, Any], stage: str, validate: Validator
-    ) -> Reply:
-        """`body` holds masked text only. Raises `ModelError` or `BudgetError`."""
+    def call(self, endpoint: Endpoint, request: ModelRequest, stage: str, validate: Validator) -> Reply:
+        """Only a reply that passes `validate` is cached. Raises `ModelError` or `BudgetError`."""
         if self._gateway.on_request:
-            self._gateway.on_request(stage, body)
-        content = encode(body)
-        key = hashlib.sha256(f"{endpoint.url}{path} {self._salt}\n".encode() + content).hexdigest()
-        reply = self._replies.get(key) or self._stored(endpoint, key, stage, validate)
+            self._gateway.on_request(stage, request.body)
+        content = encode(request.body)
+        key = hashlib.sha256(
+            f"{endpoint.base_url}{request.path} {self._salt}\n".encode() + content
+        ).hexdigest()
+        reply = self._replies.get(key) or self._from_cache(endpoint, key, stage, validate)
         if reply is None:
-            reply = self._fresh(endpoint, path, content, body.get("max_tokens", 0), stage, validate)
+            reply = self._from_provider(endpoint, request, content, stage, validate)
             self._store(endpoint, key, reply)
         with self._lock:
             return self._replies.setdefault(key, reply)
 
     def forget_outdated(self) -> bool:
-        """Drop the cached replies of a model that has just named another version. Were there any?"""
+        """Drops cached replies whose model has since served another version. True if any were dropped."""
         fresh = {call.model: call.version for call in self.calls if not call.cached}
         with self._lock:
             outdated = [
@@ -93,57 +94,57 @@ class Session:
                 del self._replies[key]
         return bool(outdated)
 
-    def _stored(self, endpoint: Endpoint, key: str, stage: str, validate: Validator) -> Reply | None:
+    def _from_cache(self, endpoint: Endpoint, key: str, stage: str, validate: Validator) -> Reply | None:
         cache = self._gateway.cache
         if cache is None or (endpoint.is_alias and not self._gateway.offline):
             return None
         version = cache.served(served_key(endpoint))
         if version and (stored := cache.find(self._subject.repo, key, version)):
             with suppress(ModelError):  # a damaged entry is asked again
-                kept = validate(stored.body) | {key: stored.body.get(key) for key in ("model", "usage")}
-                tokens = _usage(kept, 0)[:2]
+                usage = TokenUsage.read(stored.body.get("usage"), "input_tokens", "output_tokens")
                 call = ModelCall(
                     stage=stage,
                     model=endpoint.model,
                     version=version,
-                    input_tokens=tokens[0],
-                    output_tokens=tokens[1],
+                    input_tokens=int(usage.input_tokens or 0),
+                    output_tokens=int(usage.output_tokens or 0),
                     cached=True,
                 )
-                return Reply(kept, call)
+                return Reply(validate(stored.body), call)
         return None
 
-    def _fresh(
-        self, endpoint: Endpoint, path: str, content: bytes, most: int, stage: str, validate: Validator
+    def _from_provider(
+        self, endpoint: Endpoint, request: ModelRequest, content: bytes, stage: str, validate: Validator
     ) -> Reply:
         if self._gateway.offline:
             raise ModelError("no reply is stored for this request, and the model may not be asked")
         if os.environ.get("PRGATE_DEBUG") == "1":
             log.warning("request to %s: %s", endpoint.model, content.decode())
-        per_token = endpoint.price / 1e6
-        guess = len(content) // BYTES_PER_TOKEN
+        backend, estimate = endpoint.backend, len(content) // BYTES_PER_TOKEN
         # A token is at least a byte, so no call costs more than is reserved.
-        reserved = (len(content) + most) * per_token
+        reserved = endpoint.cost(len(content), request.max_output_tokens)
         started = time.monotonic()
         give_up_at = math.inf
-        for attempt in range(8):
+        for attempt in range(_MAX_ATTEMPTS):
             self._gateway.budget.reserve(reserved)
             spent = 0.0
             try:
                 timeout = max(1.0, give_up_at - time.monotonic())
-                raw = post(endpoint, path, content, min(endpoint.timeout, timeout))
-                read, written, cost = _usage(raw, guess)
-                billed = read if endpoint.output_is_free else read + written
-                spent = billed * per_token if cost is None else cost
-                version = _version(raw)
-                kept = validate(raw)
+                raw = backend.send(endpoint, request.path, content, min(endpoint.timeout, timeout))
+                usage = backend.usage(raw)
+                read = estimate if usage.input_tokens is None else int(usage.input_tokens)
+                written = int(usage.output_tokens or 0)
+                spent = endpoint.cost(read, written) if usage.cost_usd is None else usage.cost_usd
+                version = backend.version(endpoint, raw)
+                body = validate(request.parse(raw))
                 break
             except ModelError as error:
                 if isinstance(error, UnansweredError):
-                    spent = guess * per_token
-                give_up_at = started + self._gateway.patience
+                    spent = endpoint.cost(estimate, 0)
+                give_up_at = started + self._gateway.retry_seconds
                 wait = max(error.retry_after or 0, 0.25 * 2**attempt * random.uniform(0.75, 1))
-                if not error.transient or attempt == 7 or time.monotonic() + wait + 1 > give_up_at:
+                out_of_time = time.monotonic() + wait + 1 > give_up_at
+                if not error.transient or attempt == _MAX_ATTEMPTS - 1 or out_of_time:
                     raise
             finally:
                 self._gateway.budget.settle(reserved, spent)
@@ -157,14 +158,14 @@ class Session:
             cost_usd=spent,
             ms=round((time.monotonic() - started) * 1000),
         )
-        return Reply(
-            kept | {"model": version, "usage": {"input_tokens": read, "output_tokens": written}}, call
-        )
+        return Reply(body, call)
 
     def _store(self, endpoint: Endpoint, key: str, reply: Reply) -> None:
         if (cache := self._gateway.cache) is not None:
             repo, sha, version = self._subject.repo, self._subject.head_sha, reply.call.version
-            cache.store(StoredReply(repo=repo, request_hash=key, version=version, sha=sha, body=reply.body))
+            usage = {"input_tokens": reply.call.input_tokens, "output_tokens": reply.call.output_tokens}
+            body = reply.body | {"model": version, "usage": usage}
+            cache.store(StoredReply(repo=repo, request_hash=key, version=version, sha=sha, body=body))
             cache.note_served(served_key(endpoint), version)
 
 
@@ -173,20 +174,5 @@ def encode(body: Mapping[str, Any]) -> bytes:
 
 
 def served_key(endpoint: Endpoint) -> str:
-    return f"{endpoint.url} {endpoint.model}"
-
-
-def _version(reply: Mapping[str, Any]) -> str:
-    version = reply.get("model")
-    if not (isinstance(version, str) and version.strip() and version.isprintable() and len(version) <= 200):
-        raise ModelError("the provider's reply does not name the model's version")
-    return version
-
-
-def _usage(reply: Mapping[str, Any], guess: int) -> tuple[int, int, float | None]:
-    """Tokens in, tokens out and the cost, under System One's names or OpenAI's."""
-    usage = reply.get("usage")
-    given = usage.items() if isinstance(usage, dict) else ()
-    sane = {name: value for name, value in given if type(value) in (int, float) and 0 <= value < 1e9}
-    read = sane.get("input_tokens", sane.get("prompt_tokens", guess))
-    return int(read), int(sane.get("output_tokens", sane.get("completion_tokens", 0))), sane.get("cost")
+    """The key under which the cache notes the version that this endpoint served last."""
+    return f"{endpoint.base_url} {endpoint.model}"

@@ -3,12 +3,15 @@
 import math
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Self
 from urllib.parse import urlsplit
 
 from prgate.domain.errors import InputError
 from prgate.domain.loopback import is_loopback
+from prgate.models.backend import Endpoint
+from prgate.models.backends.openai import OPENAI
+from prgate.models.backends.system_one import SYSTEM_ONE
 
 DEFAULT_MODEL = "jev-1.13.0"
 DEFAULT_PRICE = 0.042
@@ -17,20 +20,6 @@ _PROVIDERS = {
     "TYPESAFE_API_KEY": ("https://api.typesafe.ai", DEFAULT_MODEL),
     "OPENROUTER_API_KEY": ("https://openrouter.ai/api", "typesafe/jev-1.13"),
 }
-
-
-@dataclass(frozen=True, slots=True)
-class Endpoint:
-    url: str
-    model: str
-    key: str = field(default="", repr=False)
-    price: float = DEFAULT_PRICE  # dollars per million tokens
-    timeout: float = 20.0
-    output_is_free: bool = True
-
-    @property
-    def is_alias(self) -> bool:
-        return self.model.endswith("latest")
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,11 +52,12 @@ def _decision(values: Mapping[str, str]) -> Endpoint | None:
     else:
         return None
     return Endpoint(
+        SYSTEM_ONE,
         url,
         values.get("PRGATE_MODEL", model),
         _key(values, key),
         _number(values, "PRGATE_MODEL_PRICE", DEFAULT_PRICE),
-        _number(values, "PRGATE_MODEL_TIMEOUT", 20),
+        timeout=_number(values, "PRGATE_MODEL_TIMEOUT", 20),
     )
 
 
@@ -79,7 +69,7 @@ def _chat(values: Mapping[str, str], model: str) -> Endpoint:
     else:
         raise InputError(f"the model {model} needs PRGATE_CHAT_URL, or OPENROUTER_API_KEY")
     price, timeout = _number(values, "PRGATE_CHAT_PRICE", 0), _number(values, "PRGATE_CHAT_TIMEOUT", 90)
-    return Endpoint(url, model, _key(values, key), price, timeout, output_is_free=False)
+    return Endpoint(OPENAI, url, model, _key(values, key), price, price, timeout)
 
 
 def _url(values: Mapping[str, str], name: str) -> str:

@@ -16,7 +16,7 @@ import httpx
 
 from prgate.domain.errors import ModelError, TooLongError
 from prgate.domain.loopback import is_loopback
-from prgate.models.settings import Endpoint
+from prgate.models.backend import Endpoint, UnansweredError
 
 _MAX_REPLY_BYTES = 16 << 20
 _FINAL = {
@@ -36,21 +36,17 @@ _TOO_LONG = (
 _connecting = Lock()
 
 
-class UnansweredError(ModelError):
-    """The request may have been served, and so billed, though no usable reply came."""
-
-
 def post(endpoint: Endpoint, path: str, content: bytes, timeout: float) -> dict[str, Any]:
     headers = {"Content-Type": "application/json", "User-Agent": "prgate"}
     if endpoint.key:
         headers["Authorization"] = f"Bearer {endpoint.key}"
     with _connecting:
         client = _client(endpoint.url.startswith("https:"), is_loopback(endpoint.url))
-    # httpx times each read alone, so a reply that drips would never time out.
+    # httpx times each read alone, so a very slow reply would never time out.
     deadline = time.monotonic() + timeout
     data = bytearray()
     try:
-        url = endpoint.url + path
+        url = endpoint.base_url + path
         with client.stream("POST", url, content=content, headers=headers, timeout=timeout) as response:
             for part in response.iter_bytes():
                 data += part

@@ -89,7 +89,7 @@ class Judging:
         """A real request, so that nothing is wasted when its pull request is new."""
         for subject, request in islice(self._some_requests(fates), _FIRST_CALL_TRIES):
             try:
-                _send(replace(self._archive.gateway, patience=2), subject, request)
+                _send(replace(self._archive.gateway, retry_seconds=2), subject, request)
             except ModelError as error:
                 self._refusal = str(error)
             except BudgetError as error:

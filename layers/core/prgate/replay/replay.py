@@ -9,10 +9,10 @@ from prgate.domain.config import Config
 from prgate.domain.errors import InputError
 from prgate.domain.runner import Runner
 from prgate.models import Gateway, Models
-from prgate.models.gateway import PATIENCE
+from prgate.models.budget import RunBudget
+from prgate.models.gateway import RETRY_SECONDS
 from prgate.replay.archive import Archive
 from prgate.replay.assessment import answered
-from prgate.replay.budget import ReplayBudget
 from prgate.replay.dataset.replies import ParquetReplies
 from prgate.replay.dataset.store import LISTS, DataSet
 from prgate.replay.estimate import Estimate, tokens_and_cost
@@ -56,7 +56,7 @@ class Replay:
         self._shelf = data.shelf(repo)
         self._settings = settings
         self._work = work
-        self._budget = ReplayBudget(settings.budget_usd)
+        self._budget = RunBudget(settings.budget_usd)
         self._started = time.monotonic()
 
     def committed_config(self) -> bytes | None:
@@ -128,7 +128,7 @@ class Replay:
 
     def _archive(self, config: Config, models: Models, runner: Runner | None) -> Archive:
         replies = ParquetReplies(self._data, afresh=self._settings.rescore)
-        gateway = Gateway(pinned(models), replies, self._budget, PATIENCE)
+        gateway = Gateway(pinned(models), replies, self._budget, RETRY_SECONDS)
         return Archive(self._data, config, gateway, runner, self._history.change if self._history else None)
 
     def _notes(self) -> list[str]:

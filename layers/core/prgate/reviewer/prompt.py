@@ -66,7 +66,7 @@ class RawFinding(Frozen):
     expected: str = ""
 
 
-class RawFindings(Frozen):
+class RawFindings(Frozen, title="Claims"):  # the title is sent, so it is part of every cache key
     findings: list[RawFinding]
 
     @field_validator("findings", mode="before")

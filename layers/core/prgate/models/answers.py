@@ -1,4 +1,8 @@
-"""The System One wire format, and the check of every answer."""
+"""Asks typed questions, and checks every answer.
+
+Every backend parses its reply to System One's form, which is also what the cache holds:
+`{"answers": {id: {"type": kind, kind: value, "confidence": ..., "probabilities": ...}}}`.
+"""
 
 from collections.abc import Mapping
 from typing import Any, TypeGuard
@@ -6,18 +10,10 @@ from typing import Any, TypeGuard
 from prgate.domain.errors import ModelError
 from prgate.domain.evidence import Answer
 from prgate.domain.questions import Question, State
+from prgate.models.backend import Json
 from prgate.models.gateway import Session
 
-PATH = "/v1/systemone"
 _ROUNDING = 0.011  # of one probability, which has two decimals
-
-
-def request_body(model: str, state: State, questions: Mapping[str, Question]) -> dict[str, Any]:
-    asked = {
-        name: {"type": question.type, "instructions": question.instructions, "criteria": question.criteria}
-        for name, question in questions.items()
-    }
-    return {"model": model, "state": state, "questions": asked}
 
 
 def ask(session: Session, state: State, questions: Mapping[str, Question], stage: str) -> dict[str, Answer]:
@@ -26,29 +22,29 @@ def ask(session: Session, state: State, questions: Mapping[str, Question], stage
     if endpoint is None:
         raise ModelError("no decision model is set")
 
-    def validate(reply: dict[str, Any]) -> dict[str, Any]:
+    def validate(reply: Json) -> Json:
         answers = reply.get("answers")
         if not isinstance(answers, dict):
             raise ModelError("the provider's reply has no answers")
         return {"answers": {name: _checked(name, q, answers.get(name)) for name, q in questions.items()}}
 
-    reply = session.call(endpoint, PATH, request_body(endpoint.model, state, questions), stage, validate)
+    request = endpoint.backend.question_request(endpoint, state, questions)
     return {
         name: Answer(
             value=given[given["type"]], confidence=given["confidence"], probabilities=given["probabilities"]
         )
-        for name, given in reply.body["answers"].items()
+        for name, given in session.call(endpoint, request, stage, validate).body["answers"].items()
     }
 
 
-def _checked(name: str, question: Question, answer: object) -> dict[str, Any]:
+def _checked(name: str, question: Question, answer: object) -> Json:
     if not isinstance(answer, dict):
         raise ModelError(f"the model gave no answer to {name}")
     if answer.get("type") == "refusal":
         raise ModelError(f"the model refused to answer {name}")
-    if answer.get("type") != question.type:
+    if answer.get("type") != (kind := question.type):
         raise ModelError(f"the model's answer to {name} is not of the type asked")
-    value = answer.get(question.type)
+    value = answer.get(kind)
     if not question.accepts(value):
         raise ModelError(f"the model's answer to {name} is missing, mistyped or out of range")
     confidence, spread = None, None
@@ -58,7 +54,7 @@ def _checked(name: str, question: Question, answer: object) -> dict[str, Any]:
         raise ModelError(f"the model's confidence in {name} is out of range")
     if not (spread is None or _supports(spread, question, value)):
         raise ModelError(f"the model's answer to {name} contradicts its own probabilities")
-    return {"type": question.type, question.type: value, "confidence": confidence, "probabilities": spread}
+    return {"type": kind, kind: value, "confidence": confidence, "probabilities": spread}
 
 
 def _is_share(value: object) -> TypeGuard[float]:
@@ -66,7 +62,7 @@ def _is_share(value: object) -> TypeGuard[float]:
 
 
 def _supports(spread: object, question: Question, value: Any) -> bool:
-    """Probabilities are optional. Where given, they expose an answer on another scale."""
+    """Whether the probabilities are valid and agree with the answer. This catches a wrong scale."""
     size = len(question.criteria)
     labels = set(question.criteria) if question.type == "choice" else {str(level) for level in range(size)}
     if not (isinstance(spread, dict) and labels.issuperset(spread) and all(map(_is_share, spread.values()))):

@@ -1,0 +1,1 @@
+"""One file for each wire format. Each implements `prgate.models.backend.Backend`."""
