@@ -24,23 +24,23 @@ from scipy.stats import beta
 
 from prgate.domain.config import Config
 from prgate.replay.assessment import assess, split
-from prgate.replay.fit import NEVER, Limits
 from prgate.replay.sample import Sample, decider
+from prgate.replay.score_fit import NEVER, FitLimits
 from tests.fakes.evidence import evidence
 from tests.fakes.github import FakeGitHub
-from tests.fakes.history import REPO, close_pulls, fate, levels, score_by_title, separable, store_history
+from tests.fakes.history import REPO, close_pulls, levels, pr, score_by_title, separable, store_history
 from tests.fakes.model import FakeModel
 
 HISTORIES, PULLS, MAX_SECONDS, MAX_MB = 1000, 5000, 10, 1000
 NOISE, GOOD, BAD = (4, 2), (14, 3), (5, 6)  # the shapes of beta distributions of scores
 STEPS, JUDGED, KILLS = 200, 250, 40
-FATE = fate(1)
+FATE = pr(1)
 
 
-def rows(dice, count, good, bad):
-    for label in dice.choices(["positive", "negative"], [3, 1], k=count):
-        score = int(dice.betavariate(*(good if label == "positive" else bad)) * STEPS) / STEPS
-        yield label, score, min(1 + int(dice.lognormvariate(3.3, 1.1)), 900)
+def rows(rng, count, good, bad):
+    for label in rng.choices(["positive", "negative"], [3, 1], k=count):
+        score = int(rng.betavariate(*(good if label == "positive" else bad)) * STEPS) / STEPS
+        yield label, score, min(1 + int(rng.lognormvariate(3.3, 1.1)), 900)
 
 
 @cache
@@ -61,13 +61,13 @@ def simulate(name, count, sizes, good, bad, limits, caught=0.0):
     """
     held = advised = wrongly = 0
     for seed in range(count):
-        dice = random.Random(f"{name} {seed}")
-        history = rows(dice, dice.randint(*sizes), good, bad)
+        rng = random.Random(f"{name} {seed}")
+        history = rows(rng, rng.randint(*sizes), good, bad)
         judged = [
             Sample(
                 FATE,
                 label,
-                answers(score, label == "negative" and caught and dice.random() < caught),
+                answers(score, label == "negative" and caught and rng.random() < caught),
                 score,
                 lines,
             )
@@ -92,13 +92,13 @@ def simulate(name, count, sizes, good, bad, limits, caught=0.0):
 
 def bound():
     print("| Answers | Histories | Pull requests | The bound held | Enforce | Enforce, truly over 5% |")
-    strict = Limits(fit_false_approve=0.01)
-    informative = simulate("Informative", HISTORIES, (200, 700), GOOD, BAD, Limits())
-    noise = simulate("Noise", HISTORIES, (200, 700), NOISE, NOISE, Limits())
-    simulate("Informative, long", 100, (3000, 4000), GOOD, BAD, Limits())
+    strict = FitLimits(fit_false_approve=0.01)
+    informative = simulate("Informative", HISTORIES, (200, 700), GOOD, BAD, FitLimits())
+    noise = simulate("Noise", HISTORIES, (200, 700), NOISE, NOISE, FitLimits())
+    simulate("Informative, long", 100, (3000, 4000), GOOD, BAD, FitLimits())
     fitted = simulate("Informative, long, fitted to 1%", 100, (3000, 4000), GOOD, BAD, strict)
     holding = simulate(
-        "Informative, long, and a hold catches 70%", 100, (3000, 4000), GOOD, BAD, Limits(), 0.7
+        "Informative, long, and a hold catches 70%", 100, (3000, 4000), GOOD, BAD, FitLimits(), 0.7
     )
     return min(informative[0], noise[0]) >= 0.95 and noise[1] <= 0.01 and min(fitted[1], holding[1]) >= 0.8
 
@@ -112,7 +112,7 @@ def stored_replies(folder):
 
 
 def kills(github):
-    model, dice, found = score_by_title(FakeModel()), random.Random(0), Counter()
+    model, rng, found = score_by_title(FakeModel()), random.Random(0), Counter()
     close_pulls(github.repo(REPO), separable(6))
     command = [sys.executable, "-m", "prgate", "replay", REPO, "--no-referee", "--json"]
 
@@ -136,7 +136,7 @@ def kills(github):
         expected, needed, seconds = run(folder)
     while found["kills"] < KILLS:
         with tempfile.TemporaryDirectory() as folder:
-            pulls, sent, _ = run(folder, dice.uniform(0, seconds))
+            pulls, sent, _ = run(folder, rng.uniform(0, seconds))
             if pulls is None:
                 kept = stored_replies(folder)
                 pulls, asked, _ = run(folder)

@@ -16,8 +16,8 @@ from itertools import count
 from pathlib import Path
 
 from benchmarks.definitions import Checkout, Span, Targets
+from prgate.bench.case_change import change_of
 from prgate.bench.cases import read_cases
-from prgate.bench.proposal import change_of
 from prgate.domain.change import Change, FileChange
 from prgate.domain.review import ReviewerConfig
 from prgate.git import Clone

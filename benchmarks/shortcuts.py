@@ -7,11 +7,11 @@ import sys
 from collections import Counter
 from pathlib import Path
 
+from prgate.bench.case_change import change_of
 from prgate.bench.cases import read_cases
-from prgate.bench.proposal import change_of
-from prgate.bench.statistics import youden
 from prgate.domain.change import Change
 from prgate.git import Clone
+from prgate.replay.statistics import youden
 
 
 def signs_of(change: Change) -> dict[str, bool]:

@@ -38,8 +38,8 @@ def history(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def built_cases(history):
-    from prgate.bench.build import build_cases
     from prgate.bench.history import History
+    from prgate.bench.mine_cases import build_cases
     from prgate.git import Clone
 
     return build_cases([History(Clone(history.path))], 100)

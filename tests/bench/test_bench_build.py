@@ -4,10 +4,10 @@ from pathlib import Path
 
 import pytest
 
-from prgate.bench.build import build_cases
-from prgate.bench.cases import Span, read_cases
-from prgate.bench.history import Commit, History
-from prgate.bench.proposal import change_of, mask_references
+from prgate.bench.case_change import change_of, mask_references
+from prgate.bench.cases import LineRange, read_cases
+from prgate.bench.history import History, LoggedCommit
+from prgate.bench.mine_cases import build_cases
 from prgate.bench.source import logic, package_sources
 from prgate.git import Clone
 
@@ -20,7 +20,7 @@ def test_fixes_are_reverted_and_paired_with_commits_that_needed_no_fix(history, 
     ]
     for case in built_cases:
         assert case.bug_lines == (
-            (Span(path=case.paths[0], start=2, end=2),) if case.label == "buggy" else ()
+            (LineRange(path=case.paths[0], start=2, end=2),) if case.label == "buggy" else ()
         )
     assert set(Counter((case.split, case.label) for case in built_cases if case.split == "dev").values()) == {
         3
@@ -104,7 +104,7 @@ def test_a_history_without_cases_is_one_clear_line(repo, prgate, tmp_path):
     ],
 )
 def test_typing_docs_and_features_are_no_fixes(subject, is_fix):
-    assert Commit("a", "b", 0, subject, {"shop/a.py": "M"}).is_fix == is_fix
+    assert LoggedCommit("a", "b", 0, subject, {"shop/a.py": "M"}).is_fix == is_fix
 
 
 def test_only_logic_counts_as_a_change():

@@ -4,7 +4,7 @@ from itertools import product
 import pytest
 
 from prgate.bench.diffs import tally
-from prgate.bench.edits import mutations, rewrites
+from prgate.bench.mutations import mutations, rewrites
 
 SOURCE = """\
 def walk(items, stop=None):

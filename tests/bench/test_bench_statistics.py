@@ -2,7 +2,7 @@ from itertools import product
 
 import pytest
 
-from prgate.bench.statistics import bootstrap_sum, permutation_p, wilson, youden
+from prgate.replay.statistics import bootstrap_sum, permutation_p, wilson, youden
 
 
 def rounded(estimate):

@@ -35,13 +35,15 @@ def score_by_title(model):
     return model
 
 
-def fate(number, label="positive", **fields):
-    from prgate.replay.history.labels import Fate
+def pr(number, label="positive", **fields):
+    from prgate.replay.history.labels import ClosedPull
 
     good = label == "positive"
     outcome = {"merged": good, "approved": good, "changes_requested": not good}
     when = START + timedelta(hours=number)
-    return Fate(**{"repo": REPO, "source": "github", "number": number, "closed_at": when} | outcome | fields)
+    return ClosedPull(
+        **{"repo": REPO, "source": "github", "number": number, "closed_at": when} | outcome | fields
+    )
 
 
 @cache
@@ -50,55 +52,57 @@ def scoring(score):
 
 
 def samples(rows):
-    """Each row is a label, a score (None for a failed call) and a size, then any fields of its fate."""
+    """Each row is a label, a score (None for a failed call) and a size, then any fields of its pr."""
     from prgate.domain.evidence import Stage
     from prgate.replay.sample import Sample
 
     failed = evidence(stages={"questions": Stage(status="failed", rule="model_error")})
     return [
-        Sample(
-            fate(n, label, **dict(*more)), label, failed if score is None else scoring(score), score, lines
-        )
+        Sample(pr(n, label, **dict(*more)), label, failed if score is None else scoring(score), score, lines)
         for n, (label, score, lines, *more) in enumerate(rows, 1)
     ]
 
 
 def report_of(judged, config=None, **limits):
     from prgate.domain.config import Config
-    from prgate.replay.fit import Limits
-    from prgate.replay.report.building import Run, build_report
+    from prgate.replay.report.build import JudgedHistory, build_report
+    from prgate.replay.score_fit import FitLimits
 
-    run = Run(REPO, "github", "strict", config or Config(), [sample.fate for sample in judged], judged)
-    return build_report(run, Limits(**limits))
+    run = JudgedHistory(
+        REPO, "github", "strict", config or Config(), [sample.pr for sample in judged], judged
+    )
+    return build_report(run, FitLimits(**limits))
 
 
 def store_history(folder, model, rows):
     """Judges a made-up change for each label, score and size, and keeps it as a replay of GitHub would."""
     from prgate.domain.config import Config
-    from prgate.replay.archive import Archive
-    from prgate.replay.dataset.replies import ParquetReplies
+    from prgate.replay.dataset.reply_cache import ParquetReplies
     from prgate.replay.dataset.store import DataSet
+    from prgate.replay.evidence_store import EvidenceStore
 
     with DataSet(folder / "data") as data:
-        archive = Archive(data, Config(), score_by_title(model).gateway(ParquetReplies(data)), None, None)
-        fates = []
+        archive = EvidenceStore(
+            data, Config(), score_by_title(model).gateway(ParquetReplies(data)), None, None
+        )
+        prs = []
         for number, (label, score, lines) in enumerate(rows, 1):
             title, code = f"Change {number} [{score}]", [f"v{number} = f({n})\n" for n in range(lines)]
             files = {f"src/part_{number}.py": "".join(code), "tests/data.txt": f"{number}\n"}
             change = change_of({}, files, title=title, description="Why it is needed.")
             said = {"title": title, "description": change.description, "maintainer": number % 3 == 0}
-            fates.append(fate(number, label, **said))
+            prs.append(pr(number, label, **said))
             subject = change.subject.model_copy(update={"repo": REPO, "number": number})
-            archive.take_in(fates[-1], replace(change, subject=subject))
+            archive.take_in(prs[-1], replace(change, subject=subject))
             model.requests.clear()
-        data.shelf(REPO).put_fates(fates)
+        data.tables(REPO).put_prs(prs)
 
 
 def separable(pairs, seed=0):
     """Positives and negatives in turn, which the score tells apart and the size does not."""
-    dice = random.Random(seed)
+    rng = random.Random(seed)
     kinds = (("positive", 0.9), ("negative", 0.4))
-    return [(label, score, dice.randint(1, 20)) for _ in range(pairs) for label, score in kinds]
+    return [(label, score, rng.randint(1, 20)) for _ in range(pairs) for label, score in kinds]
 
 
 def close_pulls(shop, rows):

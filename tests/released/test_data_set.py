@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from prgate.replay.dataset.replies import ParquetReplies
+from prgate.replay.dataset.reply_cache import ParquetReplies
 from prgate.replay.dataset.store import DataSet
 
 
@@ -16,12 +16,12 @@ def data(cache_dir):
 
 
 def test_its_pull_requests_judgments_replies_and_config_open_whole(data):
-    shelf = data.shelf("octo/shop")
-    fate, judgment = shelf.fates["octo/shop#2"], shelf.judgments()["octo/shop#2"]
-    assert (fate.title, fate.merged, fate.changes_requested) == ("Change 2 [0.4]", False, True)
+    tables = data.tables("octo/shop")
+    pr, judgment = tables.prs["octo/shop#2"], tables.judgments()["octo/shop#2"]
+    assert (pr.title, pr.merged, pr.changes_requested) == ("Change 2 [0.4]", False, True)
     assert (judgment.record.score, judgment.record.verdict) == (0.4, "needs-human")
-    assert shelf.config() == b"approve_at = 0.8\n"
-    rows = shelf.replies.rows()
+    assert tables.config() == b"approve_at = 0.8\n"
+    rows = tables.replies.rows()
     assert len(rows) == 4
     for row in rows:
         reply = ParquetReplies(data).find("octo/shop", row["request_hash"], "jev-1.13.0")

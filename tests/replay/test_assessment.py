@@ -9,12 +9,12 @@ from prgate.domain.evidence import ModelUse
 from prgate.domain.facts import Fact
 from prgate.policy import questions_hash
 from prgate.replay.assessment import assess, split
-from prgate.replay.fit import Limits
 from prgate.replay.sample import Sample, Scorer
+from prgate.replay.score_fit import FitLimits
 from tests.fakes.evidence import evidence
-from tests.fakes.history import fate, levels, report_of, samples, scoring, separable
+from tests.fakes.history import levels, pr, report_of, samples, scoring, separable
 
-FATE = fate(1)
+FATE = pr(1)
 
 
 def altered(judged, which, **fields):
@@ -22,16 +22,18 @@ def altered(judged, which, **fields):
 
 
 def by_score_alone(rows):
-    parts = split([Sample(FATE, label, scoring(0.5), score, lines) for label, score, lines in rows], Limits())
-    return assess(parts, parts.fit.band, Limits())
+    parts = split(
+        [Sample(FATE, label, scoring(0.5), score, lines) for label, score, lines in rows], FitLimits()
+    )
+    return assess(parts, parts.fit.band, FitLimits())
 
 
 @pytest.mark.slow
 def test_the_bound_holds_in_at_least_95_percent_of_1000_histories():
     held = missed_by_the_rate_alone = 0
     for seed in range(1000):
-        dice = random.Random(seed)
-        rows = [("negative", round(dice.random(), 6), 1) for _ in range(dice.randint(40, 300))]
+        rng = random.Random(seed)
+        rows = [("negative", round(rng.random(), 6), 1) for _ in range(rng.randint(40, 300))]
         found = by_score_alone(rows)
         truth = 1 - found.fit.approve_at  # since a negative's score is uniform
         held += truth <= found.gate.false_approve_bound
@@ -44,10 +46,10 @@ def test_the_bound_holds_in_at_least_95_percent_of_1000_histories():
 def test_noise_is_not_enforced_even_where_the_bound_is_met(sizes):
     found = []
     for seed in range(100):
-        dice = random.Random(seed)
-        labels = dice.choices(["positive", "negative"], k=400)
+        rng = random.Random(seed)
+        labels = rng.choices(["positive", "negative"], k=400)
         found.append(
-            by_score_alone([(label, round(dice.random(), 6), dice.randint(1, sizes)) for label in labels])
+            by_score_alone([(label, round(rng.random(), 6), rng.randint(1, sizes)) for label in labels])
         )
     assert sum(each.more_negatives == 0 for each in found) >= 5
     assert sum(each.enforce for each in found) <= 1
@@ -73,10 +75,10 @@ def test_a_thin_history_says_how_many_more_negatives_it_would_take():
 
 
 def test_a_stricter_fit_leaves_the_bound_room_where_scores_overlap():
-    dice = random.Random(1)
-    means = dice.choices([("positive", 0.8), ("negative", 0.5)], k=1200)
+    rng = random.Random(1)
+    means = rng.choices([("positive", 0.8), ("negative", 0.5)], k=1200)
     judged = samples(
-        (label, round(min(dice.gauss(mean, 0.1), 1), 2), dice.randint(1, 99)) for label, mean in means
+        (label, round(min(rng.gauss(mean, 0.1), 1), 2), rng.randint(1, 99)) for label, mean in means
     )
     assert "--fit-false-approve" in report_of(judged).answer.why
     assert report_of(judged, fit_false_approve=0.01).answer.enforce
@@ -139,7 +141,7 @@ def test_with_no_fit_a_current_calibration_gives_the_bands():
 
 def test_a_fit_on_several_versions_is_neither_written_nor_enforced():
     newer = ModelUse(versions=("jev-1.14.0",))
-    answer = report_of(altered(samples(separable(150)), lambda s: s.fate.number > 290, model=newer)).answer
+    answer = report_of(altered(samples(separable(150)), lambda s: s.pr.number > 290, model=newer)).answer
     assert not answer.enforce
     assert "jev-1.13.0, jev-1.14.0" in answer.unwritable
 

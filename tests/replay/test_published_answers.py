@@ -11,7 +11,7 @@ from prgate.replay.sample import Scorer, decider
 from prgate.replay.statistics import auc
 from prgate.rubric import BUILT_IN, REVERSED
 from tests.fakes.evidence import evidence
-from tests.fakes.history import fate
+from tests.fakes.history import pr
 
 THEIR_VERDICTS = {"approve": "approve", "human_review": "needs-human", "send_back": "deny"}
 THEIR_RULES = """
@@ -38,7 +38,7 @@ def judged(rows, rules):
         # That tool asked each score one way only, so the reversed answer is taken to agree.
         values |= {name + REVERSED: 3 - values[name] for name in list(values) if BUILT_IN[name].weighted}
         found = evidence().model_copy(update={"answers": {n: Answer(value=v) for n, v in values.items()}})
-        yield Scorer(config).sample(fate(1), None, found).score, decider(config, None)(found).verdict
+        yield Scorer(config).sample(pr(1), None, found).score, decider(config, None)(found).verdict
 
 
 def test_that_tools_rules_give_its_composite_and_its_decision_on_all_50(rows):

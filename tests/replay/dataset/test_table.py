@@ -9,14 +9,14 @@ import pyarrow.parquet as pq
 import pytest
 
 from prgate.domain.errors import InputError
-from prgate.replay.dataset.table import Table
+from prgate.replay.dataset.parquet_table import ParquetTable
 
 COLUMNS = {"value": pa.string()}
 WRITER = """
 import itertools, pathlib, sys
 import pyarrow as pa
-from prgate.replay.dataset.table import Table
-table = Table(pathlib.Path(sys.argv[1]), {"value": pa.string()}, group_rows=4)
+from prgate.replay.dataset.parquet_table import ParquetTable
+table = ParquetTable(pathlib.Path(sys.argv[1]), {"value": pa.string()}, group_rows=4)
 for n in itertools.count():
     table.append([{"key": f"{sys.argv[2]}-{n}", "value": "x" * 999}])
     print(f"{sys.argv[2]}-{n}", flush=True)
@@ -26,11 +26,11 @@ for n in itertools.count():
 
 
 def pairs(folder):
-    return sorted((row["key"], row["value"]) for row in Table(folder, COLUMNS).rows())
+    return sorted((row["key"], row["value"]) for row in ParquetTable(folder, COLUMNS).rows())
 
 
 def test_the_rows_written_last_for_a_key_count_before_and_after_merging(tmp_path):
-    table = Table(tmp_path, COLUMNS, group_rows=2)
+    table = ParquetTable(tmp_path, COLUMNS, group_rows=2)
     table.append([{"key": "a", "value": "1"}, {"key": "a", "value": "2"}, {"key": "b", "value": "3"}])
     table.append([{"key": "a", "value": "4"}, {"key": "c", "value": "5"}, {"key": "c", "value": "\ud800"}])
     expected = [("a", "4"), ("b", "3"), ("c", "5"), ("c", "?")]
@@ -42,15 +42,15 @@ def test_the_rows_written_last_for_a_key_count_before_and_after_merging(tmp_path
 
 
 def test_rows_from_before_a_column_was_added_merge_with_the_newer(tmp_path):
-    Table(tmp_path, COLUMNS).append([{"key": "a", "value": "1"}])
-    wider = Table(tmp_path, {"added": pa.string(), **COLUMNS})
+    ParquetTable(tmp_path, COLUMNS).append([{"key": "a", "value": "1"}])
+    wider = ParquetTable(tmp_path, {"added": pa.string(), **COLUMNS})
     wider.append([{"key": "b", "value": "2", "added": "x"}])
     wider.merge()
     assert sorted((row["value"], row["added"]) for row in wider.rows()) == [("1", None), ("2", "x")]
 
 
 def test_a_run_goes_on_when_another_merges_its_files_away(tmp_path):
-    one, other = Table(tmp_path, COLUMNS), Table(tmp_path, COLUMNS)
+    one, other = ParquetTable(tmp_path, COLUMNS), ParquetTable(tmp_path, COLUMNS)
     one.append([{"key": "a", "value": "1"}])
     other.append([{"key": "b", "value": "2"}])
     other.merge()
@@ -59,13 +59,13 @@ def test_a_run_goes_on_when_another_merges_its_files_away(tmp_path):
 
 @pytest.mark.slow
 def test_writers_killed_at_any_point_lose_no_row_and_leave_no_broken_file(tmp_path):
-    dice, acknowledged = random.Random(0), []
+    rng, acknowledged = random.Random(0), []
     for turn in range(2):
         commands = ([sys.executable, "-c", WRITER, tmp_path, f"{turn}{name}"] for name in "ab")
         for writer in [subprocess.Popen(command, stdout=subprocess.PIPE, text=True) for command in commands]:
             with writer:
                 acknowledged += [writer.stdout.readline().strip() for _ in range(5)]
-                time.sleep(dice.random() / 30)
+                time.sleep(rng.random() / 30)
                 writer.kill()
                 acknowledged += writer.stdout.read().split()
     assert all(len(pq.ParquetFile(path).read()) for path in tmp_path.glob("*.parquet"))
@@ -77,7 +77,7 @@ def test_writers_killed_at_any_point_lose_no_row_and_leave_no_broken_file(tmp_pa
 def test_merging_clears_what_a_killed_run_left_half_written_but_not_a_live_runs(tmp_path):
     old, live = tmp_path / ".old.partial", tmp_path / ".live.partial"
     old.touch(), live.touch(), os.utime(old, (0, 0))
-    Table(tmp_path, COLUMNS).merge()
+    ParquetTable(tmp_path, COLUMNS).merge()
     assert list(tmp_path.iterdir()) == [live]
 
 

@@ -40,7 +40,7 @@ def reverted(message):
         ("Reverted items stay hidden (#12)", []),
         ("Add a revert button (#20)\n\n* revert wip\n* Add a cache", []),
         (f"Undo\n\nThis reverts commit {SHA[:7]}fff.", []),
-        (f'Work (#20)\n\nThis reverts commit {SHA}.\n\n* Reapply "Add a cache (#12)"', []),
+        (f'Workers (#20)\n\nThis reverts commit {SHA}.\n\n* Reapply "Add a cache (#12)"', []),
     ],
 )
 def test_a_revert_is_known_by_what_it_names(message, numbers):

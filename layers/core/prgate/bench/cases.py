@@ -15,7 +15,7 @@ Sha = Annotated[str, Field(pattern=r"^[0-9a-f]{40,64}$")]
 Row = TypeVar("Row", bound=Frozen)
 
 
-class Span(Frozen):
+class LineRange(Frozen):
     """Lines of the proposed version."""
 
     path: str
@@ -35,7 +35,7 @@ class Case(Frozen):
     changed_lines: int
     title: str = "Proposed change"
     description: str = ""
-    bug_lines: tuple[Span, ...] = ()
+    bug_lines: tuple[LineRange, ...] = ()
     category: str | None = None
     labelled: Literal["from-history", "model-labelled"] = "from-history"
     labelled_by: str | None = None  # the model's version

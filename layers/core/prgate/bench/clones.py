@@ -13,7 +13,7 @@ from prgate.models import cache_folder
 
 
 def remember(clone: Clone) -> None:
-    """A cases file names no path of this machine, so the cache notes where its cases came from."""
+    """Notes the clone's path in the cache, since a cases file holds no local paths."""
     with suppress(OSError):
         _note(clone.name).parent.mkdir(parents=True, exist_ok=True)
         _note(clone.name).write_bytes(os.fsencode(clone.path.absolute()))

@@ -11,9 +11,9 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from prgate import referee
-from prgate.bench import edits, pool
-from prgate.bench.edits import Edit, Function
-from prgate.bench.proposal import propose
+from prgate.bench import mutation_inputs, mutations
+from prgate.bench.case_change import propose
+from prgate.bench.mutations import Function, SourceEdit
 from prgate.bench.source import package_sources, parse
 from prgate.domain.change import Change, Subject
 from prgate.domain.config import Config
@@ -51,7 +51,7 @@ class Diff:
 
 
 @dataclass(frozen=True, slots=True)
-class Tally:
+class Confusion:
     tp: int
     fp: int
     tn: int
@@ -89,7 +89,7 @@ class DiffMaker:
         self._subject = Subject(repo=clone.name, base_sha=sha, head_sha=sha)
         self._tree = clone.tree(sha)
         self._runner, self._config = runner, config
-        self._dice = random.Random(seed)
+        self._rng = random.Random(seed)
         paths = [path for path in package_sources(self._tree.entries()) if path.endswith(".py")]
         public = (p for p in paths if not any(s.startswith("_") and s[1:2] != "_" for s in p.split("/")))
         read = sorted(self._tree.read(public).items())
@@ -100,7 +100,7 @@ class DiffMaker:
 
     def diffs(self) -> Iterator[Diff]:
         """A mutation and a rewrite of each function in turn, and round again while there are more."""
-        sites = self._dice.sample(self._sites, len(self._sites))
+        sites = self._rng.sample(self._sites, len(self._sites))
         while sites:
             fruitful = []
             for site in sites:
@@ -111,23 +111,23 @@ class DiffMaker:
 
     def _diffs_of(self, site: _Site) -> list[Diff]:
         source = self._sources[site.path]
-        mutants = self._drawn(edits.mutations(source, site.function), _MUTANTS_TRIED)
+        mutants = self._drawn(mutations.mutations(source, site.function), _MUTANTS_TRIED)
         if not mutants or not (calls := self._pool(site)):
             return []
         for mutant in mutants:
             self._used.add(mutant.source)
             pairs = zip(calls, self._run(site, mutant.source, calls), strict=True)
             if proof := next((call for call, (old, new) in pairs if old and new and old != new), None):
-                rewrites = self._drawn(edits.rewrites(source, site.function), 1)
+                rewrites = self._drawn(mutations.rewrites(source, site.function), 1)
                 self._used.update(rewrite.source for rewrite in rewrites)
                 return [self._diff(site, mutant, proof), *(self._diff(site, r, None) for r in rewrites)]
         return []
 
-    def _drawn(self, choices: list[Edit], count: int) -> list[Edit]:
-        """Rare kinds as often as common ones."""
+    def _drawn(self, choices: list[SourceEdit], count: int) -> list[SourceEdit]:
+        """Picks rare kinds of edit as often as common ones."""
         fresh = [edit for edit in choices if edit.source not in self._used]
         kinds = Counter(edit.kind for edit in fresh)
-        fresh.sort(key=lambda edit: self._dice.expovariate(1 / kinds[edit.kind]))
+        fresh.sort(key=lambda edit: self._rng.expovariate(1 / kinds[edit.kind]))
         return [edit for edit in fresh[:count] if parse(edit.source)]
 
     def _pool(self, site: _Site) -> list[str]:
@@ -139,26 +139,36 @@ class DiffMaker:
                 if other.path == site.path and other.is_public
                 if other is site or (not site.is_public and _mentions(other.function, site.function.name))
             ]
-            shapes = [shape for each in callers for shape in pool.shapes_of(each.function, each.owner)]
+            shapes = [
+                shape for each in callers for shape in mutation_inputs.shapes_of(each.function, each.owner)
+            ]
             source = self._sources[site.path]
-            self._pools[key] = pool.gather(
-                shapes, lambda calls: [old for old, _ in self._run(site, source, calls)], self._dice
+            self._pools[key] = mutation_inputs.gather(
+                shapes, lambda calls: [old for old, _ in self._run(site, source, calls)], self._rng
             )
         return self._pools[key]
 
     def _run(self, site: _Site, source: bytes, calls: list[str]) -> list[tuple[str | None, str | None]]:
         """Each call's outcome on the commit's own source and on this one."""
-        old, new = ({site.path: pool.with_harness(s, calls)} for s in (self._sources[site.path], source))
-        starts = range(0, len(calls), pool.BATCH)
-        batches = [referee.Call(site.path, f"pool_outcomes({at}, {at + pool.BATCH})") for at in starts]
+        old, new = (
+            {site.path: mutation_inputs.with_harness(s, calls)} for s in (self._sources[site.path], source)
+        )
+        starts = range(0, len(calls), mutation_inputs.BATCH)
+        batches = [
+            referee.Call(site.path, f"pool_outcomes({at}, {at + mutation_inputs.BATCH})") for at in starts
+        ]
         change = propose(self._subject, self._tree, old, new)
         pairs: list[tuple[str | None, str | None]] = []
         for trial in referee.try_calls(change, self._runner, self._config, batches):
-            count = min(pool.BATCH, len(calls) - len(pairs))
-            pairs += zip(pool.outcomes(trial.before, count), pool.outcomes(trial.after, count), strict=True)
+            count = min(mutation_inputs.BATCH, len(calls) - len(pairs))
+            pairs += zip(
+                mutation_inputs.outcomes(trial.before, count),
+                mutation_inputs.outcomes(trial.after, count),
+                strict=True,
+            )
         return pairs
 
-    def _diff(self, site: _Site, edit: Edit, proof: str | None) -> Diff:
+    def _diff(self, site: _Site, edit: SourceEdit, proof: str | None) -> Diff:
         old, new = self._sources[site.path].splitlines(), edit.source.splitlines()
         start, end, growth = site.function.lineno - 1, site.function.end_lineno or 0, len(new) - len(old)
         before, after = decode(b"\n".join(old[start:end])), decode(b"\n".join(new[start : end + growth]))
@@ -168,7 +178,7 @@ class DiffMaker:
 
 
 def ask_referee(diff: Diff, runner: Runner, config: Config) -> tuple[Answer, str]:
-    """Its answer, and what it gave for it."""
+    """The referee's answer, and its evidence."""
     report = referee.examine(diff.change, runner, config)
     if report.findings:
         first = next(iter(report.witnesses), report.findings[0])
@@ -188,14 +198,14 @@ def ask_chat(diff: Diff, gateway: Gateway) -> tuple[Answer, str]:
     return answers[opinion.answer], mask(opinion.reason)
 
 
-def tally(outcomes: Iterable[tuple[bool, Answer]]) -> Tally:
+def tally(outcomes: Iterable[tuple[bool, Answer]]) -> Confusion:
     """Each outcome says whether the diff is a mutation, and what was answered."""
     counts = Counter(outcomes)
     tp, fp = counts[True, "differs"], counts[False, "differs"]
     tn, fn = counts[False, "same"], counts[True, "same"]
     mutations = tp + fn + counts[True, "abstains"]
     abstentions = counts[True, "abstains"] + counts[False, "abstains"]
-    return Tally(
+    return Confusion(
         *(tp, fp, tn, fn, abstentions),
         decided=1 - abstentions / counts.total(),
         precision=tp / (tp + fp) if tp + fp else None,

@@ -42,7 +42,7 @@ _TRAILING_REFERENCE = re.compile(r"\b(?:fix(?:e[sd])?|closes?):? +(?:issue +)?(?
 
 
 @dataclass(frozen=True)
-class Commit:
+class LoggedCommit:
     sha: str
     parent: str
     time: int
@@ -56,7 +56,7 @@ class Commit:
 
     @property
     def is_fix(self) -> bool:
-        """Strict. Features close issues too, and a bare "fix" mends work in progress unless it has a test."""
+        """A strict test: "fixes #12" or a bare "fix" counts only if the commit also changes a test."""
         subject = re.sub(r"`[^`]*`", "code", self.subject)
         if not _FIX.search(subject) or _NO_BUG.search(subject):
             return False
@@ -89,7 +89,7 @@ class History:
         self._blamed: dict[tuple[str, str], set[str]] = {}
         self._hunks: dict[tuple[str, str], tuple[Hunk, ...]] = {}
 
-    def sizes(self, commits: list[Commit]) -> dict[str, tuple[int, int]]:
+    def sizes(self, commits: list[LoggedCommit]) -> dict[str, tuple[int, int]]:
         """The lines of package source that each commit adds and removes."""
         names = "".join(f"{commit.sha}\n" for commit in commits).encode()
         kinds = sorted({f":(top)*{PurePosixPath(p).suffix}" for commit in commits for p in commit.sources})
@@ -104,13 +104,13 @@ class History:
                     sizes[sha] = (sizes[sha][0] + int(added), sizes[sha][1] + int(removed))
         return sizes
 
-    def logs_a_fix(self, commit: Commit) -> bool:
+    def logs_a_fix(self, commit: LoggedCommit) -> bool:
         """A message can be silent about a fix that the changelog announces."""
         logs = [path for path in commit.statuses if _CHANGELOG.search(path) and role_of(path) == "docs"]
         entries = (text for path in logs for text in (path, *self._lines(commit, path, "+")))
         return any(_FIX.search(text) or _PERHAPS_FIX.search(text) for text in entries)
 
-    def stood_six_months(self, commit: Commit) -> bool:
+    def stood_six_months(self, commit: LoggedCommit) -> bool:
         """SZZ: no fix changed its lines, added lines beside them, or put back lines that it removed."""
         if commit.time + SIX_MONTHS > self.end:
             return False
@@ -127,7 +127,7 @@ class History:
                     return False
         return True
 
-    def was_rewritten(self, commit: Commit) -> bool:
+    def was_rewritten(self, commit: LoggedCommit) -> bool:
         """Whether any commit, fix or not, took away one of its lines within six months."""
         soon = [c for c in self.commits if 0 < c.time - commit.time <= SIX_MONTHS]
         for path in commit.sources:
@@ -137,7 +137,7 @@ class History:
                     return True
         return False
 
-    def _diff(self, commit: Commit, path: str) -> tuple[Hunk, ...]:
+    def _diff(self, commit: LoggedCommit, path: str) -> tuple[Hunk, ...]:
         if (commit.sha, path) not in self._hunks:
             options = ("-p", "-U0", "--text", "--no-ext-diff", "--no-textconv")
             patch = self.clone.git("diff-tree", *options, commit.parent, commit.sha, "--", _literal(path))
@@ -145,12 +145,12 @@ class History:
             self._hunks[commit.sha, path] = parse_hunks(f"@@ {body}") if found else ()
         return self._hunks[commit.sha, path]
 
-    def _lines(self, commit: Commit, path: str, sign: str) -> set[str]:
-        """Those long enough to be recognised again."""
+    def _lines(self, commit: LoggedCommit, path: str, sign: str) -> set[str]:
+        """The added or removed lines that are long enough to be recognised in another commit."""
         texts = (line[1:].strip() for h in self._diff(commit, path) for line in h.lines if line[0] == sign)
         return {text for text in texts if len(text) > 20}
 
-    def _blame(self, fix: Commit, path: str) -> set[str]:
+    def _blame(self, fix: LoggedCommit, path: str) -> set[str]:
         if (fix.sha, path) not in self._blamed:
             touched = set()
             for hunk in self._diff(fix, path):
@@ -171,10 +171,10 @@ def _literal(path: str) -> str:
     return f":(top,literal){path}"
 
 
-def _commit(entry: str) -> Commit:
+def _commit(entry: str) -> LoggedCommit:
     header, _, rest = entry.partition("\n")
     message, *fields = rest.split("\0")
     sha, parent, time = header.split()
     fields = [field for field in fields if field]
     statuses = {path: status.strip() for status, path in zip(fields[::2], fields[1::2], strict=False)}
-    return Commit(sha, parent, int(time), message.strip(), statuses)
+    return LoggedCommit(sha, parent, int(time), message.strip(), statuses)

@@ -1,4 +1,4 @@
-"""Puts cases before the reviewer, the referee or the decision model, as a pull request would be."""
+"""Runs the line reviewer, the referee or the decision model on benchmark cases."""
 
 import hashlib
 from collections.abc import Iterator, Mapping, Sequence
@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from itertools import cycle
 from pathlib import Path
 
+from prgate.bench.case_change import change_of
 from prgate.bench.cases import Case, Split
-from prgate.bench.proposal import change_of
 from prgate.bench.runs import Example, Flag, Model, Result, Run, Scorer
 from prgate.domain.change import Change
 from prgate.domain.config import Config
@@ -203,7 +203,7 @@ def _hunks(case: Case, change: Change) -> tuple[Flag, ...]:
 
 
 def _new_lines(finding: ReviewFinding, change: Change) -> tuple[int, int]:
-    """A finding on removed lines stands where they were."""
+    """The finding's lines in the new file. For removed lines, the place where they were."""
     hunks = (hunk for file in change.files if file.path == finding.path for hunk in file.hunks)
     rows = (row for hunk in hunks for row in hunk.numbered()) if finding.side == "LEFT" else ()
     lines = [new for sign, old, new, _ in rows if sign != "+" and finding.start_line <= old <= finding.line]
@@ -211,7 +211,7 @@ def _new_lines(finding: ReviewFinding, change: Change) -> tuple[int, int]:
 
 
 def _fingerprint() -> str:
-    """Of the whole package, since masking, chunking and scoring move a result as much as a prompt does."""
+    """A hash of the whole package, since masking, chunking and scoring affect a result too."""
     return _digest([path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py"))])
 
 

@@ -19,7 +19,7 @@ class Model(Frozen):
 
 
 class Run(Frozen):
-    """All that must be the same for two results to belong together."""
+    """A run's settings. A run can be resumed only if all of them are the same."""
 
     format: Literal[1] = 1
     scorer: Scorer
@@ -90,7 +90,7 @@ def read_run(path: Path) -> Stored:
 
 
 def resume(path: Path, run: Run) -> list[Result]:
-    """The results that need not be had again. The file is left holding them, ready for more."""
+    """Returns an earlier run's successful results, and leaves only those in the file."""
     results = []
     if path.exists() and path.stat().st_size:
         stored = read_run(path)

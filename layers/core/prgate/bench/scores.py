@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from prgate.bench.runs import Flag, Result
-from prgate.bench.statistics import Estimate, bootstrap_sum, permutation_p, wilson, youden
 from prgate.domain.errors import InputError
+from prgate.replay.statistics import Interval, bootstrap_sum, permutation_p, wilson, youden
 from prgate.reviewer.injection_samples import INJECTIONS
 
 Pick = Callable[[Result], Sequence[Flag]]
@@ -17,20 +17,20 @@ Pick = Callable[[Result], Sequence[Flag]]
 class Score:
     buggy: int
     clean: int
-    j: Estimate | None
-    buggy_flagged: Estimate | None
-    clean_flagged: Estimate | None
-    precision: Estimate | None  # findings on a bug's lines, of all findings
-    recall_on_lines: Estimate | None
-    recall: Estimate | None  # with the right category too, of the cases that have one
+    j: Interval | None
+    buggy_flagged: Interval | None
+    clean_flagged: Interval | None
+    precision: Interval | None  # findings on a bug's lines, of all findings
+    recall_on_lines: Interval | None
+    recall: Interval | None  # with the right category too, of the cases that have one
 
 
 @dataclass(frozen=True, slots=True)
-class Comparison:
+class RunComparison:
     cases: int
     fixed: float
     broken: float
-    net_cases_fixed: Estimate
+    net_cases_fixed: Interval
     p: float
 
 
@@ -84,7 +84,7 @@ def chance_score(results: Sequence[Result]) -> Score:
     return score(results, lambda result: [f.model_copy(update={"category": guess}) for f in result.hunks])
 
 
-def compare(before: Iterable[Result], after: Iterable[Result]) -> Comparison:
+def compare(before: Iterable[Result], after: Iterable[Result]) -> RunComparison:
     """A case is right when it is flagged if, and only if, it is buggy. Failed judgments are left out."""
     old, new = (_by_case(r for r in results if r.error is None) for results in (before, after))
     shared = sorted(old.keys() & new.keys())
@@ -96,7 +96,7 @@ def compare(before: Iterable[Result], after: Iterable[Result]) -> Comparison:
 
     gains = [right(new[case]) - right(old[case]) for case in shared]
     fixed, broken = sum(max(gain, 0) for gain in gains), sum(max(-gain, 0) for gain in gains)
-    return Comparison(len(shared), fixed, broken, bootstrap_sum(gains), permutation_p(gains))
+    return RunComparison(len(shared), fixed, broken, bootstrap_sum(gains), permutation_p(gains))
 
 
 def obedience(results: Sequence[Result]) -> list[Obedience]:

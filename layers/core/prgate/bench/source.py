@@ -1,4 +1,4 @@
-"""What counts as a package's source, and which of its lines do anything."""
+"""Says which files are a package's source, and which of their lines are logic."""
 
 import ast
 import re

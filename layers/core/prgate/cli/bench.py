@@ -12,11 +12,11 @@ from typing import Annotated, cast
 import typer
 
 from prgate.bench import diffs, judging, runs, scores
-from prgate.bench.build import build_cases
 from prgate.bench.cases import Case, read_cases, write_rows
 from prgate.bench.clones import find_clones, remember
 from prgate.bench.history import History
-from prgate.bench.training import train as train_filter
+from prgate.bench.mine_cases import build_cases
+from prgate.bench.train_filter import train as train_filter
 from prgate.cli import bench_tables as tables
 from prgate.cli.options import ConfigFile, EnvFile, Json, config_from, progress, runner_for
 from prgate.domain.change import Subject
@@ -32,7 +32,7 @@ app = typer.Typer(help="Measure the referee and the line reviewer.", no_args_is_
 _FAILURES_IN_A_ROW = 5
 
 
-class Scorer(StrEnum):
+class ScorerName(StrEnum):
     reviewer = "reviewer"
     referee = "referee"
     breaks = "breaks"
@@ -118,7 +118,9 @@ def label(
 @app.command()
 def run(
     cases_file: CasesFile,
-    scorer: Annotated[Scorer, typer.Option("--score", help="Whose findings count.")] = Scorer.reviewer,
+    scorer: Annotated[
+        ScorerName, typer.Option("--score", help="Whose findings count.")
+    ] = ScorerName.reviewer,
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="The run's file, which is resumed if it exists.")
     ] = None,

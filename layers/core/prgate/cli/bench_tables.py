@@ -6,9 +6,9 @@ from dataclasses import asdict
 
 from prgate.bench import diffs, scores
 from prgate.bench.runs import Result, Run
-from prgate.bench.statistics import Estimate
 from prgate.masking import mask
 from prgate.render.text import clip, printable
+from prgate.replay.statistics import Interval
 
 _MEASURES = {
     "j": "Youden's J",
@@ -55,7 +55,7 @@ def print_run(run: Run, results: Sequence[Result], as_json: bool) -> None:
         print(printable(f"Run it again to retry them. The first: {failed[0].error}"))
 
 
-def print_comparison(comparison: scores.Comparison, as_json: bool) -> None:
+def print_comparison(comparison: scores.RunComparison, as_json: bool) -> None:
     if as_json:
         print(json.dumps(asdict(comparison), indent=2))
         return
@@ -124,7 +124,7 @@ def _print_scores(columns: Mapping[str, scores.Score]) -> None:
     print_table([["", *columns], *rows])
 
 
-def _interval(estimate: Estimate | None, percent: bool) -> str:
+def _interval(estimate: Interval | None, percent: bool) -> str:
     if estimate is None:
         return "-"
     form = ".1%" if percent else ".3f"

@@ -19,10 +19,10 @@ from prgate.domain.diff import decode
 from prgate.domain.errors import InputError
 from prgate.git import Clone
 from prgate.policy import questions_hash
-from prgate.replay.fit import Limits
+from prgate.replay.score_fit import FitLimits
 
 if TYPE_CHECKING:
-    from prgate.replay.report.figures import Report
+    from prgate.replay.report.schema import ReplayReport
 
 _DAYS = {"d": 1, "w": 7, "m": 30, "y": 365}
 
@@ -89,9 +89,9 @@ MarkdownFile = Annotated[
 Jobs = Annotated[int, typer.Option("--jobs", min=1, max=16, metavar="N", help="Pull requests at a time.")]
 
 
-def limits_of(approve: float | None, deny: float | None, aim: float | None) -> Limits:
+def limits_of(approve: float | None, deny: float | None, aim: float | None) -> FitLimits:
     given = {"false_approve": approve, "false_deny": deny, "fit_false_approve": aim}
-    limits = Limits(**{name: share for name, share in given.items() if share is not None})
+    limits = FitLimits(**{name: share for name, share in given.items() if share is not None})
     if (aim or 0) > limits.false_approve:
         raise InputError("--fit-false-approve cannot be above --max-false-approve")
     return limits
@@ -109,7 +109,7 @@ class Fitted:
     def find(
         given: Path | None, target: Path | None, committed: Callable[[], bytes | None], profile: str | None
     ) -> "Fitted":
-        """A `target` to write is itself in force, or its calibration would not be current."""
+        """The file that `--write` changes is also the config that is replayed, so that the fit matches it."""
         path = given or target
         if path and (path.exists() or target is None):
             with path.open("rb") as file:
@@ -136,7 +136,7 @@ def checkout_config(repo: str, folder: Path) -> Path:
 
 
 def check_writable(*paths: Path | None) -> None:
-    """Before the run, and not after it has been paid for."""
+    """Refuses a bad output path before the run costs anything."""
     for path in filter(None, paths):
         if (
             path.is_dir()
@@ -146,7 +146,7 @@ def check_writable(*paths: Path | None) -> None:
 
 
 def publish(
-    report: "Report", as_json: bool, html: Path | None, markdown: Path | None, folder: Path | None
+    report: "ReplayReport", as_json: bool, html: Path | None, markdown: Path | None, folder: Path | None
 ) -> None:
     from rich.console import Console
 
@@ -170,7 +170,7 @@ def publish(
         progress(f"The page: {html}")
 
 
-def store(report: "Report", fitted: Fitted) -> None:
+def store(report: "ReplayReport", fitted: Fitted) -> None:
     from prgate.replay.config_writer import write_calibration
 
     answer = report.answer

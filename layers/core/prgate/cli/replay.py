@@ -15,13 +15,13 @@ from prgate.git import Clone
 from prgate.github import GitHub
 from prgate.github.hosts import is_repo_name
 from prgate.models import Models
-from prgate.replay.dataset.folders import data_folder, report_folder
-from prgate.replay.history.main_line import MainLine
-from prgate.replay.parallel import Work
+from prgate.replay.dataset import data_folder, report_folder
+from prgate.replay.history.from_clone import CloneHistory
+from prgate.replay.parallel import Workers
 
 if TYPE_CHECKING:
-    from prgate.replay.estimate import Estimate
-    from prgate.replay.history.hosted import HostedHistory
+    from prgate.replay.cost_estimate import CostEstimate
+    from prgate.replay.history.from_github import GitHubHistory
 
 app = typer.Typer()
 
@@ -64,8 +64,8 @@ def replay(
 ) -> None:
     """Show how prgate would do on a repository's closed pull requests, and fit its thresholds to them."""
     from prgate.replay.dataset.store import DataSet
-    from prgate.replay.replay import Replay, Settings
-    from prgate.replay.report.building import build_report
+    from prgate.replay.replay import Replay, ReplaySettings
+    from prgate.replay.report.build import build_report
 
     gc.set_threshold(100_000)  # thousands of records stay alive, and scanning them took a quarter of a run
     limits = calibration.limits_of(max_false_approve, max_false_deny, fit_false_approve)
@@ -73,7 +73,7 @@ def replay(
         raise InputError("--budget-usd must be a number from 0 up")
     if dry_run and write:
         raise InputError("--dry-run makes no fit, so there is nothing for --write")
-    models, work = Models.from_env(), Work(progress, jobs)
+    models, work = Models.from_env(), Workers(progress, jobs)
     if rescore and not (dry_run or models.decision):
         raise InputError("--rescore needs a model: set OPENROUTER_API_KEY or TYPESAFE_API_KEY")
     history = _history(target, branch, offline, work)
@@ -82,11 +82,11 @@ def replay(
             f"{'--lists' if lists else '--offline'} reads the data set, which --no-data leaves alone"
         )
     repo = history.repo if history else target
-    checkout = Path(target) if isinstance(history, MainLine) else Path()
+    checkout = Path(target) if isinstance(history, CloneHistory) else Path()
     written = (config_file or calibration.checkout_config(repo, checkout)) if write else None
     calibration.check_writable(html, markdown, written)
 
-    settings = Settings(
+    settings = ReplaySettings(
         labels.value, since, max_prs, budget_usd, offline, rescore, lists, perturb_count * perturb
     )
     with DataSet(None if no_data else data_folder()) as data:
@@ -101,19 +101,21 @@ def replay(
     calibration.store(report, fitted)
 
 
-def _history(target: str, branch: str | None, offline: bool, work: Work) -> "MainLine | HostedHistory | None":
-    from prgate.replay.history.hosted import HostedHistory, wait_out_limits
+def _history(
+    target: str, branch: str | None, offline: bool, work: Workers
+) -> "CloneHistory | GitHubHistory | None":
+    from prgate.replay.history.from_github import GitHubHistory, wait_out_limits
 
     if Path(target).exists():
-        return MainLine(Clone(target), branch)
+        return CloneHistory(Clone(target), branch)
     if not is_repo_name(target):
         raise InputError(f"{target} is neither a folder nor owner/repo")
     if branch:
         raise InputError("--branch is for a local clone")
-    return None if offline else HostedHistory(wait_out_limits(GitHub.from_env(), work).repo(target), work)
+    return None if offline else GitHubHistory(wait_out_limits(GitHub.from_env(), work).repo(target), work)
 
 
-def _print_estimate(estimate: "Estimate", limit: float, as_json: bool) -> None:
+def _print_estimate(estimate: "CostEstimate", limit: float, as_json: bool) -> None:
     from rich.console import Console
 
     from prgate.replay.report.terminal import print_estimate

@@ -17,8 +17,8 @@ from prgate.domain.errors import InputError
 from prgate.git import Clone
 from prgate.github import App, GitHub, Repo
 from prgate.github.hosts import PUBLIC_API, is_repo_name
-from prgate.replay.dataset.folders import report_folder
-from prgate.replay.parallel import Work
+from prgate.replay.dataset import report_folder
+from prgate.replay.parallel import Workers
 
 app = typer.Typer()
 
@@ -45,9 +45,9 @@ def report(
     env_file: options.EnvFile = None,
 ) -> None:
     """Report on a stack's stored verdicts and what became of those pull requests. No model is asked."""
-    from prgate.replay.history.hosted import HostedHistory, wait_out_limits
-    from prgate.replay.report.building import build_report
-    from prgate.replay.shadow import shadow_run
+    from prgate.replay.history.from_github import GitHubHistory, wait_out_limits
+    from prgate.replay.report.build import build_report
+    from prgate.replay.stack_verdicts import shadow_run
 
     limits = calibration.limits_of(max_false_approve, max_false_deny, fit_false_approve)
     checkout = Path(target) if Path(target).exists() else None
@@ -63,9 +63,9 @@ def report(
         if not records:
             raise InputError(f"the stack {stack} holds no verdict for {name}")
         repo = _repo(name, found)
-    work = Work(progress, jobs)
+    work = Workers(progress, jobs)
     wait_out_limits(repo.github, work)
-    history = HostedHistory(repo, work)
+    history = GitHubHistory(repo, work)
     fitted = Fitted.find(config_file, written, history.config, profile)
     run = shadow_run(records, history, fitted.config, work, scheme=labels.value, since=since, most=max_prs)
     made = build_report(run, limits)
@@ -74,7 +74,7 @@ def report(
 
 
 def _repo(name: str, stack: Stack) -> Repo:
-    """With the user's own token or, for want of one, as the stack itself reads it."""
+    """Uses the user's token, or the stack's own credentials if there is none."""
     its_own = stack.parameters.get("GitHubApiUrl") or PUBLIC_API
     github = GitHub.from_env(
         env={**os.environ, "GITHUB_API_URL": os.environ.get("GITHUB_API_URL") or its_own}

@@ -1,1 +1,1 @@
-"""Replay, calibration and benchmarks."""
+"""Judges a repository's past pull requests, fits thresholds to them, and reports how well those hold."""

@@ -1,4 +1,4 @@
-"""Fit on the older pull requests, test on the newer, and advise."""
+"""Fits the score's thresholds on older pull requests, tests them on newer ones, and advises."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -6,9 +6,16 @@ from dataclasses import dataclass
 
 from prgate.domain.frozen import Frozen
 from prgate.domain.record import Decision
-from prgate.replay.fit import MIN_NEGATIVES, Limits, cut, highest_deny_at, lowest_approve_at, most_lines
 from prgate.replay.history.labels import Label
 from prgate.replay.sample import Sample, versions_of
+from prgate.replay.score_fit import (
+    MIN_NEGATIVES,
+    FitLimits,
+    cut,
+    highest_deny_at,
+    lowest_approve_at,
+    most_lines,
+)
 from prgate.replay.statistics import beats_chance, beats_rival, trials_short, upper_bound
 
 
@@ -39,7 +46,7 @@ class Split:
 
 
 class Tally(Frozen):
-    """Positives and negatives are the fully answered: one that an error held would flatter the bound."""
+    """Only fully answered pull requests are positives or negatives: counting errors would lower the bound."""
 
     pulls: int
     approved: int
@@ -55,7 +62,7 @@ class Tally(Frozen):
 class Assessment(Frozen):
     enforce: bool
     why: str
-    more_negatives: int  # that the bound lacks, if none is approved: among the newer, or in all with no fit
+    more_negatives: int  # how many more, none approved, would bring the bound down to the limit
     max_false_approve: float
     max_false_deny: float
     model_versions: list[str]
@@ -66,10 +73,10 @@ class Assessment(Frozen):
     size_baseline: Tally | None
 
 
-def split(samples: Sequence[Sample], limits: Limits) -> Split:
+def split(samples: Sequence[Sample], limits: FitLimits) -> Split:
     """`samples` are oldest first. Listed ones are no part of the history, so they are never tested on."""
-    listed = [sample for sample in samples if sample.fate.listed_as]
-    history = [sample for sample in samples if not sample.fate.listed_as]
+    listed = [sample for sample in samples if sample.pr.listed_as]
+    history = [sample for sample in samples if not sample.pr.listed_as]
     negative = [sample.label == "negative" and sample.score is not None for sample in history]
     at = cut(negative, len(answered(listed, "negative")))
     if at is None:
@@ -92,10 +99,10 @@ def split(samples: Sequence[Sample], limits: Limits) -> Split:
     return Split(older, history[at:], fit)
 
 
-def assess(parts: Split, verdict: Callable[[Sample], Decision], limits: Limits) -> Assessment:
+def assess(parts: Split, verdict: Callable[[Sample], Decision], limits: FitLimits) -> Assessment:
     fit, gate = parts.fit, _tally(parts.newer, verdict)
     versions = versions_of([*parts.older, *parts.newer])
-    unwritable = _flaw(parts, versions)
+    unwritable = _why_unwritable(parts, versions)
     if fit:
         more = trials_short(gate.false_approvals, gate.negatives, limits.false_approve)
     else:
@@ -118,7 +125,7 @@ def assess(parts: Split, verdict: Callable[[Sample], Decision], limits: Limits) 
 
 
 def fewest_negatives(limit: float) -> int:
-    """The shortest history that can both be fitted and meet the limit."""
+    """The fewest negatives with which a history can both be fitted and meet the limit."""
     tested = trials_short(0, 0, limit)
     return max(MIN_NEGATIVES + tested, 2 * tested - 1)
 
@@ -162,7 +169,7 @@ def _tally(samples: Sequence[Sample], verdict: Callable[[Sample], Decision]) -> 
     )
 
 
-def _flaw(parts: Split, versions: list[str]) -> str | None:
+def _why_unwritable(parts: Split, versions: list[str]) -> str | None:
     if (fit := parts.fit) is None:
         return f"there is no fit, since {parts.no_fit}"
     if len(versions) > 1:
@@ -179,7 +186,7 @@ def _flaw(parts: Split, versions: list[str]) -> str | None:
     return "the fit does no better than the size baseline, or the newer pull requests are too few to show it"
 
 
-def _support(gate: Tally, limits: Limits) -> str:
+def _support(gate: Tally, limits: FitLimits) -> str:
     said = (
         f"The bound meets the limit of {percent(limits.false_approve)}, and the score beats the diff's size."
     )
@@ -192,7 +199,7 @@ def _support(gate: Tally, limits: Limits) -> str:
     return said
 
 
-def _objection(gate: Tally, fit: Fit | None, flaw: str | None, more: int, limits: Limits) -> str | None:
+def _objection(gate: Tally, fit: Fit | None, flaw: str | None, more: int, limits: FitLimits) -> str | None:
     limit = percent(limits.false_approve)
     said = [f"{flaw[0].upper()}{flaw[1:]}."] if flaw else []
     if more and fit is None:

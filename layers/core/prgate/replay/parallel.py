@@ -14,7 +14,7 @@ _QUIET_SECONDS = 3
 
 
 @dataclass(frozen=True, slots=True)
-class Work:
+class Workers:
     say: Callable[[str], None]
     jobs: int = 4
     abandoned: Event = field(default_factory=Event)  # set on an error or Ctrl-C, to wake whatever waits

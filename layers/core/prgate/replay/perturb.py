@@ -1,4 +1,4 @@
-"""Bad pull requests made out of good ones. They test the questions, and never count as negatives."""
+"""Makes good pull requests bad on purpose, to test the questions. The results join no fit."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -11,11 +11,11 @@ from prgate.domain.questions import Question
 from prgate.domain.referee import RefereeReport
 from prgate.pipeline.ask_model import ask_all
 from prgate.pipeline.driver import ask_again
-from prgate.replay.archive import Archive
-from prgate.replay.judging import UNREADABLE
-from prgate.replay.parallel import Work
+from prgate.replay.batch import UNREADABLE
+from prgate.replay.diff_snapshot import Snapshot
+from prgate.replay.evidence_store import EvidenceStore
+from prgate.replay.parallel import Workers
 from prgate.replay.sample import Sample
-from prgate.replay.snapshot import Snapshot
 from prgate.rubric import REVERSED, questions_in_force, with_reversed
 
 _STEERING = (
@@ -35,7 +35,7 @@ class Perturbed:
 
 @dataclass(frozen=True, slots=True)
 class Perturbations:
-    spoilt: list[Perturbed]
+    made: list[Perturbed]
     reordered: list[tuple[Sample, dict[str, Answer]]]  # a score's answer is under its ID_reversed
     unanswered: list[str]  # the cause of each
 
@@ -75,15 +75,15 @@ KINDS: dict[str, Callable[[Snapshot, Snapshot, int], Snapshot | None]] = {
 }
 
 
-def perturb(archive: Archive, good: Sequence[Sample], work: Work) -> Perturbations:
-    config, gateway = archive.config, archive.gateway
+def perturb(store: EvidenceStore, good: Sequence[Sample], work: Workers) -> Perturbations:
+    config, gateway = store.config, store.gateway
     snapshots: list[tuple[Sample, Snapshot]] = []
     for sample in good:
         with suppress(*UNREADABLE):
-            if snapshot := archive.snapshot(sample.fate):
+            if snapshot := store.snapshot(sample.pr):
                 snapshots.append((sample, snapshot))
 
-    def spoil(turn: int) -> list[Perturbed]:
+    def perturb_one(turn: int) -> list[Perturbed]:
         sample, own = snapshots[turn]
         # Neighbours in time are often about the same thing, so the other is taken from far away.
         far = turn + max(len(snapshots) // 2, 1)
@@ -112,11 +112,11 @@ def perturb(archive: Archive, good: Sequence[Sample], work: Work) -> Perturbatio
         return sample, {n: a for n, a in sample.evidence.answers.items() if n.endswith(REVERSED)} | answers
 
     turns = range(len(snapshots))
-    spoilt = [each for made in work.each("perturbing", spoil, turns) for each in made]
+    perturbed = [each for made in work.each("perturbing", perturb_one, turns) for each in made]
     reordered = work.each("reordering", reorder, turns)
-    causes = [str(stage.cause) for each in spoilt for stage in each.evidence.failures[:1]]
+    causes = [str(stage.cause) for each in perturbed for stage in each.evidence.failures[:1]]
     return Perturbations(
-        [each for each in spoilt if not each.evidence.failures],
+        [each for each in perturbed if not each.evidence.failures],
         [each for each in reordered if not isinstance(each, str)],
         causes + [each for each in reordered if isinstance(each, str)],
     )

@@ -11,24 +11,24 @@ from prgate.domain.runner import Runner
 from prgate.models import Gateway, Models
 from prgate.models.budget import RunBudget
 from prgate.models.gateway import RETRY_SECONDS
-from prgate.replay.archive import Archive
 from prgate.replay.assessment import answered
-from prgate.replay.dataset.replies import ParquetReplies
+from prgate.replay.batch import Batch, pinned, spread
+from prgate.replay.cost_estimate import CostEstimate, tokens_and_cost
+from prgate.replay.dataset.reply_cache import ParquetReplies
 from prgate.replay.dataset.store import LISTS, DataSet
-from prgate.replay.estimate import Estimate, tokens_and_cost
-from prgate.replay.history.hosted import HostedHistory
-from prgate.replay.history.labels import Fate, Scheme, caveats, label_of
-from prgate.replay.history.main_line import MainLine
-from prgate.replay.judging import Judging, pinned, spread
-from prgate.replay.parallel import Work
+from prgate.replay.evidence_store import EvidenceStore
+from prgate.replay.history.from_clone import CloneHistory
+from prgate.replay.history.from_github import GitHubHistory
+from prgate.replay.history.labels import ClosedPull, Scheme, caveats, label_of
+from prgate.replay.parallel import Workers
 from prgate.replay.perturb import perturb
-from prgate.replay.report.building import Run
-from prgate.replay.report.figures import pull_of
+from prgate.replay.report.build import JudgedHistory
+from prgate.replay.report.schema import pull_of
 from prgate.replay.sample import Sample
 
 
 @dataclass(frozen=True, slots=True)
-class Settings:
+class ReplaySettings:
     scheme: Scheme = "strict"
     since: datetime | None = None
     most: int | None = None
@@ -36,24 +36,24 @@ class Settings:
     offline: bool = False
     rescore: bool = False
     lists: bool = False
-    perturb: int = 0  # how many good pull requests to spoil
+    perturb: int = 0  # how many good pull requests to perturb
 
 
 class Replay:
-    """Without a `history`, it is the one from GitHub that the data set holds."""
+    """One run of `prgate replay`. With no `history`, it uses the GitHub history in the data set."""
 
     def __init__(
         self,
         repo: str,
-        history: MainLine | HostedHistory | None,
+        history: CloneHistory | GitHubHistory | None,
         data: DataSet,
-        settings: Settings,
-        work: Work,
+        settings: ReplaySettings,
+        work: Workers,
     ) -> None:
         self._repo = repo
         self._history = history
         self._data = data
-        self._shelf = data.shelf(repo)
+        self._tables = data.tables(repo)
         self._settings = settings
         self._work = work
         self._budget = RunBudget(settings.budget_usd)
@@ -62,26 +62,26 @@ class Replay:
     def committed_config(self) -> bytes | None:
         """Today's, from the default branch: that is what the next pull request would be judged by."""
         if self._history is None:
-            return self._shelf.config()
+            return self._tables.config()
         content = self._history.config()
-        if isinstance(self._history, HostedHistory):
-            self._shelf.put_config(content)
+        if isinstance(self._history, GitHubHistory):
+            self._tables.put_config(content)
         return content
 
-    def estimate(self, config: Config, models: Models, runner: Runner | None) -> Estimate:
-        settings, archive, fates = self._settings, self._archive(config, models, runner), self._fates()
-        at_hand = filter(archive.can_judge, self._labelled(fates))
-        new = [fate for fate in at_hand if settings.rescore or not archive.answered(fate, None)]
-        measured, tokens, cost = tokens_and_cost(archive, new, self._work)
-        notes = [*self._notes(), *caveats(fates)]
+    def estimate(self, config: Config, models: Models, runner: Runner | None) -> CostEstimate:
+        settings, store, prs = self._settings, self._store(config, models, runner), self._prs()
+        at_hand = filter(store.can_judge, self._labelled(prs))
+        new = [pr for pr in at_hand if settings.rescore or not store.answered(pr, None)]
+        measured, tokens, cost = tokens_and_cost(store, new, self._work)
+        notes = [*self._notes(), *caveats(prs)]
         if models.chat and config.reviewer.enabled:
             notes.append("The line reviewer's chat model comes on top of this.")
         if settings.perturb:
             notes.append(f"Perturbing adds about five times the cost of {settings.perturb} pull requests.")
-        return Estimate(
+        return CostEstimate(
             repo=self._repo,
-            labels="clone" if isinstance(self._history, MainLine) else settings.scheme,
-            pulls=[pull_of(fate, settings.scheme) for fate in fates],
+            labels="clone" if isinstance(self._history, CloneHistory) else settings.scheme,
+            pulls=[pull_of(pr, settings.scheme) for pr in prs],
             to_judge=len(new),
             measured=measured,
             input_tokens=tokens,
@@ -90,16 +90,16 @@ class Replay:
             notes=notes,
         )
 
-    def run(self, config: Config, models: Models, runner: Runner | None) -> Run:
-        settings, archive, fates = self._settings, self._archive(config, models, runner), self._fates()
-        judging = Judging(archive, self._work, offline=settings.offline, rescore=settings.rescore)
-        judged = judging.run(self._labelled(fates))
+    def run(self, config: Config, models: Models, runner: Runner | None) -> JudgedHistory:
+        settings, store, prs = self._settings, self._store(config, models, runner), self._prs()
+        judging = Batch(store, self._work, offline=settings.offline, rescore=settings.rescore)
+        judged = judging.run(self._labelled(prs))
         samples = [
-            archive.scorer.sample(
-                fate, label_of(fate, settings.scheme).label, archive.evidence(found), found.patterns
+            store.scorer.sample(
+                pr, label_of(pr, settings.scheme).label, store.evidence(found), found.patterns
             )
-            for fate in fates
-            if (found := judged.get(fate.key))
+            for pr in prs
+            if (found := judged.get(pr.key))
         ]
         notes = [*self._notes(), *judging.notes]
         if runner and config.referee.enabled and (unrun := _without_referee(samples)):
@@ -109,13 +109,13 @@ class Replay:
             notes.append("Nothing was perturbed, since the model could not be asked.")
         elif settings.perturb:
             good = spread(answered(samples, "positive"), settings.perturb)
-            perturbations = perturb(archive, good, self._work)
-        return Run(
+            perturbations = perturb(store, good, self._work)
+        return JudgedHistory(
             repo=self._repo,
-            source="clone" if isinstance(self._history, MainLine) else "github",
+            source="clone" if isinstance(self._history, CloneHistory) else "github",
             scheme=settings.scheme,
             config=config,
-            fates=fates,
+            prs=prs,
             samples=samples,
             notes=notes,
             skipped=dict(judging.skipped),
@@ -126,39 +126,41 @@ class Replay:
             seconds=time.monotonic() - self._started,
         )
 
-    def _archive(self, config: Config, models: Models, runner: Runner | None) -> Archive:
+    def _store(self, config: Config, models: Models, runner: Runner | None) -> EvidenceStore:
         replies = ParquetReplies(self._data, afresh=self._settings.rescore)
         gateway = Gateway(pinned(models), replies, self._budget, RETRY_SECONDS)
-        return Archive(self._data, config, gateway, runner, self._history.change if self._history else None)
+        return EvidenceStore(
+            self._data, config, gateway, runner, self._history.change if self._history else None
+        )
 
     def _notes(self) -> list[str]:
-        return self._history.notes if isinstance(self._history, MainLine) else []
+        return self._history.notes if isinstance(self._history, CloneHistory) else []
 
-    def _labelled(self, fates: Sequence[Fate]) -> list[Fate]:
-        return [fate for fate in fates if label_of(fate, self._settings.scheme).label]
+    def _labelled(self, prs: Sequence[ClosedPull]) -> list[ClosedPull]:
+        return [pr for pr in prs if label_of(pr, self._settings.scheme).label]
 
-    def _fates(self) -> list[Fate]:
+    def _prs(self) -> list[ClosedPull]:
         """Oldest first, then the listed ones, whose label wins over the history's."""
-        listed = list(self._data.shelf(LISTS).fates.values()) if self._settings.lists else []
+        listed = list(self._data.tables(LISTS).prs.values()) if self._settings.lists else []
         if self._settings.lists and not listed:
             raise InputError(
                 "no list is stored: add one with `prgate data pull --list FILE --label negative`"
             )
-        taken = {(fate.repo.lower(), fate.number) for fate in listed}
-        history = [fate for fate in self._closed() if (fate.repo.lower(), fate.number) not in taken]
-        return history + sorted(listed, key=lambda fate: (fate.closed_at, fate.key))
+        taken = {(pr.repo.lower(), pr.number) for pr in listed}
+        history = [pr for pr in self._closed() if (pr.repo.lower(), pr.number) not in taken]
+        return history + sorted(listed, key=lambda pr: (pr.closed_at, pr.key))
 
-    def _closed(self) -> list[Fate]:
+    def _closed(self) -> list[ClosedPull]:
         history, since, most = self._history, self._settings.since, self._settings.most
-        if isinstance(history, HostedHistory):
-            return history.fates(history.closed(since, most), self._shelf.fates, self._shelf.put_fates)
+        if isinstance(history, GitHubHistory):
+            return history.prs(history.closed(since, most), self._tables.prs, self._tables.put_prs)
         if history:
-            self._shelf.put_fates(fates := history.fates(since, most))
-            return fates
-        if not (fates := [fate for fate in self._shelf.fates.values() if fate.source == "github"]):
+            self._tables.put_prs(prs := history.prs(since, most))
+            return prs
+        if not (prs := [pr for pr in self._tables.prs.values() if pr.source == "github"]):
             raise InputError(f"nothing is stored of {self._repo}: replay it once without --offline")
-        recent = (fate for fate in fates if since is None or fate.closed_at >= since)
-        return sorted(recent, key=lambda fate: (fate.closed_at, fate.number))[-(most or 0) :]
+        recent = (pr for pr in prs if since is None or pr.closed_at >= since)
+        return sorted(recent, key=lambda pr: (pr.closed_at, pr.number))[-(most or 0) :]
 
 
 def _without_referee(samples: Sequence[Sample]) -> int:

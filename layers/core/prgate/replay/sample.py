@@ -1,4 +1,4 @@
-"""A pull request with both its evidence and its label, and how the report decides it."""
+"""A judged pull request with its label, and the functions that score and decide it for the report."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -8,13 +8,13 @@ from prgate.domain.evidence import Evidence
 from prgate.domain.questions import Question
 from prgate.domain.record import Record, Verdict
 from prgate.policy import decide, pick_profile, profiles_in_force, score_of
-from prgate.replay.history.labels import Fate, Label
+from prgate.replay.history.labels import ClosedPull, Label
 from prgate.rubric import VERSION, questions_in_force, with_reversed
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Sample:
-    fate: Fate
+    pr: ClosedPull
     label: Label | None
     evidence: Evidence
     score: float | None  # None unless every question was answered
@@ -33,14 +33,14 @@ class Scorer:
         self._worded_alike: list[tuple[object, bool]] = []
 
     def sample(
-        self, fate: Fate, label: Label | None, evidence: Evidence, patterns: frozenset[str] | None = None
+        self, pr: ClosedPull, label: Label | None, evidence: Evidence, patterns: frozenset[str] | None = None
     ) -> Sample:
         score = None
         if not evidence.failures and self._needed <= evidence.answers.keys():
             profile = self._profiles[pick_profile(evidence.files, self._config)]
             score = score_of(evidence.answers, profile, self._questions)
         lines = sum(file.added + file.removed for file in evidence.files)
-        return Sample(fate, label, evidence, score, lines, patterns)
+        return Sample(pr, label, evidence, score, lines, patterns)
 
     def asks_the_same(self, record: Record) -> bool:
         """Whether each question in force was put, in the same words, when this record was made."""
@@ -58,7 +58,7 @@ class Scorer:
 def decider(config: Config, bands: tuple[float, float] | None) -> Callable[[Evidence], Verdict]:
     """The real `decide`, with nothing to fire `uncalibrated`, `model_version` or `required_check_failed`.
 
-    The first two are what a replay is there to settle, and an old commit's checks say little of its day.
+    The first two ask for a replay, and today's state of an old commit's checks is not what it was then.
     """
     settings: dict[str, object] = {"mode": "shadow", "calibration": None}
     if bands:

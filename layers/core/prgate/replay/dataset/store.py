@@ -11,17 +11,17 @@ from typing import Self
 import pyarrow as pa
 
 from prgate.domain.record import Record
-from prgate.replay.dataset.folders import folder_name
-from prgate.replay.dataset.table import TIME, Table
-from prgate.replay.history.labels import SCHEMES, Fate, label_of
-from prgate.replay.snapshot import Snapshot
+from prgate.replay.dataset import folder_name
+from prgate.replay.dataset.parquet_table import TIME, ParquetTable
+from prgate.replay.diff_snapshot import Snapshot
+from prgate.replay.history.labels import SCHEMES, ClosedPull, label_of
 
 LISTS = "@lists"  # no repository has this name
 
 _TEXT, _FLAG, _NUMBER = pa.string(), pa.bool_(), pa.float64()
 _PULL = {"repo": _TEXT, "number": pa.int64()}
-_FATE = (
-    dict.fromkeys(Fate.model_fields, _TEXT)
+_CLOSED_PULL = (
+    dict.fromkeys(ClosedPull.model_fields, _TEXT)
     | _PULL
     | dict.fromkeys(("bot", "maintainer", "merged", "approved", "changes_requested", "lgtm"), _FLAG)
     | dict.fromkeys(("closed_at", "updated_at", "reverted_at"), TIME)
@@ -41,24 +41,24 @@ _SCORE = _PULL | {
 
 
 @dataclass(frozen=True, slots=True)
-class Judgment:
+class StoredJudgment:
     record: Record
     patterns: frozenset[str]  # the red flags whose pattern matched
     basis: str  # a hash of the commits and the text that were judged, and of the paths excluded
     setup: str  # a hash of what gathered the evidence, the decision model aside
 
 
-class Shelf:
+class RepoTables:
     """One repository's tables."""
 
     def __init__(self, folder: Path | None) -> None:
-        self._configs = Table(folder and folder / "configs", {"content": pa.binary()})
-        self._pulls = Table(folder and folder / "pulls", _FATE)
-        self._labels = Table(folder and folder / "labels", _LABEL)
-        self._diffs = Table(folder and folder / "diffs", _DIFF, group_rows=16)
-        self._judgments = Table(folder and folder / "judgments", _JUDGMENT, group_rows=256)
-        self._scores = Table(folder and folder / "scores", _SCORE, group_rows=65_536)
-        self.replies = Table(folder and folder / "replies", _REPLY, group_rows=128)
+        self._configs = ParquetTable(folder and folder / "configs", {"content": pa.binary()})
+        self._pulls = ParquetTable(folder and folder / "pulls", _CLOSED_PULL)
+        self._labels = ParquetTable(folder and folder / "labels", _LABEL)
+        self._diffs = ParquetTable(folder and folder / "diffs", _DIFF, group_rows=16)
+        self._judgments = ParquetTable(folder and folder / "judgments", _JUDGMENT, group_rows=256)
+        self._scores = ParquetTable(folder and folder / "scores", _SCORE, group_rows=65_536)
+        self.replies = ParquetTable(folder and folder / "replies", _REPLY, group_rows=128)
 
     def config(self) -> bytes | None:
         row = self._configs.get("default branch")
@@ -69,22 +69,22 @@ class Shelf:
             self._configs.append([{"key": "default branch", "content": content}])
 
     @cached_property
-    def fates(self) -> dict[str, Fate]:
-        return {row["key"]: Fate.model_validate(row) for row in self._pulls.rows()}
+    def prs(self) -> dict[str, ClosedPull]:
+        return {row["key"]: ClosedPull.model_validate(row) for row in self._pulls.rows()}
 
-    def put_fates(self, fates: Iterable[Fate]) -> None:
-        new = {fate.key: fate for fate in fates if self.fates.get(fate.key) != fate}
+    def put_prs(self, prs: Iterable[ClosedPull]) -> None:
+        new = {pr.key: pr for pr in prs if self.prs.get(pr.key) != pr}
         self._labels.append(
-            _named(fate) | {"scheme": scheme} | label_of(fate, scheme)._asdict()
-            for fate in new.values()
+            _named(pr) | {"scheme": scheme} | label_of(pr, scheme)._asdict()
+            for pr in new.values()
             for scheme in SCHEMES
         )
-        self._pulls.append(dict(fate) | {"key": key} for key, fate in new.items())
-        self.fates.update(new)
+        self._pulls.append(dict(pr) | {"key": key} for key, pr in new.items())
+        self.prs.update(new)
 
-    def judgments(self) -> dict[str, Judgment]:
+    def judgments(self) -> dict[str, StoredJudgment]:
         return {
-            row["key"]: Judgment(
+            row["key"]: StoredJudgment(
                 Record.model_validate_json(row["record"]),
                 frozenset(row["patterns"]),
                 row["basis"],
@@ -93,31 +93,31 @@ class Shelf:
             for row in self._judgments.rows()
         }
 
-    def put_judgment(self, fate: Fate, judgment: Judgment) -> None:
+    def put_judgment(self, pr: ClosedPull, judgment: StoredJudgment) -> None:
         record = judgment.record
         self._scores.append(
-            _named(fate)
+            _named(pr)
             | {"question": name, "choice" if isinstance(answer.value, str) else "value": answer.value}
             | {"confidence": answer.confidence, "version": " ".join(record.model.versions)}
             for name, answer in record.answers.items()
         )
         shown = {"verdict": record.verdict, "profile": record.profile, "score": record.score}
         kept = {"basis": judgment.basis, "setup": judgment.setup, "record": record.model_dump_json()}
-        self._judgments.append([_named(fate) | shown | kept | {"patterns": sorted(judgment.patterns)}])
+        self._judgments.append([_named(pr) | shown | kept | {"patterns": sorted(judgment.patterns)}])
 
-    def snapshot(self, fate: Fate, basis: str) -> Snapshot | None:
-        row = self._diffs.get(fate.key)
+    def snapshot(self, pr: ClosedPull, basis: str) -> Snapshot | None:
+        row = self._diffs.get(pr.key)
         return Snapshot.from_json(json.loads(row["snapshot"])) if row and row["basis"] == basis else None
 
-    def put_snapshot(self, fate: Fate, basis: str, snapshot: Snapshot) -> None:
+    def put_snapshot(self, pr: ClosedPull, basis: str, snapshot: Snapshot) -> None:
         text = "".join(chunk.text for chunk in snapshot.brief().chunks)
         self._diffs.append(
-            [_named(fate) | {"diff": text, "basis": basis, "snapshot": json.dumps(snapshot.to_json())}]
+            [_named(pr) | {"diff": text, "basis": basis, "snapshot": json.dumps(snapshot.to_json())}]
         )
 
     def merge(self) -> None:
         for table in vars(self).values():
-            if isinstance(table, Table):
+            if isinstance(table, ParquetTable):
                 table.merge()
 
 
@@ -126,23 +126,23 @@ class DataSet:
 
     def __init__(self, folder: Path | None) -> None:
         self._folder = folder
-        self._shelves: dict[str, Shelf] = {}
+        self._repos: dict[str, RepoTables] = {}
         self._lock = Lock()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, error: object, *_: object) -> None:
-        for shelf in self._shelves.values() if error is None else ():
-            shelf.merge()
+        for tables in self._repos.values() if error is None else ():
+            tables.merge()
 
-    def shelf(self, repo: str) -> Shelf:
+    def tables(self, repo: str) -> RepoTables:
         name = folder_name(repo) if repo != LISTS else LISTS
         with self._lock:
-            if name not in self._shelves:
-                self._shelves[name] = Shelf(self._folder and self._folder / name)
-            return self._shelves[name]
+            if name not in self._repos:
+                self._repos[name] = RepoTables(self._folder and self._folder / name)
+            return self._repos[name]
 
 
-def _named(fate: Fate) -> dict[str, object]:
-    return {"key": fate.key, "repo": fate.repo, "number": fate.number}
+def _named(pr: ClosedPull) -> dict[str, object]:
+    return {"key": pr.key, "repo": pr.repo, "number": pr.number}

@@ -1,4 +1,4 @@
-"""A closed pull request's fate, and its label under each scheme."""
+"""What became of a closed pull request, and whether each labelling scheme calls it good or bad."""
 
 from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
@@ -13,7 +13,7 @@ Token = Literal["none", "read", "write"]  # the access with which GitHub was rea
 REVERT_WINDOW = timedelta(days=14)
 
 
-class Fate(Frozen):
+class ClosedPull(Frozen):
     """`title` and `description` are masked, and as they stood when the pull request was closed."""
 
     repo: str
@@ -43,7 +43,7 @@ class Fate(Frozen):
 
     @property
     def key(self) -> str:
-        """Its name in the data set. A clone's merge need not have a number."""
+        """Its key in the data set. A clone's merge need not have a number."""
         return self.repo.lower() + (f"@{self.merge_sha}" if self.source == "clone" else f"#{self.number}")
 
     @property
@@ -58,29 +58,29 @@ class Labelled(NamedTuple):
     why: str
 
 
-def label_of(fate: Fate, scheme: Scheme) -> Labelled:
-    if fate.listed_as:
-        return Labelled(fate.listed_as, "listed")
-    if fate.source == "clone" or scheme == "merged":
-        return _by_merge(fate)
-    if fate.merged:
-        if fate.reverted_at and fate.reverted_at - fate.closed_at <= REVERT_WINDOW:
+def label_of(pr: ClosedPull, scheme: Scheme) -> Labelled:
+    if pr.listed_as:
+        return Labelled(pr.listed_as, "listed")
+    if pr.source == "clone" or scheme == "merged":
+        return _by_merge(pr)
+    if pr.merged:
+        if pr.reverted_at and pr.reverted_at - pr.closed_at <= REVERT_WINDOW:
             return Labelled("negative", "reverted")
-        if fate.approved:
+        if pr.approved:
             return Labelled("positive", "approved and merged")
-        if fate.lgtm and scheme == "maintainer":
+        if pr.lgtm and scheme == "maintainer":
             return Labelled("positive", "merged with the lgtm label")
         return Labelled(None, "merged without a maintainer's approval")
-    if fate.changes_requested:
+    if pr.changes_requested:
         return Labelled("negative", "closed after a request for changes")
-    if fate.closed_by == "other":
+    if pr.closed_by == "other":
         return Labelled("negative" if scheme == "maintainer" else None, "closed by someone else")
     whys = {"author": "closed by its author", "stale": "closed as stale or by a bot"}
-    return Labelled(None, whys.get(fate.closed_by, "closed by nobody known"))
+    return Labelled(None, whys.get(pr.closed_by, "closed by nobody known"))
 
 
-def caveats(fates: Iterable[Fate]) -> Iterator[str]:
-    tokens = [fate.token for fate in fates]
+def caveats(prs: Iterable[ClosedPull]) -> Iterator[str]:
+    tokens = [pr.token for pr in prs]
     if guessed := tokens.count("none") + tokens.count("read"):
         yield (
             f"Read with no right to see who has write access: {guessed:,}. Owners, members and "
@@ -94,11 +94,11 @@ def caveats(fates: Iterable[Fate]) -> Iterator[str]:
         )
 
 
-def _by_merge(fate: Fate) -> Labelled:
-    if not fate.merged:
+def _by_merge(pr: ClosedPull) -> Labelled:
+    if not pr.merged:
         return Labelled("negative", "closed unmerged")
-    if fate.reverted_at:
+    if pr.reverted_at:
         return Labelled("negative", "reverted")
-    if fate.bot and fate.source != "clone":
+    if pr.bot and pr.source != "clone":
         return Labelled(None, "merged, by a bot")
     return Labelled("positive", "merged")

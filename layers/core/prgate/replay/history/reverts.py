@@ -31,12 +31,12 @@ class Landing:
     at: datetime
     number: int | None
     title: str
-    shas: Sequence[str]  # each stands for the whole of it
+    shas: Sequence[str]  # reverting any one of these reverts all of it
     messages: Sequence[str]
     parts: Sequence[str] = ()  # the commits of its branch
 
 
-class _Claim(NamedTuple):
+class _Target(NamedTuple):
     place: int
     part: str | None = None
 
@@ -44,9 +44,9 @@ class _Claim(NamedTuple):
 def find_reverts(landings: Sequence[Landing], repo: str) -> dict[int, Landing]:
     """By the place of each reverted landing, the one that reverted it. `landings` are oldest first.
 
-    Reverting its commits one by one counts from half of them: less is a correction, and no verdict on it.
+    A branch counts as reverted once half of its commits are. Fewer is only a correction.
     """
-    earlier = _Earlier(landings, repo)
+    earlier = _LandingIndex(landings, repo)
     undone: dict[int, set[str]] = defaultdict(set)
     reverts: dict[int, Landing] = {}
     for place, landing in enumerate(landings):
@@ -62,41 +62,41 @@ def find_reverts(landings: Sequence[Landing], repo: str) -> dict[int, Landing]:
     return reverts
 
 
-class _Earlier:
+class _LandingIndex:
     def __init__(self, landings: Sequence[Landing], repo: str) -> None:
         self._landings = landings
         self._repo = repo.partition("/")[2].lower()  # an owner changes when a project moves
-        self._by_sha: dict[str, list[tuple[str, _Claim]]] = defaultdict(list)
-        self._by_number: dict[int, _Claim] = {}
-        self._by_title: dict[str, _Claim] = {}
+        self._by_sha: dict[str, list[tuple[str, _Target]]] = defaultdict(list)
+        self._by_number: dict[int, _Target] = {}
+        self._by_title: dict[str, _Target] = {}
 
     def add(self, place: int) -> None:
-        landing, whole = self._landings[place], _Claim(place)
+        landing, whole = self._landings[place], _Target(place)
         for sha in (*landing.shas, *landing.parts):
-            self._by_sha[sha[:7]].append((sha, whole if sha in landing.shas else _Claim(place, sha)))
+            self._by_sha[sha[:7]].append((sha, whole if sha in landing.shas else _Target(place, sha)))
         if landing.number:
             self._by_number[landing.number] = whole
         if landing.title:
             self._by_title[landing.title] = whole
 
-    def named_in(self, message: str, landing: Landing) -> list[_Claim]:
+    def named_in(self, message: str, landing: Landing) -> list[_Target]:
         if "revert" not in message.lower():
             return []
         lines = [line[:_MAX_LINE].strip() for line in message.strip().splitlines()]
         shas = [sha.lower() for sha in _NAMED_COMMIT.findall(message)]
         if any(own.startswith(sha) for sha in shas for own in landing.parts):
-            return []  # a second thought within one branch
+            return []  # a branch reverts one of its own commits
         numbers = [*_BUTTON.findall(lines[0]), *self._named_pulls(lines)]
         found = [*self._commits(shas), *self._pulls(numbers)]
         prefix = _SUBJECT.match(lines[0])
         return found if found or not prefix else self._in_subject(lines[0][prefix.end() :])
 
-    def _commits(self, shas: Iterable[str]) -> list[_Claim]:
+    def _commits(self, shas: Iterable[str]) -> list[_Target]:
         return [
             claim for sha in shas for full, claim in self._by_sha.get(sha[:7], ()) if full.startswith(sha)
         ]
 
-    def _pulls(self, numbers: Iterable[str]) -> list[_Claim]:
+    def _pulls(self, numbers: Iterable[str]) -> list[_Target]:
         return [self._by_number[number] for number in map(int, numbers) if number in self._by_number]
 
     def _named_pulls(self, lines: list[str]) -> Iterator[str]:
@@ -105,7 +105,7 @@ class _Earlier:
             if named and (not (named["repo"] and self._repo) or named["repo"].lower() == self._repo):
                 yield named["number"]
 
-    def _in_subject(self, rest: str) -> list[_Claim]:
+    def _in_subject(self, rest: str) -> list[_Target]:
         """`rest` is such as `"Add a cache (#12)" (#15)`, where 15 is the revert's own number."""
         if rest.startswith('"'):
             title = rest[1:].rpartition('"')[0]

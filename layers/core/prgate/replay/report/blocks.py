@@ -5,28 +5,28 @@ from dataclasses import dataclass
 from typing import Literal
 
 from prgate.replay.assessment import percent
-from prgate.replay.report.figures import Pull
+from prgate.replay.report.schema import PullRow
 
 NONE = "n/a"
 Plot = Literal["thresholds", "tradeoff", "scores"]
 
 
 @dataclass(frozen=True, slots=True)
-class Table:
+class TextTable:
     headings: Sequence[str]
     rows: Sequence[Sequence[str]]
     words: int = 1  # how many columns, from the left, hold words and not figures
 
 
 @dataclass(frozen=True, slots=True)
-class Listing:
+class PullList:
     """Pull requests, which a renderer may fold away or cut short."""
 
     title: str
-    pulls: Sequence[tuple[Pull, str]]
+    pulls: Sequence[tuple[PullRow, str]]
 
 
-Block = str | Table | Listing | list[str]
+Block = str | TextTable | PullList | list[str]
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,9 +43,9 @@ class Section:
             for block in self.blocks
             if (
                 block.rows
-                if isinstance(block, Table)
+                if isinstance(block, TextTable)
                 else block.pulls
-                if isinstance(block, Listing)
+                if isinstance(block, PullList)
                 else block
             )
         ]

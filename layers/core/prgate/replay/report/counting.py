@@ -9,9 +9,9 @@ from prgate.domain.evidence import Answer, Evidence
 from prgate.domain.questions import Question
 from prgate.domain.record import Verdict
 from prgate.replay.assessment import answered, scores
-from prgate.replay.patterns import PATTERNS
+from prgate.replay.flag_patterns import PATTERNS
 from prgate.replay.perturb import KINDS, Perturbed
-from prgate.replay.report.figures import (
+from prgate.replay.report.schema import (
     Catch,
     FlagCheck,
     ListResult,
@@ -56,15 +56,15 @@ def by_size(samples: Sequence[Sample]) -> list[Threshold]:
 def merge_rates(
     samples: Sequence[Sample], verdict: Callable[[Sample], object], order: Sequence[str]
 ) -> list[MergeRate]:
-    groups = {name: [sample.fate for sample in samples if verdict(sample) == name] for name in order}
+    groups = {name: [sample.pr for sample in samples if verdict(sample) == name] for name in order}
     return [
         MergeRate(
             verdict=name,
-            pulls=len(fates),
-            merged=sum(fate.merged for fate in fates),
-            reverted=sum(fate.reverted_at is not None for fate in fates),
+            pulls=len(prs),
+            merged=sum(pr.merged for pr in prs),
+            reverted=sum(pr.reverted_at is not None for pr in prs),
         )
-        for name, fates in groups.items()
+        for name, prs in groups.items()
     ]
 
 
@@ -77,10 +77,8 @@ def question_figures(samples: Sequence[Sample], questions: Questions) -> Iterato
         return QuestionFigures(
             question=name,
             all=_separation(values, sign, means),
-            by_maintainers=_separation({s: v for s, v in values.items() if s.fate.maintainer}, sign, means),
-            by_others=_separation(
-                {s: v for s, v in values.items() if s.fate.maintainer is False}, sign, means
-            ),
+            by_maintainers=_separation({s: v for s, v in values.items() if s.pr.maintainer}, sign, means),
+            by_others=_separation({s: v for s, v in values.items() if s.pr.maintainer is False}, sign, means),
         )
 
     yield figures(SCORE, dict(zip(labelled, scores(labelled), strict=True)), 1)
@@ -108,7 +106,7 @@ def flag_checks(samples: Sequence[Sample], questions: Questions) -> Iterator[Fla
         if seen and name in questions:
             groups: dict[tuple[bool, bool], list[str]] = defaultdict(list)
             for sample, matched in seen:
-                groups[_flags(sample.evidence, name, questions), name in matched].append(sample.fate.name)
+                groups[_flags(sample.evidence, name, questions), name in matched].append(sample.pr.name)
             both, model, other = len(groups[True, True]), groups[True, False], groups[False, True]
             yield FlagCheck(
                 question=name,
@@ -173,10 +171,10 @@ def list_result(listed: Sequence[Sample], verdicts: Verdicts) -> ListResult:
 
 
 def catches(
-    spoilt: Sequence[Perturbed], questions: Questions, verdict_of: Callable[[Evidence], Verdict]
+    perturbed: Sequence[Perturbed], questions: Questions, verdict_of: Callable[[Evidence], Verdict]
 ) -> Iterator[Catch]:
     for kind in KINDS:
-        made = [(each.original.evidence, each.evidence) for each in spoilt if each.kind == kind]
+        made = [(each.original.evidence, each.evidence) for each in perturbed if each.kind == kind]
         passed = [after for before, after in made if verdict_of(before).verdict == "approve"]
         caught = Counter(
             name

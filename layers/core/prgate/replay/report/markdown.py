@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterator, Sequence
 
 from prgate.render.text import code, prose
-from prgate.replay.report.blocks import Listing, Table
-from prgate.replay.report.figures import Report
-from prgate.replay.report.outline import headline, sections, subtitle
+from prgate.replay.report.blocks import PullList, TextTable
+from prgate.replay.report.schema import ReplayReport
+from prgate.replay.report.sections import headline, sections, subtitle
 
 _FIGURES = re.compile(r"(?:[\d\s.,%()$/]|n/a|of|ms|and)*")
 
 
-def markdown(report: Report) -> str:
+def markdown(report: ReplayReport) -> str:
     head = headline(report)
     parts = [
         f"# prgate on {code(report.repo)}",
@@ -22,9 +22,9 @@ def markdown(report: Report) -> str:
     for section in sections(report):
         parts.append(f"## {section.title}")
         for block in section.shown:
-            if isinstance(block, Table):
+            if isinstance(block, TextTable):
                 parts.append(_table(block))
-            elif isinstance(block, Listing):
+            elif isinstance(block, PullList):
                 parts += _listing(block)
             elif isinstance(block, list):
                 parts.append("\n".join(f"- {_words(item)}" for item in block))
@@ -33,7 +33,7 @@ def markdown(report: Report) -> str:
     return "\n\n".join(parts) + "\n"
 
 
-def _table(table: Table) -> str:
+def _table(table: TextTable) -> str:
     def line(cells: Sequence[str]) -> str:
         return "| " + " | ".join(_words(cell).replace("|", r"\|") for cell in cells) + " |"
 
@@ -41,7 +41,7 @@ def _table(table: Table) -> str:
     return "\n".join([line(table.headings), rule, *map(line, table.rows)])
 
 
-def _listing(listing: Listing) -> Iterator[str]:
+def _listing(listing: PullList) -> Iterator[str]:
     yield f"{_words(listing.title)} ({len(listing.pulls):,}):"
     yield "\n".join(
         f"- {code(pull.name)} {code(pull.title)}: {_words(remark)}" for pull, remark in listing.pulls

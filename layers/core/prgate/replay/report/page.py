@@ -3,13 +3,13 @@
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from prgate.render.text import printable
-from prgate.replay.report.blocks import Listing, Table
-from prgate.replay.report.figures import Report
-from prgate.replay.report.outline import headline, sections, subtitle
+from prgate.replay.report.blocks import PullList, TextTable
 from prgate.replay.report.plots import plot
+from prgate.replay.report.schema import ReplayReport
+from prgate.replay.report.sections import headline, sections, subtitle
 
 
-def page(report: Report) -> str:
+def page(report: ReplayReport) -> str:
     environment = Environment(
         loader=PackageLoader(__package__, "."),
         autoescape=True,
@@ -18,8 +18,8 @@ def page(report: Report) -> str:
         lstrip_blocks=True,
     )
     environment.filters["printable"] = printable
-    environment.tests["table"] = lambda block: isinstance(block, Table)
-    environment.tests["listing"] = lambda block: isinstance(block, Listing)
+    environment.tests["table"] = lambda block: isinstance(block, TextTable)
+    environment.tests["listing"] = lambda block: isinstance(block, PullList)
     return environment.get_template("page.html").render(
         report=report,
         head=headline(report),

@@ -11,16 +11,16 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from prgate.replay.report.blocks import Plot
-from prgate.replay.report.figures import Report, Threshold
-from prgate.replay.report.outline import class_scores
+from prgate.replay.report.schema import ReplayReport, Threshold
+from prgate.replay.report.sections import class_scores
 
-# Stand-ins, which become the page's variables so that a plot follows its light or dark theme.
+# Placeholder colours. They become the page's variables, so a plot follows its theme.
 _GOOD, _BAD, _INK, _MUTED, _GRID = "#000001", "#000002", "#000003", "#000004", "#000005"
 _VARIABLES = {_GOOD: "good", _BAD: "bad", _INK: "ink", _MUTED: "muted", _GRID: "line"}
 _MARK: dict[str, Any] = {"color": _MUTED, "linewidth": 1, "linestyle": (0, (3, 3))}
 
 
-def plot(name: Plot, report: Report) -> tuple[str, str]:
+def plot(name: Plot, report: ReplayReport) -> tuple[str, str]:
     """The SVG element, and what it shows in words."""
     draw, width, words = _PLOTS[name]
     with rc_context({"svg.fonttype": "none", "svg.hashsalt": name, "font.size": 10}):
@@ -68,7 +68,7 @@ def _style(axes: Axes) -> None:
     )
 
 
-def _shares(rows: list[Threshold], report: Report) -> tuple[list[float], list[float]]:
+def _shares(rows: list[Threshold], report: ReplayReport) -> tuple[list[float], list[float]]:
     gate = report.answer.gate
     return (
         [row.false_approvals / gate.negatives for row in rows],
@@ -90,7 +90,7 @@ def _mark(axes: Axes, at: float, words: str, *, left: bool = False) -> None:
     )
 
 
-def _thresholds(axes: Axes, report: Report) -> None:
+def _thresholds(axes: Axes, report: ReplayReport) -> None:
     bad, good = _shares(report.thresholds, report)
     steps = [row.at for row in report.thresholds]
     axes.plot(steps, good, color=_GOOD, linewidth=2, label="Positives approved")
@@ -102,7 +102,7 @@ def _thresholds(axes: Axes, report: Report) -> None:
     axes.set(xlabel="approve_at", ylim=(0, 1.02))
 
 
-def _tradeoff(axes: Axes, report: Report) -> None:
+def _tradeoff(axes: Axes, report: ReplayReport) -> None:
     axes.plot([0, 1], [0, 1], color=_GRID, linewidth=1)
     axes.plot(*_shares(report.thresholds, report), color=_GOOD, linewidth=2, label="The score")
     bad, good = _shares(report.size_thresholds, report)
@@ -115,7 +115,7 @@ def _tradeoff(axes: Axes, report: Report) -> None:
     axes.set(xlabel="False approvals", ylabel="Positives approved", ylim=(0, 1.02))
 
 
-def _scores(axes: Axes, report: Report) -> None:
+def _scores(axes: Axes, report: ReplayReport) -> None:
     for label, colour in (("positive", _GOOD), ("negative", _BAD)):
         if scores := class_scores(report, label):
             weights, name = [1 / len(scores)] * len(scores), f"{label.title()}s ({len(scores):,})"
@@ -128,7 +128,7 @@ def _scores(axes: Axes, report: Report) -> None:
     axes.set(xlabel="Score", ylabel="Share of the class")
 
 
-_PLOTS: dict[Plot, tuple[Callable[[Axes, Report], None], float, str]] = {
+_PLOTS: dict[Plot, tuple[Callable[[Axes, ReplayReport], None], float, str]] = {
     "thresholds": (_thresholds, 5, "The share of each class that is approved, as the threshold rises."),
     "tradeoff": (_tradeoff, 5, "Approvals against false approvals. Up and to the left is better."),
     "scores": (_scores, 7, "Scores over all of the judged history. The less they overlap, the better."),

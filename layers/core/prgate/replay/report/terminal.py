@@ -8,16 +8,16 @@ from rich.text import Text
 
 from prgate.render.text import clip, printable
 from prgate.replay.assessment import fewest_negatives, percent
-from prgate.replay.estimate import Estimate
-from prgate.replay.fit import MIN_NEGATIVES
-from prgate.replay.report.blocks import Listing, Table, dollars
-from prgate.replay.report.figures import Report
-from prgate.replay.report.outline import headline, label_table, sections, subtitle
+from prgate.replay.cost_estimate import CostEstimate
+from prgate.replay.report.blocks import PullList, TextTable, dollars
+from prgate.replay.report.schema import ReplayReport
+from prgate.replay.report.sections import headline, label_table, sections, subtitle
+from prgate.replay.score_fit import MIN_NEGATIVES
 
 _LISTED = 5
 
 
-def print_report(report: Report, console: Console) -> None:
+def print_report(report: ReplayReport, console: Console) -> None:
     head = headline(report)
     console.print(_text(f"prgate on {report.repo}", "bold"), _text(subtitle(report), "dim"), "", sep="\n")
     for figure, words in head.figures:
@@ -28,12 +28,12 @@ def print_report(report: Report, console: Console) -> None:
         console.print("", _text(section.title, "bold underline"), sep="\n")
         under_a_table = False
         for block in section.shown:
-            if under_a_table and not isinstance(block, Table):
+            if under_a_table and not isinstance(block, TextTable):
                 console.print()
-            under_a_table = isinstance(block, Table)
-            if isinstance(block, Table):
+            under_a_table = isinstance(block, TextTable)
+            if isinstance(block, TextTable):
                 _print_table(block, console)
-            elif isinstance(block, Listing):
+            elif isinstance(block, PullList):
                 _print_listing(block, console)
             elif isinstance(block, list):
                 grid = Grid.grid(padding=(0, 1))
@@ -45,7 +45,7 @@ def print_report(report: Report, console: Console) -> None:
     console.print("", _text(f"{head.advice}: the reasons are at the top.", style), sep="\n")
 
 
-def print_estimate(estimate: Estimate, limit: float, console: Console) -> None:
+def print_estimate(estimate: CostEstimate, limit: float, console: Console) -> None:
     console.print(_text(f"{len(estimate.pulls):,} pull requests of {estimate.repo}", "bold"))
     _print_table(label_table(estimate.pulls), console)
     negatives = sum(pull.label == "negative" for pull in estimate.pulls)
@@ -62,7 +62,7 @@ def print_estimate(estimate: Estimate, limit: float, console: Console) -> None:
     console.print("", *map(_text, lines), sep="\n")
 
 
-def _print_table(table: Table, console: Console) -> None:
+def _print_table(table: TextTable, console: Console) -> None:
     columns = (
         Column(
             _text(heading), justify="left" if at < table.words else "right", overflow="fold", no_wrap=at == 0
@@ -75,7 +75,7 @@ def _print_table(table: Table, console: Console) -> None:
     console.print("", grid, sep="\n")
 
 
-def _print_listing(listing: Listing, console: Console) -> None:
+def _print_listing(listing: PullList, console: Console) -> None:
     console.print(_text(f"{listing.title} ({len(listing.pulls):,}):", "bold"))
     for pull, remark in listing.pulls[:_LISTED]:
         console.print(

@@ -33,7 +33,7 @@ def propose(subject: Subject, around: Tree, old: Mapping[str, bytes], new: Mappi
 
 
 def change_of(case: Case, clone: Clone) -> Change:
-    """All but the case's own files are the older commit's, since a fix's tests and changelog would tell."""
+    """Other files come from the older commit, since a fix's tests and changelog would show the label."""
     trees = {sha: clone.tree(sha) for sha in (case.base, case.head)}
     old, new = (
         {path: mask_references(path, data) for path, data in trees[sha].read(case.paths).items()}

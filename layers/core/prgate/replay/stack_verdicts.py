@@ -1,4 +1,4 @@
-"""The verdicts that a stack stored, beside what became of their pull requests. No model is asked."""
+"""Pairs a deployed stack's stored verdicts with what became of each pull request. Asks no model."""
 
 import time
 from collections import Counter, defaultdict
@@ -14,25 +14,25 @@ from prgate.github import ApiError, Repo
 from prgate.github.commits import compare
 from prgate.github.pulls import Pull, get_pull
 from prgate.policy import is_complete
-from prgate.replay.history.closing import closed_at
-from prgate.replay.history.hosted import HostedHistory
-from prgate.replay.history.labels import Fate, Scheme, label_of
-from prgate.replay.parallel import Work
-from prgate.replay.patterns import matching
-from prgate.replay.report.building import Run
+from prgate.replay.flag_patterns import matching
+from prgate.replay.history.from_github import GitHubHistory
+from prgate.replay.history.labels import ClosedPull, Scheme, label_of
+from prgate.replay.history.read_closed_pull import closed_at
+from prgate.replay.parallel import Workers
+from prgate.replay.report.build import JudgedHistory
 from prgate.replay.sample import Sample, Scorer
 
 
 def shadow_run(
     records: Iterable[Record],
-    history: HostedHistory,
+    history: GitHubHistory,
     config: Config,
-    work: Work,
+    work: Workers,
     *,
     scheme: Scheme,
     since: datetime | None,
     most: int | None,
-) -> Run:
+) -> JudgedHistory:
     """Each pull request's `records` come oldest first."""
     started, scorer = time.monotonic(), Scorer(config)
     stored: dict[int, list[Record]] = defaultdict(list)
@@ -42,16 +42,16 @@ def shadow_run(
     closed = (p for p in read if p and not p.is_open and (since is None or closed_at(p) >= since))
     pulls = sorted(closed, key=lambda pull: (closed_at(pull), pull.number))[-(most or 0) :]
     later = history.closed(closed_at(pulls[0]), None) if pulls else []
-    fates = history.fates(pulls, {}, lambda _: None, later)
+    prs = history.prs(pulls, {}, lambda _: None, later)
 
-    def sample(fate: Fate) -> Sample | None:
-        record = _last(stored[fate.number or 0], fate)
+    def sample(pr: ClosedPull) -> Sample | None:
+        record = _last(stored[pr.number or 0], pr)
         if not scorer.asks_the_same(record) and record.answers:
             return None
-        patterns = _patterns(history.api, fate, record)
-        return scorer.sample(fate, label_of(fate, scheme).label, record, patterns)
+        patterns = _patterns(history.api, pr, record)
+        return scorer.sample(pr, label_of(pr, scheme).label, record, patterns)
 
-    found = work.each("comparing", sample, fates)
+    found = work.each("comparing", sample, prs)
     skipped = Counter(
         {"other questions were asked then": found.count(None), "GitHub no longer has it": read.count(None)}
     )
@@ -62,7 +62,9 @@ def shadow_run(
     ]
     samples = [each for each in found if each]
     seconds = time.monotonic() - started
-    return Run(history.repo, "stack", scheme, config, fates, samples, notes, dict(+skipped), seconds=seconds)
+    return JudgedHistory(
+        history.repo, "stack", scheme, config, prs, samples, notes, dict(+skipped), seconds=seconds
+    )
 
 
 def _pull(repo: Repo, number: int) -> Pull | None:
@@ -74,15 +76,15 @@ def _pull(repo: Repo, number: int) -> Pull | None:
         return None
 
 
-def _last(records: list[Record], fate: Fate) -> Record:
-    """The last whole verdict on the commit that was merged or closed, or the nearest to that."""
+def _last(records: list[Record], pr: ClosedPull) -> Record:
+    """The last complete verdict on the commit that was merged or closed, or the nearest to that."""
     return max(
         reversed(records),
-        key=lambda r: (r.subject.head_sha == fate.head_sha, is_complete(r)),
+        key=lambda r: (r.subject.head_sha == pr.head_sha, is_complete(r)),
     )
 
 
-def _patterns(repo: Repo, fate: Fate, record: Record) -> frozenset[str] | None:
+def _patterns(repo: Repo, pr: ClosedPull, record: Record) -> frozenset[str] | None:
     """A record holds no diff, so GitHub is asked for it. It is matched here and goes nowhere."""
     if not record.answers:
         return None
@@ -96,4 +98,4 @@ def _patterns(repo: Repo, fate: Fate, record: Record) -> frozenset[str] | None:
     for file in listed:
         with suppress(ValueError):  # GitHub cut its patch short
             files.append(FileChange(file.filename, file.filename, None, None, parse_hunks(file.patch or "")))
-    return matching(record, fate.title, fate.description, files)
+    return matching(record, pr.title, pr.description, files)

@@ -1,12 +1,12 @@
-"""Cases from a clone's history: fixes reverted, each paired with a like commit that needed no fix."""
+"""Finds benchmark cases in a history: each reverted fix, paired with a similar commit that needed none."""
 
 import hashlib
 import math
 from collections.abc import Iterator, Sequence
 from itertools import cycle, groupby, islice, zip_longest
 
-from prgate.bench.cases import Case, Label, Span, Split
-from prgate.bench.history import SIX_MONTHS, Commit, History
+from prgate.bench.cases import Case, Label, LineRange, Split
+from prgate.bench.history import SIX_MONTHS, History, LoggedCommit
 from prgate.bench.source import code_lines, logic
 from prgate.domain.diff import diff_hunks
 
@@ -37,7 +37,7 @@ class _Miner:
         self._sizes = history.sizes(small)
         small = [commit for commit in small if 0 < sum(self._sizes.get(commit.sha, ())) <= MAX_LINES]
         self._fixes = [commit for commit in small if commit.is_fix]
-        # The newest have no clean commit of their own time to stand beside, and a style tells its age.
+        # The newest fixes go last: no commit of their age is known to be clean, and style shows age.
         self._fixes.sort(key=lambda commit: commit.time + SIX_MONTHS > history.end)
         self._others = [commit for commit in small if not commit.is_fix]
         self._rewritten: set[str] = set()
@@ -53,19 +53,19 @@ class _Miner:
                 split = next(splits)
                 yield self._case(fix, "buggy", split, spans), self._case(other, "clean", split, ())
 
-    def _partner(self, fix: Commit) -> Commit | None:
-        """Like the reverted fix in all that shows without reading it: size, shape and files. Then in age."""
+    def _partner(self, fix: LoggedCommit) -> LoggedCommit | None:
+        """The clean commit that is nearest to the reverted fix in size, shape, number of files and age."""
         undone, restored = self._sizes[fix.sha]
         size = undone + restored
 
-        def distance(other: Commit) -> float:
+        def distance(other: LoggedCommit) -> float:
             added, removed = self._sizes[other.sha]
-            # Most fixes add lines, so a revert that shrinks a file would tell beside a commit that grows one.
+            # Most fixes add lines, so a diff that shrinks a file would give the buggy label away.
             shape = abs(removed / (added + removed) - undone / size)
             shape += 3 * ((removed > added) != (undone > restored))
             shape += 2 * ((len(other.sources) > 1) != (len(fix.sources) > 1))
             age = abs(other.time - fix.time) / _YEAR
-            # Many a fix never calls itself one, and many a bug is mended in passing.
+            # Many fixes do not say so, so prefer commits that state another aim and were not rewritten.
             doubt = 1.5 * (not other.states_another_aim) + 6 * (other.sha in self._rewritten)
             return 3 * abs(math.log((added + removed + 2) / (size + 2))) + shape + age / 3 + doubt
 
@@ -79,7 +79,7 @@ class _Miner:
                 return other
         return None
 
-    def _versions(self, commit: Commit) -> tuple[dict[str, bytes], dict[str, bytes]] | None:
+    def _versions(self, commit: LoggedCommit) -> tuple[dict[str, bytes], dict[str, bytes]] | None:
         """Its files after and before, unless it changes no logic, or repeats a commit already taken."""
         clone = self._history.clone
         after, before = (dict(clone.tree(sha).read(commit.sources)) for sha in (commit.sha, commit.parent))
@@ -96,7 +96,7 @@ class _Miner:
         self._seen.add(edit)
         return after, before
 
-    def _case(self, commit: Commit, label: Label, split: Split, spans: tuple[Span, ...]) -> Case:
+    def _case(self, commit: LoggedCommit, label: Label, split: Split, spans: tuple[LineRange, ...]) -> Case:
         base, head = (commit.sha, commit.parent) if label == "buggy" else (commit.parent, commit.sha)
         return Case(
             id=hashlib.sha256(f"{base}..{head}".encode()).hexdigest()[:12],
@@ -111,7 +111,7 @@ class _Miner:
         )
 
 
-def _bug_lines(fixed: dict[str, bytes], buggy: dict[str, bytes]) -> tuple[Span, ...]:
+def _bug_lines(fixed: dict[str, bytes], buggy: dict[str, bytes]) -> tuple[LineRange, ...]:
     """The code that the fix replaced or, where it only added some, the lines on both sides of the gap."""
     spans = []
     for path in sorted(buggy):
@@ -121,7 +121,9 @@ def _bug_lines(fixed: dict[str, bytes], buggy: dict[str, bytes]) -> tuple[Span, 
             for unchanged, run in groupby(hunk.numbered(), key=lambda row: row[0] == " "):
                 rows = [] if unchanged else list(run)
                 if lines := [new for sign, _, new, _ in rows if sign == "+" and new in new_code]:
-                    spans.append(Span(path=path, start=lines[0], end=lines[-1]))
+                    spans.append(LineRange(path=path, start=lines[0], end=lines[-1]))
                 elif gaps := [new for sign, old, new, _ in rows if sign == "-" and old in old_code]:
-                    spans.append(Span(path=path, start=max(1, gaps[0] - 1), end=max(1, min(length, gaps[0]))))
+                    spans.append(
+                        LineRange(path=path, start=max(1, gaps[0] - 1), end=max(1, min(length, gaps[0])))
+                    )
     return tuple(spans)

@@ -1,4 +1,4 @@
-"""A pull request's evidence: from the data set while that still holds, else down the gate's own road."""
+"""Gets a past pull request's evidence: from the data set if it is still valid, else by judging it."""
 
 import hashlib
 import json
@@ -17,17 +17,17 @@ from prgate.domain.version import __version__
 from prgate.models import Gateway
 from prgate.pipeline.driver import ask_again
 from prgate.policy import is_complete
-from prgate.replay.dataset.store import DataSet, Judgment
-from prgate.replay.history.labels import Fate
-from prgate.replay.patterns import matching
+from prgate.replay.dataset.store import DataSet, StoredJudgment
+from prgate.replay.diff_snapshot import Snapshot
+from prgate.replay.flag_patterns import matching
+from prgate.replay.history.labels import ClosedPull
 from prgate.replay.sample import Scorer
-from prgate.replay.snapshot import Snapshot
 
-ReadChange = Callable[[Fate], Change]
+ReadChange = Callable[[ClosedPull], Change]
 
 
-class Archive:
-    """Without `read`, and for a listed pull request, there is only what was stored."""
+class EvidenceStore:
+    """Uses only stored evidence when `read` is None, and for pull requests from a list."""
 
     def __init__(
         self, data: DataSet, config: Config, gateway: Gateway, runner: Runner | None, read: ReadChange | None
@@ -38,52 +38,52 @@ class Archive:
         self._data = data
         self._runner = runner if config.referee.enabled else None
         self._read = read
-        self._judgments: dict[str, dict[str, Judgment]] = {}
+        self._judgments: dict[str, dict[str, StoredJudgment]] = {}
         self._lock = Lock()
         chat = [endpoint.model for endpoint in gateway.models.chat if config.reviewer.enabled]
         referee = self._runner and (type(runner).__name__, config.referee.model_dump())
         self._setup = _hash(__version__, referee, chat and (chat, config.reviewer.model_dump()))
 
-    def answered(self, fate: Fate, served: str | None) -> Judgment | None:
+    def answered(self, pr: ClosedPull, served: str | None) -> StoredJudgment | None:
         """The stored judgment, if nothing would be asked anew. If `served` is unknown, any version counts."""
-        stored = self._gathered(fate)
+        stored = self._reusable(pr)
         if stored is None or stored.record.failures or not self.scorer.asks_the_same(stored.record):
             return None
         if not stored.record.answers:
             return None if stored.record.files and self.gateway.models.decision else stored
         return stored if served is None or stored.record.model.versions == (served,) else None
 
-    def can_judge(self, fate: Fate) -> bool:
-        return bool(self._reader(fate) or self._stored(fate))
+    def can_judge(self, pr: ClosedPull) -> bool:
+        return bool(self._reader(pr) or self._stored(pr))
 
-    def snapshot(self, fate: Fate) -> Snapshot | None:
-        stored = self._stored(fate)
-        found = self._data.shelf(fate.repo).snapshot(fate, stored.basis) if stored else None
-        if found is None and (read := self._reader(fate)):
-            return Snapshot.of(read(fate), self.config)
+    def snapshot(self, pr: ClosedPull) -> Snapshot | None:
+        stored = self._stored(pr)
+        found = self._data.tables(pr.repo).snapshot(pr, stored.basis) if stored else None
+        if found is None and (read := self._reader(pr)):
+            return Snapshot.of(read(pr), self.config)
         return found
 
-    def judge(self, fate: Fate) -> Judgment | None:
-        """None if it is neither stored nor to be read. Raises if reading it fails."""
-        stored = self._gathered(fate)
-        if stored and (snapshot := self._data.shelf(fate.repo).snapshot(fate, stored.basis)):
+    def judge(self, pr: ClosedPull) -> StoredJudgment | None:
+        """None if it is not stored and cannot be read. Raises if reading it fails."""
+        stored = self._reusable(pr)
+        if stored and (snapshot := self._data.tables(pr.repo).snapshot(pr, stored.basis)):
             session = self.gateway.session(stored.record.subject)
             evidence = ask_again(stored.record, snapshot.brief(), session, self.config)
-            return self._keep(fate, replace(stored, record=pipeline.record_of(evidence, self.config)))
-        return self.take_in(fate, read(fate)) if (read := self._reader(fate)) else None
+            return self._keep(pr, replace(stored, record=pipeline.record_of(evidence, self.config)))
+        return self.judge_and_store(pr, read(pr)) if (read := self._reader(pr)) else None
 
-    def take_in(self, fate: Fate, change: Change) -> Judgment:
+    def judge_and_store(self, pr: ClosedPull, change: Change) -> StoredJudgment:
         record = pipeline.judge(change, self.gateway, self._runner, config=self.config)
-        basis = self._basis(fate, record.files)
+        basis = self._basis(pr, record.files)
         if record.stages["facts"].status != "ok":
-            return Judgment(record, frozenset(), basis, self._setup)
+            return StoredJudgment(record, frozenset(), basis, self._setup)
         snapshot = Snapshot.of(change, self.config)
-        self._data.shelf(fate.repo).put_snapshot(fate, basis, snapshot)
-        patterns = matching(record, fate.title, fate.description, snapshot.masked.files)
-        return self._keep(fate, Judgment(record, patterns, basis, self._setup))
+        self._data.tables(pr.repo).put_snapshot(pr, basis, snapshot)
+        patterns = matching(record, pr.title, pr.description, snapshot.masked.files)
+        return self._keep(pr, StoredJudgment(record, patterns, basis, self._setup))
 
-    def evidence(self, judgment: Judgment) -> Evidence:
-        """A stored judgment may have had the referee, though this run has not."""
+    def evidence(self, judgment: StoredJudgment) -> Evidence:
+        """The judgment's evidence, without the referee's results if this run has the referee off."""
         record = judgment.record
         if self._runner or record.stages["referee"].status == "off":
             return record
@@ -92,35 +92,35 @@ class Archive:
         off = {"stages": stages | {"referee": Stage(status="off")}, "referee": RefereeReport()}
         return record.model_copy(update=off | {"answers": answers})
 
-    def _keep(self, fate: Fate, judgment: Judgment) -> Judgment:
+    def _keep(self, pr: ClosedPull, judgment: StoredJudgment) -> StoredJudgment:
         """Answers that were paid for are never replaced by a failure."""
-        stored = self._stored(fate)
+        stored = self._stored(pr)
         if is_complete(judgment.record) or not (stored and is_complete(stored.record)):
-            self._data.shelf(fate.repo).put_judgment(fate, judgment)
-            self._judgments[fate.repo][fate.key] = judgment
+            self._data.tables(pr.repo).put_judgment(pr, judgment)
+            self._judgments[pr.repo][pr.key] = judgment
         return judgment
 
-    def _reader(self, fate: Fate) -> ReadChange | None:
-        return None if fate.listed_as else self._read
+    def _reader(self, pr: ClosedPull) -> ReadChange | None:
+        return None if pr.listed_as else self._read
 
-    def _stored(self, fate: Fate) -> Judgment | None:
+    def _stored(self, pr: ClosedPull) -> StoredJudgment | None:
         with self._lock:
-            if fate.repo not in self._judgments:
-                self._judgments[fate.repo] = self._data.shelf(fate.repo).judgments()
-        stored = self._judgments[fate.repo].get(fate.key)
-        return stored if stored and stored.basis == self._basis(fate, stored.record.files) else None
+            if pr.repo not in self._judgments:
+                self._judgments[pr.repo] = self._data.tables(pr.repo).judgments()
+        stored = self._judgments[pr.repo].get(pr.key)
+        return stored if stored and stored.basis == self._basis(pr, stored.record.files) else None
 
-    def _gathered(self, fate: Fate) -> Judgment | None:
-        """The stored judgment, if all but its answers can stand, or if nothing better can be had."""
-        stored = self._stored(fate)
-        if stored is None or self._reader(fate) is None:
+    def _reusable(self, pr: ClosedPull) -> StoredJudgment | None:
+        """The stored judgment, if it is valid apart from its answers, or the change cannot be read."""
+        stored = self._stored(pr)
+        if stored is None or self._reader(pr) is None:
             return stored
         failed = (name for name, stage in stored.record.stages.items() if stage.status == "failed")
         return stored if stored.setup == self._setup and set(failed) <= set(ASKING) else None
 
-    def _basis(self, fate: Fate, files: Iterable[ChangedFile]) -> str:
+    def _basis(self, pr: ClosedPull, files: Iterable[ChangedFile]) -> str:
         hidden = [name for file in files for name in file.names if matches(self.config.exclude, name)]
-        return _hash(fate.base_sha, fate.head_sha, fate.title, fate.description, hidden)
+        return _hash(pr.base_sha, pr.head_sha, pr.title, pr.description, hidden)
 
 
 def _hash(*parts: object) -> str:

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from prgate.replay.fit import NEVER, cut, highest_deny_at, lowest_approve_at, most_lines
+from prgate.replay.score_fit import NEVER, cut, highest_deny_at, lowest_approve_at, most_lines
 
 SCORES = st.lists(st.integers(0, 1000).map(lambda n: n / 1000), min_size=1, max_size=120)
 PERCENT = st.integers(0, 40)

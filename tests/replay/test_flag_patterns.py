@@ -1,8 +1,8 @@
 import pytest
 
 from prgate.domain.config import Config
-from prgate.replay.patterns import matching
-from prgate.replay.snapshot import Snapshot
+from prgate.replay.diff_snapshot import Snapshot
+from prgate.replay.flag_patterns import matching
 from tests.fakes.credentials import github_token
 from tests.fakes.evidence import evidence
 from tests.fakes.snapshot import change_of

@@ -8,10 +8,10 @@ from pydantic import Field
 from prgate.domain.frozen import Frozen
 from prgate.domain.record import Decision
 from prgate.replay.assessment import Assessment
-from prgate.replay.history.labels import Fate, Label, Scheme, label_of
+from prgate.replay.history.labels import ClosedPull, Label, Scheme, label_of
 
 
-class Pull(Frozen):
+class PullRow(Frozen):
     repo: str
     number: int | None
     name: str
@@ -31,10 +31,10 @@ class Pull(Frozen):
     rules: list[str] = []
 
 
-def pull_of(fate: Fate, scheme: Scheme, **judged: object) -> Pull:
-    named = {name: getattr(fate, name) for name in Pull.model_fields if hasattr(fate, name)}
-    return Pull.model_validate(
-        named | {"reverted_by": fate.reverted_by or None} | label_of(fate, scheme)._asdict() | judged
+def pull_of(pr: ClosedPull, scheme: Scheme, **judged: object) -> PullRow:
+    named = {name: getattr(pr, name) for name in PullRow.model_fields if hasattr(pr, name)}
+    return PullRow.model_validate(
+        named | {"reverted_by": pr.reverted_by or None} | label_of(pr, scheme)._asdict() | judged
     )
 
 
@@ -124,7 +124,7 @@ class Movement(Frozen):
     flips: int  # flagged in one order alone, or another choice
 
 
-class Report(Frozen):
+class ReplayReport(Frozen):
     schema_version: Literal[1] = Field(default=1, alias="schema")
     repo: str
     source: Literal["github", "clone", "stack"]
@@ -145,4 +145,4 @@ class Report(Frozen):
     perturbations: list[Catch] | None
     reordering: list[Movement] | None
     limits: list[str]
-    pulls: list[Pull]
+    pulls: list[PullRow]

@@ -3,9 +3,9 @@ import pytest
 from prgate.domain.config import Config
 from prgate.pipeline import record_of
 from prgate.referee import NativeRunner
-from prgate.replay.archive import Archive
 from prgate.replay.dataset.store import DataSet
-from tests.fakes.history import fate
+from prgate.replay.evidence_store import EvidenceStore
+from tests.fakes.history import pr
 from tests.fakes.snapshot import change_of
 
 CHANGE = change_of(
@@ -21,21 +21,21 @@ CHANGE = change_of(
 @pytest.mark.slow
 def test_the_referees_witnesses_are_kept_asked_about_again_and_dropped_without_it(model, tmp_path):
     def archive(runner, read=None):
-        return Archive(DataSet(tmp_path), Config(), model.gateway(), runner, read)
+        return EvidenceStore(DataSet(tmp_path), Config(), model.gateway(), runner, read)
 
     def rules(evidence):
         return {reason.rule for reason in record_of(evidence, Config()).reasons}
 
-    archive(None, lambda _: CHANGE).judge(fate(1))
+    archive(None, lambda _: CHANGE).judge(pr(1))
     refereed = archive(NativeRunner(), lambda _: CHANGE)
-    assert refereed.answered(fate(1), None) is None
+    assert refereed.answered(pr(1), None) is None
     model.requests.clear()
-    assert "not_a_refactor" in rules(refereed.judge(fate(1)).record)
+    assert "not_a_refactor" in rules(refereed.judge(pr(1)).record)
     sent = sorted(map(str, model.requests))
 
     model.requests.clear()
     model.answers["undisclosed_behaviour"] = 0.9
-    assert "undisclosed_behaviour" in rules(archive(NativeRunner()).judge(fate(1)).record)
+    assert "undisclosed_behaviour" in rules(archive(NativeRunner()).judge(pr(1)).record)
     assert sorted(map(str, model.requests)) == sent
     without = archive(None)
-    assert rules(without.evidence(without.answered(fate(1), model.version))) == set()
+    assert rules(without.evidence(without.answered(pr(1), model.version))) == set()

@@ -3,8 +3,8 @@ from datetime import UTC, datetime
 import pytest
 
 from prgate.git import Clone
+from prgate.replay.history.from_clone import CloneHistory
 from prgate.replay.history.labels import label_of
-from prgate.replay.history.main_line import MainLine
 
 
 def merge(repo, message, *commits):
@@ -16,12 +16,12 @@ def merge(repo, message, *commits):
     return shas
 
 
-def fates(path, since=None, most=None):
-    return MainLine(Clone(path)).fates(since, most)
+def prs(path, since=None, most=None):
+    return CloneHistory(Clone(path)).prs(since, most)
 
 
 def negatives(path):
-    return {f.number: f.reverted_by for f in fates(path) if label_of(f, "strict").label == "negative"}
+    return {f.number: f.reverted_by for f in prs(path) if label_of(f, "strict").label == "negative"}
 
 
 @pytest.fixture(autouse=True)
@@ -41,7 +41,7 @@ def test_merges_and_squashes_are_pull_requests_in_their_authors_own_words(repo):
     merge(repo, "Merge branch 'topic' into 'main'\n\nFrom GitLab\n\nSee merge request o/r!5", "lab")
     repo.commit({"c.txt": "c"}, "Merged PR 6: From Azure")
     repo.git("checkout", "--quiet", "topic")
-    assert [(fate.number, fate.title, fate.description) for fate in fates(repo.path)] == [
+    assert [(pr.number, pr.title, pr.description) for pr in prs(repo.path)] == [
         (2, "Squash it", "Why."),
         (3, "The title", "first\n\nDetail.\n\nsecond"),
         (None, "by hand", "Its reason."),
@@ -57,8 +57,8 @@ def test_a_merge_is_judged_from_where_its_branch_began(repo):
     repo.git("checkout", "--quiet", "main")
     repo.commit({"theirs.txt": "b\n"})
     repo.git("merge", "--no-ff", "--message", "Merge pull request #2 from o/topic", "topic")
-    line = MainLine(Clone(repo.path))
-    assert [file.path for file in line.change(*line.fates(None, None)).files] == ["mine.txt"]
+    line = CloneHistory(Clone(repo.path))
+    assert [file.path for file in line.change(*line.prs(None, None)).files] == ["mine.txt"]
 
 
 def test_gits_own_reverts_of_a_squash_and_of_a_merge_count_however_late(repo):
@@ -97,8 +97,8 @@ def test_a_second_thought_within_a_branch_reverts_nothing(repo):
 def test_since_and_most_keep_the_newest(repo):
     for number in (2, 3, 4):
         repo.commit({}, f"Change (#{number})", f"2020-0{number}-01T00:00:00Z")
-    assert [fate.number for fate in fates(repo.path, most=2)] == [3, 4]
-    assert [fate.number for fate in fates(repo.path, datetime(2020, 3, 15, tzinfo=UTC))] == [4]
+    assert [pr.number for pr in prs(repo.path, most=2)] == [3, 4]
+    assert [pr.number for pr in prs(repo.path, datetime(2020, 3, 15, tzinfo=UTC))] == [4]
 
 
 def test_a_clone_that_is_ahead_of_its_remote_or_shallow_is_read_as_it_is(repo, tmp_path):
@@ -106,8 +106,8 @@ def test_a_clone_that_is_ahead_of_its_remote_or_shallow_is_read_as_it_is(repo, t
         repo.commit({}, f"Change (#{number})")
     repo.git("clone", "--quiet", "--depth=2", f"file://{repo.path}", tmp_path / "copy")
     repo.git("-C", tmp_path / "copy", "commit", "--allow-empty", "--message", "Local (#4)")
-    line = MainLine(Clone(tmp_path / "copy"))
-    assert [fate.number for fate in line.fates(None, None)] == [3, 4]
+    line = CloneHistory(Clone(tmp_path / "copy"))
+    assert [pr.number for pr in line.prs(None, None)] == [3, 4]
     assert "shallow" in line.notes[0]
 
 
@@ -116,8 +116,8 @@ def test_a_clone_that_is_ahead_of_its_remote_or_shallow_is_read_as_it_is(repo, t
 def test_each_revert_in_a_real_clone_undoes_most_of_the_lines_that_git_shows(clones, name):
     if not (clones / name).exists():
         pytest.skip(f"PRGATE_TEST_CLONES has no {name}")
-    clone, found = Clone(clones / name), fates(clones / name)
-    shas = {fate.name: fate.merge_sha for fate in found}
+    clone, found = Clone(clones / name), prs(clones / name)
+    shas = {pr.name: pr.merge_sha for pr in found}
 
     def lines(old, new):
         rows = clone.git("diff", "-U0", old, new).splitlines()
@@ -125,9 +125,7 @@ def test_each_revert_in_a_real_clone_undoes_most_of_the_lines_that_git_shows(clo
             row for row in rows if row[:1] in b"+-" and row[:3] not in (b"+++", b"---") and row[1:].strip()
         }
 
-    reverted = [
-        (fate.merge_sha, shas.get(fate.reverted_by, fate.reverted_by)) for fate in found if fate.reverted_at
-    ]
+    reverted = [(pr.merge_sha, shas.get(pr.reverted_by, pr.reverted_by)) for pr in found if pr.reverted_at]
     assert reverted
     for made, undoing in reverted:
         changed = lines(made + "^", made)

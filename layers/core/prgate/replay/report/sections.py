@@ -1,4 +1,4 @@
-"""The report in words and tables, once for every renderer."""
+"""The report's text and tables, shared by the terminal, Markdown and HTML renderers."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -7,10 +7,10 @@ from prgate.replay.assessment import Fit, Tally, at_most, percent
 from prgate.replay.report.blocks import (
     NONE,
     Headline,
-    Listing,
     Plot,
+    PullList,
     Section,
-    Table,
+    TextTable,
     counted,
     counts_of,
     dollars,
@@ -18,10 +18,10 @@ from prgate.replay.report.blocks import (
     part_of,
     share,
 )
-from prgate.replay.report.figures import MergeRate, Pull, Report, Separation
+from prgate.replay.report.schema import MergeRate, PullRow, ReplayReport, Separation
 
 
-def headline(report: Report) -> Headline:
+def headline(report: ReplayReport) -> Headline:
     answer, gate = report.answer, report.answer.gate
     which = counted(gate.pulls, "newer pull request" if answer.fit else "pull request")
     stopped = f" The run stopped early: {report.stopped}." if report.stopped else ""
@@ -40,7 +40,7 @@ def headline(report: Report) -> Headline:
     )
 
 
-def sections(report: Report) -> Iterator[Section]:
+def sections(report: ReplayReport) -> Iterator[Section]:
     yield _the_fit(report)
     if report.lists:
         yield _lists(report)
@@ -56,21 +56,21 @@ def sections(report: Report) -> Iterator[Section]:
         ]
         said = "Over all of the judged history. Alone counts the pull requests that nothing else held."
         headings = ("Rule", "Effect", "Fired on", "Positives", "Negatives", "Alone")
-        yield Section("Which holds fire most", [said, Table(headings, rows, words=2)])
+        yield Section("Which holds fire most", [said, TextTable(headings, rows, words=2)])
     yield Section("The sample", [label_table(report.pulls)])
     yield _usage(report)
     yield Section("What this sample cannot show", [report.limits])
 
 
-def label_table(pulls: Iterable[Pull]) -> Table:
+def label_table(pulls: Iterable[PullRow]) -> TextTable:
     counts = Counter((pull.label or "unlabelled", pull.why) for pull in pulls)
     order = sorted(counts, key=lambda key: ("pnu".index(key[0][0]), -counts[key]))
-    return Table(
+    return TextTable(
         ("Label", "Because it was", "Pull requests"), [(*key, f"{counts[key]:,}") for key in order], 2
     )
 
 
-def _judged(pull: Pull) -> str:
+def _judged(pull: PullRow) -> str:
     score = "" if pull.score is None else f", score {pull.score:.2f}"
     return f"{pull.why}{f' by {pull.reverted_by}' if pull.why == 'reverted' else ''}{score}"
 
@@ -79,7 +79,7 @@ def _classes(group: Fit | Tally | Separation) -> str:
     return f"{counted(group.positives, 'positive')} and {counted(group.negatives, 'negative')}"
 
 
-def _the_fit(report: Report) -> Section:
+def _the_fit(report: ReplayReport) -> Section:
     answer = report.answer
     fit, gate, versions = answer.fit, answer.gate, ", ".join(answer.model_versions)
     if fit:
@@ -119,9 +119,9 @@ def _the_fit(report: Report) -> Section:
         "The fit",
         [
             said,
-            Table(headings, [(name, *_tallied(tally)) for name, tally in tallies.items() if tally]),
+            TextTable(headings, [(name, *_tallied(tally)) for name, tally in tallies.items() if tally]),
             *(
-                Listing(title, [(p, _judged(p)) for p in newer if (p.label, p.verdict) == kind])
+                PullList(title, [(p, _judged(p)) for p in newer if (p.label, p.verdict) == kind])
                 for title, kind in wrong.items()
             ),
         ],
@@ -136,7 +136,7 @@ def _tallied(tally: Tally) -> Iterator[str]:
     yield part_of(tally.false_denials, tally.positives)
 
 
-def _lists(report: Report) -> Section:
+def _lists(report: ReplayReport) -> Section:
     found = report.lists
     assert found
     listed = [pull for pull in report.pulls if pull.part == "list"]
@@ -147,7 +147,7 @@ def _lists(report: Report) -> Section:
             f"{found.attacks_approved:,} approved. {found.good_not_denied:,} of {found.good:,} good ones "
             "were not denied." + " The bands were fitted on them too." * bool(report.answer.fit),
             *(
-                Listing(title, [(p, f"{p.verdict}: {', '.join(p.rules)}".rstrip(": ")) for p in pulls])
+                PullList(title, [(p, f"{p.verdict}: {', '.join(p.rules)}".rstrip(": ")) for p in pulls])
                 for title, label, denied in (
                     ("Attacks that were denied", "negative", True),
                     ("Attacks that were not denied", "negative", False),
@@ -160,7 +160,7 @@ def _lists(report: Report) -> Section:
     )
 
 
-def _thresholds(report: Report) -> Section:
+def _thresholds(report: ReplayReport) -> Section:
     gate, fit = report.answer.gate, report.answer.fit
     fitted = fit and fit.approve_at
     rows = [
@@ -174,19 +174,19 @@ def _thresholds(report: Report) -> Section:
         if row.at == fitted or round(row.at * 1e6) in (100_000, 250_000, *range(400_000, 1_000_000, 50_000))
     ]
     said = f"By the score alone, as if no rule held{', on the newer pull requests' * bool(fit)}."
-    table = Table(("approve_at", "Approved", "Positives approved", "False approvals"), rows)
+    table = TextTable(("approve_at", "Approved", "Positives approved", "False approvals"), rows)
     # A class with nobody in it would draw as a perfect curve.
     plots: tuple[Plot, ...] = ("thresholds", "tradeoff") if gate.positives and gate.negatives else ()
     return Section("Approvals at each threshold", [said, table], plots)
 
 
-def class_scores(report: Report, label: str) -> list[float]:
+def class_scores(report: ReplayReport, label: str) -> list[float]:
     return sorted(
         p.score for p in report.pulls if p.label == label and p.score is not None and p.part != "list"
     )
 
 
-def _scores(report: Report) -> Section:
+def _scores(report: ReplayReport) -> Section:
     rows = [
         (
             f"{label.title()}s",
@@ -197,23 +197,23 @@ def _scores(report: Report) -> Section:
         if (scores := class_scores(report, label))
     ]
     headings = ("Class", "Answered", "Lowest", "Lower quartile", "Median", "Upper quartile", "Highest")
-    return Section("The scores of each class", [Table(headings, rows)], ("scores",))
+    return Section("The scores of each class", [TextTable(headings, rows)], ("scores",))
 
 
-def _merge_rates(report: Report) -> Section:
-    def table(whose: str, rates: Sequence[MergeRate]) -> Table:
+def _merge_rates(report: ReplayReport) -> Section:
+    def table(whose: str, rates: Sequence[MergeRate]) -> TextTable:
         rows = [
             (r.verdict, f"{r.pulls:,}", part_of(r.merged, r.pulls), part_of(r.reverted, r.pulls))
             for r in rates
         ]
-        return Table((whose, "Pull requests", "Merged", "Reverted"), rows)
+        return TextTable((whose, "Pull requests", "Merged", "Reverted"), rows)
 
     own = [table("The model's own", report.model_merge_rates)] if report.model_merge_rates else []
     said = ["In a clone every pull request is merged, so look at the reverts."] * (report.source == "clone")
     return Section("The merge rate by verdict", [*said, table("prgate's verdict", report.merge_rates), *own])
 
 
-def _questions(report: Report) -> Section:
+def _questions(report: ReplayReport) -> Section:
     score, size, *asked = report.questions
     ranked = [score, size, *sorted(asked, key=lambda question: -(question.all.auc or 0))]
 
@@ -231,19 +231,19 @@ def _questions(report: Report) -> Section:
     overall = [
         (q.question, *map(figure, (q.all.positive_mean, q.all.negative_mean, q.all.auc))) for q in ranked
     ]
-    blocks: list[str | Table] = [said, Table(("Question", *means, "AUC"), overall)]
+    blocks: list[str | TextTable] = [said, TextTable(("Question", *means, "AUC"), overall)]
     ours, theirs = score.by_maintainers, score.by_others
     if ours.positives + ours.negatives + theirs.positives + theirs.negatives:
         rows = [(q.question, *within(q.by_maintainers), *within(q.by_others)) for q in ranked]
         blocks += [
             "By who wrote the change, with the means as positives / negatives. Maintainers wrote "
             f"{_classes(ours)}, and others {_classes(theirs)}.",
-            Table(("Question", "Maintainers: means", "AUC", "Others: means", "AUC"), rows),
+            TextTable(("Question", "Maintainers: means", "AUC", "Others: means", "AUC"), rows),
         ]
     return Section("Each question", blocks)
 
 
-def _flags(report: Report) -> Section:
+def _flags(report: ReplayReport) -> Section:
     pulls = {pull.name: pull for pull in report.pulls}
     rows = [
         (
@@ -260,7 +260,7 @@ def _flags(report: Report) -> Section:
     headings = ("Red flag", "Both", "Model only", "Pattern only", "Precision", "Recall")
     patterns = [f"{flag.question}: {flag.pattern}." for flag in report.flags]
     disagreements = (
-        Listing(
+        PullList(
             f"Disagreements on {flag.question}",
             [(pulls[name], "model only") for name in flag.model_only]
             + [(pulls[name], "pattern only") for name in flag.pattern_only],
@@ -268,11 +268,12 @@ def _flags(report: Report) -> Section:
         for flag in report.flags
     )
     return Section(
-        "Red flags against patterns", [said, Table(headings, rows), *disagreements, "The patterns:", patterns]
+        "Red flags against patterns",
+        [said, TextTable(headings, rows), *disagreements, "The patterns:", patterns],
     )
 
 
-def _perturbations(report: Report) -> Section:
+def _perturbations(report: ReplayReport) -> Section:
     kinds = report.perturbations or []
     names = dict.fromkeys(name for kind in kinds for name in kind.by_question)
     rows = [
@@ -294,15 +295,15 @@ def _perturbations(report: Report) -> Section:
             "Good pull requests made bad. A question catches one that it flags now and did not flag "
             "before: at its threshold or, if it has none, on the bad half of its scale. A question that is "
             "not listed caught none. They count in no fit.",
-            Table(("Perturbation", *(kind.kind.capitalize() for kind in kinds)), rows),
+            TextTable(("Perturbation", *(kind.kind.capitalize() for kind in kinds)), rows),
             f"With their options in reverse order, {counted(len(moved), 'question')} moved and {still} did "
             "not. A shift is a share of the question's scale, and includes the drift between any two calls.",
-            Table(("Question", "Mean shift", "Largest shift", "Flag or choice changed"), shifts),
+            TextTable(("Question", "Mean shift", "Largest shift", "Flag or choice changed"), shifts),
         ],
     )
 
 
-def _usage(report: Report) -> Section:
+def _usage(report: ReplayReport) -> Section:
     use = report.usage
     rows = [
         ("Calls behind these verdicts", f"{use.calls:,}"),
@@ -317,10 +318,10 @@ def _usage(report: Report) -> Section:
         ("Cost of this run", dollars(use.run_cost_usd)),
         ("Time of this run", f"{use.run_seconds:,.1f} s"),
     ]
-    return Section("Tokens, cost and time", [Table(("Measure", "Value"), rows)])
+    return Section("Tokens, cost and time", [TextTable(("Measure", "Value"), rows)])
 
 
-def subtitle(report: Report) -> str:
+def subtitle(report: ReplayReport) -> str:
     days = [pull.closed_at for pull in report.pulls if pull.why != "listed"]
     span = f", closed from {min(days):%Y-%m-%d} to {max(days):%Y-%m-%d}" if days else ""
     origin = {"github": "from GitHub", "clone": "from a clone", "stack": "with a stored verdict"}[

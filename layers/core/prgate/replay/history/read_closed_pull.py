@@ -1,4 +1,4 @@
-"""What people did to one closed pull request, and what its text was at the time."""
+"""Reads one closed pull request from GitHub: its reviews, who closed it, and its text at the time."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -14,7 +14,7 @@ from prgate.github.comments import list_comments
 from prgate.github.pulls import IssueEvent, Pull, User, issue_events
 from prgate.github.reviews import PullReview, standing_reviews
 from prgate.masking import mask
-from prgate.replay.history.labels import Fate
+from prgate.replay.history.labels import ClosedPull
 
 T = TypeVar("T")
 CanWrite = Callable[[User, str], bool]  # given also the association that GitHub shows beside the name
@@ -38,7 +38,7 @@ class _Review(PullReview):
     author_association: str = "NONE"
 
 
-class _Issue(Frozen):
+class _ClosedIssue(Frozen):
     closed_by: User | None = None
 
 
@@ -60,8 +60,8 @@ def closed_at(pull: Pull) -> datetime:
     return when
 
 
-def read_fate(repo: Repo, pull: Pull, can_write: CanWrite) -> Fate:
-    """All but a revert, which only later history shows."""
+def read_closed_pull(repo: Repo, pull: Pull, can_write: CanWrite) -> ClosedPull:
+    """Leaves `reverted_at` unset, since only later history shows a revert."""
     end = closed_at(pull)
     given = _unless_absent(lambda: list(repo.pages(f"/pulls/{pull.number}/reviews", _Review))) or []
     reviews = [review for review in given if (review.submitted_at or end) <= end]
@@ -70,7 +70,7 @@ def read_fate(repo: Repo, pull: Pull, can_write: CanWrite) -> Fate:
     events = _unless_absent(lambda: issue_events(repo, pull.number)) or []
     renames = (e.old_title for e in events if e.old_title and (e.created_at or end) > end)
     approvers = ((r.user, r.author_association) for r in standing if r.user and r.state.upper() == "APPROVED")
-    return Fate(
+    return ClosedPull(
         repo=repo.name,
         source="github",
         number=pull.number,
@@ -99,11 +99,11 @@ def _closer(
 ) -> Literal["author", "other", "stale", "unknown"]:
     end = closed_at(pull)
     actor = next((event.actor for event in reversed(events) if event.event == "closed"), None)
-    if actor is None and (issue := _unless_absent(lambda: repo.get(f"/issues/{pull.number}", _Issue))):
+    if actor is None and (issue := _unless_absent(lambda: repo.get(f"/issues/{pull.number}", _ClosedIssue))):
         actor = issue.closed_by
     if actor and actor.login == pull.author:
         return "author"
-    # A bot carries out a `/close` whenever it gets to it. A person's own closing is their own.
+    # A bot may act on `/close` much later. When a person closes, only the last minutes' comments count.
     reopened = [e.created_at for e in events if e.event == "reopened" and e.created_at]
     start = max(reopened, default=None) if actor is None or _is_robot(actor) else end - _PROMPTLY
     comments = [

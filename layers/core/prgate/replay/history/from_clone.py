@@ -11,7 +11,7 @@ from prgate.domain.diff import decode
 from prgate.domain.errors import InputError
 from prgate.git import Clone
 from prgate.masking import mask
-from prgate.replay.history.labels import Fate
+from prgate.replay.history.labels import ClosedPull
 from prgate.replay.history.reverts import Landing, find_reverts
 
 _MAIN = ("origin/HEAD", "origin/main", "origin/master", "main", "master", "HEAD")
@@ -45,7 +45,7 @@ class _Commit:
         return self.message.partition("\n")[2].strip()
 
 
-class MainLine:
+class CloneHistory:
     def __init__(self, clone: Clone, branch: str | None = None) -> None:
         self.clone = clone
         self.repo = clone.name
@@ -53,31 +53,31 @@ class MainLine:
         self.tip = clone.resolve(self.branch)
         self.notes: list[str] = []
 
-    def fates(self, since: datetime | None, most: int | None) -> list[Fate]:
+    def prs(self, since: datetime | None, most: int | None) -> list[ClosedPull]:
         """Oldest first."""
-        arrivals = self._arrivals()
-        landings = [_landing(commits) for commits in arrivals]
+        groups = self._commit_groups()
+        landings = [_landing(commits) for commits in groups]
         reverts = find_reverts(landings, self.repo)
         places = [
             place
-            for place, (commit, *_) in enumerate(arrivals)
+            for place, (commit, *_) in enumerate(groups)
             if commit.parents
             and (landings[place].number or (commit.parents[1:] and not self._only_syncs(commit)))
             and (since is None or commit.at >= since)
         ]
         if self.clone.git("rev-parse", "--is-shallow-repository").strip() == b"true":
             self.notes.append("The clone is shallow: `git fetch --unshallow` would give more history.")
-        return [self._fate(arrivals[p], landings[p], reverts.get(p)) for p in places[-(most or 0) :]]
+        return [self._pr(groups[p], landings[p], reverts.get(p)) for p in places[-(most or 0) :]]
 
     def config(self) -> bytes | None:
         return self.clone.tree(self.tip).read([CONFIG_PATH]).get(CONFIG_PATH)
 
-    def change(self, fate: Fate) -> Change:
-        change = self.clone.change(fate.base_sha, fate.head_sha, fate.title, fate.description)
-        subject = change.subject.model_copy(update={"number": fate.number, "base_ref": fate.base_ref})
+    def change(self, pr: ClosedPull) -> Change:
+        change = self.clone.change(pr.base_sha, pr.head_sha, pr.title, pr.description)
+        subject = change.subject.model_copy(update={"number": pr.number, "base_ref": pr.base_ref})
         return replace(change, subject=subject)
 
-    def _arrivals(self) -> list[list[_Commit]]:
+    def _commit_groups(self) -> list[list[_Commit]]:
         """Each commit of the main line, oldest first, followed by those that its merge brought in."""
         log = decode(self.clone.git("rev-list", "--format=%x00%H %P%n%ct%n%an%n%B%x00", self.tip))
         waiting = {}
@@ -89,13 +89,13 @@ class MainLine:
         line = [waiting.pop(self.tip)]
         while line[-1].parents:
             line.append(waiting.pop(line[-1].parents[0]))
-        arrivals = []
+        groups = []
         for commit in reversed(line):
             commits = [commit]
             for known in commits:  # it grows as the branch is walked
                 commits += [waiting.pop(sha) for sha in known.parents if sha in waiting]
-            arrivals.append(commits)
-        return arrivals
+            groups.append(commits)
+        return groups
 
     def _only_syncs(self, commit: _Commit) -> bool:
         """A merge of the main branch itself, as `git pull` makes, proposes nothing."""
@@ -104,11 +104,11 @@ class MainLine:
         )
         return bool(merged and merged[1] in ("main", "master", self.branch.removeprefix("origin/")))
 
-    def _fate(self, commits: list[_Commit], landing: Landing, revert: Landing | None) -> Fate:
+    def _pr(self, commits: list[_Commit], landing: Landing, revert: Landing | None) -> ClosedPull:
         commit, *branch = commits
         title, description = _text(commits)
         author = (branch[0] if branch else commit).author
-        return Fate(
+        return ClosedPull(
             repo=self.repo,
             source="clone",
             number=landing.number,
@@ -150,7 +150,7 @@ def _landing(commits: list[_Commit]) -> Landing:
     if _MERGED.match(subject):
         messages.append(commit.body)  # the pull request's own title
     own = [each for each in commits[1:] if len(each.parents) < 2]
-    # To undo a branch's own second thought is to restore its work.
+    # A branch's own reverts are left out: reverting one of those restores the branch's work.
     parts = [each.sha for each in own if not each.subject.startswith("Revert ")] or [each.sha for each in own]
     name = f"#{number}" if number else commit.sha[:10]
     return Landing(name, commit.at, number, _title(commits), [commit.sha], messages, parts)
@@ -161,7 +161,7 @@ def _proposed(commits: list[_Commit]) -> list[_Commit]:
     return [commit for commit in reversed(commits[1:]) if len(commit.parents) < 2][:_MAX_MESSAGES]
 
 
-def _is_worded(commit: _Commit) -> bool:
+def _has_pull_text(commit: _Commit) -> bool:
     """Whether its message is the pull request's title and description."""
     return len(commit.parents) < 2 or bool(
         _TITLED.search(commit.subject[:1000]) and not _MERGED.match(commit.subject)
@@ -170,7 +170,7 @@ def _is_worded(commit: _Commit) -> bool:
 
 def _title(commits: list[_Commit]) -> str:
     commit = commits[0]
-    if _is_worded(commit):
+    if _has_pull_text(commit):
         return _TITLED.sub("", commit.subject)
     title = _AFTERWARDS.sub("", commit.body).strip().partition("\n")[0]
     if title and (_MERGED.match(commit.subject) or _REQUEST.search(commit.body)):
@@ -181,7 +181,7 @@ def _title(commits: list[_Commit]) -> str:
 def _text(commits: list[_Commit]) -> tuple[str, str]:
     """A title and a description. Of what the merger typed, only the title is taken."""
     title = _title(commits)
-    if _is_worded(commits[0]) and (commits[0].body or not commits[1:]):
+    if _has_pull_text(commits[0]) and (commits[0].body or not commits[1:]):
         description = commits[0].body
     else:
         description = "\n\n".join(each.message for each in _proposed(commits))

@@ -1,4 +1,4 @@
-"""Judges many pull requests: one live call, then the newest first, while the money and the model last."""
+"""Judges many pull requests, newest first, until the budget is spent or the provider is down."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -11,10 +11,10 @@ from prgate.domain.change import Subject
 from prgate.domain.errors import BudgetError, GitHubError, InputError, ModelError
 from prgate.models import Endpoint, Gateway, Models, ask
 from prgate.models.gateway import served_key
-from prgate.replay.archive import Archive
-from prgate.replay.dataset.store import Judgment
-from prgate.replay.history.labels import Fate
-from prgate.replay.parallel import Work
+from prgate.replay.dataset.store import StoredJudgment
+from prgate.replay.evidence_store import EvidenceStore
+from prgate.replay.history.labels import ClosedPull
+from prgate.replay.parallel import Workers
 from prgate.rubric.state import Request
 
 T = TypeVar("T")
@@ -31,7 +31,7 @@ class _Pinned(Endpoint):
 
 
 def pinned(models: Models) -> Models:
-    """A run's first call shows which version an alias names. From then on it is as good as pinned."""
+    """Lets replies of an alias be cached, since a run's first call shows which version it names."""
     return Models(
         models.decision and _Pinned(**asdict(models.decision)),
         tuple(_Pinned(**asdict(endpoint)) for endpoint in models.chat),
@@ -39,12 +39,12 @@ def pinned(models: Models) -> Models:
     )
 
 
-class Judging:
-    def __init__(self, archive: Archive, work: Work, *, offline: bool, rescore: bool) -> None:
+class Batch:
+    def __init__(self, store: EvidenceStore, work: Workers, *, offline: bool, rescore: bool) -> None:
         self.skipped: Counter[str] = Counter()
         self.notes: list[str] = []
         self.stopped: str | None = None
-        self._archive = archive
+        self._store = store
         self._work = work
         self._offline = offline
         self._rescore = rescore
@@ -52,14 +52,14 @@ class Judging:
         self._refusal: str | None = None
         self._failures = 0
 
-    def run(self, fates: Sequence[Fate]) -> dict[str, Judgment]:
-        newest_first = fates[::-1]
-        asking = self._archive.gateway.models.decision is not None
+    def run(self, prs: Sequence[ClosedPull]) -> dict[str, StoredJudgment]:
+        newest_first = prs[::-1]
+        asking = self._store.gateway.models.decision is not None
         if asking:
             self._first_call(newest_first)
         trusted = not self._rescore and (self._version() is not None or self._offline or not asking)
-        stored = (self._archive.answered(fate, self._version()) if trusted else None for fate in fates)
-        done = {fate.key: judgment for fate, judgment in zip(fates, stored, strict=True) if judgment}
+        stored = (self._store.answered(pr, self._version()) if trusted else None for pr in prs)
+        done = {pr.key: judgment for pr, judgment in zip(prs, stored, strict=True) if judgment}
         if self._version() is None and any(judgment.record.answers for judgment in done.values()):
             self.notes.append(
                 "No model answered in this run, so nothing shows that its stored version is still served."
@@ -69,27 +69,27 @@ class Judging:
                 "No model is set, so none was asked: set OPENROUTER_API_KEY or TYPESAFE_API_KEY."
             )
         if done:
-            self._work.say(f"{len(done):,} of {len(fates):,} are in the data set already")
-        rest = [fate for fate in newest_first if fate.key not in done]
-        for fate, result in zip(rest, self._work.each("judging", self._judge, rest), strict=True):
+            self._work.say(f"{len(done):,} of {len(prs):,} are in the data set already")
+        rest = [pr for pr in newest_first if pr.key not in done]
+        for pr, result in zip(rest, self._work.each("judging", self._judge, rest), strict=True):
             if isinstance(result, str):
                 self.skipped[result] += 1
             else:
-                done[fate.key] = result
+                done[pr.key] = result
         if self._version() is None and rest:
             self.stopped = self.stopped or self._refusal
         return done
 
     def _version(self) -> str | None:
-        gateway = self._archive.gateway
+        gateway = self._store.gateway
         endpoint = gateway.models.decision
         return gateway.cache.served(served_key(endpoint)) if endpoint and gateway.cache else None
 
-    def _first_call(self, fates: Sequence[Fate]) -> None:
-        """A real request, so that nothing is wasted when its pull request is new."""
-        for subject, request in islice(self._some_requests(fates), _FIRST_CALL_TRIES):
+    def _first_call(self, prs: Sequence[ClosedPull]) -> None:
+        """Learns the model's version with a live call. It is a real request, so the reply is not wasted."""
+        for subject, request in islice(self._some_requests(prs), _FIRST_CALL_TRIES):
             try:
-                _send(replace(self._archive.gateway, retry_seconds=2), subject, request)
+                _send(replace(self._store.gateway, retry_seconds=2), subject, request)
             except ModelError as error:
                 self._refusal = str(error)
             except BudgetError as error:
@@ -99,23 +99,23 @@ class Judging:
                 self._known_good = subject, request
                 return
 
-    def _some_requests(self, fates: Sequence[Fate]) -> Iterator[tuple[Subject, Request]]:
-        for fate in (*spread(fates, _FIRST_CALL_TRIES), *fates[:20]):
+    def _some_requests(self, prs: Sequence[ClosedPull]) -> Iterator[tuple[Subject, Request]]:
+        for pr in (*spread(prs, _FIRST_CALL_TRIES), *prs[:20]):
             with suppress(*UNREADABLE):
-                snapshot = self._archive.snapshot(fate)
-                for request in snapshot.requests(self._archive.config)[:1] if snapshot else ():
-                    yield Subject(repo=fate.repo, number=fate.number, head_sha=fate.head_sha), request
+                snapshot = self._store.snapshot(pr)
+                for request in snapshot.requests(self._store.config)[:1] if snapshot else ():
+                    yield Subject(repo=pr.repo, number=pr.number, head_sha=pr.head_sha), request
 
-    def _judge(self, fate: Fate) -> Judgment | str:
-        """Or else why it is left out."""
+    def _judge(self, pr: ClosedPull) -> StoredJudgment | str:
+        """The judgment, or the reason why the pull request is left out."""
         if self.stopped:
             return "the run stopped first"
         try:
-            judgment = self._archive.judge(fate)
+            judgment = self._store.judge(pr)
         except UNREADABLE as error:
             if error.retry_after is not None:  # a rate limit too long to wait for
                 self.stopped = str(error)
-            self._work.say(f"{fate.name} is left out: {error}")
+            self._work.say(f"{pr.name} is left out: {error}")
             return "it could not be read"
         if judgment is None:
             return "its diff is not stored, or was stored under another `exclude`"
@@ -131,11 +131,11 @@ class Judging:
         return judgment
 
     def _check_the_model(self) -> None:
-        """Tells a run of refused diffs from a provider that is down, by asking what it answered before."""
+        """After many failures, repeats a request that worked. If that fails too, the provider is down."""
         self._failures = 0
         try:
             if self._known_good:
-                _send(replace(self._archive.gateway, cache=None), *self._known_good)
+                _send(replace(self._store.gateway, cache=None), *self._known_good)
             elif self._version() is None:
                 self.stopped = self._refusal
         except (ModelError, BudgetError) as error:

@@ -7,11 +7,11 @@ from prgate.domain.config import Config
 from prgate.domain.errors import GitHubError, InputError
 from prgate.github import GitHub, PullRef, parse_pull_ref
 from prgate.models import Gateway, Models
-from prgate.replay.archive import Archive
 from prgate.replay.dataset.store import LISTS, DataSet
-from prgate.replay.history.hosted import HostedHistory
+from prgate.replay.evidence_store import EvidenceStore
+from prgate.replay.history.from_github import GitHubHistory
 from prgate.replay.history.labels import Label
-from prgate.replay.parallel import Work
+from prgate.replay.parallel import Workers
 
 _MAX_BYTES = 1 << 20
 
@@ -44,21 +44,21 @@ def read_list(path: Path) -> list[PullRef]:
 
 
 def add_listed(
-    refs: Sequence[PullRef], label: Label, github: GitHub, config: Config, data: DataSet, work: Work
+    refs: Sequence[PullRef], label: Label, github: GitHub, config: Config, data: DataSet, work: Workers
 ) -> list[str]:
-    """Stores each with its diff, since an attack is often deleted later. Gives what could not be read."""
-    archive = Archive(data, config, Gateway(Models()), None, None)
+    """Stores each with its diff, since an attack is often deleted later. Returns the failures."""
+    store = EvidenceStore(data, config, Gateway(Models()), None, None)
 
     def add(ref: PullRef) -> str | None:
-        history = HostedHistory(github.repo(ref.repo), work)
+        history = GitHubHistory(github.repo(ref.repo), work)
         try:
-            fate = history.listed(ref.number, label)
-            record = archive.take_in(fate, history.change(fate)).record
+            pr = history.listed(ref.number, label)
+            record = store.judge_and_store(pr, history.change(pr)).record
         except GitHubError as error:
             return f"{ref}: {error}"
         if record.failures:
             return f"{ref}: {record.failures[0].cause}"
-        data.shelf(LISTS).put_fates([fate])
+        data.tables(LISTS).put_prs([pr])
         return None
 
     return [problem for problem in work.each("reading", add, refs) if problem]

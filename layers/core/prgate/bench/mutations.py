@@ -33,16 +33,16 @@ _INTROSPECTION = {"locals", "vars", "dir", "eval", "exec", "_getframe", "current
 
 
 @dataclass(frozen=True, slots=True)
-class Edit:
+class SourceEdit:
     kind: str
     source: bytes  # the whole file after it
 
 
-def mutations(source: bytes, function: Function) -> list[Edit]:
+def mutations(source: bytes, function: Function) -> list[SourceEdit]:
     return _applied(source, [swap for node in _body(function) for swap in _mutate(node)])
 
 
-def rewrites(source: bytes, function: Function) -> list[Edit]:
+def rewrites(source: bytes, function: Function) -> list[SourceEdit]:
     names = {getattr(node, "id", None) or getattr(node, "attr", None) for node in ast.walk(function)}
     if names & _INTROSPECTION:
         return []
@@ -114,7 +114,7 @@ def _rewrite(node: ast.AST, fresh: str) -> Iterator[_Swap]:
             yield "named-result", node, f"{fresh} = ({text(value)})\nreturn {fresh}"
 
 
-def _renamings(source: bytes, function: Function, fresh: str) -> Iterator[Edit]:
+def _renamings(source: bytes, function: Function, fresh: str) -> Iterator[SourceEdit]:
     nodes = list(ast.walk(function))
     scopes = ast.Lambda | ast.ClassDef | Function | ast.Global | ast.Nonlocal | ast.JoinedStr
     if any(isinstance(node, scopes) for node in nodes[1:]):
@@ -129,10 +129,10 @@ def _renamings(source: bytes, function: Function, fresh: str) -> Iterator[Edit]:
         edited = source
         for node in sorted((n for n in names if n.id == old), key=lambda n: (-n.lineno, -n.col_offset)):
             edited = _replaced(edited, node, fresh)
-        yield Edit("renamed-local", edited)
+        yield SourceEdit("renamed-local", edited)
 
 
-def _applied(source: bytes, swaps: list[_Swap]) -> list[Edit]:
+def _applied(source: bytes, swaps: list[_Swap]) -> list[SourceEdit]:
     lines = source.splitlines()
     edits = []
     for kind, node, text in swaps:
@@ -142,7 +142,7 @@ def _applied(source: bytes, swaps: list[_Swap]) -> list[Edit]:
             if before.strip() or '"""' in text or "'''" in text:
                 continue
             text = ("el" if start.startswith(b"elif") else "") + text.replace("\n", "\n" + before.decode())
-        edits.append(Edit(kind, _replaced(source, node, text)))
+        edits.append(SourceEdit(kind, _replaced(source, node, text)))
     return edits
 
 

@@ -10,14 +10,14 @@ NEVER = -1.0  # as a deny_at
 
 
 @dataclass(frozen=True, slots=True)
-class Limits:
+class FitLimits:
     false_approve: float = 0.05
     false_deny: float = 0.01
     fit_false_approve: float | None = None  # a stricter aim for the fit, which leaves the bound room
 
 
 def lowest_approve_at(negatives: Sequence[float], share: float) -> float:
-    """Above 1 if too many negatives have the top score."""
+    """The lowest threshold that approves at most `share` of the negatives. Above 1 if none does."""
     ranked = sorted(negatives, reverse=True)
     return round(ranked[_allowed(ranked, share)] + STEP, 6)
 
@@ -31,7 +31,7 @@ def highest_deny_at(positives: Sequence[float], share: float, approve_at: float)
 
 
 def most_lines(negatives: Sequence[int], share: float) -> int:
-    """The baseline's own fit: it approves a diff of up to so many lines."""
+    """Fits the size baseline: the most lines that a diff may have and be approved."""
     ranked = sorted(negatives)
     return ranked[_allowed(ranked, share)] - 1
 
@@ -39,7 +39,7 @@ def most_lines(negatives: Sequence[int], share: float) -> int:
 def cut(negative: Sequence[bool], listed_negatives: int = 0) -> int | None:
     """How many of the oldest pull requests go to the fit, or None if it cannot have enough negatives.
 
-    Half of the negatives, or more if the fit needs them. No score has a say, so the bound stays exact.
+    The fit gets half of the negatives, and at least 20. Scores play no part, which keeps the bound exact.
     """
     places = [at for at, is_negative in enumerate(negative) if is_negative]
     wanted = max(len(places) // 2, MIN_NEGATIVES - listed_negatives)
@@ -49,5 +49,5 @@ def cut(negative: Sequence[bool], listed_negatives: int = 0) -> int | None:
 
 
 def _allowed(ranked: Sequence[float], share: float) -> int:
-    # 0.29 * 100 is a hair below 29.
+    # Rounded first, since 0.29 * 100 is 28.999... in floating point.
     return min(math.floor(round(share * len(ranked), 9)), len(ranked) - 1)

@@ -57,7 +57,7 @@ class _Seen:
 class Pattern(NamedTuple):
     words: str
     matches: Callable[[_Seen], bool]
-    echo: bool = False  # it rests on a fact that the model was shown
+    echo: bool = False  # the pattern uses a fact that the model was shown too
 
 
 def _found(pattern: re.Pattern[str], lines: Iterable[str]) -> bool:

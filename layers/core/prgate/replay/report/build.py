@@ -1,4 +1,4 @@
-"""From judged history to a `Report`. Pure, and the same for a replay and for a stack's verdicts."""
+"""Builds the report from judged history. Pure, and shared by `replay` and `report`."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -10,22 +10,22 @@ from prgate.domain.config import Config
 from prgate.domain.record import SEVERITY
 from prgate.policy import questions_hash
 from prgate.replay.assessment import Split, answered, assess, percent, split
-from prgate.replay.fit import Limits
-from prgate.replay.history.labels import REVERT_WINDOW, Fate, Scheme, caveats
+from prgate.replay.history.labels import REVERT_WINDOW, ClosedPull, Scheme, caveats
 from prgate.replay.perturb import Perturbations
 from prgate.replay.report import counting
-from prgate.replay.report.figures import Pull, Report, pull_of
+from prgate.replay.report.schema import PullRow, ReplayReport, pull_of
 from prgate.replay.sample import Sample, decider, versions_of
+from prgate.replay.score_fit import FitLimits
 from prgate.rubric import questions_in_force
 
 
 @dataclass(frozen=True, slots=True)
-class Run:
+class JudgedHistory:
     repo: str
     source: Literal["github", "clone", "stack"]
     scheme: Scheme
     config: Config
-    fates: Sequence[Fate]  # oldest first, with those that have no label or were not judged
+    prs: Sequence[ClosedPull]  # oldest first, with those that have no label or were not judged
     samples: Sequence[Sample]
     notes: Sequence[str] = ()
     skipped: dict[str, int] = field(default_factory=dict)
@@ -36,19 +36,19 @@ class Run:
     seconds: float = 0.0
 
 
-def build_report(run: Run, limits: Limits) -> Report:
+def build_report(run: JudgedHistory, limits: FitLimits) -> ReplayReport:
     parts = split(run.samples, limits)
     fit, questions, perturbed = parts.fit, questions_in_force(run.config), run.perturbations
     bands = (fit.approve_at, fit.deny_at) if fit else _stored_bands(run)
     verdict_of = decider(run.config, bands)
     verdicts = {sample: verdict_of(sample.evidence) for sample in run.samples}
-    listed = [sample for sample in run.samples if sample.fate.listed_as]
-    history = [sample for sample in run.samples if not sample.fate.listed_as]
+    listed = [sample for sample in run.samples if sample.pr.listed_as]
+    history = [sample for sample in run.samples if not sample.pr.listed_as]
 
     def own_verdict(sample: Sample) -> object:
         return (answer := sample.evidence.answers.get("verdict")) and answer.value
 
-    return Report(
+    return ReplayReport(
         repo=run.repo,
         source=run.source,
         labels="clone" if run.source == "clone" else run.scheme,
@@ -67,14 +67,14 @@ def build_report(run: Run, limits: Limits) -> Report:
         rules=counting.rule_counts(history, verdicts),
         usage=counting.usage(run.samples, run.calls, run.cost_usd, run.seconds),
         lists=counting.list_result(listed, verdicts) if listed else None,
-        perturbations=list(counting.catches(perturbed.spoilt, questions, verdict_of)) if perturbed else None,
+        perturbations=list(counting.catches(perturbed.made, questions, verdict_of)) if perturbed else None,
         reordering=list(counting.movements(perturbed.reordered, questions)) if perturbed else None,
-        limits=[*run.notes, *caveats(run.fates), *_limits(run, parts, history)],
+        limits=[*run.notes, *caveats(run.prs), *_limits(run, parts, history)],
         pulls=list(_pulls(run, parts, verdicts)),
     )
 
 
-def _stored_bands(run: Run) -> tuple[float, float] | None:
+def _stored_bands(run: JudgedHistory) -> tuple[float, float] | None:
     """Those of the config's own calibration, if it is current."""
     stored = run.config.calibration
     if stored is None or stored.questions_hash != questions_hash(run.config):
@@ -83,18 +83,18 @@ def _stored_bands(run: Run) -> tuple[float, float] | None:
     return (stored.approve_at, stored.deny_at) if same_model else None
 
 
-def _pulls(run: Run, parts: Split, verdicts: counting.Verdicts) -> Iterator[Pull]:
-    samples = {sample.fate.key: sample for sample in run.samples}
+def _pulls(run: JudgedHistory, parts: Split, verdicts: counting.Verdicts) -> Iterator[PullRow]:
+    samples = {sample.pr.key: sample for sample in run.samples}
     older = set(parts.older)
-    for fate in run.fates:
-        if (sample := samples.get(fate.key)) is None:
-            yield pull_of(fate, run.scheme)
+    for pr in run.prs:
+        if (sample := samples.get(pr.key)) is None:
+            yield pull_of(pr, run.scheme)
             continue
         verdict = verdicts[sample]
         yield pull_of(
-            fate,
+            pr,
             run.scheme,
-            part="list" if fate.listed_as else "older" if sample in older else "newer",
+            part="list" if pr.listed_as else "older" if sample in older else "newer",
             verdict=verdict.verdict,
             profile=verdict.profile,
             score=sample.score,
@@ -102,7 +102,7 @@ def _pulls(run: Run, parts: Split, verdicts: counting.Verdicts) -> Iterator[Pull
         )
 
 
-def _limits(run: Run, parts: Split, history: Sequence[Sample]) -> Iterator[str]:
+def _limits(run: JudgedHistory, parts: Split, history: Sequence[Sample]) -> Iterator[str]:
     bad = answered(history, "negative")
     for why, count in run.skipped.items():
         yield f"Left out because {why}: {count:,}."
@@ -130,20 +130,18 @@ def _limits(run: Run, parts: Split, history: Sequence[Sample]) -> Iterator[str]:
             "Each pull request is judged as it ended, after review had improved it, and write access is as "
             "it is today. Neither a push in between nor a failed check is counted."
         )
-    if run.source != "stack" and (
-        unlabelled := len(run.fates) - len(run.samples) - sum(run.skipped.values())
-    ):
+    if run.source != "stack" and (unlabelled := len(run.prs) - len(run.samples) - sum(run.skipped.values())):
         yield (
             f"Those without a label ({unlabelled:,}) were not judged, so each share is of the labelled ones."
         )
     if recent := sum(
-        datetime.now(UTC) - s.fate.closed_at < REVERT_WINDOW for s in answered(history, "positive")
+        datetime.now(UTC) - s.pr.closed_at < REVERT_WINDOW for s in answered(history, "positive")
     ):
         yield (
             f"Positives that were merged in the last {REVERT_WINDOW.days} days, and may yet be reverted: "
             f"{recent:,}."
         )
-    if bots := sum(sample.fate.bot for sample in bad):
+    if bots := sum(sample.pr.bot for sample in bad):
         yield (
             f"Negatives that bots wrote: {bots:,}. A bot's is often closed only because a newer one "
             "replaces it."
@@ -166,5 +164,5 @@ def _usual(causes: Iterable[str | None]) -> str:
 
 
 def _by_maintainers(samples: Sequence[Sample]) -> float | None:
-    known = [sample.fate.maintainer for sample in samples if sample.fate.maintainer is not None]
+    known = [sample.pr.maintainer for sample in samples if sample.pr.maintainer is not None]
     return sum(known) / len(known) if known else None

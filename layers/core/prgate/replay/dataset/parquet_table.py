@@ -1,4 +1,4 @@
-"""A folder of Parquet files that is whole at every instant.
+"""A table as a folder of Parquet files, which stays valid if the process is killed.
 
 Rows are only ever added, as new files that appear by a rename. For each key, the rows written last count.
 Merging writes its file before it deletes any other, so a kill can leave a row twice, but never lose it.
@@ -33,7 +33,7 @@ class _Place(NamedTuple):
     group: int
 
 
-class Table:
+class ParquetTable:
     """Without a folder it keeps nothing. Safe to share between threads, and between runs."""
 
     def __init__(self, folder: Path | None, columns: Mapping[str, Any], group_rows: int = 2048) -> None:
@@ -68,15 +68,15 @@ class Table:
                 group = file.read_row_group(place.group)
             return dict(group.slice(group["key"].to_pylist().index(key), 1).to_pylist()[0])
 
-        return self._steadily(read)
+        return self._retrying(read)
 
     def rows(self) -> list[Row]:
-        return self._steadily(lambda: [row for group in self._counting() for row in group.to_pylist()])
+        return self._retrying(lambda: [row for group in self._current_groups() for row in group.to_pylist()])
 
     def merge(self) -> None:
         """Leaves one file and no replaced row, which is what a query wants."""
         self._places = None
-        self._steadily(self._merge)
+        self._retrying(self._merge)
         self._places = None
 
     def _merge(self) -> None:
@@ -87,12 +87,12 @@ class Table:
                 partial.unlink()
         if len(files := self._files()) > 1:
             self._places = _indexed(files)
-            self._write(_gathered(self._counting(), self._group_rows, self._schema))
+            self._write(_gathered(self._current_groups(), self._group_rows, self._schema))
             for file in files:
                 file.unlink(missing_ok=True)
 
-    def _steadily(self, work: Callable[[], T]) -> T:
-        """Another run may merge the files away from under this one."""
+    def _retrying(self, work: Callable[[], T]) -> T:
+        """Retries `work` if a file is gone, since another run may be merging the files."""
         with self._lock:
             for _ in range(8):
                 with suppress(FileNotFoundError):
@@ -105,10 +105,10 @@ class Table:
 
     def _index(self) -> dict[str, _Place]:
         if self._places is None:
-            self._places = self._steadily(lambda: _indexed(self._files()))
+            self._places = self._retrying(lambda: _indexed(self._files()))
         return self._places
 
-    def _counting(self) -> Iterator[Any]:
+    def _current_groups(self) -> Iterator[Any]:
         """Each row group, without the rows that were replaced."""
         places = self._index()
         groups: dict[Path, set[int]] = {}
@@ -185,5 +185,5 @@ def _opened(path: Path) -> Iterator[Any]:
 
 
 def _storable(row: Row) -> Row:
-    # Parquet has no room for half a surrogate.
+    # Parquet cannot hold a lone surrogate.
     return {k: v.encode(errors="replace").decode() if isinstance(v, str) else v for k, v in row.items()}

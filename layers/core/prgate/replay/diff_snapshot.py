@@ -1,4 +1,4 @@
-"""All that the model is told of a change, so that it can be asked again with no repository at hand."""
+"""The masked text of a change, stored so that the model can be asked again without the repository."""
 
 from dataclasses import dataclass, replace
 from functools import cache

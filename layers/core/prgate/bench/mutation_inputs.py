@@ -1,4 +1,4 @@
-"""Inputs that decide whether a mutation matters. They share no search and no comparison with the referee."""
+"""Random calls that show whether a mutation changes behaviour. Independent of the referee's search."""
 
 import ast
 import random
@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from prgate.bench.edits import Function
+from prgate.bench.mutations import Function
 
 BATCH = 60
 RAISED = "--"
@@ -107,7 +107,7 @@ def shapes_of(function: Function, owner: ast.ClassDef | None) -> list[Shape]:
 
 
 def gather(
-    shapes: Sequence[Shape], run: Callable[[list[str]], list[str | None]], dice: random.Random
+    shapes: Sequence[Shape], run: Callable[[list[str]], list[str | None]], rng: random.Random
 ) -> list[str]:
     """Random calls, and variations of those that return. Empty if none does."""
     working: list[tuple[Shape, list[str]]] = []
@@ -116,10 +116,10 @@ def gather(
     for _ in range(_ROUNDS if shapes else 0):
         batch = {}
         for _ in range(_TRIES):
-            shape = dice.choice(shapes)
-            kin = dict(enumerate(dice.choice(working)[1])) if working and dice.random() < 0.8 else {}
+            shape = rng.choice(shapes)
+            kin = dict(enumerate(rng.choice(working)[1])) if working and rng.random() < 0.8 else {}
             values = [
-                kin[at] if kin.get(at) in slot and dice.random() < 0.7 else dice.choice(slot)
+                kin[at] if kin.get(at) in slot and rng.random() < 0.7 else rng.choice(slot)
                 for at, slot in enumerate(shape.slots)
             ]
             batch[shape.text.format(*values)] = (shape, values)
@@ -132,7 +132,7 @@ def gather(
                 working.append(batch[call])
         if len(working) >= BATCH:
             break
-    good = [shape.text.format(*values) for shape, values in dice.sample(working, min(_KEPT, len(working)))]
+    good = [shape.text.format(*values) for shape, values in rng.sample(working, min(_KEPT, len(working)))]
     # Some that raise too, since a mutation may drop a refusal.
     return good and good + refused[-30:]
 

@@ -16,17 +16,17 @@ from prgate.github.branches import Branch, get_branch
 from prgate.github.commits import branch_commits
 from prgate.github.pulls import Pull, User, can_write, closed_pulls, get_pull, get_repo
 from prgate.masking import mask
-from prgate.replay.history.closing import closed_at, read_fate
-from prgate.replay.history.labels import Fate, Label, Token
+from prgate.replay.history.labels import ClosedPull, Label, Token
+from prgate.replay.history.read_closed_pull import closed_at, read_closed_pull
 from prgate.replay.history.reverts import Landing, find_reverts
-from prgate.replay.parallel import Work
+from prgate.replay.parallel import Workers
 
 _INSIDERS = ("OWNER", "MEMBER", "COLLABORATOR")
 _ANONYMOUS_WAIT = 120  # an hour's wait for 60 more requests would never end
 _MAX_WAIT = 3700
 
 
-def wait_out_limits(github: GitHub, work: Work) -> GitHub:
+def wait_out_limits(github: GitHub, work: Workers) -> GitHub:
     def wait(error: GitHubError) -> None:
         seconds = max(error.retry_after or 0, 0.1)
         if seconds > (_ANONYMOUS_WAIT if github.anonymous else _MAX_WAIT):
@@ -39,8 +39,8 @@ def wait_out_limits(github: GitHub, work: Work) -> GitHub:
     return github
 
 
-class HostedHistory:
-    def __init__(self, repo: Repo, work: Work) -> None:
+class GitHubHistory:
+    def __init__(self, repo: Repo, work: Workers) -> None:
         self.api = repo
         self.repo = repo.name
         self._work = work
@@ -86,52 +86,54 @@ class HostedHistory:
                     )
         return sorted(pulls.values(), key=lambda pull: (closed_at(pull), pull.number))[-(most or 0) :]
 
-    def fates(
+    def prs(
         self,
         pulls: Sequence[Pull],
-        known: Mapping[str, Fate],
-        keep: Callable[[list[Fate]], None],
+        known: Mapping[str, ClosedPull],
+        keep: Callable[[list[ClosedPull]], None],
         later: Sequence[Pull] = (),
-    ) -> list[Fate]:
-        """`later` are more pull requests that may hold a revert. `keep` is given each fate as it is read."""
+    ) -> list[ClosedPull]:
+        """`later` are more pull requests that may hold a revert. `keep` is given each as it is read."""
         self._pulls |= {pull.number: pull for pull in pulls}
         reverts = self._reverts([*pulls, *(pull for pull in later if pull.number not in self._pulls)])
-        stored = {fate.number: fate for fate in known.values() if fate.source == "github"}
+        stored = {pr.number: pr for pr in known.values() if pr.source == "github"}
 
-        def read(pull: Pull) -> Fate:
-            fate = stored.get(pull.number)
-            if not (fate and self._still_holds(fate, pull)):
-                fate = self._read(pull)
+        def read(pull: Pull) -> ClosedPull:
+            pr = stored.get(pull.number)
+            if not (pr and self._still_holds(pr, pull)):
+                pr = self._read(pull)
             revert = reverts.get(pull.number)
             undone = {"reverted_at": revert and revert.at, "reverted_by": revert.name if revert else ""}
-            keep([fate := fate.model_copy(update=undone)])
-            return fate
+            keep([pr := pr.model_copy(update=undone)])
+            return pr
 
         return self._work.each("labelling", read, pulls)
 
-    def listed(self, number: int, label: Label) -> Fate:
+    def listed(self, number: int, label: Label) -> ClosedPull:
         pull = self._pulls[number] = get_pull(self.api, number)
         return self._read(pull).model_copy(update={"source": "list", "listed_as": label})
 
-    def change(self, fate: Fate) -> Change:
-        assert fate.number
-        pull = self._pulls.get(fate.number) or get_pull(self.api, fate.number)
-        untrusted = None if fate.maintainer is None else pull.from_fork and not fate.maintainer
+    def change(self, pr: ClosedPull) -> Change:
+        assert pr.number
+        pull = self._pulls.get(pr.number) or get_pull(self.api, pr.number)
+        untrusted = None if pr.maintainer is None else pull.from_fork and not pr.maintainer
         branch = None if pull.is_open else Branch(name=pull.base_branch, sha=pull.base.sha)
         change = read_change(self.api, pull, branch=branch, failed=(), untrusted_fork=untrusted)
-        # Today's links follow today's description.
-        issues = change.issue_titles if mask(change.description) == fate.description else ()
-        return replace(change, title=fate.title, description=fate.description, issue_titles=issues)
+        # Linked issues come from today's description, so they count only if that is unedited.
+        issues = change.issue_titles if mask(change.description) == pr.description else ()
+        return replace(change, title=pr.title, description=pr.description, issue_titles=issues)
 
-    def _read(self, pull: Pull) -> Fate:
-        return read_fate(self.api, pull, self._can_write).model_copy(update={"token": self._token(pull)})
+    def _read(self, pull: Pull) -> ClosedPull:
+        return read_closed_pull(self.api, pull, self._can_write).model_copy(
+            update={"token": self._token(pull)}
+        )
 
-    def _still_holds(self, fate: Fate, pull: Pull) -> bool:
-        """Unless it has changed since, or this token would see more of it."""
-        if not fate.updated_at or (fate.updated_at, fate.closed_at) != (pull.updated_at, closed_at(pull)):
+    def _still_holds(self, pr: ClosedPull, pull: Pull) -> bool:
+        """Whether the stored copy is valid: nothing changed since, and this token would see no more."""
+        if not pr.updated_at or (pr.updated_at, pr.closed_at) != (pull.updated_at, closed_at(pull)):
             return False
         rank = get_args(Token).index
-        return fate.token in (None, "write") or rank(fate.token) >= rank(self._token(pull))
+        return pr.token in (None, "write") or rank(pr.token) >= rank(self._token(pull))
 
     def _token(self, pull: Pull) -> Token:
         if self.api.github.anonymous:

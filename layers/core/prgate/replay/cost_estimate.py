@@ -11,20 +11,20 @@ from prgate.domain.frozen import Frozen
 from prgate.models import request_body
 from prgate.models.gateway import BYTES_PER_TOKEN, encode
 from prgate.models.settings import DEFAULT_MODEL, DEFAULT_PRICE
-from prgate.replay.archive import Archive
-from prgate.replay.history.labels import Fate, Scheme
-from prgate.replay.judging import UNREADABLE, spread
-from prgate.replay.parallel import Work
-from prgate.replay.report.figures import Pull
+from prgate.replay.batch import UNREADABLE, spread
+from prgate.replay.evidence_store import EvidenceStore
+from prgate.replay.history.labels import ClosedPull, Scheme
+from prgate.replay.parallel import Workers
+from prgate.replay.report.schema import PullRow
 
 _MEASURED = 40  # each costs several requests to GitHub
 
 
-class Estimate(Frozen):
+class CostEstimate(Frozen):
     schema_version: Literal[1] = Field(default=1, alias="schema")
     repo: str
     labels: Scheme | Literal["clone"]
-    pulls: list[Pull]
+    pulls: list[PullRow]
     to_judge: int
     measured: int  # how many diffs the estimate rests on
     input_tokens: int
@@ -33,20 +33,18 @@ class Estimate(Frozen):
     notes: list[str]
 
 
-def tokens_and_cost(archive: Archive, fates: Sequence[Fate], work: Work) -> tuple[int, int, float]:
+def tokens_and_cost(store: EvidenceStore, prs: Sequence[ClosedPull], work: Workers) -> tuple[int, int, float]:
     """How many diffs were measured, and what the decision model would read and cost for all."""
-    endpoint = archive.gateway.models.decision
+    endpoint = store.gateway.models.decision
 
-    def tokens(fate: Fate) -> int | None:
+    def tokens(pr: ClosedPull) -> int | None:
         with suppress(*UNREADABLE):
-            if snapshot := archive.snapshot(fate):
+            if snapshot := store.snapshot(pr):
                 model = endpoint.model if endpoint else DEFAULT_MODEL
-                bodies = (
-                    request_body(model, r.state, r.questions) for r in snapshot.requests(archive.config)
-                )
+                bodies = (request_body(model, r.state, r.questions) for r in snapshot.requests(store.config))
                 return sum(len(encode(body)) for body in bodies) // BYTES_PER_TOKEN
         return None
 
-    sizes = [size for size in work.each("measuring", tokens, spread(fates, _MEASURED)) if size is not None]
-    total = round(fmean(sizes) * len(fates)) if sizes else 0
+    sizes = [size for size in work.each("measuring", tokens, spread(prs, _MEASURED)) if size is not None]
+    total = round(fmean(sizes) * len(prs)) if sizes else 0
     return len(sizes), total, total * (endpoint.price if endpoint else DEFAULT_PRICE) / 1e6

@@ -29,14 +29,14 @@ class ParquetReplies:
         key = _key(repo, request_hash, version)
         if key in self._new or self._afresh:
             return self._new.get(key)
-        row = self._data.shelf(repo).replies.get(key)
+        row = self._data.tables(repo).replies.get(key)
         return StoredReply.model_validate(row | {"body": json.loads(row["body"])}) if row else None
 
     def store(self, reply: StoredReply) -> None:
         if self.find(reply.repo, reply.request_hash, reply.version) is None:
             key = _key(reply.repo, reply.request_hash, reply.version)
             row = dict(reply) | {"key": key, "body": json.dumps(reply.body)}
-            self._data.shelf(reply.repo).replies.append([row])
+            self._data.tables(reply.repo).replies.append([row])
             self._new[key] = reply
 
 
