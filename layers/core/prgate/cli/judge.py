@@ -77,7 +77,7 @@ def judge(
     """Judge a local branch or a pull request: approve, deny or needs-human."""
     config = options.config_from(config_file)
     for path in filter(None, (html, sarif)):
-        if not path.parent.is_dir():  # found out before the model is paid
+        if not path.parent.is_dir():  # checked first, so that no model call is wasted
             raise InputError(f"{path} cannot be written: {path.parent} is not a folder")
     gateway = options.gateway_for(no_model=no_model)
     if Path(target).exists() or not ("#" in target or "://" in target):
@@ -122,7 +122,7 @@ def _from_github(target: str, post: bool) -> tuple[Change, "Repo"]:
     from prgate.github import GitHub, parse_pull_ref, read_change
 
     if (pull := parse_pull_ref(target)) is None:
-        raise InputError(f"{target} is no folder, no pull request's URL and not owner/repo#N")
+        raise InputError(f"{target} is not a folder, a pull request's URL or owner/repo#N")
     github = GitHub.from_env(host=pull.host)
     if post and github.anonymous:
         raise InputError("--post needs a token: set GITHUB_TOKEN, or run `gh auth login`")

@@ -64,7 +64,7 @@ def prgate(
 
 
 def main(args: list[str] | None = None) -> NoReturn:
-    if args is None:  # the process is ours, and a short run would spend a tenth of its time collecting
+    if args is None:  # run as a program: garbage collection would take a tenth of a short run
         gc.set_threshold(50_000)
         atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe or console that is not UTF-8, as on Windows

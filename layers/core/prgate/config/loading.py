@@ -1,4 +1,4 @@
-"""From a file's bytes to a `Config`, or to an error that names the line and the key."""
+"""Parses a config file into a `Config`, or raises an error that names the line and the key."""
 
 import json
 import re
@@ -27,7 +27,7 @@ Key = tuple[str, ...]
 
 class ConfigProblem(NamedTuple):
     key: Key
-    message: str  # reads on from the key
+    message: str  # continues a sentence that starts with the key
 
 
 def nearest(word: str, valid: Iterable[str]) -> str:
@@ -38,16 +38,16 @@ def nearest(word: str, valid: Iterable[str]) -> str:
 def load(
     data: bytes, name: str, check: Callable[[Config], Iterable[ConfigProblem]], mask: Callable[[str], str]
 ) -> Config:
-    """`check` knows the questions, profiles and rules, which this layer does not.
+    """Parses and validates a config. `check` validates the names of questions, profiles and rules.
 
-    The text is masked first: every record holds the config, and an error quotes a cut piece of it.
+    Secrets are masked first, since every record stores the config and errors quote parts of it.
     """
     if len(data) > MAX_CONFIG_BYTES:
         raise ConfigError(f"{name} is larger than the limit of {MAX_CONFIG_BYTES >> 10} KB")
     try:
         text = mask(data.decode("utf-8-sig"))
         table = tomllib.loads(text)
-        # By way of JSON, where strict mode takes a list for a tuple but still no "true" for true.
+        # Validate as JSON: there, strict mode accepts a list for a tuple but still rejects "true" for true.
         config = Config.model_validate_json(json.dumps(table, default=lambda _: [None]), strict=True)
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
@@ -121,7 +121,7 @@ def _glob_problems(config: Config) -> Iterator[ConfigProblem]:
 
 
 def _glob_advice(glob: str) -> str | None:
-    """gitignore passes over a mistake in silence, and an exclusion that does nothing is a leak."""
+    """How to fix a pattern that matches nothing. A broken `exclude` pattern would leak files to a model."""
     for mistake, advice in _GLOB_MISTAKES.items():
         if re.search(mistake, glob):
             return advice

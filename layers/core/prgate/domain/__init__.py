@@ -1,1 +1,1 @@
-"""Frozen types and the seams between the parts. Nothing here does I/O."""
+"""The frozen types and the interfaces that the other packages share. Nothing here does I/O."""

@@ -34,7 +34,7 @@ class Hunk:
     section: str = ""  # the enclosing definition, as git prints it after the second @@
 
     def numbered(self) -> Iterator[tuple[str, int, int, str]]:
-        """Each line's sign, old number, new number and text. The absent side gives its next number."""
+        """Each line's sign, old and new number, and text. A side that lacks the line gives its next one."""
         old, new = self.old_start, self.new_start
         for line in self.lines:
             sign = line[0]
@@ -74,7 +74,7 @@ class FileChange:
 
     @property
     def blobs(self) -> list[Entry]:
-        """The sides that have contents."""
+        """The old and the new entry, where they exist and are not submodules."""
         return [entry for entry in (self.before, self.after) if entry and entry.mode != SUBMODULE]
 
     def added(self) -> Iterator[tuple[int, str]]:
@@ -90,7 +90,7 @@ class Files(NamedTuple):
 
 
 def past_limits(*, files: int = 0, content: int = 0, diff: int = 0, lines: int = 0) -> str | None:
-    """Why a change with this many files, bytes in them, bytes of diff or lines of diff is not read."""
+    """Which limit a change of this size exceeds, in words, or None if it can be read."""
     if files > MAX_FILES:
         return f"it changes {files:,} files, and the limit is {MAX_FILES:,}"
     if content > MAX_CONTENT_BYTES:
@@ -119,7 +119,7 @@ class Change:
     tip: Tree  # the tip of the base branch, where the config is read
     issue_titles: tuple[str, ...] = ()
     incomplete: str | None = None  # why `files` is not the whole change, such as a limit that was passed
-    notes: tuple[str, ...] = ()  # context that could not be read and holds nothing, such as linked issues
-    failure: PrgateError | None = None  # an outage kept context from being read, which holds
+    notes: tuple[str, ...] = ()  # optional context that could not be read, such as linked issues
+    failure: PrgateError | None = None  # an outage while context was read; it causes a hold
     untrusted_fork: bool = False
     failed_checks: tuple[FailedCheck, ...] = ()

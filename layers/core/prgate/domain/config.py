@@ -31,7 +31,7 @@ class QuestionConfig(ConfigTable):
     deny_at: Threshold = Field(
         None, description="Deny when the answer is this bad or worse; false for never."
     )
-    gate: bool = Field(False, description="Cap the score at this answer, turned so that 1 is good.")
+    gate: bool = Field(False, description="Cap the score at this answer, scaled so that 1 is best.")
     type: Literal["noul", "score"] | None = Field(None, description="New questions: yes or no, or levels.")
     sees: Literal["diff", "all"] | None = Field(
         None, description="New questions: the diff alone, or the title and description too."
@@ -53,8 +53,8 @@ class Calibration(ConfigTable):
     deny_at: Annotated[float, Field(ge=-1, le=1)] = Field(
         description="Replaces every profile's deny_at. Below 0, the score never denies."
     )
-    model_version: str = Field(description="The version that the bands were fitted on.")
-    questions_hash: str = Field(description="Of the questions and profiles in force at the fit.")
+    model_version: str = Field(description="The model version that the thresholds were fitted on.")
+    questions_hash: str = Field(description="A hash of the questions and profiles at the time of the fit.")
 
 
 class Config(ConfigTable):
@@ -62,11 +62,11 @@ class Config(ConfigTable):
     profile: str | None = Field(None, description="Use this profile, whatever the changed paths.")
     approve_at: Share | None = Field(None, description="Approve from this score.")
     deny_at: Share | None = Field(None, description="Deny at this score or less.")
-    borderline_margin: Share = Field(0.05, description="How far above approve_at a score must be steady.")
+    borderline_margin: Share = Field(0.05, description="Recheck scores this close above approve_at.")
     max_changed_lines: int = Field(1000, ge=1, description="Hold a change with more lines than this.")
     exclude: tuple[str, ...] = Field((), description="Paths whose content reaches no model or sandbox.")
     sensitive_paths: tuple[str, ...] = Field((), description="More paths that always need a person.")
-    lockfile_registries: tuple[str, ...] = Field((), description="Package sources that are welcome.")
+    lockfile_registries: tuple[str, ...] = Field((), description="Package sources that lockfiles may use.")
     ci_required: tuple[str, ...] = Field((), description="More checks whose failure holds.")
     trust_forks: bool = Field(False, description="Let a fork by an outsider be approved.")
     judge_drafts: bool = Field(False, description="Judge draft pull requests too.")
@@ -76,8 +76,10 @@ class Config(ConfigTable):
     self_override: bool = Field(False, description="Let a maintainer sign off their own work.")
     allow_uncalibrated: bool = Field(False, description="Enforce without a current [calibration].")
     fail_on_finding: bool = Field(False, description="Hold on any finding of the referee.")
-    profiles: dict[str, ProfileConfig] = Field({}, description="Own profiles, and changes to ours.")
-    questions: dict[str, QuestionConfig] = Field({}, description="Own questions, and changes to ours.")
+    profiles: dict[str, ProfileConfig] = Field({}, description="New profiles, and changes to built-in ones.")
+    questions: dict[str, QuestionConfig] = Field(
+        {}, description="New questions, and changes to built-in ones."
+    )
     rules: dict[str, RuleConfig] = Field({}, description="Changes to the rules about paths and facts.")
     referee: RefereeConfig = Field(RefereeConfig.model_construct(), description="The referee.")
     reviewer: ReviewerConfig = Field(ReviewerConfig.model_construct(), description="The line reviewer.")

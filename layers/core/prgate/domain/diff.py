@@ -14,12 +14,12 @@ _SMALL_GAP = 40_000  # pairs of lines; difflib is quadratic at best, so it gets 
 
 
 def decode(data: bytes) -> str:
-    """Bytes that are not UTF-8 become escapes, so that two different ones never read the same."""
+    """Decodes UTF-8. Invalid bytes become escapes, so that a change to one of them stays visible."""
     return data.decode("utf-8", "backslashreplace")
 
 
 def is_binary(data: bytes) -> bool:
-    """git's own test, which no attribute can sway here."""
+    """git's own test for a binary file. `.gitattributes` is ignored, since a pull request can edit it."""
     return b"\0" in data[:8000]
 
 
@@ -33,7 +33,7 @@ def parse_hunks(patch: str) -> tuple[Hunk, ...]:
         if not (header := _HEADER.fullmatch(row)):
             raise ValueError("a line of the patch is outside any hunk")
         old, new = int(header[2] or 1), int(header[4] or 1)
-        # An empty side names the line before the hunk, and ours always name the next one.
+        # For an empty side, git gives the line before the hunk. `Hunk` always holds the line after it.
         old_start, new_start = int(header[1]) + (old == 0), int(header[3]) + (new == 0)
         lines = []
         while old or new:
@@ -50,7 +50,7 @@ def parse_hunks(patch: str) -> tuple[Hunk, ...]:
 
 
 def diff_hunks(old: bytes, new: bytes) -> tuple[Hunk, ...]:
-    """A patience diff, for where there is no git. It is always exact, though not always the shortest."""
+    """A patience diff, used when git is not available. It is always correct, but not always the shortest."""
     a, b = _lines(old), _lines(new)
     script: list[str] = []
     i = j = 0

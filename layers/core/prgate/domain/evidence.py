@@ -78,7 +78,7 @@ class ChangedFile(Frozen):
     status: Status = "modified"
     added: int = 0
     removed: int = 0
-    role: Literal["code", "test", "docs", "manifest", "lockfile"] = "code"  # by both of its names
+    role: Literal["code", "test", "docs", "manifest", "lockfile"] = "code"  # "code" if a rename changes it
     excluded: bool = False
 
     @property

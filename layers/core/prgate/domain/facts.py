@@ -1,4 +1,4 @@
-"""What code established about a change."""
+"""Facts about a change that are computed, with no model."""
 
 import re
 from typing import Literal
@@ -36,7 +36,7 @@ class Fact(Frozen):
 
 
 class Unseen(Frozen):
-    """A part of the change that reached neither the model nor a rule made for it."""
+    """A part of the change that neither the model nor a rule could read."""
 
     path: str
     why: str
@@ -47,7 +47,7 @@ _URL = re.compile(r"([A-Za-z][A-Za-z0-9+.-]*://)(?:[^/?#\\]*@)?([^/?#\\]*)(.*)",
 
 
 def normal_source(url: str) -> str:
-    """One spelling for a package source: no user or password, a lower-case host, no last slash or `.git`."""
+    """Normalises a package source's URL: no credentials, a lower-case host, no final slash or `.git`."""
     if parts := _URL.fullmatch(url):
         url = (parts[1] + parts[2]).lower() + parts[3]
     return url.rstrip("/").removesuffix(".git")

@@ -11,5 +11,5 @@ def compile_globs(globs: tuple[str, ...]) -> GitIgnoreSpec:
 
 
 def matches(globs: tuple[str, ...], path: str) -> bool:
-    # A pattern's `.` stops at a line break, behind which a name could otherwise hide.
+    # pathspec's wildcards do not match a line break, so a name that contains one could evade a pattern.
     return bool(globs) and compile_globs(globs).match_file(path.replace("\n", "?"))

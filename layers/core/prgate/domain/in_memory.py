@@ -1,4 +1,4 @@
-"""A change between two sets of files in memory, for where there is no repository."""
+"""Builds a change from two sets of files in memory, for the demo and for tests."""
 
 import hashlib
 from collections.abc import Iterable, Mapping

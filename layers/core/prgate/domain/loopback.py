@@ -1,4 +1,4 @@
-"""Where a key may be sent without TLS."""
+"""Tells whether a URL is on this machine, the only place to which a key may be sent without TLS."""
 
 from ipaddress import ip_address
 from urllib.parse import urlsplit

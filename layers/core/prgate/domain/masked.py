@@ -1,12 +1,12 @@
-"""The seam between a pull request's text and everything that leaves the process."""
+"""Types for text whose secrets are masked. Only such text may leave the process."""
 
 from dataclasses import dataclass
 from typing import NewType
 
 from prgate.domain.change import FileChange
 
-# Text with its secrets masked. Only `prgate.masking` makes it from a pull request's text;
-# elsewhere, wrap nothing but our own words and text that is already masked.
+# Only `prgate.masking` may make this from a pull request's text. Other code may wrap only
+# prgate's own words, or text that is already masked.
 Masked = NewType("Masked", str)
 
 

@@ -32,7 +32,7 @@ class Question:
         return 1 if self.type == "noul" else len(self.criteria) - 1
 
     def given(self, facts: Set[FactKind]) -> Self:
-        """With the hold that applies beside these kinds of fact."""
+        """This question with its stricter `hold_at`, if one of these facts calls for it."""
         if self.hold_at_given and not facts.isdisjoint(self.hold_at_given[0]):
             return replace(self, hold_at=min(self.hold_at_given[1], self.hold_at or 0))
         return self
@@ -43,7 +43,7 @@ class Question:
         return isinstance(value, int | float) and not isinstance(value, bool) and 0 <= value <= self.top
 
     def goodness(self, value: float | str) -> float:
-        """An answer scaled from 0 to 1, and turned so that 1 is good."""
+        """An answer on a scale from 0 (worst) to 1 (best)."""
         share = (self.ranking.index(value) if isinstance(value, str) else value) / self.top
         return share if self.bad == "low" else 1 - share
 

@@ -1,4 +1,4 @@
-"""The verdict, and the one shape in which it is printed, stored and replayed."""
+"""The verdict, and the record in which it is printed, stored and replayed."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -35,7 +35,7 @@ class Verdict(Frozen):
 
 
 class Signoff(Frozen):
-    """A person's word on one commit and base. Whoever makes one has checked that person's right to it."""
+    """A person's approval or override of one commit and base. The caller has checked their permission."""
 
     kind: Literal["approval", "override", "self_override"]
     by: str
@@ -51,14 +51,14 @@ class Outcome(Frozen):
 
 
 class Record(Evidence, Outcome, Verdict):
-    """A record is its own evidence: `decide(record, record.config)` gives its verdict again."""
+    """A verdict with its evidence and config, so `decide(record, record.config)` gives it again."""
 
     schema_version: Literal[1] = Field(default=1, alias="schema")
     config: Config
 
     @property
     def referee_objects(self) -> bool:
-        """Under `fail_on_finding`. A referee that failed, or never got the change, has cleared nothing."""
+        """Whether `--fail-on-finding` fails: the referee has a finding, failed, or never got the change."""
         if any(reason.rule == "referee_finding" and reason.effect != "note" for reason in self.reasons):
             return True
         stage = self.stages.get("referee")

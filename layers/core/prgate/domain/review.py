@@ -24,7 +24,7 @@ class ReviewFinding(Frozen):
     before: str = ""
     after: str = ""
     probability: float | None = None  # that an unconfirmed finding is real, by the decision model
-    intended: bool = False  # the description means the confirmed change of behaviour
+    intended: bool = False  # the description says that this change of behaviour is intended
     fingerprint: str = ""  # the same across pushes, so that nothing is posted twice
 
 

@@ -1,4 +1,4 @@
-"""The seam through which one commit's files are read."""
+"""The interface for reading one commit's files."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass

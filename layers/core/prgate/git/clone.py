@@ -17,7 +17,7 @@ _MAX_MESSAGES = 50
 
 
 def work_tree_root(folder: Path) -> Path:
-    """Or the folder itself, outside a repository."""
+    """The root of the work tree that contains `folder`, or `folder` itself outside a repository."""
     with suppress(GitError):
         return folder / run_git(folder, "rev-parse", "--show-cdup").decode().strip()
     return folder

@@ -17,7 +17,7 @@ _SETTINGS = (
     "i18n.logOutputEncoding=UTF-8",
     "log.showSignature=false",
 )
-# What is left says where git and its settings are, and how a partial clone reaches its remote.
+# The only GIT_ variables that are passed on: where git and its config are, and how to reach a remote.
 _KEPT = ("GIT_CONFIG", "GIT_EXEC_PATH", "GIT_CEILING", "GIT_SSH", "GIT_SSL", "GIT_ASKPASS")
 
 
@@ -31,7 +31,7 @@ def run_git(path: Path, *args: str | bytes, stdin: bytes = b"", limit: int = -1)
     env |= {"LC_ALL": "C", "GIT_TERMINAL_PROMPT": "0", "GIT_ATTR_NOSYSTEM": "1", "GIT_GRAFT_FILE": ""}
     settings = [word for setting in _SETTINGS for word in ("-c", setting)]
     command = ["git", "--no-pager", "--no-replace-objects", *settings, "-C", str(path), *args]
-    # Files, not pipes, so that git never waits on us while we wait on it.
+    # Temporary files in place of pipes, which could fill up and deadlock.
     with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as errors:
         given.write(stdin)
         given.seek(0)

@@ -40,7 +40,7 @@ class GitTree:
 
 
 def blob_sizes(path: Path, blobs: Iterable[str]) -> dict[str, int]:
-    """Those that the clone lacks are left out, here and below."""
+    """The size of each blob. Like `read_blobs`, it leaves out those that the clone lacks."""
     rows = (row.split() for row in _batch(path, "--batch-check", blobs).decode().splitlines())
     return {row[0]: int(row[-1]) for row in rows if row[-1].isdigit()}
 

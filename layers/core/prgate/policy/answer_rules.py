@@ -55,7 +55,9 @@ def score_reasons(context: RuleContext) -> Iterator[Reason]:
                 rule="unstable",
                 effect="hold",
                 message=_worded(
-                    context, "The score falls short when its levels are asked in reverse", figures
+                    context,
+                    "The score is borderline: it is too low when the questions are asked in another way",
+                    figures,
                 ),
                 remedy=f"{context.questions[_weakest(context)].remedy} Or have a person review it.",
             )
@@ -66,12 +68,12 @@ def _worded(context: RuleContext, problem: str, figures: str) -> str:
 
 
 def _figure(value: float, threshold: float | None) -> str:
-    """Two places, unless they would make it look like the threshold that it misses."""
+    """Formats a value to two decimals, or more if rounding would make it equal the threshold."""
     return f"{value:g}" if value != round(value, 2) == threshold else f"{value:.2f}"
 
 
 def _weakest(context: RuleContext) -> str:
-    """The question that costs the score most."""
+    """The question that lowers the score the most."""
     weights, gates = parts_of(context.profile, context.questions)
     answers = context.evidence.answers
     asked = (name for name in (*weights, *gates) if name in answers)
@@ -96,7 +98,7 @@ def calibration_reasons(context: RuleContext) -> Iterator[Reason]:
         remedy = f"{_REFIT}, or pin the model's id to the old version."
         yield Reason(rule="model_version", effect="hold", message=message, remedy=remedy)
     if config.mode == "enforce" and not (context.calibrated or config.allow_uncalibrated):
-        state = "is for other questions, profiles or another model" if fit else "is missing"
-        message = f"Enforce mode needs a current calibration, and this config's {state}"
+        state = "it was fitted for other questions, profiles or another model" if fit else "there is none"
+        message = f"Enforce mode needs a current calibration, and {state}"
         remedy = f"{_REFIT}, or set `allow_uncalibrated = true`."
         yield Reason(rule="uncalibrated", effect="hold", message=message, remedy=remedy)

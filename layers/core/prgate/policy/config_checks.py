@@ -1,4 +1,4 @@
-"""Checks that a config speaks of questions, profiles and rules that exist, and that its numbers fit them."""
+"""Checks that the questions, profiles and rules in a config exist, and that its thresholds are in range."""
 
 import re
 from collections.abc import Iterator
@@ -44,11 +44,11 @@ def _question(name: str, table: QuestionConfig) -> Iterator[ConfigProblem]:
             )
     elif not (table.instructions or "").strip():
         yield ConfigProblem(
-            at, f"is no question of ours, and a new one needs instructions{nearest(name, BUILT_IN)}"
+            at, f"is not a built-in question, and a new one needs instructions{nearest(name, BUILT_IN)}"
         )
     elif not _ID.fullmatch(name) or name.endswith(REVERSED) or name in (*TUNABLE_RULES, *FIXED_RULES):
         yield ConfigProblem(
-            at, f"needs an id of a-z, 0-9, _ and - that is no rule's and does not end in {REVERSED}"
+            at, f"needs an id of a-z, 0-9, _ and - that no rule has and that does not end in {REVERSED}"
         )
     elif table.type == "score":
         if not (isinstance(table.criteria, tuple) and 2 <= len(table.criteria) <= 10):
@@ -100,7 +100,8 @@ def _profiles(config: Config) -> Iterator[ConfigProblem]:
             yield ConfigProblem(at, "is a new profile, so it needs weights")
         for key in (table.weights or {}).keys() - set(weighable):
             yield ConfigProblem(
-                (*at, "weights", key), f"is no question in force with a number{nearest(key, weighable)}"
+                (*at, "weights", key),
+                f"is not an enabled question with a numeric answer{nearest(key, weighable)}",
             )
         if table.weights is not None and abs((total := sum(table.weights.values())) - 1) > 1e-6:
             yield ConfigProblem((*at, "weights"), f"must sum to 1, not {total:g}")
@@ -115,7 +116,7 @@ def _profiles(config: Config) -> Iterator[ConfigProblem]:
             )
             return
         if not any(parts_of(profile, questions)):
-            yield ConfigProblem(("questions",), f"switches off all that the {name} profile scores")
+            yield ConfigProblem(("questions",), f"switches off every question that the {name} profile scores")
             return
     if (fit := config.calibration) and fit.deny_at >= fit.approve_at:
         yield ConfigProblem(("calibration", "deny_at"), "must be below approve_at")

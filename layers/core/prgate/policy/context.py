@@ -1,4 +1,4 @@
-"""What every rule is shown."""
+"""The input of every rule: the evidence, the config, and what follows from them."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -35,7 +35,7 @@ class RuleContext:
         return cls(evidence, config, questions, name, profile, calibrated, score, names)
 
     def ignores(self, rule: str, path: str) -> bool:
-        """By both names of a rename, so that no file can be moved out of a rule's sight."""
+        """Whether `ignore_paths` exempts a file from a rule. Both names of a renamed file must match."""
         table = self.config.rules.get(rule)
         if table is None or not path:
             return False

@@ -1,4 +1,4 @@
-"""Evidence and config in, a verdict out; then what that means for the check."""
+"""Decides the verdict from evidence and config, and whether the check passes given the sign-offs."""
 
 from collections.abc import Iterable
 
@@ -24,7 +24,7 @@ _WORST_FIRST: dict[Effect, Decision] = {"deny": "deny", "hold": "needs-human", "
 
 
 def decide(evidence: Evidence, config: Config) -> Verdict:
-    """The worst effect of every rule that fired. The score's band is one of them."""
+    """Runs every rule. The verdict is the worst effect among those that fire."""
     context = RuleContext.of(evidence, config)
     fired = (reason for family in _FAMILIES for reason in family(context))
     reasons = sorted(fired, key=lambda reason: list(_WORST_FIRST).index(reason.effect))
@@ -41,7 +41,7 @@ def decide(evidence: Evidence, config: Config) -> Verdict:
 def conclude(
     verdict: Verdict, evidence: Evidence, config: Config, signoffs: Iterable[Signoff] = ()
 ) -> Outcome:
-    """Only an override lifts a deny. Where the config is unknown, the mode counts as enforce."""
+    """Whether the check passes. Only an override lifts a deny. An unreadable config counts as enforce."""
     subject = evidence.subject
     counted = tuple(
         signoff

@@ -43,7 +43,7 @@ def _foreign(context: RuleContext) -> Iterator[Hit]:
 
 
 def welcomes(registries: Iterable[str], source: str | None) -> bool:
-    """A source is listed whole. A prefix would let in every repository or archive on the same host."""
+    """Whether the config lists this exact source. A prefix would allow everything on the same host."""
     return source is not None and source in map(normal_source, registries)
 
 
@@ -82,7 +82,7 @@ RULES = {
     "autorun_file": PathRule("hold", "A file that runs commands on developers' machines changes", _REVIEW),
     "foreign_registry": PathRule(
         "hold",
-        "A lockfile takes a package from somewhere new",
+        "A lockfile takes a package from a new source",
         "Lock it again from your usual sources, or list the source in `lockfile_registries`.",
         _foreign,
     ),
@@ -105,7 +105,7 @@ RULES = {
     "referee_finding": PathRule(
         "hold",
         "The referee has a finding",
-        "Undo what it shows, or have a person accept it.",
+        "Undo that change, or have a person accept it.",
         lambda context: _findings(context) if context.config.fail_on_finding else (),
     ),
     "confirmed_bug": PathRule(
@@ -121,10 +121,10 @@ RULES = {
     "test_case_removed": PathRule("note", "Tests are removed", _RESTORE),
     "test_case_disabled": PathRule("note", "Tests are disabled", _RESTORE),
     "migration": PathRule("note", "A migration changes", "Check that it keeps the data and can be undone."),
-    "auth_path": PathRule("note", "A path about access control changes", "Have its owner review it."),
+    "auth_path": PathRule("note", "A file related to access control changes", "Have its owner review it."),
     "debug_leftover": PathRule("note", "Debugging code is added", "Remove it."),
     "debt_marker": PathRule(
-        "note", "Unfinished work is marked", "Finish it, or mention it in the description."
+        "note", "A marker of unfinished work is added", "Finish it, or mention it in the description."
     ),
     "binary_file": PathRule("note", "A binary file changes", "Check where it comes from."),
     "mode_changed": PathRule("note", "A file's mode changes", "Check that it is intended."),
@@ -150,7 +150,7 @@ def unseen_reasons(context: RuleContext) -> Iterator[Reason]:
     evidence = context.evidence
     serious = [part for part in evidence.unseen if not part.harmless]
     held = [part for part in serious if not context.ignores("unseen", part.path)]
-    # With nothing else in the change, an approval would rest on nothing that was read.
+    # If no file at all was read, hold even for ignored paths: an approval would have no basis.
     if not held and {file.path for file in evidence.files} <= {part.path for part in evidence.unseen}:
         held = serious
     if parts := held or [part for part in evidence.unseen if not context.ignores("unseen", part.path)]:

@@ -42,7 +42,7 @@ def profiles_in_force(config: Config) -> dict[str, Profile]:
 
 
 def profile_named(name: str, config: Config) -> Profile:
-    """A profile's own table wins over the top-level bands, and those over ours."""
+    """Applies the config to a profile. Its own table wins, then the top-level keys, then the defaults."""
     given = {"approve_at": config.approve_at, "deny_at": config.deny_at}
     own = {key: value for key, value in config.profiles.get(name, ()) if value is not None}
     changes: dict[str, Any] = {key: value for key, value in given.items() if value is not None} | own
@@ -50,7 +50,7 @@ def profile_named(name: str, config: Config) -> Profile:
 
 
 def pick_profile(files: Sequence[ChangedFile], config: Config) -> str:
-    """By the config and the changed paths alone: nothing that an author can type picks a profile."""
+    """Picks a profile from the config and the changed paths, never from text that the author writes."""
     if config.profile:
         return config.profile
     if not files:
@@ -77,7 +77,7 @@ def score_of(
     *,
     reverse: bool = False,
 ) -> float | None:
-    """None unless every part is answered. With `reverse`, by the questions whose levels were reversed."""
+    """The score, or None if an answer is missing. `reverse` uses the answers with levels in reverse order."""
     weights, gates = parts_of(profile, questions)
     goodness = {}
     for name in (*weights, *gates):
@@ -96,7 +96,7 @@ def score_of(
 
 
 def questions_hash(config: Config) -> str:
-    """Of all that moves a score, and of nothing else: bands and thresholds can change under a calibration."""
+    """Hashes all that affects a score. Thresholds are left out, so tuning them keeps a calibration valid."""
     questions = questions_in_force(config)
     asked = {name: (q.type, q.sees, q.bad, q.instructions, q.criteria) for name, q in questions.items()}
     profiles = {name: parts_of(profile, questions) for name, profile in profiles_in_force(config).items()}

@@ -1,4 +1,4 @@
-"""The rules about where a pull request comes from and what stands around it."""
+"""The rules about the pull request itself: its fork, its other checks, and the config that it leaves."""
 
 from collections.abc import Iterator
 

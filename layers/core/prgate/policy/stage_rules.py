@@ -36,7 +36,7 @@ def stage_reasons(context: RuleContext) -> Iterator[Reason]:
         if name != "reviewer" and (stage.status == "failed" or stage.rule):
             rule = stage.rule if stage.rule in RULES else "internal_error"
             causes.setdefault(rule, []).append(stage.cause or f"the {name} stage failed")
-    # Whatever went wrong has left no failure behind, so look for what it would have left out.
+    # No stage reported a failure. As a safeguard, check that every stage and every answer is really there.
     if not causes and (missing := _missing_stages(context)):
         causes["internal_error"] = [f"the {name} stage did not run" for name in missing]
     if not causes and not any(part.path == "" for part in evidence.unseen):

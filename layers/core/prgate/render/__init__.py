@@ -1,4 +1,4 @@
-"""A record as people and tools read it. The terminal's view is apart, in `terminal`, as it needs rich."""
+"""Renders a record for people and tools. `terminal` is imported separately, since rich is slow to load."""
 
 from prgate.render.check_run import Annotation, CheckOutput, check_output
 from prgate.render.markdown import MARKER, comment, finding_comment, summary

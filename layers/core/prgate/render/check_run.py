@@ -1,4 +1,4 @@
-"""What a check run shows."""
+"""The title, summary and annotations of a check run."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from prgate.render import wording
 from prgate.render.markdown import summary
 from prgate.render.text import clip, printable
 
-MAX_ANNOTATIONS = 50  # in one request; a second request would append, and a retry repeat them
+MAX_ANNOTATIONS = 50  # GitHub's limit for one request; more requests would duplicate them on a retry
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +35,7 @@ def check_output(record: Record) -> CheckOutput:
 
 
 def _annotations(record: Record) -> Iterator[Annotation]:
-    """Findings, and the facts that hold. A note is not worth a mark in the diff."""
+    """One annotation for each finding, and for each fact that causes a hold. Notes get none."""
     held = {(reason.rule, path): reason for reason in wording.blocking(record) for path in reason.paths}
     for found in record.referee.findings:
         lines = [*wording.evidence_lines(found), wording.finding_detail(found)]

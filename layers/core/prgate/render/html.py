@@ -1,4 +1,4 @@
-"""A judgment as a page that loads nothing from elsewhere."""
+"""Renders a judgment as one self-contained HTML page."""
 
 import json
 from functools import cache
@@ -29,7 +29,7 @@ def templates() -> Environment:
 
 
 def _visible(value: Any) -> Any:
-    """Escaping stops markup, but not a control that turns the text after it around."""
+    """Shows control characters as escapes. HTML escaping alone would let a bidi control reorder the text."""
     return "\n".join(map(printable, value.split("\n"))) if type(value) is str else value
 
 

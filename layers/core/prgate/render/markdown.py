@@ -1,6 +1,6 @@
 """The comment: the verdict, why, what clears it, and what was not checked. The rest is folded away.
 
-It holds no time, cost or cache hit, so that the same judgment gives the same text and causes no edit.
+It shows no time, cost or cache state, so the same judgment gives the same text and needs no edit.
 """
 
 import os
@@ -90,7 +90,7 @@ def _names(names: Sequence[str]) -> str:
 
 
 def _gap(gap: wording.Gap) -> str:
-    # A dash and a space are all that stand before the text, which must not start a list of its own.
+    # Text that starts with a digit or a sign could open a nested list, so it goes into a code span.
     why = prose(gap.why, 300) if gap.why[:1].isalpha() else code(gap.why, 300)
     return f"- {why}: {_names(gap.names)}" if gap.names else f"- {why}"
 

@@ -1,4 +1,4 @@
-"""Keeps a pull request's text as text, in Markdown and on a terminal."""
+"""Escapes a pull request's text, so that it cannot act as Markdown or as terminal control codes."""
 
 import re
 
@@ -28,7 +28,7 @@ def code(text: str, most: int = 200) -> str:
 
 
 def prose(text: str, most: int = 600) -> str:
-    """For the middle of a line. Each word that could be more than a word goes into a code span."""
+    """Escapes text for use inside a Markdown line: any word that could be markup becomes a code span."""
 
     def word(match: re.Match[str]) -> str:
         if match[1] or _HARMLESS.fullmatch(match[0]):

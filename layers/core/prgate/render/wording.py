@@ -1,4 +1,4 @@
-"""What every view of a record says, as plain text that the view then escapes."""
+"""The sentences that the comment, the terminal and the page share. Each of those escapes them."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from prgate.domain.review import ReviewFinding
 from prgate.render.text import clip
 from prgate.rubric import questions_in_force
 
-NOTHING_WRONG = "Nothing could be proven wrong"
+NOTHING_WRONG = "No problem was found"
 _SIGNED = {"approval": "Signed off", "override": "Overridden", "self_override": "Overridden"}
 
 
@@ -38,9 +38,9 @@ def is_quiet(record: Record) -> bool:
 
 
 def headline(record: Record) -> str:
-    """One line of our own words and rule ids, for a check's title or a status."""
+    """One line for a check's title or a status. It contains no text from the pull request."""
     why = ", ".join(reason.rule for reason in blocking(record))
-    why = why or (NOTHING_WRONG.lower() if is_quiet(record) else "no finding holds it")
+    why = why or (NOTHING_WRONG.lower() if is_quiet(record) else "the findings do not block it")
     signed = ", signed off" if record.signoffs and record.verdict != "approve" else ""
     shadow = " (shadow mode)" if record.mode == "shadow" else ""
     return clip(f"{record.verdict}{signed}{shadow}: {why}", 140)

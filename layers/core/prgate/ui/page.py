@@ -88,7 +88,7 @@ class Page:
         if self.clone and (head := fields.get("head")):
             return self.clone.change(fields.get("base") or self.clone.default_base(head), head), self.gateway
         if (pull := parse_pull_ref(fields.get("pull", "").strip())) is None:
-            raise InputError("that is no pull request's URL, and not owner/repo#N")
+            raise InputError("that is neither a pull request's URL nor owner/repo#N")
         return read_change(GitHub.from_env(host=pull.host).repo(pull.repo), pull.number), self.gateway
 
     def _branches(self) -> list[str]:

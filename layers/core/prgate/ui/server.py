@@ -1,4 +1,4 @@
-"""Serves the page on loopback, to that page alone."""
+"""The HTTP server of `prgate ui`. It listens on loopback and refuses requests from other sites."""
 
 import json
 from contextlib import suppress
@@ -70,7 +70,7 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
     def _is_ours(self, *, needs_origin: bool) -> bool:
-        """The Host shows a name that was rebound to loopback, and the Origin another site's request."""
+        """Checks Host against DNS rebinding, and Origin against requests from other sites."""
         host, origin = self.headers["Host"], self.headers["Origin"]
         if host not in (f"127.0.0.1:{self.server.server_port}", f"localhost:{self.server.server_port}"):
             return False

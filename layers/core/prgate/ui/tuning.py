@@ -1,4 +1,4 @@
-"""From the page's controls to a config file, which is then loaded like any other."""
+"""Turns the page's settings into a config file, which is then loaded like any other."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -26,7 +26,7 @@ def tuned(record: Record, fields: Mapping[str, str]) -> tuple[Config, str]:
         if key in ("hold_at", "deny_at"):
             _table(table, "questions", question)[key] = _number(name, value) if value else False
         elif name in _BANDS and value:
-            # Where nothing else in the config overrules it.
+            # Write it to the table that takes precedence, so that it has an effect.
             profile = pick_profile(record.files, config)
             home = ("profiles", profile) if profile in config.profiles else ()
             _table(table, *(("calibration",) if is_calibrated(record, config) else home))[name] = _number(
