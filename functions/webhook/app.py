@@ -12,10 +12,11 @@ import boto3
 from aws_lambda_powertools import Logger
 from botocore.exceptions import BotoCoreError, ClientError
 
+from prgate.aws.allow_list import AllowList
 from prgate.aws.queue import CLIENT_CONFIG, Queue
 from prgate.aws.secrets import Secrets, SecretStore
 from prgate.domain.errors import InputError
-from prgate.lifecycle.events import AllowList, job_for
+from prgate.lifecycle.events import job_for
 
 logger = Logger()
 allowed = AllowList.from_env(os.environ)

@@ -20,7 +20,7 @@ from prgate.aws.table import DynamoTable
 from prgate.aws.worker import Worker
 from prgate.domain.record import Record
 from prgate.github.hosts import PUBLIC_API
-from prgate.lifecycle.jobs import Job
+from prgate.lifecycle.jobs import parse_job
 
 VERDICT_METRICS = {"approve": "Approved", "needs-human": "NeedsHuman", "deny": "Denied"}
 
@@ -50,9 +50,9 @@ def handler(event: dict[str, Any], context: object) -> dict[str, Any]:
 
 def _finished(message: SQSRecord) -> bool:
     try:
-        job = Job.from_json(message.body)
+        job = parse_job(message.body)
     except ValueError:
-        logger.error("a message is no job", message_id=message.message_id)
+        logger.error("a message is not a job", message_id=message.message_id)
         return False
     attributes, settings, now = message["attributes"], worker.settings, worker.clock()
     sent = float(attributes.get("SentTimestamp", now * 1000)) / 1000

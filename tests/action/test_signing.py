@@ -179,3 +179,22 @@ def test_evidence_too_large_to_keep_can_be_signed_off_but_keeps_its_deny(
 @pytest.mark.parametrize("text", ["", "<!-- prgate memory AAAA -->", "<!-- prgate memory A -->"])
 def test_a_memory_that_cannot_be_read_is_none(text):
     assert unpack(text) is None
+
+
+def test_a_review_after_a_change_of_config_has_the_pull_request_judged_again(jobs, model):
+    pull = jobs.shop.open_pull({"cart.py": "total = 2\n"})
+    jobs.judge()
+    model.answers["malicious"] = 0.9
+    jobs.shop.push({".github/prgate.toml": 'mode = "enforce"\nallow_uncalibrated = true\nlabels = true\n'})
+    pull.review("reviewer")
+
+    assert jobs.run("workflow_run", jobs.woken_by(pull)).outputs["decision"] == "deny"
+
+
+def test_a_deny_stands_for_another_pull_request_on_the_same_commit(jobs, model, held):
+    model.answers["malicious"] = 0.9
+    jobs.judge(), held.close()
+    model.fail(400)
+    jobs.shop.open_pull(head=held.head)
+
+    assert jobs.judge().outputs["decision"] == "deny"

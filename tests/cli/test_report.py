@@ -32,7 +32,9 @@ def keep(moto_aws, github):
 
     def put(pull, *records):
         for revision, record in enumerate(records, 1):
-            store.put_verdict(REPO, pull.number, revision, StoredVerdict(at=pull.created_at, record=record))
+            store.repo(REPO).put_verdict(
+                pull.number, revision, StoredVerdict(at=pull.created_at, record=record)
+            )
 
     return put
 

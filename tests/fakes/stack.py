@@ -201,7 +201,7 @@ class Stack:
         ]
 
     def records(self, pull):
-        return [stored.record for stored in self.store.verdicts(pull.repo.name, pull.number)]
+        return [stored.record for stored in self.store.repo(pull.repo.name).verdicts(pull.number)]
 
     def rules(self, pull):
         return [reason.rule for reason in self.records(pull)[-1].reasons]

@@ -11,7 +11,7 @@ from prgate.aws.reply_cache import TableCache
 from prgate.aws.store import Store
 from prgate.aws.table import DynamoTable
 from prgate.domain.errors import BudgetError
-from prgate.lifecycle.jobs import Job
+from prgate.lifecycle.jobs import parse_job
 from prgate.pipeline import record_of
 
 HERE = Path(__file__).parent
@@ -29,17 +29,17 @@ def table(moto_aws):
 
 
 def test_a_pull_request_opens_with_its_verdicts_and_sign_offs(table):
-    store = Store(table)
-    state, [claim], [stored] = store.state(REPO, 1), store.claims(REPO, HEAD), store.verdicts(REPO)
-    [in_parts] = store.verdicts("octo/long")
+    store = Store(table).repo(REPO)
+    state, [claim], [stored] = store.state(1), store.claims(HEAD), store.verdicts()
+    [in_parts] = Store(table).repo("octo/long").verdicts()
 
     assert (state.place.sha, state.revision, state.phase, len(state.groups)) == (HEAD, 2, "settled", 1)
     assert (claim.place, claim.report.result) == (state.place, "success")
-    assert (store.denial(REPO, state.place), store.pushers(REPO, HEAD, "topic-1")) == (
+    assert (store.denial(state.place), store.pushers(HEAD, "topic-1")) == (
         ("malicious",),
         {"author"},
     )
-    assert [(word.kind, word.by, word.void) for word in store.words(REPO, 1)] == [
+    assert [(word.kind, word.by, word.void) for word in store.signoff_events(1)] == [
         ("approval", "reviewer", ""),
         ("override", "maintainer", ""),
     ]
@@ -55,7 +55,7 @@ def test_the_replies_the_budget_and_the_sweepers_items_open(table):
     [(_, reminder)] = store.reminders()
 
     assert (reply.sha, reply.body["model"]) == (HEAD, "jev-1.13.0")
-    assert (reminder.due, Job.from_json(reminder.job).deaths) == (WRITTEN_AT + 1200, 1)
+    assert (reminder.due, parse_job(reminder.job).deaths) == (WRITTEN_AT + 1200, 1)
     assert store.redeliveries().since == WRITTEN_AT - 60
     budget = DailyBudget(table, BudgetLimits(0.001, 1, 1), REPO, fork=False, now=WRITTEN_AT)
     budget.reserve(0.001 - 0.00017451)
@@ -64,7 +64,7 @@ def test_the_replies_the_budget_and_the_sweepers_items_open(table):
 
 
 def test_a_job_opens():
-    job = Job.from_json((HERE / "job-1.json").read_text())
+    job = parse_job((HERE / "job-1.json").read_text())
 
     assert (job.kind, job.group, job.installation, job.sha) == ("override", "octo/bank#1", 77, HEAD)
     assert (job.by, job.id, job.text, job.at) == (

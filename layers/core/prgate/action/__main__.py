@@ -1,4 +1,4 @@
-"""The Action's one step: from the event to the work that it asks for."""
+"""The Action's entry point: reads the event, and does the work that it asks for."""
 
 import os
 import sys
@@ -6,7 +6,7 @@ from typing import get_args
 
 from prgate.action.inputs import Inputs
 from prgate.action.merge_groups import judge_group
-from prgate.action.pulls import fail_pull, judge_pull, wake_pull
+from prgate.action.pulls import fail_pull, judge_pull, update_signoffs
 from prgate.action.retry import with_retries
 from prgate.action.run_result import RunResult, finish, log
 from prgate.domain.errors import GitHubError, InputError, PrgateError, log_unexpected
@@ -15,43 +15,43 @@ from prgate.github.hosts import PUBLIC_API
 from prgate.github.pulls import Pull, can_write, get_pull, open_pulls
 from prgate.lifecycle.events import job_for
 from prgate.lifecycle.items import CheckResult
+from prgate.lifecycle.jobs import Override, Rejudge
 
 
 def main() -> int:
     try:
         inputs = Inputs.from_env(os.environ)
         with GitHub(os.environ.get("GITHUB_API_URL") or PUBLIC_API, inputs.token) as github:
-            outcome = _act(github.repo(inputs.repo), inputs)
+            result = _handle_event(github.repo(inputs.repo), inputs)
     except PrgateError as error:
         log(str(error), "error")
         return 2
     except Exception as error:
         log(log_unexpected(error, "the Action"), "error")
         return 2
-    if outcome is None:
+    if result is None:
         log("this event asks for nothing")
         return 0
-    return finish(outcome, inputs)
+    return finish(result, inputs)
 
 
-def _act(repo: Repo, inputs: Inputs) -> RunResult | None:
+def _handle_event(repo: Repo, inputs: Inputs) -> RunResult | None:
     payload = inputs.payload
     if inputs.event == "merge_group":
         return judge_group(repo, inputs)
     if inputs.event == "pull_request_review":
-        return wake_pull(repo, _pull_of(repo, inputs), inputs)
+        return update_signoffs(repo, _pull_of(repo, inputs), inputs)
     if inputs.event == "workflow_run" and payload["workflow_run"]["event"] == "pull_request_review":
-        outcomes = [wake_pull(repo, pull, inputs) for pull in _reviewed(repo, inputs)]
+        results = [update_signoffs(repo, pull, inputs) for pull in _reviewed(repo, inputs)]
         return max(
-            outcomes, key=lambda outcome: get_args(CheckResult).index(outcome.report.result), default=None
+            results, key=lambda result: get_args(CheckResult).index(result.report.result), default=None
         )
     if inputs.number:
         return judge_pull(repo, _pull_of(repo, inputs), inputs)
     if inputs.event == "issue_comment":
-        return _obey(repo, inputs)
-    if (
-        inputs.event == "workflow_run"
-    ):  # a pull request can give its own copy of the waking workflow any trigger
+        return _run_command(repo, inputs)
+    if inputs.event == "workflow_run":
+        # A pull request can give its own copy of the review workflow any trigger.
         return None
     if "pull_request" not in payload:
         raise InputError(f"a {inputs.event} event names no pull request: give the input pr-number")
@@ -70,7 +70,7 @@ def _pull_of(repo: Repo, inputs: Inputs) -> Pull:
 
 
 def _reviewed(repo: Repo, inputs: Inputs) -> list[Pull]:
-    """The run names no pull request for a fork. Finding one too many is harmless, as it proves nothing."""
+    """The pull requests that a review's run may be about. For a fork it names none, so they are matched."""
     run = inputs.payload["workflow_run"]
     source = (run.get("head_branch"), (run.get("head_repository") or {}).get("id"))
     return [
@@ -81,18 +81,14 @@ def _reviewed(repo: Repo, inputs: Inputs) -> list[Pull]:
     ]
 
 
-def _obey(repo: Repo, inputs: Inputs) -> RunResult | None:
+def _run_command(repo: Repo, inputs: Inputs) -> RunResult | None:
     command = job_for(inputs.event, inputs.payload)
-    if (
-        command is None
-        or not (number := command.number)
-        or not with_retries(lambda: can_write(repo, command.by))
-    ):
+    if not isinstance(command, Rejudge | Override) or not with_retries(lambda: can_write(repo, command.by)):
         return None
-    pull = with_retries(lambda: get_pull(repo, number))
-    if command.kind == "rejudge":
+    pull = with_retries(lambda: get_pull(repo, command.number))
+    if isinstance(command, Rejudge):
         return judge_pull(repo, pull, inputs)
-    return wake_pull(repo, pull, inputs, command) if pull.is_open else None
+    return update_signoffs(repo, pull, inputs, command) if pull.is_open else None
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""The check and the comment. What the token may not write is a warning: the summary says it all anyway."""
+"""Writes the check and the comment. A missing permission is a warning, since the summary has the verdict."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -13,28 +13,28 @@ from prgate.github import ApiError, Repo, read_change
 from prgate.github.checks import CheckOutput, put_check
 from prgate.github.comments import find_sticky
 from prgate.github.pulls import Pull
-from prgate.lifecycle import check_content
+from prgate.lifecycle import check_reports
 from prgate.lifecycle.comments import Commenter
-from prgate.lifecycle.items import CheckClaim, CheckTarget
+from prgate.lifecycle.items import CheckClaim, CheckPlace
 from prgate.render import MARKER
 
 
 def show_check(
     repo: Repo,
-    place: CheckTarget,
+    place: CheckPlace,
     claims: Sequence[CheckClaim],
-    outcome: RunResult,
+    result: RunResult,
     memory: Memory | None = None,
 ) -> RunResult:
-    """Only ever a completed run: a job can be killed, and nothing would come to end a pending one."""
-    report = (check_content.worst(claims) or (0, outcome.report))[1]
+    """Writes completed runs only: if the job were killed, nothing would end a pending one."""
+    report = (check_reports.worst(claims) or (0, result.report))[1]
     assert report.result != "pending"
     conclusion, text = report.result, pack(memory) if memory else None
     output = CheckOutput(report.title, report.summary, report.annotations)
 
     def write() -> None:
         try:
-            last = next(iter(own_runs(repo, place.sha, place.check)), None)
+            last = next(iter(own_runs(repo, place)), None)
         except GitHubError:
             last = None  # a second run of the same name does no harm
         said = last and last.output and (last.conclusion, last.output.title, last.output.text or None)
@@ -46,29 +46,29 @@ def show_check(
         with_retries(write)
     except GitHubError as error:
         read_only = isinstance(error, ApiError) and error.status == 403 and error.forbidden
-        return replace(_warned(outcome, f"the check was not written: {error}"), lost=not read_only)
-    return outcome
+        return replace(_warned(result, f"the check was not written: {error}"), lost=not read_only)
+    return result
 
 
-def write_remarks(repo: Repo, pull: Pull, outcome: RunResult, notice: str, inputs: Inputs) -> RunResult:
-    if (record := outcome.record) is None:
-        return outcome
+def write_comments(repo: Repo, pull: Pull, result: RunResult, inputs: Inputs) -> RunResult:
+    if (record := result.record) is None:
+        return result
     config = record.config.model_copy(update={"comment": inputs.comment or record.config.comment})
     commenter, shown = Commenter(repo, pull.number), record.model_copy(update={"config": config})
     try:
-        with_retries(lambda: commenter.write_comment(shown, notice))
+        with_retries(lambda: commenter.write_comment(shown, result.notice))
         if config.comment != "never" and (
             comment := with_retries(lambda: find_sticky(repo, pull.number, MARKER))
         ):
-            outcome = replace(outcome, comment_url=comment.html_url)
+            result = replace(result, comment_url=comment.html_url)
         with_retries(
             lambda: commenter.write_findings(shown, cache(lambda: read_change(repo, pull, failed=()).files))
         )
         with_retries(lambda: commenter.write_labels(shown, pull))
     except GitHubError as error:
-        return _warned(outcome, f"the comment or the labels were not written: {error}")
-    return outcome
+        return _warned(result, f"the comment or the labels were not written: {error}")
+    return result
 
 
-def _warned(outcome: RunResult, text: str) -> RunResult:
-    return replace(outcome, warnings=(*outcome.warnings, text))
+def _warned(result: RunResult, text: str) -> RunResult:
+    return replace(result, warnings=(*result.warnings, text))

@@ -4,24 +4,28 @@ from contextlib import suppress
 from dataclasses import replace
 
 from prgate import pipeline
-from prgate.action import signoffs, verdicts
+from prgate.action import verdicts
 from prgate.action.inputs import Inputs
-from prgate.action.memory import Memory, fingerprint, name_of, own_runs, recall
-from prgate.action.publishing import show_check, write_remarks
+from prgate.action.memory import CheckRunStore, pull_hash
+from prgate.action.publishing import show_check, write_comments
 from prgate.action.retry import with_retries
 from prgate.action.run_result import RunResult
-from prgate.domain.config import Config
+from prgate.action.signoffs import signoff_status
+from prgate.action.verdicts import Gathered
 from prgate.domain.errors import GitHubError
 from prgate.domain.evidence import Stage
 from prgate.domain.record import Record
 from prgate.github import Repo
 from prgate.github.pulls import Pull, get_pull
-from prgate.lifecycle import check_content
-from prgate.lifecycle.items import CheckClaim, CheckContent, CheckTarget
-from prgate.lifecycle.jobs import Job
+from prgate.lifecycle import check_reports
+from prgate.lifecycle.fingerprint import place_of, subject_of
+from prgate.lifecycle.items import CheckClaim, CheckPlace, CheckReport
+from prgate.lifecycle.jobs import Override
+from prgate.lifecycle.signoff_log import SignoffLog
+from prgate.lifecycle.standing_deny import with_standing_deny
 
-JUDGMENTS = 3  # of a description that is edited during each
-UNJUDGED = CheckContent(
+MAX_JUDGMENTS = 3  # in one run, if the description is edited during each
+UNJUDGED = CheckReport(
     result="action_required",
     title="Not judged yet",
     summary="No run has judged this commit, base and description. `/prgate rejudge` asks for one.",
@@ -29,92 +33,90 @@ UNJUDGED = CheckContent(
 
 
 def judge_pull(repo: Repo, pull: Pull, inputs: Inputs) -> RunResult:
-    for _ in range(JUDGMENTS):
-        judged = verdicts.gather(repo, pull, inputs)
+    for _ in range(MAX_JUDGMENTS):
+        gathered = verdicts.gather(repo, pull, inputs)
         if inputs.referees or not pull.is_open:
-            return _outcome(judged)
+            return _result(gathered)
         now = pull
         with suppress(GitHubError):
             now = get_pull(repo, pull.number)
-        if fingerprint(now) == fingerprint(pull):
-            return _publish_judgment(repo, now, judged, inputs)
+        if pull_hash(now) == pull_hash(pull):
+            return _publish_judgment(repo, now, gathered, inputs)
         if (now.head.sha, now.base.ref) != (pull.head.sha, pull.base.ref):
             break
         pull = now
-    return replace(_outcome(judged), warnings=("the pull request has changed, so a later run publishes",))
+    return replace(_result(gathered), warnings=("the pull request has changed, so a later run publishes",))
 
 
 def fail_pull(repo: Repo, pull: Pull, error: GitHubError, inputs: Inputs) -> RunResult:
-    """For when only the event's copy of the pull request can be had, which is enough to fail its check."""
-    record = pipeline.failed_record(verdicts.subject_of(repo, pull), error)
-    return _outcome(record) if inputs.referees else _publish_judgment(repo, pull, record, inputs)
+    """Fails the check when GitHub cannot be read. `pull` is the event's copy of the pull request."""
+    record = pipeline.failed_record(subject_of(repo.name, pull), error)
+    gathered = Gathered(record, record.config)
+    return _result(gathered) if inputs.referees else _publish_judgment(repo, pull, gathered, inputs)
 
 
-def wake_pull(repo: Repo, pull: Pull, inputs: Inputs, override: Job | None = None) -> RunResult:
-    """Someone has reviewed, or overridden. No model is asked, and an unjudged change stays unjudged."""
-    memories = with_retries(lambda: recall(own_runs(repo, pull.head.sha, name_of(pull)), pull))
-    memory = memories.get(pull.number)
-    if memory and override:
-        memory = signoffs.with_override(memory, override)
+def update_signoffs(repo: Repo, pull: Pull, inputs: Inputs, override: Override | None = None) -> RunResult:
+    """Publishes again after a review or an override. A change that was never judged stays unjudged."""
+    store = with_retries(lambda: CheckRunStore(repo, pull))
+    if override:
+        SignoffLog(store, repo, pull).add_override(override, earlier_heads=None)
+    stored = store.own.record
     try:
-        memory, outcome, notice = with_retries(lambda: standing_of(repo, pull, memory, inputs))
+        result = with_retries(lambda: decide_again(repo, pull, store, inputs))
     except GitHubError as error:
-        if not (memory and memory.record and memory.record.signoffs):
+        if not (stored and stored.signoffs):
             raise
-        # This may have been the dismissal of the approval that passes the check.
-        return _publish(repo, pull, _outcome(_unread(memory.record, error)), "", {}, inputs)
-    return (
-        _publish(repo, pull, outcome, notice, memories | {pull.number: memory}, inputs) if memory else outcome
-    )
+        # This run may be for the dismissal of the approval that passes the check.
+        return _publish(repo, pull, _result(_unread(stored, error)), None, inputs)
+    return result if result.report == UNJUDGED else _publish(repo, pull, result, store, inputs)
 
 
-def standing_of(
-    repo: Repo, pull: Pull, memory: Memory | None, inputs: Inputs
-) -> tuple[Memory | None, RunResult, str]:
-    """What an earlier run's evidence comes to now, and what to remember and remark of that."""
-    if memory is None or memory.record is None or memory.judged != fingerprint(pull):
-        return None, RunResult(UNJUDGED), ""
-    evidence, config = verdicts.again(repo, pull, memory.record, inputs)
-    memory, standing = signoffs.weigh(repo, pull, memory, config.self_override)
-    record = pipeline.record_of(evidence, config, standing.signoffs)
-    return memory.model_copy(update={"record": record}), _outcome(record), standing.notice
+def decide_again(repo: Repo, pull: Pull, store: CheckRunStore, inputs: Inputs) -> RunResult:
+    """What an earlier run's evidence comes to now."""
+    if store.own.record is None or store.own.judged != pull_hash(pull):
+        return RunResult(UNJUDGED)
+    return _decide(repo, pull, verdicts.refresh(repo, pull, store.own, inputs), store)
 
 
-def _publish_judgment(repo: Repo, pull: Pull, judged: Record | Config, inputs: Inputs) -> RunResult:
-    config = judged.config if isinstance(judged, Record) else judged
+def _decide(
+    repo: Repo, pull: Pull, gathered: Gathered, store: CheckRunStore, inputs: Inputs | None = None
+) -> RunResult:
+    """Applies the sign-offs and any standing deny, and puts the verdict in the store."""
+    status = signoff_status(repo, pull, store, gathered.config.self_override, inputs)
+    if gathered.record is None:
+        return _result(gathered)
+    evidence = with_standing_deny(gathered.record, store, place_of(pull))
+    record = pipeline.record_of(evidence, gathered.config, status.signoffs)
+    store.update(record=record, judged=pull_hash(pull), inputs=gathered.fingerprint)
+    return RunResult(check_reports.of_record(record), record, notice=status.notice)
+
+
+def _publish_judgment(repo: Repo, pull: Pull, gathered: Gathered, inputs: Inputs) -> RunResult:
     try:
-        memories = with_retries(lambda: recall(own_runs(repo, pull.head.sha, name_of(pull)), pull))
-        blank = Memory(number=pull.number, head_sha=pull.head.sha, base_ref=pull.base_branch)
-        earlier = memories.get(pull.number, blank)
-        memory, standing = with_retries(
-            lambda: signoffs.weigh(repo, pull, earlier, config.self_override, inputs)
-        )
+        store = with_retries(lambda: CheckRunStore(repo, pull))
+        result = with_retries(lambda: _decide(repo, pull, gathered, store, inputs))
     except GitHubError as error:
-        # Without its memory this run cannot know of a deny or a worse pull request, so it passes nothing.
-        judged = _unread(judged, error) if isinstance(judged, Record) else judged
-        return _publish(repo, pull, _outcome(judged), "", {}, inputs)
-    if isinstance(judged, Record):
-        judged = pipeline.record_of(verdicts.after(earlier, judged), config, standing.signoffs)
-        memory = memory.model_copy(update={"record": judged, "judged": fingerprint(pull)})
-    return _publish(repo, pull, _outcome(judged), standing.notice, memories | {pull.number: memory}, inputs)
+        # Without the store this run cannot know of a deny or a worse pull request, so it must not pass.
+        unread = _unread(gathered.record, error) if gathered.record else gathered
+        return _publish(repo, pull, _result(unread), None, inputs)
+    return _publish(repo, pull, result, store, inputs)
 
 
 def _publish(
-    repo: Repo, pull: Pull, outcome: RunResult, notice: str, memories: dict[int, Memory], inputs: Inputs
+    repo: Repo, pull: Pull, result: RunResult, store: CheckRunStore | None, inputs: Inputs
 ) -> RunResult:
-    place = CheckTarget(sha=pull.head.sha, base_ref=pull.base_branch, check=name_of(pull))
-    claims = [CheckClaim(number=pull.number, place=place, report=outcome.report)]
-    for number, memory in memories.items():
-        if number != pull.number and memory.record and _still_at(repo, number, place):
-            claims.append(
-                CheckClaim(number=number, place=place, report=check_content.of_record(memory.record))
-            )
-    outcome = show_check(repo, place, claims, outcome, memories.get(pull.number))
-    return write_remarks(repo, pull, outcome, notice, inputs)
+    place = place_of(pull)
+    claims = [CheckClaim(number=pull.number, place=place, report=result.report)]
+    for number, memory in store.memories.items() if store else ():
+        if number != pull.number and memory.record and _still_shares(repo, number, place):
+            report = check_reports.of_record(memory.record)
+            claims.append(CheckClaim(number=number, place=place, report=report))
+    result = show_check(repo, place, claims, result, store.own if store else None)
+    return write_comments(repo, pull, result, inputs)
 
 
-def _still_at(repo: Repo, number: int, place: CheckTarget) -> bool:
-    """Whether another pull request still shares the check. In doubt it does."""
+def _still_shares(repo: Repo, number: int, place: CheckPlace) -> bool:
+    """Whether another pull request still shares the check. If it cannot be read, assume that it does."""
     try:
         other = get_pull(repo, number)
     except GitHubError:
@@ -122,12 +124,13 @@ def _still_at(repo: Repo, number: int, place: CheckTarget) -> bool:
     return other.is_open and (other.head.sha, other.base_branch) == (place.sha, place.base_ref)
 
 
-def _unread(record: Record, error: GitHubError) -> Record:
+def _unread(record: Record, error: GitHubError) -> Gathered:
     stages = record.stages | {"read": Stage.failed(error)}
-    return pipeline.record_of(record.model_copy(update={"stages": stages}), record.config)
+    failed = pipeline.record_of(record.model_copy(update={"stages": stages}), record.config)
+    return Gathered(failed, record.config)
 
 
-def _outcome(judged: Record | Config) -> RunResult:
-    if isinstance(judged, Config):
-        return RunResult(check_content.of_draft(judged.mode))
-    return RunResult(check_content.of_record(judged), judged)
+def _result(gathered: Gathered) -> RunResult:
+    if gathered.record is None:
+        return RunResult(check_reports.of_draft(gathered.config.mode))
+    return RunResult(check_reports.of_record(gathered.record), gathered.record)

@@ -1,4 +1,4 @@
-"""A job has no queue to wait in, so it waits out GitHub's bad moments itself."""
+"""Retries GitHub's transient errors in place, since the Action has no queue."""
 
 import time
 from collections.abc import Callable
@@ -13,7 +13,7 @@ LONGEST_WAIT = 120.0
 
 
 def with_retries(work: Callable[[], T]) -> T:
-    """`work` must look before it writes, since a write that failed may have landed."""
+    """`work` must read before it writes, since a write that returned an error may have taken effect."""
     for pause in PAUSES:
         try:
             return work()

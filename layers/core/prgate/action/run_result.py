@@ -1,4 +1,4 @@
-"""What a job ends with: its summary, its outputs, a line in the log and its exit code."""
+"""What a run ends with: its summary, its outputs, a line in the log and its exit code."""
 
 import os
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from pathlib import Path
 
 from prgate.action.inputs import Inputs
 from prgate.domain.record import SEVERITY, Decision, Record
-from prgate.lifecycle.items import CheckContent
+from prgate.lifecycle.items import CheckReport
 from prgate.render.text import printable, prose
 
 NO_KEY = (
@@ -19,8 +19,9 @@ _WITHOUT_RECORD: dict[str, Decision] = {"success": "approve", "failure": "deny"}
 
 @dataclass(frozen=True, slots=True)
 class RunResult:
-    report: CheckContent
+    report: CheckReport
     record: Record | None = None  # None where nothing was judged, as for a draft
+    notice: str = ""  # why the last override did not count
     comment_url: str = ""
     warnings: tuple[str, ...] = ()
     lost: bool = False  # the check could have been written, and was not
@@ -30,46 +31,46 @@ class RunResult:
         return self.record.verdict if self.record else _WITHOUT_RECORD.get(self.report.result, "needs-human")
 
 
-def finish(outcome: RunResult, inputs: Inputs) -> int:
-    unasked = outcome.record and any(reason.rule == "no_model" for reason in outcome.record.reasons)
-    notes = [NO_KEY] * bool(unasked and inputs.keyless) + [prose(text) for text in outcome.warnings]
-    heading = [] if outcome.record else [f"### prgate: {outcome.report.title}"]
-    _append("GITHUB_STEP_SUMMARY", "\n\n".join([*heading, outcome.report.summary, *notes]) + "\n")
-    _append("GITHUB_OUTPUT", "".join(f"{k}={printable(v)}\n" for k, v in _outputs(outcome).items()))
-    for text in outcome.warnings:
+def finish(result: RunResult, inputs: Inputs) -> int:
+    unasked = result.record and any(reason.rule == "no_model" for reason in result.record.reasons)
+    notes = [NO_KEY] * bool(unasked and inputs.keyless) + [prose(text) for text in result.warnings]
+    heading = [] if result.record else [f"### prgate: {result.report.title}"]
+    _append("GITHUB_STEP_SUMMARY", "\n\n".join([*heading, result.report.summary, *notes]) + "\n")
+    _append("GITHUB_OUTPUT", "".join(f"{k}={printable(v)}\n" for k, v in _outputs(result).items()))
+    for text in result.warnings:
         log(text, "warning")
-    log(outcome.report.title)
-    return int(outcome.lost or _fails(outcome, inputs))
+    log(result.report.title)
+    return int(result.lost or _fails(result, inputs))
 
 
 def log(text: str, level: str | None = None) -> None:
-    """One line that is no command but `level`. The runner also obeys `##[` in the middle of a line."""
+    """Prints a line whose text cannot act as a workflow command. The runner obeys `##[` even in mid-line."""
     text = printable(text).replace("##[", "## [")
     print(f"::{level}::prgate: {text.replace('%', '%25')}" if level else f"prgate: {text}", flush=True)
 
 
-def _outputs(outcome: RunResult) -> dict[str, str]:
-    record = outcome.record
+def _outputs(result: RunResult) -> dict[str, str]:
+    record = result.record
     answer = record.answers.get("verdict") if record else None
     return {
-        "decision": outcome.decision,
+        "decision": result.decision,
         "composite": _two_places(record.score if record else None),
         "model-verdict": str(answer.value) if answer else "",
         "model-verdict-confidence": _two_places(answer.confidence if answer else None),
         "hard-rule-hits": ",".join(_hits(record)),
-        "comment-url": outcome.comment_url,
+        "comment-url": result.comment_url,
     }
 
 
-def _fails(outcome: RunResult, inputs: Inputs) -> bool:
-    record = outcome.record
+def _fails(result: RunResult, inputs: Inputs) -> bool:
+    record = result.record
     strict = inputs.fail_on_finding or (record and record.config.fail_on_finding)
     if strict and inputs.referees and record and record.referee_objects:
         return True
-    fail_on = inputs.fail_on or ("none" if outcome.report.result == "neutral" else "needs-human")
-    if fail_on == "none" or outcome.report.result == "success":
+    fail_on = inputs.fail_on or ("none" if result.report.result == "neutral" else "needs-human")
+    if fail_on == "none" or result.report.result == "success":
         return False
-    return SEVERITY[outcome.decision] >= SEVERITY["deny" if fail_on == "deny" else "needs-human"]
+    return SEVERITY[result.decision] >= SEVERITY["deny" if fail_on == "deny" else "needs-human"]
 
 
 def _hits(record: Record | None) -> list[str]:

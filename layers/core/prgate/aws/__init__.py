@@ -1,1 +1,1 @@
-"""The life of a job on AWS."""
+"""The deployed stack: its queue, its table, the worker and the sweeper."""

@@ -1,4 +1,4 @@
-"""A day's money for the models, shared by every worker."""
+"""The daily spending limit for models, shared by every worker."""
 
 import math
 import time
@@ -26,7 +26,7 @@ class DailyBudget:
         self._table = table
         self._day = time.strftime("%Y-%m-%d", time.gmtime(now))
         self._seconds_left = DAY - now % DAY
-        # Forks first: a flood from them is refused before it touches what others need.
+        # The forks' bucket is first, so that a flood from forks is refused before it reserves elsewhere.
         self._buckets = [
             ("forks", limits.daily_usd * limits.fork_share, "the untrusted forks' share of the"),
             (f"repo#{repo.lower()}", limits.daily_usd * limits.repo_share, "this repository's share of the"),

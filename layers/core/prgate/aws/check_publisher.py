@@ -1,9 +1,9 @@
-"""The check on a commit. It belongs to no one pull request, so each makes a claim and the worst is shown."""
+"""Writes the check on a commit. Pull requests can share one, so the worst of their claims is shown."""
 
 import hashlib
 from collections.abc import Iterable
 
-from prgate.aws.store import Store
+from prgate.aws.store import RepoStore
 from prgate.github import Repo
 from prgate.github.checks import (
     CheckOutput,
@@ -16,8 +16,8 @@ from prgate.github.checks import (
     put_status,
 )
 from prgate.github.text import fit
-from prgate.lifecycle import check_content
-from prgate.lifecycle.items import CheckClaim, CheckContent, CheckResult, CheckTarget
+from prgate.lifecycle import check_reports
+from prgate.lifecycle.items import CheckClaim, CheckPlace, CheckReport, CheckResult
 
 _STATES: dict[CheckResult, State] = {
     "success": "success",
@@ -31,40 +31,40 @@ Shown = CheckRun | CommitStatus | None
 
 
 class CheckPublisher:
-    """One pull request's side of it, for one job. An App writes check runs, and a plain token statuses."""
+    """Acts for one pull request, in one job. An App writes check runs, and a plain token statuses."""
 
-    def __init__(self, store: Store, repo: Repo, app_id: int | None, number: int, link: str) -> None:
+    def __init__(self, store: RepoStore, repo: Repo, app_id: int | None, number: int, link: str) -> None:
         self._store = store
         self._repo = repo
         self._app_id = app_id
         self._number = number
         self._link = link
-        self._shown: dict[CheckTarget, Shown] = {}
+        self._shown: dict[CheckPlace, Shown] = {}
 
-    def claims(self, place: CheckTarget) -> list[CheckClaim]:
-        return [c for c in self._store.claims(self._repo.name, place.sha) if c.place.check == place.check]
+    def claims(self, place: CheckPlace) -> list[CheckClaim]:
+        return [c for c in self._store.claims(place.sha) if c.place.check == place.check]
 
-    def own(self, place: CheckTarget) -> CheckContent | None:
+    def own(self, place: CheckPlace) -> CheckReport | None:
         return next((claim.report for claim in self.claims(place) if claim.number == self._number), None)
 
-    def claim(self, place: CheckTarget, report: CheckContent | None) -> None:
-        self._store.put_claim(self._repo.name, CheckClaim(number=self._number, place=place, report=report))
+    def claim(self, place: CheckPlace, report: CheckReport | None) -> None:
+        self._store.put_claim(CheckClaim(number=self._number, place=place, report=report))
 
-    def saw(self, place: CheckTarget, runs: Iterable[CheckRun]) -> None:
-        """Spares a request, for a caller who has listed the commit's latest runs."""
+    def remember_runs(self, place: CheckPlace, runs: Iterable[CheckRun]) -> None:
+        """Takes the commit's latest runs from a caller who has listed them, which saves a request."""
         if self._app_id is not None:
             ours = (run for run in runs if run.name == place.check and run.app and run.app.id == self._app_id)
             self._shown[place] = next(ours, None)
 
-    def show(self, place: CheckTarget, report: CheckContent | None) -> None:
-        """Claim `report`, or with None withdraw the claim, and bring the check into line."""
+    def show(self, place: CheckPlace, report: CheckReport | None) -> None:
+        """Claim `report`, or with None withdraw the claim, and update the check to match."""
         claims = self.claims(place)
         if CheckClaim(number=self._number, place=place, report=report) not in claims:
             self.claim(place, report)
             claims = self.claims(place)
         # Workers on other pull requests write here too. Whoever writes last sees every claim afterwards.
         while True:
-            # Taken out first: a write that fails may have landed.
+            # The remembered run is dropped first, since a write that returns an error may take effect.
             known = place in self._shown and len(claims) == 1
             shown = self._shown.pop(place, None)
             self._shown[place] = self._write(place, claims, shown if known else self._read(place))
@@ -72,16 +72,16 @@ class CheckPublisher:
             if claims == written:
                 return
 
-    def _read(self, place: CheckTarget) -> Shown:
+    def _read(self, place: CheckPlace) -> Shown:
         if self._app_id is not None:
             return find_check(self._repo, place.sha, place.check, self._app_id)
         return next((s for s in list_statuses(self._repo, place.sha) if s.context == place.check), None)
 
-    def _write(self, place: CheckTarget, claims: list[CheckClaim], shown: Shown) -> Shown:
-        wanted = check_content.worst(claims)
+    def _write(self, place: CheckPlace, claims: list[CheckClaim], shown: Shown) -> Shown:
+        wanted = check_reports.worst(claims)
         if wanted is None and not _unfinished(shown):
             return shown
-        number, report = wanted or (self._number, check_content.ABANDONED)
+        number, report = wanted or (self._number, check_reports.ABANDONED)
         if self._app_id is None:
             state, description = _STATES[report.result], fit(report.title, 140)
             if isinstance(shown, CommitStatus) and (shown.state, shown.description) == (state, description):

@@ -1,6 +1,6 @@
-"""Where a pull request stands: on its head, and on the commits of the merge groups that hold it."""
+"""Tracks which checks a pull request has a claim on: that of its head, and those of its merge groups."""
 
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any
 
 from prgate.aws.check_publisher import CheckPublisher
@@ -10,38 +10,39 @@ from prgate.domain.errors import GitHubError
 from prgate.github.checks import check_name
 from prgate.github.merge_queue import MergeGroup, pulls_in_group
 from prgate.github.pulls import Pull
-from prgate.lifecycle import check_content
-from prgate.lifecycle.items import CheckClaim, CheckContent, CheckTarget
+from prgate.lifecycle import check_reports
+from prgate.lifecycle.fingerprint import place_of
+from prgate.lifecycle.items import CheckClaim, CheckPlace, CheckReport
+from prgate.lifecycle.jobs import GroupMember, GroupQueued
 
-# Past the last of a job's own attempts, and harmless if it comes early, since it waits behind that job.
+# Later than a job's last attempt. An early reminder does no harm, since it waits behind that job.
 UNFINISHED_SECONDS = 20 * 60
 REMEMBERED_HEADS = 20
 REMEMBERED_GROUPS = 100  # the most that a merge queue builds at once
 
 
 class CheckState:
-    """A place is in the state before it is claimed, and leaves the state only after it is given up."""
+    """A place is saved before it is claimed, and removed after it is released, so a crash loses no claim."""
 
     def __init__(self, context: JobContext, pull: Pull, state: PullState) -> None:
         self._context = context
         self._pull = pull
         self.state = state
         self._answered = state.groups if state.phase == "settled" else ()
-        self.place = self._place(pull.head.sha, pull.base_branch)
+        self.place = place_of(pull)
         self.checks = CheckPublisher(context.store, context.repo, context.app_id, pull.number, pull.html_url)
 
     def save(self, **changes: Any) -> None:
         if (state := self.state.model_copy(update=changes)) != self.state:
-            self._context.store.put_state(self._context.job.repo, self._pull.number, state)
+            self._context.store.put_state(self._pull.number, state)
             self.state = state
 
     def watch(self) -> None:
         """Have the sweeper end the check, should this job never do so."""
-        context = self._context
-        due = context.clock() + UNFINISHED_SECONDS
-        context.store.remind(context.job.group, context.follow_up(deaths=1), due)
+        self._context.remind(self._context.clock() + UNFINISHED_SECONDS, deaths=1)
 
     def leave(self) -> None:
+        """Releases the claims on the previous head and its merge groups."""
         if (old := self.state.place) is None:
             return
         for group in self.state.groups:
@@ -53,31 +54,31 @@ class CheckState:
             self._show_if_possible(old, None)
         self.save(place=None, groups=())
 
-    def enter(self) -> CheckContent:
-        """Claim the head before its other checks are read, so that one that ends later finds this claim."""
+    def enter(self) -> CheckReport:
+        """Claims the head. Do so before reading other checks, so that a later check's job finds it."""
         if self.state.place != self.place:
             heads = (*(sha for sha in self.state.heads if sha != self.place.sha), self.place.sha)
             self.save(place=self.place, heads=heads[-REMEMBERED_HEADS:], phase=self._unsettled())
         if (own := self.checks.own(self.place)) is None:
             self.watch()
-            self.checks.claim(self.place, check_content.PENDING)
-        return own or check_content.PENDING
+            self.checks.claim(self.place, check_reports.PENDING)
+        return own or check_reports.PENDING
 
-    def join_group(self) -> None:
-        """A group's commit is one more commit that pull requests share, so the worst of them counts."""
-        job = self._context.job
-        group = self._place(job.sha, job.branch)
+    def join_group(self, job: GroupMember) -> None:
+        """Claims a merge group's commit, which all of the group's pull requests share."""
+        name = check_name(job.branch, self._pull.default_branch)
+        group = CheckPlace(sha=job.sha, base_ref=job.branch, check=name)
         if group in self.state.groups:
             return
-        if job.kind == "merge_group" and not self._call_members(group):
-            self.checks.show(group, check_content.UNREAD_GROUP)
+        if isinstance(job, GroupQueued) and not self._enqueue_members(job, group):
+            self.checks.show(group, check_reports.UNREAD_GROUP)
         elif not self._pull.is_open or group.base_ref != self.place.base_ref:
             self.checks.show(group, self._for_group(None))
         else:
             self.save(groups=(*self.state.groups, group), phase=self._unsettled())
             self.watch()
 
-    def show(self, report: CheckContent) -> None:
+    def show(self, report: CheckReport) -> None:
         self.checks.show(self.place, report)
         answer = self._for_group(report)
         for group in self.state.groups:
@@ -91,17 +92,14 @@ class CheckState:
     def _unsettled(self) -> str:
         return "waiting" if self.state.phase in ("judging", "waiting") else "publishing"
 
-    def _place(self, sha: str, base_ref: str) -> CheckTarget:
-        return CheckTarget(sha=sha, base_ref=base_ref, check=check_name(base_ref, self._pull.default_branch))
-
-    def _for_group(self, report: CheckContent | None) -> CheckContent:
+    def _for_group(self, report: CheckReport | None) -> CheckReport:
         if report is None:
-            return check_content.MERGED if self._pull.merged_at else check_content.OUT_OF_GROUP
-        return report.model_copy(update={"annotations": ()})  # the lines are elsewhere in that commit
+            return check_reports.MERGED if self._pull.merged_at else check_reports.OUT_OF_GROUP
+        return check_reports.for_merge_group(report)
 
-    def _call_members(self, group: CheckTarget) -> bool:
-        """Hold the check open for each of the group's pull requests, then ask those ahead to answer."""
-        context, job = self._context, self._context.job
+    def _enqueue_members(self, job: GroupQueued, group: CheckPlace) -> bool:
+        """Stores a pending claim for each of the group's pull requests, and enqueues a job for the others."""
+        context = self._context
         described = MergeGroup(head_sha=job.sha, head_ref=job.text, base_sha=job.before, base_ref=job.branch)
         try:
             members = pulls_in_group(context.repo, described)
@@ -110,14 +108,14 @@ class CheckState:
                 raise
             return False
         for number in members:
-            claim = CheckClaim(number=number, place=group, report=check_content.PENDING)
-            context.store.put_claim(job.repo, claim, only_new=True)
+            claim = CheckClaim(number=number, place=group, report=check_reports.PENDING)
+            context.store.put_claim(claim, only_new=True)
         for number in members:
             if number != job.number:
-                context.queue.send(replace(job, kind="group_member", number=number, deaths=0))
+                context.queue.send(GroupMember(**asdict(replace(job, number=number, deaths=0))))
         return True
 
-    def _show_if_possible(self, place: CheckTarget, report: CheckContent | None) -> None:
+    def _show_if_possible(self, place: CheckPlace, report: CheckReport | None) -> None:
         try:
             self.checks.show(place, report)
         except GitHubError as error:

@@ -1,40 +1,47 @@
-"""Jobs about a commit, a branch or a repository. Each finds its pull requests and enqueues one job apiece."""
+"""Turns a job about a commit, a branch or a repository into one job for each pull request that it affects."""
 
-from prgate.aws.store import Store
+from typing import Any
+
+from prgate.aws.store import RepoStore
 from prgate.domain.config import CONFIG_PATH
 from prgate.domain.errors import GitHubError
 from prgate.github import GitHubTree, Repo
 from prgate.github.pulls import open_pulls, pulls_at
-from prgate.lifecycle.jobs import Job, Kind
+from prgate.lifecycle import jobs
+from prgate.lifecycle.jobs import PullJob, QueueJob
 
 
-def jobs_from(job: Job, repo: Repo, store: Store, app_id: int | None) -> list[Job]:
-    def each(kind: Kind, numbers: set[int]) -> list[Job]:
-        return [
-            Job(kind, job.repo, job.installation, number, failed=job.failed, delivery=job.delivery)
-            for number in sorted(numbers)
-        ]
+def jobs_from(job: QueueJob, repo: Repo, store: RepoStore, app_id: int | None) -> list[PullJob]:
+    def each(kind: type[PullJob], numbers: set[int], **facts: Any) -> list[PullJob]:
+        origin: dict[str, Any] = {
+            "repo": job.repo,
+            "installation": job.installation,
+            "delivery": job.delivery,
+        }
+        return [kind(number=number, **origin, **facts) for number in sorted(numbers)]
 
-    def claimants() -> set[int]:
-        # GitHub's own ways from a commit to its pull requests miss forks.
-        return {claim.number for claim in store.claims(job.repo, job.sha) if claim.report}
+    def pulls_on(sha: str) -> set[int]:
+        # From the table, since GitHub's own look-ups by commit miss forks.
+        return {claim.number for claim in store.claims(sha) if claim.report}
 
-    match job.kind:
-        case "commit_checked":
-            return [] if job.id == app_id else each("checks", claimants())  # our own suite ends too
-        case "commit_rerun":
-            return each("rejudge", claimants() or {pull.number for pull in pulls_at(repo, job.sha)})
-        case "repository":
-            return each("rejudge", {pull.number for pull in open_pulls(repo)})
-        case "push":
+    match job:
+        case jobs.CommitChecked():
+            is_own_suite = job.id == app_id
+            return [] if is_own_suite else each(jobs.OtherCheckEnded, pulls_on(job.sha), failed=job.failed)
+        case jobs.CommitRerun():
+            return each(jobs.Rejudge, pulls_on(job.sha) or {pull.number for pull in pulls_at(repo, job.sha)})
+        case jobs.RejudgeRepository():
+            return each(jobs.Rejudge, {pull.number for pull in open_pulls(repo)})
+        case jobs.BranchPushed():
             if job.by:
-                store.put_pusher(job.repo, job.sha, job.branch, job.by)
-            # Whoever pushed may have approved already, if this event is late.
-            return each("pushed", claimants()) + each("pull", _under_new_config(job, repo))
+                store.put_pusher(job.sha, job.branch, job.by)
+            # If this event is late, whoever pushed may have approved already.
+            pushed = each(jobs.PusherKnown, pulls_on(job.sha))
+            return pushed + each(jobs.PullChanged, _under_new_config(job, repo))
     raise ValueError(f"a {job.kind} job must name its pull request")
 
 
-def _under_new_config(push: Job, repo: Repo) -> set[int]:
+def _under_new_config(push: jobs.BranchPushed, repo: Repo) -> set[int]:
     if not push.before or not open_pulls(repo, push.branch):
         return set()
     try:
@@ -42,7 +49,7 @@ def _under_new_config(push: Job, repo: Repo) -> set[int]:
         if before == after:
             return set()
     except GitHubError as error:
-        if error.transient:  # otherwise there is no telling, as after a force-push, so assume a change
+        if error.transient:  # otherwise a commit is gone, as after a force-push, so assume a change
             raise
     # A stacked pull request takes this branch's config without naming it as its base.
     return {pull.number for pull in open_pulls(repo) if pull.base_branch == push.branch}

@@ -1,4 +1,4 @@
-"""The way to GitHub that the stack's secret gives, kept warm for as long as the secret stays the same."""
+"""The stack's GitHub client. It is reused until the stack's secret changes."""
 
 from prgate.aws.secrets import Secrets, SecretStore
 from prgate.domain.errors import InputError
@@ -29,7 +29,7 @@ class GitHubAccess:
         return self._store.get().reaches_github
 
     def has_changed(self) -> bool:
-        """For when something has just been refused: its key may have been rotated."""
+        """Reads the secret again. Call it after a key was refused, since the key may have been rotated."""
         return self._store.refresh() != self.secrets
 
 

@@ -1,18 +1,18 @@
-"""What the store keeps. docs/storage.md describes each item."""
+"""The items that only the stack stores. docs/storage.md describes each item."""
 
 from typing import Literal
 
 from prgate.domain.frozen import Frozen
 from prgate.domain.record import Record
-from prgate.lifecycle.items import CheckTarget
+from prgate.lifecycle.items import CheckPlace
 
 
 class PullState(Frozen):
-    place: CheckTarget | None = None  # where it was last seen open
-    groups: tuple[CheckTarget, ...] = ()  # the merge groups that hold it there
+    place: CheckPlace | None = None  # where it was last seen open
+    groups: tuple[CheckPlace, ...] = ()  # the merge groups that hold it there
     revision: int = 0  # of its newest stored verdict
-    inputs: str = ""  # a hash of all that the evidence of that verdict was gathered from
-    # "judging" outlives a job only if the worker died. "waiting" is a judgment put off until the next try.
+    inputs: str = ""  # the `fingerprint` of that verdict
+    # A job finds "judging" only if the last worker died. "waiting" means that a judgment is to be retried.
     phase: Literal["judging", "waiting", "publishing", "settled"] = "settled"
     outages: int = 0  # judgments in a row that failed and were worth another try
     heads: tuple[str, ...] = ()  # its latest commits, to tell when a short SHA is ambiguous

@@ -1,32 +1,41 @@
-"""What one job has to work with."""
+"""Everything that one job on one pull request works with."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 
 from prgate.aws.queue import Queue
 from prgate.aws.retry import Attempts
-from prgate.aws.store import Store
+from prgate.aws.store import RepoStore, Store
 from prgate.domain.change import Change
 from prgate.domain.config import Config
 from prgate.domain.errors import PrgateError
 from prgate.domain.record import Record
 from prgate.github import Repo
-from prgate.lifecycle.jobs import Job
+from prgate.lifecycle.jobs import PullChanged, PullJob
 
 
 @dataclass(frozen=True, slots=True)
 class JobContext:
-    job: Job
+    job: PullJob
     attempts: Attempts
-    store: Store
+    store: RepoStore
+    reminders: Store
     queue: Queue
     repo: Repo
     app_id: int | None  # None with a plain token
     judge: Callable[[Change, Config | None, Callable[[Record], None]], Record]  # the last takes a preview
-    on_verdict: Callable[[Record, bool], None]  # and whether its evidence is new
+    on_verdict: Callable[[Record, bool], None]  # the second argument says whether its evidence is new
     clock: Callable[[], float]
-    last_error: PrgateError | None = None  # the attempts are spent: end the check with what there is
+    last_error: PrgateError | None = None  # set when no attempts are left, and the check must be ended
 
-    def follow_up(self, deaths: int = 0) -> Job:
-        """A plain prompt to look at the same pull request again."""
-        return Job("pull", self.job.repo, self.job.installation, self.job.number, deaths=deaths)
+    def follow_up(self, deaths: int = 0) -> PullChanged:
+        """A job that looks at the same pull request again."""
+        job = self.job
+        return PullChanged(repo=job.repo, installation=job.installation, number=job.number, deaths=deaths)
+
+    def remind(self, due: float | None, deaths: int = 0) -> None:
+        """Has the sweeper enqueue a follow-up at `due`. None cancels the pull request's reminder."""
+        if due is None:
+            self.reminders.forget(self.job.group)
+        else:
+            self.reminders.remind(self.job.group, self.follow_up(deaths), due)

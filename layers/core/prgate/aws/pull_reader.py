@@ -1,14 +1,13 @@
-"""What one job reads of its pull request on GitHub: each thing once, and as early as it can."""
+"""Reads one job's pull request, base branch and config from GitHub: each once, and as early as possible."""
 
-import hashlib
-import json
 from concurrent.futures import Executor
 
 from prgate.domain.change import Change, Subject
 from prgate.domain.config import CONFIG_PATH, Config
 from prgate.github import GitHubTree, Repo, read_change
 from prgate.github.branches import Branch, get_branch
-from prgate.github.pulls import Pull, get_pull
+from prgate.github.pulls import get_pull
+from prgate.lifecycle.fingerprint import fingerprint, judged_fields, subject_of
 from prgate.pipeline import load_config
 
 
@@ -23,14 +22,11 @@ class PullReader:
 
     @property
     def subject(self) -> Subject:
-        pull = self.pull
-        return Subject(
-            repo=self._repo.name, number=pull.number, base_ref=pull.base_branch, head_sha=pull.head.sha
-        )
+        return subject_of(self._repo.name, self.pull)
 
     @property
-    def is_resting(self) -> bool:
-        """A draft that the config is known to leave unjudged."""
+    def skips_draft(self) -> bool:
+        """Whether this is a draft, and the config has been read and does not judge drafts."""
         return bool(self.pull.draft and self.config and not self.config.judge_drafts)
 
     def change(self) -> Change:
@@ -38,19 +34,19 @@ class PullReader:
             branch = self._branch()
             ahead = self._pool.submit(self._tip.read, [CONFIG_PATH])
             self._change = read_change(self._repo, self.pull, branch=branch, failed=())
-            ahead.exception()  # the client now has the config in memory, or its reader will meet the error
+            ahead.exception()  # the config is now cached, or `fingerprint` meets the error again
         return self._change
 
-    def inputs(self) -> str:
-        """Reads the config. Gives a hash of what evidence depends on, the base's new commits aside."""
+    def fingerprint(self) -> str:
+        """Also reads the config into `config`."""
         loaded = load_config(self._tip)
         self.config = loaded.config or self.config
-        return hashlib.sha256(json.dumps([*_judged_part(self.pull), loaded.digest]).encode()).hexdigest()
+        return fingerprint(self.pull, loaded.digest)
 
-    def is_overtaken(self) -> bool:
+    def has_changed(self) -> bool:
         """Whether the pull request has changed since it was read."""
         before, self.pull = self.pull, get_pull(self._repo, self.pull.number)
-        return _judged_part(before) != _judged_part(self.pull)
+        return judged_fields(before) != judged_fields(self.pull)
 
     def _branch(self) -> Branch:
         name = self.pull.base_branch
@@ -61,7 +57,3 @@ class PullReader:
     @property
     def _tip(self) -> GitHubTree:
         return GitHubTree(self._repo, self._branch().sha)
-
-
-def _judged_part(pull: Pull) -> tuple[object, ...]:
-    return pull.is_open, pull.head.sha, pull.base.ref, pull.base_branch, pull.title, pull.body or ""

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import boto3
 from botocore.config import Config
 
-from prgate.lifecycle.jobs import Job
+from prgate.lifecycle.jobs import QueueJob
 
 if TYPE_CHECKING:
     from mypy_boto3_sqs import SQSClient
@@ -26,7 +26,7 @@ class Queue:
         self._url = url
         self._client = client or boto3.client("sqs", config=CLIENT_CONFIG)
 
-    def send(self, job: Job) -> None:
+    def send(self, job: QueueJob) -> None:
         self._client.send_message(
             QueueUrl=self._url,
             MessageBody=job.to_json(),

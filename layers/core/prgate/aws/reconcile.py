@@ -1,6 +1,6 @@
-"""One job on one pull request: read how things stand now, and bring the table and GitHub into line.
+"""One job on one pull request: read its present state, and update the table and GitHub to match.
 
-Any step may be the last, so each leaves a state from which the same job, run again, finishes the work.
+The worker can die at any step, so each leaves a state from which the same job, run again, finishes the work.
 """
 
 import logging
@@ -12,12 +12,12 @@ from prgate.aws.job_context import JobContext
 from prgate.aws.judgment import Decided, PullJudge
 from prgate.aws.pull_reader import PullReader
 from prgate.aws.retry import retry_due
-from prgate.aws.signoff_log import SignoffLog
 from prgate.domain.errors import GitHubError
-from prgate.lifecycle import check_content
+from prgate.lifecycle import check_reports, jobs, signoffs
 from prgate.lifecycle.comments import Commenter
-from prgate.lifecycle.items import CheckContent
-from prgate.lifecycle.jobs import Job
+from prgate.lifecycle.items import CheckReport, SignoffEvent
+from prgate.lifecycle.signoff_log import SignoffLog
+from prgate.lifecycle.standing_deny import denying_rules
 from prgate.policy import is_complete
 
 REMEMBERED_REQUESTS = 10
@@ -26,35 +26,35 @@ log = logging.getLogger("prgate")
 
 def reconcile(context: JobContext, number: int) -> None:
     job, store = context.job, context.store
-    state = store.state(job.repo, number)
+    state = store.state(number)
     if _changes_nothing(context, number, state):
         return
     with ThreadPoolExecutor(6) as pool:
         reader = PullReader(context.repo, number, job.base, pool)
-        check_state, words = (
+        check_state, signoff_log = (
             CheckState(context, reader.pull, state),
             SignoffLog(store, context.repo, reader.pull),
         )
-        shown = _take_place(job, check_state, words, is_open=reader.pull.is_open)
+        shown = _record_event(context, check_state, signoff_log, is_open=reader.pull.is_open)
         if shown is None:
-            store.forget(job.group)
+            context.remind(None)
             return
         commenter = Commenter(context.repo, number)
-        commenter.look_ahead(pool)
+        commenter.prefetch(pool)
         try:
-            judgment = PullJudge(context, reader, check_state, words, commenter, pool)
+            judgment = PullJudge(context, reader, check_state, signoff_log, commenter, pool)
             judged = judgment.run(
                 shown, crashed=state.phase == "judging" and state.place == check_state.place
             )
-            if isinstance(judged, CheckContent):
+            if isinstance(judged, CheckReport):
                 check_state.save(phase="publishing")
                 check_state.show(judged)
                 _end(context, check_state, None)
-            elif judged.fresh and not context.last_error and not job.deaths and reader.is_overtaken():
+            elif judged.fresh and not context.last_error and not job.deaths and reader.has_changed():
                 check_state.save(phase="waiting")
                 context.queue.send(context.follow_up())  # in case the event that says so is lost
             else:
-                stored = _keep(context, number, check_state, judged, judgment.stored)
+                stored = _store_verdict(context, number, check_state, judged, judgment.stored)
                 _publish(context, reader, check_state, commenter, pool, stored, judged.notice)
         except Exception:
             if check_state.state.phase == "judging" and not job.deaths:
@@ -62,31 +62,41 @@ def reconcile(context: JobContext, number: int) -> None:
             raise
 
 
-def _take_place(
-    job: Job, check_state: CheckState, words: SignoffLog, *, is_open: bool
-) -> CheckContent | None:
-    """Gives what the pull request has claimed for its head so far, or None if it is closed."""
-    state = check_state.state
-    words.keep(job, state)
-    if job.kind == "retarget":
-        check_state.save(retargeted_at=max(state.retargeted_at, job.at))
+def _record_event(
+    context: JobContext, check_state: CheckState, signoff_log: SignoffLog, *, is_open: bool
+) -> CheckReport | None:
+    """Stores the job's fact, and moves the claims. Returns the claim on the head, or None if it is closed."""
+    job, state = context.job, check_state.state
+    match job:
+        case jobs.PullChanged() if job.by and job.sha:
+            context.store.put_pusher(job.sha, job.branch, job.by)
+        case jobs.Reviewed() if job.sha:
+            signoff_log.add(
+                SignoffEvent(kind="approval", id=job.id, by=job.by, head_sha=job.sha, base_ref=job.branch)
+            )
+        case jobs.Override():
+            retargeted = state.place and state.place.base_ref != check_state.place.base_ref
+            signoff_log.add_override(job, state.heads, signoffs.RETARGETED if retargeted else "")
+        case jobs.Retargeted():
+            check_state.save(retargeted_at=max(state.retargeted_at, job.at))
     if state.place and state.place != check_state.place:
-        words.void(state.place)
+        signoff_log.void("the pull request has been pushed to or retargeted since", state.place)
     if state.place != check_state.place or not is_open:
         check_state.leave()
     shown = check_state.enter() if is_open else None
-    if job.kind in ("merge_group", "group_member"):
-        check_state.join_group()
+    if isinstance(job, jobs.GroupMember):
+        check_state.join_group(job)
     return shown
 
 
 def _changes_nothing(context: JobContext, number: int, state: PullState) -> bool:
     """Most events are pushes and other checks that passed, and those cost no request to GitHub."""
     job = context.job
-    if job.kind not in ("checks", "pushed") or job.failed or state.phase != "settled":
+    passed = isinstance(job, jobs.OtherCheckEnded) and not job.failed
+    if not (passed or isinstance(job, jobs.PusherKnown)) or state.phase != "settled":
         return False
-    stored = context.store.verdict(job.repo, number, state.revision)
-    return not (stored and (stored.record.signoffs if job.kind == "pushed" else stored.record.failed_checks))
+    stored = context.store.verdict(number, state.revision)
+    return not (stored and (stored.record.failed_checks if passed else stored.record.signoffs))
 
 
 def _publish(
@@ -99,32 +109,32 @@ def _publish(
     notice: str,
 ) -> None:
     record, pull = stored.record, reader.pull
-    check = pool.submit(check_state.show, check_content.of_record(record))
+    check = pool.submit(check_state.show, check_reports.of_record(record))
     written = [
         pool.submit(commenter.write_comment, record, notice),
         pool.submit(commenter.write_findings, record, lambda: reader.change().files),
         pool.submit(commenter.write_labels, record, pull),
     ]
     check.result()
-    due = None if reader.is_resting else retry_due(record.failures, stored.at, check_state.state.outages)
-    if False in [_is_done(context, write) for write in written]:
+    due = None if reader.skips_draft else retry_due(record.failures, stored.at, check_state.state.outages)
+    if False in [_is_written(context, write) for write in written]:
         due = context.clock()
     _end(context, check_state, due)
 
 
-def _is_done(context: JobContext, write: Future[None]) -> bool:
-    """A remark that GitHub will not take, in a locked conversation say, takes no verdict back."""
+def _is_written(context: JobContext, write: Future[None]) -> bool:
+    """False if the write is to be retried later. A refusal, as in a locked conversation, is only logged."""
     try:
         write.result()
     except GitHubError as error:
         if error.transient and not context.last_error:
             raise
-        log.warning("a remark is left out, since %s", error)
+        log.warning("a comment or label is left out, since %s", error)
         return not error.transient
     return True
 
 
-def _keep(
+def _store_verdict(
     context: JobContext, number: int, check_state: CheckState, judged: Decided, stored: StoredVerdict | None
 ) -> StoredVerdict:
     """A verdict is stored before it is published, so that no check passes without one."""
@@ -135,11 +145,11 @@ def _keep(
         return stored
     was_denied = bool(stored and stored.record.verdict == "deny")
     if record.verdict == "deny" or (is_complete(record) and (judged.fresh or was_denied)):
-        context.store.put_denial(job.repo, check_state.place, check_content.denying_rules(record))
+        context.store.put_denial(check_state.place, denying_rules(record))
     stored = StoredVerdict(at=context.clock(), record=record)
-    context.store.put_verdict(job.repo, number, state.revision + 1, stored)
+    context.store.put_verdict(number, state.revision + 1, stored)
     outages = (state.outages if judged.inputs in (state.inputs, "") else 0) + judged.fresh
-    served = (*state.served, job.delivery) if job.kind == "rejudge" and job.delivery else state.served
+    served = (*state.served, job.delivery) if isinstance(job, jobs.Rejudge) and job.delivery else state.served
     check_state.save(
         phase="publishing",
         revision=state.revision + 1,
@@ -154,10 +164,7 @@ def _keep(
 def _end(context: JobContext, check_state: CheckState, due: float | None) -> None:
     job = context.job
     # Either a later push has its own event, or GitHub's answer lags this one and nothing else will come.
-    if job.kind == "pull" and job.sha and job.sha not in check_state.state.heads:
+    if isinstance(job, jobs.PullChanged) and job.sha and job.sha not in check_state.state.heads:
         due = context.clock()
-    if due is None:
-        context.store.forget(job.group)
-    else:
-        context.store.remind(job.group, context.follow_up(), due)
+    context.remind(due)
     check_state.settle()

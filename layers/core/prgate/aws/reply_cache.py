@@ -3,7 +3,7 @@
 from prgate.aws.table import DynamoTable
 from prgate.domain.replies import StoredReply
 
-# Longer than a pull request's life, since a reply that has expired is a new throw of the dice.
+# Longer than a pull request's life, since asking again may give a different answer.
 REPLY_DAYS = 90
 
 

@@ -1,4 +1,4 @@
-"""When a job waits in the queue, and when it stops waiting. Pure."""
+"""When to retry a job or a failed verdict, and when to give up. Pure."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,13 +7,13 @@ from prgate.domain.evidence import Stage
 
 RETRY_WINDOW_SECONDS = 12 * 60  # leaves the last try time to end within 15 minutes
 LONGEST_STEP_SECONDS = 300
-# After that, the sweeper brings a failed verdict back: at each of its next runs, then hourly for two days.
+# After that, the sweeper retries a failed verdict: at each of its next runs, then hourly for two days.
 QUICK_OUTAGES = 6
 MAX_OUTAGES = QUICK_OUTAGES + 48
 
 
 class RetryLater(Exception):
-    """The job is to come back after `delay` seconds."""
+    """The job is to be retried after `delay` seconds."""
 
     def __init__(self, cause: str, delay: float) -> None:
         super().__init__(cause)
@@ -31,7 +31,7 @@ class Attempts:
         return max(retry_after or 0, min(self.first_step * 3.0 ** (self.receives - 1), LONGEST_STEP_SECONDS))
 
     def can_wait(self, retry_after: float | None = None, rule: str | None = None) -> bool:
-        """One receive is kept back, for when the verdict of the last try cannot be published."""
+        """Whether to retry. One receive is reserved for publishing the last attempt's verdict."""
         if rule == "github_error" and retry_after is not None:
             return self.receives < self.max_receives  # under a rate limit, nothing could be published
         in_time = self.waited + self.delay(retry_after) <= RETRY_WINDOW_SECONDS

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Self
 
+from prgate.aws.allow_list import AllowList
 from prgate.aws.budget import BudgetLimits
 from prgate.domain.errors import InputError
-from prgate.lifecycle.events import AllowList
 
 
 @dataclass(frozen=True, slots=True)

@@ -15,12 +15,12 @@ from prgate.aws.store import Store
 from prgate.aws.table import DAY
 from prgate.domain.errors import GitHubError
 from prgate.github import App, GitHub, hooks
-from prgate.lifecycle.jobs import Job
+from prgate.lifecycle.jobs import parse_job
 
 if TYPE_CHECKING:
     from mypy_boto3_sqs import SQSClient
 
-# Each is what one run takes on, so that it ends in time and a backlog comes back by degrees.
+# Limits for one run, so that it ends in time and a backlog returns gradually.
 MAX_JOBS = 500
 MAX_DELIVERIES = 50_000
 LISTING_SECONDS = 120
@@ -43,7 +43,7 @@ class Sweeper:
     clock: Callable[[], float] = time.time
 
     def revive_dead_letters(self) -> int:
-        """Each goes back marked, so that a worker ends its check and does not try the same work again."""
+        """Enqueues them with `deaths` raised, so that a worker ends the check and does not retry."""
         count, url = 0, self.dead_letters_url
         while count < MAX_JOBS:
             # A short poll can miss what is there.
@@ -57,16 +57,16 @@ class Sweeper:
         return count
 
     def send_reminders(self) -> int:
-        """Checks left unfinished, and verdicts that failed on an outage."""
+        """Enqueues the due jobs: for unfinished checks, and for verdicts that failed on an outage."""
         due = ((key, each) for key, each in self.store.reminders() if each.due <= self.clock())
         oldest = sorted(due, key=lambda pair: pair[1].due)[:MAX_JOBS]
         for key, reminder in oldest:
-            self.queue.send(Job.from_json(reminder.job))
+            self.queue.send(parse_job(reminder.job))
             self.store.forget(key, only_if=reminder)
         return len(oldest)
 
     def redeliver_webhooks(self) -> int:
-        """One that fails again is listed anew."""
+        """Asks GitHub to repeat failed deliveries. One that fails again is found by the next run."""
         if not self.access.is_set_up():
             return 0
         github, now = self.access.connect(), self.clock()
@@ -85,7 +85,7 @@ class Sweeper:
         )
         since, asked = now, 0
         for delivery in wanted:
-            if asked == MAX_REDELIVERIES or not _ask_again(github, hook_of[delivery.id], delivery.id):
+            if asked == MAX_REDELIVERIES or not _redeliver(github, hook_of[delivery.id], delivery.id):
                 since = delivery.delivered_at.timestamp()  # the next run starts here
                 break
             attempts[delivery.guid] += 1
@@ -98,7 +98,7 @@ class Sweeper:
         return ((path, each) for path in paths for each in hooks.deliveries(github, since, path))
 
     def _plain_hooks(self, github: GitHub) -> Iterator[str]:
-        """Those that `prgate setup` made. One that was made by hand is closed to the token."""
+        """The repository webhooks that `prgate setup` made. The token cannot read those made by hand."""
         for repo in map(github.repo, self.access.secrets.webhook_repositories.split()):
             try:
                 ours = (hook for hook in hooks.repo_hooks(repo) if hook.config.url == self.webhook_url)
@@ -110,9 +110,9 @@ class Sweeper:
 
     def _revive(self, body: str) -> None:
         try:
-            job = Job.from_json(body)
+            job = parse_job(body)
         except ValueError:
-            log.error("a dead letter is dropped, since it is no job")
+            log.error("a dead letter is dropped, since it is not a job")
             return
         if job.deaths < MAX_DEATHS:
             log.warning("a dead letter of %s goes back to the queue", job.group)
@@ -121,8 +121,8 @@ class Sweeper:
             log.error("a dead letter of %s is dropped, since it has died %d times", job.group, job.deaths)
 
 
-def _ask_again(github: GitHub, hook: str, delivery_id: int) -> bool:
-    """Whether to go on to the next."""
+def _redeliver(github: GitHub, hook: str, delivery_id: int) -> bool:
+    """Returns whether to go on to the next delivery."""
     try:
         hooks.redeliver(github, delivery_id, hook)
     except GitHubError as error:

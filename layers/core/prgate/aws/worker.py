@@ -1,4 +1,4 @@
-"""A job from the queue to its end, or to its next try."""
+"""Runs one job from the queue, and decides whether an error means a retry."""
 
 import logging
 import time
@@ -21,7 +21,7 @@ from prgate.domain.errors import PrgateError, log_unexpected
 from prgate.domain.record import Record
 from prgate.domain.runner import Runner
 from prgate.github import ApiError, App
-from prgate.lifecycle.jobs import Job
+from prgate.lifecycle.jobs import PullJob, QueueJob
 from prgate.models import Gateway, Models
 from prgate.pipeline import judge
 
@@ -38,7 +38,7 @@ class Worker:
     runner: Runner | None = None
     clock: Callable[[], float] = time.time
 
-    def work(self, job: Job, attempts: Attempts, on_verdict: Callable[[Record, bool], None]) -> None:
+    def work(self, job: QueueJob, attempts: Attempts, on_verdict: Callable[[Record, bool], None]) -> None:
         """Raises `RetryLater` for a job that is to come back."""
         if not self.settings.allowed.allows(job.repo):
             log.warning("a job is dropped, since the stack may not be used for its repository")
@@ -49,8 +49,8 @@ class Worker:
             except PrgateError as error:
                 self._wait_for_new_keys(attempts)
                 # A pull request that has only just been opened can be absent for a moment.
-                patient = error.transient or (_absent(error) and attempts.receives == 1)
-                if patient and attempts.can_wait(error.retry_after, error.rule):
+                retryable = error.transient or (_absent(error) and attempts.receives == 1)
+                if retryable and attempts.can_wait(error.retry_after, error.rule):
                     raise
                 self._attempt(job, attempts, on_verdict, error)
         except PrgateError as error:
@@ -60,7 +60,7 @@ class Worker:
 
     def _attempt(
         self,
-        job: Job,
+        job: QueueJob,
         attempts: Attempts,
         on_verdict: Callable[[Record, bool], None],
         last_error: PrgateError | None = None,
@@ -80,12 +80,13 @@ class Worker:
             app = github if isinstance(github, App) else None
             repo = app.repo(job.repo, job.installation) if app else github.repo(job.repo)
             app_id = app.id() if app else None
-            if job.number is None:
-                for each in jobs_from(job, repo, self.store, app_id):
+            store = self.store.repo(job.repo)
+            if not isinstance(job, PullJob):
+                for each in jobs_from(job, repo, store, app_id):
                     self.queue.send(each)
                 return
             context = JobContext(
-                job, attempts, self.store, self.queue, repo, app_id, gather, on_verdict, self.clock
+                job, attempts, store, self.store, self.queue, repo, app_id, gather, on_verdict, self.clock
             )
             reconcile(replace(context, last_error=last_error), job.number)
         except (PrgateError, RetryLater):

@@ -40,7 +40,7 @@ def explain(
     other = config_from(config)
     found = find_stack(stack, region, aws_profile)
     store = Store(DynamoTable(found.table, found.session.client("dynamodb")))
-    verdicts = list(store.verdicts(pull.repo, pull.number))
+    verdicts = list(store.repo(pull.repo).verdicts(pull.number))
     if not verdicts:
         raise InputError(f"the stack {stack} holds no verdict for {pull.repo}#{pull.number}")
     if as_json:

@@ -9,7 +9,7 @@ from prgate.cli.stack_options import AwsProfile, Region, StackName
 from prgate.deployment.stack import DEFAULT_NAME, aws_errors, find_stack
 from prgate.domain.errors import InputError
 from prgate.github.hosts import is_repo_name, parse_pull_ref
-from prgate.lifecycle.jobs import Job
+from prgate.lifecycle.jobs import QueueJob, Rejudge, RejudgeRepository
 
 app = typer.Typer()
 
@@ -27,10 +27,11 @@ def rejudge(
 
     A stored reply of the model is used again, so this throws no new dice.
     """
+    job: QueueJob
     if pull := parse_pull_ref(target):
-        job, what = Job("rejudge", pull.repo, number=pull.number), f"{pull.repo}#{pull.number}"
+        job, what = Rejudge(repo=pull.repo, number=pull.number), f"{pull.repo}#{pull.number}"
     elif is_repo_name(target):
-        job, what = Job("repository", target), f"every open pull request of {target}"
+        job, what = RejudgeRepository(repo=target), f"every open pull request of {target}"
     else:
         raise InputError(f"{target} is neither owner/repo#N, a pull request's URL nor owner/repo")
     found = find_stack(stack, region, aws_profile)

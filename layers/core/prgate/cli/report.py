@@ -59,7 +59,7 @@ def report(
     found = find_stack(stack, region, aws_profile)
     with aws_errors():
         store = Store(DynamoTable(found.table, found.session.client("dynamodb")))
-        records = [stored.record for stored in store.verdicts(name)]
+        records = [stored.record for stored in store.repo(name).verdicts()]
         if not records:
             raise InputError(f"the stack {stack} holds no verdict for {name}")
         repo = _repo(name, found)

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from prgate.aws.allow_list import AllowList
 from prgate.aws.github_access import github_client
 from prgate.aws.secrets import Secrets, SecretStore
 from prgate.domain.errors import InputError
 from prgate.github import GitHub, hosts
-from prgate.lifecycle.events import AllowList
 
 if TYPE_CHECKING:
     from boto3 import Session

@@ -1,4 +1,4 @@
-"""File contents by their git ids, by the cheapest road that is open. Each is checked against its id."""
+"""File contents by their git ids, by the cheapest API that works. Each is checked against its id."""
 
 import base64
 import binascii
@@ -57,7 +57,7 @@ def read_blobs(repo: Repo, entries: Iterable[Entry], archive_of: str | None = No
                 found[blob] = data
                 cache.put((repo.name, blob), data, len(data))
 
-    # The first two roads may drop or alter a file. Whatever does not match its id takes the last one.
+    # GraphQL and the archive may drop or alter a file. Whatever does not match its id is read by REST.
     if len(missing()) >= MIN_QUERY_BLOBS and not repo.github.anonymous:
         for texts in side_by_side(partial(_query, repo), _batches(missing())):
             keep(texts)

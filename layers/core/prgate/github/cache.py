@@ -1,4 +1,4 @@
-"""Memory for what never changes under its id, so that a warm worker does not read it again."""
+"""An in-memory cache for what never changes under its id, such as blobs and trees."""
 
 import threading
 from collections import OrderedDict

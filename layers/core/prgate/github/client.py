@@ -1,4 +1,4 @@
-"""The one road to GitHub's API. It never sleeps and never repeats a write: callers decide when to retry."""
+"""The client for GitHub's API. It never sleeps and never repeats a write: callers decide when to retry."""
 
 import os
 import ssl
@@ -42,7 +42,7 @@ class GitHub:
         timeout: float = 20.0,
         beside: "GitHub | None" = None,
     ) -> None:
-        """`login` saves asking whom the token belongs to. `beside` shares its connections and memory."""
+        """`login` saves asking whom the token belongs to. `beside` shares its connections and cache."""
         self.api_url = hosts.checked_api_url(api_url)
         self._token = (token or "").strip() or None
         if self._token and not (self._token.isascii() and self._token.isprintable()):

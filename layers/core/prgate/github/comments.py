@@ -41,7 +41,7 @@ def find_sticky(repo: Repo, number: int, marker: str) -> Comment | None:
 def write_sticky(repo: Repo, number: int, body: str, found: Comment | None) -> Comment:
     """Makes our comment say `body`. `found` is what `find_sticky` gave, which may be read ahead of time.
 
-    After a failure, find it again before writing again: the write may have landed.
+    After a failure, find it again before writing again: the write may have taken effect.
     """
     body = fit(body)
     if found is None:

@@ -1,4 +1,4 @@
-"""People's reviews, and our own remarks on lines. We never approve and never request changes."""
+"""People's reviews, and our own inline comments. We never approve and never request changes."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -44,7 +44,7 @@ def list_reviews(repo: Repo, number: int) -> list[PullReview]:
 
 
 def standing_reviews(reviews: Iterable[PullReview]) -> dict[str, PullReview]:
-    """Each person's last word, by login. A review that only comments changes nothing."""
+    """Each person's latest review, by login. A review that only comments changes nothing."""
     decisive = ("APPROVED", "CHANGES_REQUESTED", "DISMISSED")
     return {
         review.user.login: review for review in reviews if review.user and review.state.upper() in decisive

@@ -1,4 +1,4 @@
-"""All that is published beside the check: the one comment, the findings on their lines, and the labels."""
+"""Publishes everything but the check: the summary comment, inline findings and labels."""
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor, Future
@@ -18,14 +18,14 @@ LABELS = {verdict: f"prgate: {verdict}" for verdict in SEVERITY}
 
 
 class Commenter:
-    """For one job. What GitHub shows is read first, so a write that failed and landed is not repeated."""
+    """Reads before each write, since a write that returned an error may still have taken effect."""
 
     def __init__(self, repo: Repo, number: int) -> None:
         self._repo = repo
         self._number = number
         self._found: Future[Comment | None] | None = None
 
-    def look_ahead(self, pool: Executor) -> None:
+    def prefetch(self, pool: Executor) -> None:
         self._found = pool.submit(find_sticky, self._repo, self._number, MARKER)
 
     def write_comment(self, record: Record, notice: str = "") -> None:
@@ -35,7 +35,7 @@ class Commenter:
         known = ahead and not ahead.exception()
         found = ahead.result() if ahead and known else find_sticky(self._repo, self._number, MARKER)
         problem = record.verdict != "approve" or record.review.findings or notice
-        # An earlier problem's comment is brought up to date, not left to mislead.
+        # An existing comment is always updated, so that it never shows an old verdict.
         if found or problem or record.config.comment == "always":
             body = comment(record) + (f"\n{prose(notice, 300)}\n" if notice else "")
             write_sticky(self._repo, self._number, body, found)
@@ -54,7 +54,7 @@ class Commenter:
         new = (_inline(finding) for finding in record.review.findings if _tag(finding) not in posted)
         if lines := [line for line in new if is_anchored(line, files())][:MAX_INLINE]:
             sha = record.subject.head_sha
-            # The same words for the same commit, which makes it one review at most.
+            # `post_review` skips a body that it has posted before, so a commit gets one review at most.
             post_review(self._repo, self._number, sha, f"prgate's findings in {sha}.", lines)
 
     def write_labels(self, record: Record, pull: Pull) -> None:

@@ -1,13 +1,15 @@
-"""From a webhook event to a job. The webhook function imports this, so it uses the standard library alone."""
+"""Turns a webhook event into a job. The webhook function imports this: standard library only."""
 
 import re
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
-from typing import Any, Self
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, TypedDict
 
-from prgate.lifecycle.jobs import Job
+from prgate.lifecycle import jobs
+from prgate.lifecycle.jobs import QueueJob
 
-# Its twin in `domain.config` would bring pydantic along.
+# Repeated from `domain.config`, which imports pydantic.
 CONFIG_PATH = ".github/prgate.toml"
 MAX_REASON_CHARACTERS = 500
 # A push event lists only so many commits: 20 on older servers.
@@ -19,30 +21,6 @@ REPO = re.compile(r"[\w.-]{1,100}/[\w.-]{1,100}", re.ASCII)
 SHA = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 OWN_CHECK = re.compile(r"prgate( \(.+\))?")
 QUEUE_BRANCH = re.compile(r"/pr-([0-9]{1,10})-[0-9a-f]+$")
-
-
-@dataclass(frozen=True, slots=True)
-class AllowList:
-    """A repository may use the stack if it or its owner is listed, or if nothing is."""
-
-    owners: frozenset[str] = frozenset()
-    repositories: frozenset[str] = frozenset()
-
-    @classmethod
-    def of(cls, owners: str, repositories: str) -> Self:
-        """Each is a list of names, parted by commas."""
-        return cls(*(frozenset(names.lower().replace(",", " ").split()) for names in (owners, repositories)))
-
-    @classmethod
-    def from_env(cls, environ: Mapping[str, str]) -> Self:
-        return cls.of(
-            environ.get("PRGATE_ALLOWED_OWNERS", ""), environ.get("PRGATE_ALLOWED_REPOSITORIES", "")
-        )
-
-    def allows(self, repo: str) -> bool:
-        if not self.owners and not self.repositories:
-            return True
-        return repo.lower() in self.repositories or repo.lower().partition("/")[0] in self.owners
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,42 +56,57 @@ class _Payload:
         return "" if self.text(f"{path}.type") == "Bot" or login.endswith("[bot]") else login
 
 
-def job_for(event: str, payload: object, delivery: str = "") -> Job | None:
+class _Origin(TypedDict):
+    """The fields that every job has."""
+
+    repo: str
+    installation: int | None
+    delivery: str
+
+
+def job_for(event: str, payload: object, delivery: str = "") -> QueueJob | None:
     """The work that an event asks for, or None. It never raises, whatever the payload."""
     read, data = _READERS.get(event), _Payload(payload)
     repo = data.text("repository.full_name")
     if read is None or not REPO.fullmatch(repo):
         return None
-    job = read(data, Job("pull", repo, data.number("installation.id") or None, delivery=delivery[:64]))
-    return job if job and (job.number or job.kind in {"commit_checked", "commit_rerun", "push"}) else None
+    installation = data.number("installation.id") or None
+    job = read(data, _Origin(repo=repo, installation=installation, delivery=delivery[:64]))
+    return None if isinstance(job, jobs.PullJob) and not job.number else job
 
 
 def _base_branch(data: _Payload) -> str:
     return data.text("pull_request.stack.base.ref") or data.text("pull_request.base.ref")
 
 
-def _pull_request(data: _Payload, job: Job) -> Job | None:
-    job, action = replace(job, number=data.number("pull_request.number")), data.text("action")
-    if action != "closed":
-        job = replace(job, base=_base_branch(data))
+def _pull_request(data: _Payload, origin: _Origin) -> QueueJob | None:
+    number, action = data.number("pull_request.number"), data.text("action")
+    base = "" if action == "closed" else _base_branch(data)
     if action == "synchronize":
-        sha = data.sha("after") or data.sha("pull_request.head.sha")
-        return replace(job, sha=sha, branch=data.text("pull_request.head.ref"), by=data.person("sender"))
+        return jobs.PullChanged(
+            **origin,
+            number=number,
+            base=base,
+            sha=data.sha("after") or data.sha("pull_request.head.sha"),
+            branch=data.text("pull_request.head.ref"),
+            by=data.person("sender"),
+        )
     if action == "edited" and data.get("changes.base"):
-        return replace(job, kind="retarget", at=data.text("pull_request.updated_at"))
-    return job if action in PULL_ACTIONS else None
+        return jobs.Retargeted(**origin, number=number, base=base, at=data.text("pull_request.updated_at"))
+    return jobs.PullChanged(**origin, number=number, base=base) if action in PULL_ACTIONS else None
 
 
-def _review(data: _Payload, job: Job) -> Job | None:
-    job = replace(job, kind="review", number=data.number("pull_request.number"))
+def _review(data: _Payload, origin: _Origin) -> QueueJob | None:
+    number = data.number("pull_request.number")
     action, state = data.text("action"), data.text("review.state").lower()
     if action == "dismissed" or (action, state) == ("submitted", "changes_requested"):
-        return job
+        return jobs.Reviewed(**origin, number=number)
     if (action, state) != ("submitted", "approved") or not data.person("review.user"):
         return None
     # The commit is taken now: after a force-push, GitHub may list the review against the new head.
-    return replace(
-        job,
+    return jobs.Reviewed(
+        **origin,
+        number=number,
         id=data.number("review.id"),
         by=data.person("review.user"),
         sha=data.sha("review.commit_id"),
@@ -121,7 +114,7 @@ def _review(data: _Payload, job: Job) -> Job | None:
     )
 
 
-def _comment(data: _Payload, job: Job) -> Job | None:
+def _comment(data: _Payload, origin: _Origin) -> QueueJob | None:
     by = data.person("comment.user")
     if data.text("action") != "created" or data.get("issue.pull_request") is None or not by:
         return None
@@ -129,15 +122,17 @@ def _comment(data: _Payload, job: Job) -> Job | None:
     line = data.text("comment.body").partition("\n")[0]
     if not line.startswith("/prgate"):
         return None
-    job = replace(job, number=data.number("issue.number"), by=by, id=data.number("comment.id"))
+    number, comment_id = data.number("issue.number"), data.number("comment.id")
     match line.split(maxsplit=3):
         case ["/prgate", "rejudge", *_]:
-            return replace(job, kind="rejudge")
+            return jobs.Rejudge(**origin, number=number, by=by, id=comment_id)
         case ["/prgate", "override", *rest]:
             sha, reason = [*rest, "", ""][:2]
-            return replace(
-                job,
-                kind="override",
+            return jobs.Override(
+                **origin,
+                number=number,
+                by=by,
+                id=comment_id,
                 sha=sha.strip("`").lower()[:64],
                 text=reason.strip()[:MAX_REASON_CHARACTERS],
                 at=data.text("comment.created_at"),
@@ -145,34 +140,28 @@ def _comment(data: _Payload, job: Job) -> Job | None:
     return None
 
 
-def _check(key: str) -> Callable[[_Payload, Job], Job | None]:
-    def read(data: _Payload, job: Job) -> Job | None:
-        sha, action = data.sha(f"{key}.head_sha"), data.text("action")
-        if sha and action == "rerequested":
-            return replace(job, kind="commit_rerun", sha=sha)
-        if sha and action == "completed" and not OWN_CHECK.fullmatch(data.text(f"{key}.name")):
-            failed = data.text(f"{key}.conclusion") not in PASSING
-            return replace(
-                job, kind="commit_checked", sha=sha, failed=failed, id=data.number(f"{key}.app.id")
-            )
-        return None
-
-    return read
+def _check(key: str, data: _Payload, origin: _Origin) -> QueueJob | None:
+    sha, action = data.sha(f"{key}.head_sha"), data.text("action")
+    if sha and action == "rerequested":
+        return jobs.CommitRerun(**origin, sha=sha)
+    if sha and action == "completed" and not OWN_CHECK.fullmatch(data.text(f"{key}.name")):
+        failed = data.text(f"{key}.conclusion") not in PASSING
+        return jobs.CommitChecked(**origin, sha=sha, failed=failed, id=data.number(f"{key}.app.id"))
+    return None
 
 
-def _status(data: _Payload, job: Job) -> Job | None:
+def _status(data: _Payload, origin: _Origin) -> QueueJob | None:
     if not data.sha("sha") or data.text("state") == "pending" or OWN_CHECK.fullmatch(data.text("context")):
         return None
-    return replace(job, kind="commit_checked", sha=data.sha("sha"), failed=data.text("state") != "success")
+    return jobs.CommitChecked(**origin, sha=data.sha("sha"), failed=data.text("state") != "success")
 
 
-def _merge_group(data: _Payload, job: Job) -> Job | None:
+def _merge_group(data: _Payload, origin: _Origin) -> QueueJob | None:
     last, sha = QUEUE_BRANCH.search(data.text("merge_group.head_ref")), data.sha("merge_group.head_sha")
     if data.text("action") != "checks_requested" or not last or not sha:
         return None
-    return replace(
-        job,
-        kind="merge_group",
+    return jobs.GroupQueued(
+        **origin,
         number=int(last[1]),
         sha=sha,
         before=data.sha("merge_group.base_sha"),
@@ -181,32 +170,30 @@ def _merge_group(data: _Payload, job: Job) -> Job | None:
     )
 
 
-def _push(data: _Payload, job: Job) -> Job | None:
-    ref, sha = data.text("ref"), data.sha("after")
+def _push(data: _Payload, origin: _Origin) -> QueueJob | None:
+    ref, sha, before = data.text("ref"), data.sha("after"), data.sha("before")
     if not ref.startswith("refs/heads/") or ref.startswith("refs/heads/gh-readonly-queue/"):
         return None
     if not sha.strip("0"):  # the branch was deleted
         return None
     commits = [_Payload(commit) for commit in data.items("commits")]
     paths = [path for c in commits for how in ("added", "modified", "removed") for path in c.items(how)]
-    spared = paths and CONFIG_PATH not in paths and len(commits) < LISTED_COMMITS and not data.get("forced")
-    before = data.sha("before")
-    return replace(
-        job,
-        kind="push",
+    lists_all = paths and len(commits) < LISTED_COMMITS and not data.get("forced")
+    return jobs.BranchPushed(
+        **origin,
         sha=sha,
         branch=ref.removeprefix("refs/heads/"),
         by=data.person("sender"),
-        before="" if spared or not before.strip("0") else before,
+        before="" if (lists_all and CONFIG_PATH not in paths) or not before.strip("0") else before,
     )
 
 
-_READERS: dict[str, Callable[[_Payload, Job], Job | None]] = {
+_READERS: dict[str, Callable[[_Payload, _Origin], QueueJob | None]] = {
     "pull_request": _pull_request,
     "pull_request_review": _review,
     "issue_comment": _comment,
-    "check_run": _check("check_run"),
-    "check_suite": _check("check_suite"),
+    "check_run": partial(_check, "check_run"),
+    "check_suite": partial(_check, "check_suite"),
     "status": _status,
     "merge_group": _merge_group,
     "push": _push,

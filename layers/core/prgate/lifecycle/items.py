@@ -1,22 +1,23 @@
-"""The stored types that the stack and the Action share."""
+"""The stored types that the stack and the Action share. Their field names are part of the stored format."""
 
 from typing import Literal
 
 from prgate.domain.frozen import Frozen
 from prgate.render import Annotation
 
+# From best to worst.
 CheckResult = Literal["success", "neutral", "pending", "cancelled", "action_required", "failure"]
 
 
-class CheckTarget(Frozen):
-    """Where a check stands: its commit, and the base branch that gives it its name."""
+class CheckPlace(Frozen):
+    """Identifies a check: its commit, its base branch, and the name that this branch gives it."""
 
     sha: str
     base_ref: str
     check: str
 
 
-class CheckContent(Frozen):
+class CheckReport(Frozen):
     """What a check says."""
 
     result: CheckResult
@@ -26,15 +27,15 @@ class CheckContent(Frozen):
 
 
 class CheckClaim(Frozen):
-    """What one pull request would have the check on a commit say. The worst claim is published."""
+    """What one pull request wants a check to say. If several share a commit, the worst claim wins."""
 
     number: int
-    place: CheckTarget
-    report: CheckContent | None  # None once the pull request has left the commit
+    place: CheckPlace
+    report: CheckReport | None  # None once the pull request has left the commit
 
 
 class SignoffEvent(Frozen):
-    """An approval or an override as it arrived. Whether it counts is worked out anew each time."""
+    """An approval or an override, as it arrived. Whether it counts is worked out each time it is needed."""
 
     kind: Literal["approval", "override"]
     id: int  # of the review or the comment
@@ -43,4 +44,4 @@ class SignoffEvent(Frozen):
     base_ref: str
     reason: str = ""
     at: str = ""
-    void: str = ""  # why it can never count. It is kept, so that a redelivery cannot bring it back
+    void: str = ""  # why it can never count. A void event is kept, so that a redelivery cannot revive it

@@ -1,60 +1,179 @@
-"""What travels on the queue. The webhook function imports this, so it uses the standard library alone."""
+"""The jobs that travel on the queue, one class for each kind. Field names are the keys of their JSON.
+
+The webhook function imports this module, so it uses the standard library alone.
+"""
 
 import json
 from dataclasses import asdict, dataclass, fields
-from typing import Literal, Self
+from typing import ClassVar
 
 FORMAT = 1
 
-Kind = Literal[
-    # About one pull request. Each is a prompt to read its present state, and some bring a fact along.
-    "pull",  # `by` pushed `sha` to `branch`, if the event said so
-    "retarget",  # its base branch changed `at`
-    "rejudge",  # gather the evidence again, if `by` may ask for that
-    "review",  # review `id` of `by` approved `sha` into `branch`, if it has a `sha`
-    "override",  # comment `id` of `by` signs off `sha` for the reason in `text`
-    "checks",  # another check on its head ended
-    "pushed",  # who pushed its head has become known
-    "merge_group",  # it is the last of the group `sha` into `branch`, whose own branch is `text`
-    "group_member",  # it is further ahead in that group
-    # About several. Each only finds its pull requests and enqueues one of the above for them.
-    "commit_checked",  # by the App `id`
-    "commit_rerun",
-    "push",
-    "repository",
-]
 
+@dataclass(frozen=True, kw_only=True)
+class QueueJob:
+    kind: ClassVar[str]
 
-@dataclass(frozen=True, slots=True)
-class Job:
-    kind: Kind
     repo: str
     installation: int | None = None
-    number: int | None = None
-    sha: str = ""
-    branch: str = ""
-    base: str = ""  # the base branch as the event saw it: only a guess, to read ahead by
-    by: str = ""
-    id: int = 0
-    text: str = ""
-    at: str = ""  # by GitHub's clock
-    before: str = ""  # of a push that may have changed the config, or of a merge group
-    failed: bool = False  # of a check that ended
-    delivery: str = ""
+    delivery: str = ""  # GitHub's id of the webhook delivery that caused it
     deaths: int = 0  # how often the sweeper has found it dead or unfinished
 
     @property
     def group(self) -> str:
-        """The FIFO group. One per pull request gives its comment and its items a single writer."""
-        return f"{self.repo.lower()}#{self.number or self.sha}"
+        """The FIFO group. Jobs of one group run one at a time, so a pull request has a single writer."""
+        return f"{self.repo.lower()}#{getattr(self, 'number', None) or getattr(self, 'sha', '')}"
 
     def to_json(self) -> str:
-        return json.dumps({"format": FORMAT} | {key: value for key, value in asdict(self).items() if value})
+        given = {key: value for key, value in asdict(self).items() if value}
+        return json.dumps({"format": FORMAT, "kind": self.kind} | given)
 
-    @classmethod
-    def from_json(cls, text: str) -> Self:
-        """Raises `ValueError` for anything but a job in this format."""
+
+@dataclass(frozen=True, kw_only=True)
+class PullJob(QueueJob):
+    """Asks the worker to read one pull request's present state. Some kinds also carry a fact."""
+
+    number: int
+    base: str = ""  # the base branch that the event named, so that the worker can read it early
+
+
+@dataclass(frozen=True, kw_only=True)
+class PullChanged(PullJob):
+    """The pull request may have changed. After a push, `by` pushed `sha` to `branch`."""
+
+    kind = "pull"
+    sha: str = ""
+    branch: str = ""
+    by: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Retargeted(PullJob):
+    """Its base branch changed."""
+
+    kind = "retarget"
+    at: str = ""  # by GitHub's clock
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rejudge(PullJob):
+    """Gather the evidence again. If comment `id` asked for that, its author `by` needs write access."""
+
+    kind = "rejudge"
+    by: str = ""
+    id: int = 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reviewed(PullJob):
+    """The reviews changed. After an approval, review `id` of `by` approved `sha` into `branch`."""
+
+    kind = "review"
+    id: int = 0
+    by: str = ""
+    sha: str = ""
+    branch: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Override(PullJob):
+    """Comment `id` of `by` signs off the commit `sha`, for the reason in `text`."""
+
+    kind = "override"
+    id: int = 0
+    by: str = ""
+    sha: str = ""
+    text: str = ""
+    at: str = ""  # by GitHub's clock
+
+
+@dataclass(frozen=True, kw_only=True)
+class OtherCheckEnded(PullJob):
+    """Another check on its head ended."""
+
+    kind = "checks"
+    failed: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class PusherKnown(PullJob):
+    """It is now known who pushed its head. That person's approval does not count."""
+
+    kind = "pushed"
+
+
+@dataclass(frozen=True, kw_only=True)
+class GroupMember(PullJob):
+    """It is in the merge group with the commit `sha`, which merges into `branch`."""
+
+    kind = "group_member"
+    sha: str = ""
+    branch: str = ""
+    before: str = ""  # the commit that the group builds on
+    text: str = ""  # the group's own branch
+
+
+@dataclass(frozen=True, kw_only=True)
+class GroupQueued(GroupMember):
+    """It is the last pull request of a new merge group, and must enqueue a job for each of the others."""
+
+    kind = "merge_group"
+
+
+# The jobs below name no pull request. The worker finds theirs, and enqueues a `PullJob` for each.
+
+
+@dataclass(frozen=True, kw_only=True)
+class CommitChecked(QueueJob):
+    """A check of the App `id` ended on the commit `sha`."""
+
+    kind = "commit_checked"
+    sha: str
+    failed: bool = False
+    id: int = 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class CommitRerun(QueueJob):
+    """Someone pressed "Re-run" on prgate's check of the commit `sha`."""
+
+    kind = "commit_rerun"
+    sha: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class BranchPushed(QueueJob):
+    """`by` pushed `sha` to `branch`."""
+
+    kind = "push"
+    sha: str
+    branch: str = ""
+    by: str = ""
+    before: str = ""  # the branch's previous commit, given only if the push may have changed the config
+
+
+@dataclass(frozen=True, kw_only=True)
+class RejudgeRepository(QueueJob):
+    """Gather the evidence again for every open pull request."""
+
+    kind = "repository"
+
+
+def parse_job(text: str) -> QueueJob:
+    """Raises `ValueError` for anything but a job in this format."""
+    try:
         data = json.loads(text)
-        if not isinstance(data, dict) or data.get("format") != FORMAT or not {"kind", "repo"} <= set(data):
-            raise ValueError(f"not a job in format {FORMAT}")
-        return cls(**{field.name: data[field.name] for field in fields(cls) if field.name in data})
+        if data["format"] == FORMAT:
+            kind = _KINDS[data["kind"]]
+            return kind(**{field.name: data[field.name] for field in fields(kind) if field.name in data})
+    except (KeyError, TypeError):
+        pass
+    raise ValueError(f"not a job in format {FORMAT}")
+
+
+def _kinds(base: type[QueueJob]) -> dict[str, type[QueueJob]]:
+    below = {name: kind for each in base.__subclasses__() for name, kind in _kinds(each).items()}
+    return below | ({base.kind: base} if hasattr(base, "kind") else {})
+
+
+_KINDS = _kinds(QueueJob)

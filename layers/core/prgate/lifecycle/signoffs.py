@@ -1,4 +1,4 @@
-"""Whose word counts. Pure, but for the permissions, which are asked only of those who could count."""
+"""Decides which approvals and overrides count. Asks for a user's permission only when that matters."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
@@ -19,10 +19,10 @@ class Signers:
     permission: Callable[[str], Permission]
     self_override: bool
 
-    def writes(self, login: str) -> bool:
+    def can_write(self, login: str) -> bool:
         return self.permission(login) in WRITERS
 
-    def made_it(self, login: str) -> bool:
+    def is_author(self, login: str) -> bool:
         return login.lower() in self.authors
 
 
@@ -32,61 +32,64 @@ class SignoffStatus:
     notice: str = ""  # why the last override did nothing
 
 
-def standing(words: Sequence[SignoffEvent], reviews: Sequence[PullReview], people: Signers) -> SignoffStatus:
-    """`words` are those on one commit and base, as each arrived. A listed review's commit can move."""
-    commands = sorted((word for word in words if word.kind == "override"), key=lambda word: word.id)
-    approvals = [word for word in words if word.kind == "approval" and not word.void]
+def status_of(
+    events: Sequence[SignoffEvent], reviews: Sequence[PullReview], signers: Signers
+) -> SignoffStatus:
+    """`events` are those on one commit and base. `reviews` only confirm that an approval still stands."""
+    commands = sorted((event for event in events if event.kind == "override"), key=lambda event: event.id)
+    approvals = [event for event in events if event.kind == "approval" and not event.void]
     signed = [
-        Signoff(kind="approval", by=word.by, head_sha=word.head_sha, base_ref=word.base_ref)
-        for word in approvals
-        if not people.made_it(word.by) and _still_approves(word, reviews, people)
+        Signoff(kind="approval", by=event.by, head_sha=event.head_sha, base_ref=event.base_ref)
+        for event in approvals
+        if not signers.is_author(event.by) and _still_approves(event, reviews, signers)
     ] + [
         Signoff(
-            kind="override" if people.permission(word.by) == "admin" else "self_override",
-            by=word.by,
-            head_sha=word.head_sha,
-            base_ref=word.base_ref,
-            reason=word.reason,
+            kind="override" if signers.permission(event.by) == "admin" else "self_override",
+            by=event.by,
+            head_sha=event.head_sha,
+            base_ref=event.base_ref,
+            reason=event.reason,
         )
-        for word in commands
-        if not word.void
+        for event in commands
+        if not event.void
     ]
-    # A stranger cannot make prgate say anything.
-    last = next((word for word in reversed(commands) if people.writes(word.by)), None)
+    # Only a writer's failed override gets a notice, so that a stranger cannot make prgate comment.
+    last = next((event for event in reversed(commands) if signers.can_write(event.by)), None)
     notice = f"The override by {last.by} did not count: {last.void}." if last and last.void else ""
     return SignoffStatus(tuple({(each.kind, each.by): each for each in signed}.values()), notice)
 
 
-def why_malformed(sha: str, reason: str, head: str, earlier_heads: Iterable[str]) -> str:
-    if len(sha) < SHORTEST_SHA or not head.startswith(sha):
+def why_malformed(sha: str, reason: str, head: str, earlier_heads: Iterable[str] | None) -> str:
+    """Why an override command is invalid, or "". With the earlier heads unknown, it needs the whole SHA."""
+    if len(sha) < (len(head) if earlier_heads is None else SHORTEST_SHA) or not head.startswith(sha):
         return f"it must name the head, as in /prgate override {head} REASON"
     # Seven digits can be forged in seconds, by an author who pushes just before the comment is made.
-    if any(other != head and other.startswith(sha) for other in earlier_heads):
+    if any(other != head and other.startswith(sha) for other in earlier_heads or ()):
         return "an earlier head starts with the same digits, so give the whole SHA"
     return "" if reason else "it needs a reason after the SHA"
 
 
-def why_refused(word: SignoffEvent, people: Signers, retargeted_at: str) -> str:
-    if word.kind != "override" or word.void:
+def why_refused(event: SignoffEvent, signers: Signers, retargeted_at: str) -> str:
+    if event.kind != "override" or event.void:
         return ""
-    # A comment names no base, so one that is older than the last change of base meant another.
-    if word.at and word.at < retargeted_at:
+    # A comment names no base, so one that is older than the last change of base was about the old base.
+    if event.at and event.at < retargeted_at:
         return RETARGETED
-    if people.made_it(word.by) and people.writes(word.by):
-        return "" if people.self_override else "signing off one's own work takes self_override = true"
-    return "" if people.permission(word.by) == "admin" else "it takes a repository admin"
+    if signers.is_author(event.by) and signers.can_write(event.by):
+        return "" if signers.self_override else "signing off one's own work takes self_override = true"
+    return "" if signers.permission(event.by) == "admin" else "it takes a repository admin"
 
 
-def _still_approves(word: SignoffEvent, reviews: Sequence[PullReview], people: Signers) -> bool:
-    index = next((index for index, review in enumerate(reviews) if review.id == word.id), None)
+def _still_approves(event: SignoffEvent, reviews: Sequence[PullReview], signers: Signers) -> bool:
+    index = next((index for index, review in enumerate(reviews) if review.id == event.id), None)
     if index is None or reviews[index].state.upper() != "APPROVED":
         return False
     since = {by: review.state.upper() for by, review in standing_reviews(reviews[index + 1 :]).items()}
     objectors = (by for by, state in since.items() if state == "CHANGES_REQUESTED")
     withdrawn = any(
         review.user
-        and review.user.login == word.by
+        and review.user.login == event.by
         and review.state.upper() in ("CHANGES_REQUESTED", "DISMISSED")
         for review in reviews[index + 1 :]
     )
-    return not withdrawn and people.writes(word.by) and not any(map(people.writes, objectors))
+    return not withdrawn and signers.can_write(event.by) and not any(map(signers.can_write, objectors))

@@ -6,11 +6,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from prgate.aws.allow_list import AllowList
 from prgate.domain.config import CONFIG_PATH
 from prgate.github import app
 from prgate.lifecycle import events
-from prgate.lifecycle.events import AllowList, job_for
-from prgate.lifecycle.jobs import Job
+from prgate.lifecycle.events import job_for
+from prgate.lifecycle.jobs import parse_job
 from tests.fakes.stack import CONFIG, GOOD
 
 RECORDED = {
@@ -36,6 +37,11 @@ RECORDED = {
 }
 
 
+@pytest.fixture
+def shop(github):
+    return github.repo("octo/shop", {"app.txt": "one\n"})
+
+
 def test_every_recorded_payload_is_handled_or_deliberately_ignored(test_data):
     jobs = {
         path.stem: job_for(path.name.partition(".")[0], json.loads(path.read_text()))
@@ -43,7 +49,7 @@ def test_every_recorded_payload_is_handled_or_deliberately_ignored(test_data):
     }
 
     assert {name: job and job.kind for name, job in jobs.items()} == RECORDED
-    assert all(Job.from_json(job.to_json()) == job for job in jobs.values() if job)
+    assert all(parse_job(job.to_json()) == job for job in jobs.values() if job)
     assert (jobs["merge_group.checks_requested"].number, jobs["merge_group.checks_requested"].branch) == (
         104,
         "main",
@@ -117,18 +123,18 @@ def test_no_damage_to_a_payload_raises_or_makes_a_job_that_cannot_travel(github,
     )
     junk = [None, True, -1, 1.5, "", "\ud800\0", [], [None], [[]], {}, {"a": None}]
 
-    def damaged(value, dice):
-        if dice.random() < 0.04:
-            return dice.choice(junk)
+    def damaged(value, rng):
+        if rng.random() < 0.04:
+            return rng.choice(junk)
         if isinstance(value, dict):
-            return {key: damaged(item, dice) for key, item in value.items()}
-        return [damaged(item, dice) for item in value] if isinstance(value, list) else value
+            return {key: damaged(item, rng) for key, item in value.items()}
+        return [damaged(item, rng) for item in value] if isinstance(value, list) else value
 
     @settings(max_examples=300)
     @given(st.sampled_from(github.events), st.randoms(use_true_random=True))
-    def survives(event, dice):
-        job = job_for(event.name, damaged(event.payload, dice))
-        assert job is None or (Job.from_json(job.to_json()) == job and job.group.encode())
+    def survives(event, rng):
+        job = job_for(event.name, damaged(event.payload, rng))
+        assert job is None or (parse_job(job.to_json()) == job and job.group.encode())
 
     survives()
 
@@ -154,3 +160,11 @@ def test_what_is_said_twice_to_keep_the_webhook_light_agrees():
 def test_mapping_an_event_imports_neither_pydantic_nor_httpx():
     code = "import sys, prgate.lifecycle.events; sys.exit(bool({'pydantic', 'httpx'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+@pytest.mark.parametrize(
+    "text", ["[]", "1", "{}", '{"format": 1, "kind": "new", "repo": "o/r"}', '{"format": 1, "kind": "pull"}']
+)
+def test_a_message_that_is_not_a_job_is_refused(text):
+    with pytest.raises(ValueError, match="not a job"):
+        parse_job(text)

@@ -1,4 +1,4 @@
-"""What a check should say. Pure."""
+"""The report that a check gives for a verdict, a draft or a merge group. Pure."""
 
 from collections.abc import Iterable
 from typing import get_args
@@ -6,22 +6,22 @@ from typing import get_args
 from prgate.domain.config import Mode
 from prgate.domain.record import Record
 from prgate.github.checks import PASSING
-from prgate.lifecycle.items import CheckClaim, CheckContent, CheckResult
+from prgate.lifecycle.items import CheckClaim, CheckReport, CheckResult
 from prgate.render import check_output
 
-PENDING = CheckContent(result="pending", title="Judging", summary="prgate is judging this commit.")
-MERGED = CheckContent(result="success", title="Merged", summary="This pull request has been merged already.")
-ABANDONED = CheckContent(
+PENDING = CheckReport(result="pending", title="Judging", summary="prgate is judging this commit.")
+MERGED = CheckReport(result="success", title="Merged", summary="This pull request has been merged already.")
+ABANDONED = CheckReport(
     result="cancelled",
     title="Not judged",
     summary="The pull request was closed, pushed to or retargeted before this commit had a verdict.",
 )
-OUT_OF_GROUP = CheckContent(
+OUT_OF_GROUP = CheckReport(
     result="failure",
     title="No longer the change that was queued",
     summary="A pull request of this merge group was closed, pushed to or retargeted. Queue it again.",
 )
-UNREAD_GROUP = CheckContent(
+UNREAD_GROUP = CheckReport(
     result="failure",
     title="The merge group could not be read",
     summary="GitHub did not say which pull requests this merge group holds. Queue the pull request again.",
@@ -29,7 +29,7 @@ UNREAD_GROUP = CheckContent(
 _BEST_FIRST = get_args(CheckResult)
 
 
-def of_record(record: Record) -> CheckContent:
+def of_record(record: Record) -> CheckReport:
     """GitHub counts neutral as a pass, so only shadow mode may give it."""
     result: CheckResult = "failure" if record.verdict == "deny" else "action_required"
     if record.passes:
@@ -37,32 +37,32 @@ def of_record(record: Record) -> CheckContent:
     elif record.mode == "shadow":
         result = "neutral"
     output = check_output(record)
-    return CheckContent(
+    return CheckReport(
         result=result, title=output.title, summary=output.summary, annotations=tuple(output.annotations)
     )
 
 
-def denying_rules(record: Record) -> tuple[str, ...]:
-    rules = {reason.rule for reason in record.reasons if reason.effect == "deny"} - {"standing_deny"}
-    return tuple(sorted(rules.union(record.standing_deny)))
-
-
-def of_draft(mode: Mode) -> CheckContent:
-    return CheckContent(
+def of_draft(mode: Mode) -> CheckReport:
+    return CheckReport(
         result="neutral" if mode == "shadow" else "action_required",
         title="Draft: not judged",
         summary="prgate judges this pull request once it is ready for review. `judge_drafts` changes that.",
     )
 
 
-def while_judging(shown: CheckContent, mode: Mode, *, asked: bool, signed: bool) -> CheckContent:
-    """A finished check starts again only if a person asked, or if its pass may no longer be earned."""
+def while_judging(shown: CheckReport, mode: Mode, *, asked: bool, signed: bool) -> CheckReport:
+    """What to show during a new judgment: pending only if a person asked, or if a pass may be out of date."""
     if shown.result in PASSING and signed:
         return shown
     return PENDING if asked or (mode == "enforce" and shown.result in PASSING) else shown
 
 
-def worst(claims: Iterable[CheckClaim]) -> tuple[int, CheckContent] | None:
+def for_merge_group(report: CheckReport) -> CheckReport:
+    """Drops the annotations, since their lines are elsewhere in a merge group's commit."""
+    return report.model_copy(update={"annotations": ()})
+
+
+def worst(claims: Iterable[CheckClaim]) -> tuple[int, CheckReport] | None:
     """The report that a commit's check gives, and the pull request that it comes from."""
     reports = {claim.number: claim.report for claim in claims if claim.report}
     if not reports:
