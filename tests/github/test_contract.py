@@ -17,8 +17,8 @@ from prgate.github import (
     commits,
     hooks,
     manifest,
+    merge_queue,
     pulls,
-    queue,
     read_change,
     reviews,
 )
@@ -122,7 +122,7 @@ def call_everything(github, shop, pull):
     pulls.get_repo(repo), pulls.open_pulls(repo, "main"), list(pulls.closed_pulls(repo))
     pulls.issue_events(repo, pull.number)
     list(commits.branch_commits(repo, "main", pulls.get_pull(repo, pull.number).created_at))
-    queue.pulls_in_group(repo, queue.MergeGroup(**vars(shop.enqueue(pull))))
+    merge_queue.pulls_in_group(repo, merge_queue.MergeGroup(**vars(shop.enqueue(pull))))
 
     output = checks.CheckOutput("Title", "Summary", [checks.Annotation("f2", 1, "warning", "Rule", "Why")])
     run = checks.put_check(repo, pull.head, "prgate", None, output, external_id="1", details_url=pull.url)
