@@ -132,8 +132,8 @@ values = scalars | st.lists(scalars) | st.dictionaries(st.sampled_from(["0", "3"
 def test_any_answer_is_either_refused_or_in_range(name, value, confidence, probabilities):
     question = BUILT_IN[name]
     given = {
-        "type": question.type,
-        question.type: value,
+        "type": question.stored_type,
+        question.stored_type: value,
         "confidence": confidence,
         "probabilities": probabilities,
     }
@@ -141,4 +141,4 @@ def test_any_answer_is_either_refused_or_in_range(name, value, confidence, proba
         kept = _checked(name, question, given)
     except ModelError:
         return
-    assert 0 <= question.goodness(kept[question.type]) <= 1
+    assert 0 <= question.goodness(kept[question.stored_type]) <= 1

@@ -32,7 +32,9 @@ class QuestionConfig(ConfigTable):
         None, description="Deny when the answer is this bad or worse; false for never."
     )
     gate: bool = Field(False, description="Cap the score at this answer, scaled so that 1 is best.")
-    type: Literal["noul", "score"] | None = Field(None, description="New questions: yes or no, or levels.")
+    type: Literal["boolean", "noul", "score"] | None = Field(
+        None, description="New questions: yes or no, or levels. noul is another name for boolean."
+    )
     sees: Literal["diff", "all"] | None = Field(
         None, description="New questions: the diff alone, or the title and description too."
     )

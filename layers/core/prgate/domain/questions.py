@@ -13,7 +13,7 @@ State = Mapping[str, Masked | Sequence[Masked]]
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Question:
-    type: Literal["noul", "score", "choice"] = "noul"
+    type: Literal["boolean", "score", "choice"] = "boolean"
     instructions: str
     criteria: dict[str, str] | tuple[str, ...]  # by "true" and "false", by label, or levels from the lowest
     sees: Literal["diff", "all", "witnesses"] = "all"
@@ -29,7 +29,12 @@ class Question:
 
     @property
     def top(self) -> int:
-        return 1 if self.type == "noul" else len(self.criteria) - 1
+        return 1 if self.type == "boolean" else len(self.criteria) - 1
+
+    @property
+    def stored_type(self) -> str:
+        """The type as System One names it. Cached replies and calibration hashes use this name."""
+        return "noul" if self.type == "boolean" else self.type
 
     def given(self, facts: Set[FactKind]) -> Self:
         """This question with its stricter `hold_at`, if one of these facts calls for it."""

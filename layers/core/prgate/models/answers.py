@@ -42,13 +42,13 @@ def _checked(name: str, question: Question, answer: object) -> Json:
         raise ModelError(f"the model gave no answer to {name}")
     if answer.get("type") == "refusal":
         raise ModelError(f"the model refused to answer {name}")
-    if answer.get("type") != (kind := question.type):
+    if answer.get("type") != (kind := question.stored_type):
         raise ModelError(f"the model's answer to {name} is not of the type asked")
     value = answer.get(kind)
     if not question.accepts(value):
         raise ModelError(f"the model's answer to {name} is missing, mistyped or out of range")
     confidence, spread = None, None
-    if question.type != "noul":
+    if question.type != "boolean":
         confidence, spread = answer.get("confidence"), answer.get("probabilities")
     if not (confidence is None or _is_share(confidence)):
         raise ModelError(f"the model's confidence in {name} is out of range")

@@ -98,7 +98,9 @@ def score_of(
 def questions_hash(config: Config) -> str:
     """Hashes all that affects a score. Thresholds are left out, so tuning them keeps a calibration valid."""
     questions = questions_in_force(config)
-    asked = {name: (q.type, q.sees, q.bad, q.instructions, q.criteria) for name, q in questions.items()}
+    asked = {
+        name: (q.stored_type, q.sees, q.bad, q.instructions, q.criteria) for name, q in questions.items()
+    }
     profiles = {name: parts_of(profile, questions) for name, profile in profiles_in_force(config).items()}
     picks = [(name, table.paths) for name, table in config.profiles.items() if table.paths]
     text = json.dumps([VERSION, asked, profiles, picks, config.profile], sort_keys=True)

@@ -37,17 +37,16 @@ def _reversed(question: Question) -> Question:
 
 
 def _own(name: str, table: QuestionConfig) -> Question:
-    kind = table.type or "noul"
     criteria = table.criteria or ()
     return Question(
-        type=kind,
+        type="score" if table.type == "score" else "boolean",
         instructions=table.instructions or "",
         criteria={str(key): text for key, text in criteria.items()}
         if isinstance(criteria, dict)
         else criteria,
         sees=table.sees or "all",
         bad=table.bad or "high",
-        weighted=kind == "score",
+        weighted=table.type == "score",
         problem=f"This repository's question {name} has a bad answer",
         remedy=f"Change what it asks about: {table.instructions}",
     )

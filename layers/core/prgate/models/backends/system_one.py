@@ -19,7 +19,7 @@ class SystemOneBackend(Backend):
 
 def request_body(model: str, state: State, questions: Mapping[str, Question]) -> Json:
     asked = {
-        name: {"type": q.type, "instructions": q.instructions, "criteria": q.criteria}
+        name: {"type": q.stored_type, "instructions": q.instructions, "criteria": q.criteria}
         for name, q in questions.items()
     }
     return {"model": model, "state": state, "questions": asked}
