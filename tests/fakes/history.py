@@ -93,7 +93,7 @@ def store_history(folder, model, rows):
             said = {"title": title, "description": change.description, "maintainer": number % 3 == 0}
             prs.append(pr(number, label, **said))
             subject = change.subject.model_copy(update={"repo": REPO, "number": number})
-            archive.take_in(prs[-1], replace(change, subject=subject))
+            archive.judge_and_store(prs[-1], replace(change, subject=subject))
             model.requests.clear()
         data.tables(REPO).put_prs(prs)
 
