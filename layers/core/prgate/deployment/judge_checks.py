@@ -1,17 +1,13 @@
 """The doctor's checks of what a verdict needs anywhere: the models, the sandbox and a config."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-
 from prgate.deployment.diagnosis import CheckFailed
-from prgate.domain.change import Change, FileChange, Subject
+from prgate.domain.change import Subject
 from prgate.domain.config import CONFIG_PATH, Config
-from prgate.domain.diff import diff_hunks
 from prgate.domain.frozen import Frozen
+from prgate.domain.in_memory import change_between
 from prgate.domain.masked import Masked
 from prgate.domain.questions import Question
 from prgate.domain.runner import Runner
-from prgate.domain.tree import REGULAR, Entry
 from prgate.models import Gateway, Models, ask
 from prgate.models.chat import complete
 from prgate.policy import questions_hash
@@ -25,19 +21,6 @@ _GREETS = Question(
 
 class _Word(Frozen):
     word: str
-
-
-@dataclass(frozen=True, slots=True)
-class _Probe:
-    """A tree of one file."""
-
-    source: bytes
-
-    def entries(self) -> Mapping[str, Entry]:
-        return {"probe.py": Entry(REGULAR, self.source.hex(), len(self.source))}
-
-    def read(self, paths: Iterable[str]) -> Mapping[str, bytes]:
-        return {path: self.source for path in paths if path == "probe.py"}
 
 
 def served_version(models: Models) -> str:
@@ -54,10 +37,8 @@ def check_chat(models: Models) -> str:
 
 
 def check_sandbox(runner: Runner, fix: str) -> str:
-    old, new = (_Probe(b"def answer():\n    return %d\n" % number) for number in (1, 2))
-    before, after = old.entries()["probe.py"], new.entries()["probe.py"]
-    file = FileChange("probe.py", "probe.py", before, after, diff_hunks(old.source, new.source))
-    report = examine(Change(_SUBJECT, "", "", (file,), old, new, old), runner, Config())
+    old, new = ({"probe.py": b"def answer():\n    return %d\n" % number} for number in (1, 2))
+    report = examine(change_between(old, new, _SUBJECT.repo, ""), runner, Config())
     if not report.witnesses:
         why = next((function.reason for function in report.functions if function.reason), "no reason given")
         raise CheckFailed(f"it missed a planted difference: {why}", fix)

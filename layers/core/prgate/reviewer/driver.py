@@ -34,16 +34,10 @@ class ReviewTrace:
     failures: tuple[PrgateError, ...]  # errors that did not stop the review
 
 
-def review(
-    change: Change, masked: MaskedChange, session: Session, runner: Runner | None, config: Config
-) -> Review:
-    """Raises `PrgateError` if no part of the change could be reviewed. Any lesser failure is a note."""
-    return trace_review(change, masked, session, runner, config).review
-
-
 def trace_review(
     change: Change, masked: MaskedChange, session: Session, runner: Runner | None, config: Config
 ) -> ReviewTrace:
+    """Raises `PrgateError` if no part of the change could be reviewed. Any lesser failure is a note."""
     settings, started = config.reviewer, time.monotonic()
     sources, omissions = SourceReader(change, config.exclude), Omissions()
 
