@@ -19,7 +19,7 @@ from pathlib import Path
 from typing import Any
 
 from prgate.git import Clone
-from prgate.referee.jobs import TOOLING, is_test
+from prgate.referee.python.bundle import TOOLING, is_test
 
 SAYS_FIX = re.compile(r"\b(fix|fixes|fixed|bug|bugfix)\b", re.I)
 

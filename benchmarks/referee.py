@@ -27,8 +27,8 @@ from prgate.domain.referee import Finding, RefereeConfig
 from prgate.domain.tree import Entry, Tree
 from prgate.git import Clone
 from prgate.referee import WasmRunner, examine
-from prgate.referee.guest import NOW
-from prgate.referee.jobs import pack
+from prgate.referee.python.bundle import pack
+from prgate.referee.python.guest import NOW
 
 CROSSHAIR_SECONDS = 10
 # Runs a program as a person would who pastes it, at the sandbox's moment.

@@ -5,10 +5,11 @@ import sys
 import sysconfig
 from pathlib import Path
 
-from prgate.referee.sandbox.build import prepare
+from prgate.referee.runtimes.build import prepare
+from prgate.referee.runtimes.build_cache import BuildCache
 
 cache, layer = map(Path, sys.argv[1:])
-sandbox = prepare(cache, print)
+sandbox = prepare(BuildCache(cache, print))
 parts = [sandbox.library.parent, sandbox.guest]
 if sysconfig.get_platform() == "linux-x86_64":
     parts.append(sandbox.compiled.parent)

@@ -1,7 +1,7 @@
 import pytest
 
 from prgate.git import Clone
-from prgate.referee.declarations import Purpose, read_declarations
+from prgate.referee.python.dependencies.declarations import Purpose, read_declarations
 
 
 @pytest.fixture

@@ -13,8 +13,8 @@ from prgate.domain.errors import RefereeError
 from prgate.domain.referee import RefereeReport
 from prgate.domain.runner import Job
 from prgate.referee import WasmRunner, examine
-from prgate.referee.conductor import conduct
-from prgate.referee.replies import Examined, Tried, read_reply
+from prgate.referee.python.engine import run_in
+from prgate.referee.replies import CallsReply, ExamineReply, read_reply
 from tests.fakes.repository import Repository
 from tests.fakes.sandbox import reasons
 
@@ -53,13 +53,13 @@ BEFORE_JUDGED_CODE = {
         "modules": [AT_RISK],
         "at_risk": [AT_RISK],
     },
-    "place": {"shop.py": {"module": "shop", "roots": [""]}},
+    "locate": {"shop.py": {"module": "shop", "roots": [""]}},
 }
 STEPS = {
     "load": {"failure": "", "broken": False},
-    "harvest": {"seeds": [["f()"]], "names": {}},
+    "seeds": {"seeds": [["f()"]], "names": {}},
     "search": {"witnesses": [WITNESS], "disagreements": 1, "inputs": 1, "obstacle": "", "names": {}},
-    "attempt": {
+    "call": {
         "failure": "",
         "witness": WITNESS,
         "differs": True,
@@ -67,7 +67,7 @@ STEPS = {
         "new_as_expected": False,
     },
     "confirm": {"key": "1", "text": "1", "limit": ""},
-    "kills": {"noticed": {"a": True}, "unusable": 0},
+    "mutants": {"noticed": {"a": True}, "unusable": 0},
 }
 
 
@@ -114,8 +114,8 @@ def test_nothing_that_judged_code_replies_can_fail_the_referee(data, trying):
     request = (
         {"calls": [{"path": "shop.py"}]} if trying else {"tests": [], "changed": [], "changed_tests": []}
     )
-    reply = conduct(Job({}, {"format": 1} | request, 60), SimpleNamespace(ask=ask, restart=lambda: None))
-    read = read_reply(Tried if trying else Examined, reply)
+    reply = run_in(SimpleNamespace(ask=ask, restart=lambda: None), Job({}, request, 60)) | {"format": 1}
+    read = read_reply(CallsReply if trying else ExamineReply, reply)
     assert len(read.trials if trying else read.functions) == 1
 
 

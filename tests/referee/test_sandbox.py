@@ -13,7 +13,7 @@ import pytest
 
 from prgate.domain.errors import RefereeError
 from prgate.referee import NativeRunner, WasmRunner
-from prgate.referee.sandbox import build
+from prgate.referee.runtimes import build
 from tests.fakes.sandbox import reasons, statuses
 
 pytestmark = pytest.mark.slow
@@ -206,5 +206,6 @@ def test_a_build_is_named_for_the_versions_that_are_installed():
 
 
 def test_the_runner_needs_no_library_that_the_referee_function_lacks():
-    script = "import sys, prgate.referee.runners; print({'pydantic', 'wasmtime'} & set(sys.modules))"
+    modules = "prgate.referee.runners, prgate.referee.python.engine"
+    script = f"import sys, {modules}; print({{'pydantic', 'wasmtime'}} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"

@@ -1,7 +1,7 @@
 import pytest
 
 from prgate.git import Clone
-from prgate.referee.wheels import UNDECLARED, fetch_dependencies
+from prgate.referee.python.dependencies.resolver import UNDECLARED, fetch_dependencies
 
 pytestmark = pytest.mark.slow
 

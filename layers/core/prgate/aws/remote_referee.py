@@ -29,6 +29,8 @@ FUNCTION_SECONDS = 280  # the function's time-out in template.yaml
 
 
 class RemoteRunner:
+    isolated = True
+
     def __init__(self, session: "Session", function: str, bucket: str) -> None:
         from botocore.config import Config
 

@@ -1,4 +1,4 @@
-"""The seam through which the referee's jobs are run: in WebAssembly, natively or in another function."""
+"""The interface that runs the referee's jobs: in WebAssembly, natively or in another Lambda function."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -17,5 +17,9 @@ class Job:
 
 
 class Runner(Protocol):
+    @property
+    def isolated(self) -> bool:
+        """Whether the code runs in a sandbox, away from the user's files, variables and network."""
+
     def run(self, job: Job) -> object:
         """The job's JSON reply, which is untrusted. Raises `RefereeError` if the runner itself fails."""

@@ -50,7 +50,7 @@ class FindingReply(Frozen):
     disagreements: Count = 0
 
 
-class Examined(Frozen):
+class ExamineReply(Frozen):
     format: Literal[1]
     functions: Annotated[tuple[FunctionReply, ...], Field(max_length=MAX_FUNCTIONS)]
     findings: Annotated[tuple[FindingReply, ...], Field(max_length=MAX_FUNCTIONS)]
@@ -67,15 +67,15 @@ class TrialReply(Frozen):
     new_as_expected: StrictBool = False
 
 
-class Tried(Frozen):
+class CallsReply(Frozen):
     format: Literal[1]
     trials: tuple[TrialReply, ...]
 
 
-Reply = TypeVar("Reply", Examined, Tried)
+Shape = TypeVar("Shape", ExamineReply, CallsReply)
 
 
-def read_reply(shape: type[Reply], reply: object) -> Reply:
+def read_reply(shape: type[Shape], reply: object) -> Shape:
     try:
         return shape.model_validate(reply)
     except ValidationError as error:

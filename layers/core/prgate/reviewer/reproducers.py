@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from sys import stdlib_module_names
 
 from prgate.languages import role_of
-from prgate.referee.guest.outline import is_private
+from prgate.referee.python.guest.plan.definitions import is_private
 from prgate.reviewer.prompt import RawFinding
 from prgate.reviewer.sanitize import MAX_CODE
 

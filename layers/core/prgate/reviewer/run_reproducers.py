@@ -38,7 +38,7 @@ def run_reproducers(
     runnable: list[Runnable], change: Change, runner: Runner, config: Config, until: float
 ) -> None:
     """Confirms and drops. Raises `PrgateError` if calls cannot be run, whose findings stay unconfirmed."""
-    if isinstance(runner, referee.NativeRunner):  # the user vouched for the change, and not for the model
+    if not runner.isolated:  # the user vouched for the change, and not for the model
         raise RefereeError("a model's calls run only in the sandbox, which --native goes without")
 
     def tried(

@@ -1,0 +1,63 @@
+"""Examines a change: each language prepares its files, one job runs them all, and the reply is the report."""
+
+import time
+from collections import defaultdict
+from importlib import import_module
+from pathlib import PurePosixPath
+from typing import cast
+
+from prgate.domain.change import Change, FileChange
+from prgate.domain.config import Config
+from prgate.domain.globs import matches
+from prgate.domain.referee import RefereeReport
+from prgate.domain.runner import Job, Runner
+from prgate.domain.tree import EXECUTABLE, REGULAR
+from prgate.referee.language import Language, skipped_file
+from prgate.referee.protocol import LANGUAGES, join_jobs
+from prgate.referee.report import build_report
+
+SOURCE_SUFFIXES = """
+.bash .c .cc .cjs .clj .cpp .cs .cts .cxx .dart .erl .ex .exs .fs .go .groovy .h .hpp .hs .ipynb .java
+.jl .js .jsx .kt .kts .lua .m .mjs .ml .mm .mts .php .pl .ps1 .pxd .pyx .r .rb .rs
+.scala .sh .sql .svelte .swift .ts .tsx .vue .zig
+"""
+
+
+def examine(change: Change, runner: Runner, config: Config) -> RefereeReport:
+    """Raises `RefereeError` only if the referee itself fails. Code that cannot run is listed with why."""
+    started = time.monotonic()
+    skipped = []
+    by_language: defaultdict[str, list[FileChange]] = defaultdict(list)
+    for file in change.files:
+        name = next((name for name in LANGUAGES if _language(name).handles(file.path, config)), None)
+        if reason := _why_skipped(file, config) if name else _why_unsupported(file):
+            skipped.append(skipped_file(file.path, reason))
+        elif name:
+            by_language[name].append(file)
+    prepared = {
+        name: _language(name).prepare(change, files, runner, config) for name, files in by_language.items()
+    }
+    seconds = max(config.referee.budget_seconds - (time.monotonic() - started), 1)
+    jobs = {name: Job(part.files, part.request, seconds) for name, part in prepared.items() if part.request}
+    reply = runner.run(join_jobs(jobs, seconds)) if jobs else None
+    return build_report(list(prepared.values()), skipped, reply)
+
+
+def _language(name: str) -> Language:
+    return cast("Language", import_module(f"prgate.referee.{name}.language"))
+
+
+def _why_unsupported(file: FileChange) -> str | None:
+    """For a file that no language handles. None if it holds no code."""
+    suffix = PurePosixPath(file.path).suffix
+    if not suffix and any(entry and entry.mode == EXECUTABLE for entry in (file.before, file.after)):
+        return "it is a script that cannot be imported"
+    return "it is not Python" if suffix.lower() in SOURCE_SUFFIXES.split() else None
+
+
+def _why_skipped(file: FileChange, config: Config) -> str | None:
+    if any(matches(config.exclude, name) for name in file.names):
+        return "it is excluded"
+    if any(entry and entry.mode not in (REGULAR, EXECUTABLE) for entry in (file.before, file.after)):
+        return "it is a link"
+    return None

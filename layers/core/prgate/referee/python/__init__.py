@@ -1,0 +1,1 @@
+"""Everything in the referee that is particular to Python."""

@@ -1,0 +1,121 @@
+"""Packs what a job may see: both versions' sources, the data beside them, and the dependencies."""
+
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+
+from prgate.domain.change import Change
+from prgate.domain.config import Config
+from prgate.domain.globs import matches
+from prgate.domain.runner import Runner
+from prgate.domain.tree import EXECUTABLE, REGULAR, Entry
+from prgate.referee.language import cache_dir_of
+from prgate.referee.python.dependencies.resolver import fetch_dependencies
+
+MAX_FILES = 4000
+MAX_SOURCE_BYTES = 32 << 20
+MAX_DATA_BYTES = 4 << 20
+MAX_DATA_FILE = 512 << 10
+
+TEST = re.compile(r"(?:^|/)(?:tests?/|(?:test_[^/]*|[^/]*_test|tests?|conftest)\.py\Z)")
+PROJECT = re.compile(r"(?:^|/)(?:pyproject\.toml|setup\.cfg)\Z")
+TOOLING = re.compile(
+    r"(?:^|/)(?:docs?|examples?|benchmarks?|scripts|tools)/|(?:^|/)(?:setup|noxfile|tasks)\.py\Z"
+)
+BUILD_SCRIPT = "a build script is never run"
+# Tests run on a stand-in for pytest, which has no use for these.
+NOT_NEEDED = (
+    "pytest",
+    "pytest-asyncio",
+    "hypothesis",
+    "mypy",
+    "sphinx",
+    "tox",
+    "nox",
+    "setuptools",
+    "coverage",
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Bundle:
+    files: Mapping[str, bytes]
+    tests: list[str]
+    missing: Mapping[str, str]  # why, by the name of each module that could not be fetched
+
+    def explain(self, reason: str) -> str:
+        """Adds why a module that the code needs is missing."""
+        module = reason.removeprefix("it needs the module ").partition(".")[0]
+        return f"{reason}: {self.missing[module]}" if module in self.missing else reason
+
+
+def is_build_script(path: str, change: Change) -> bool:
+    """A package may have a module of that name."""
+    is_named_so = path.rpartition("/")[2] == "setup.py"
+    return is_named_so and path.removesuffix("setup.py") + "__init__.py" not in change.base.entries()
+
+
+def is_test(path: str) -> bool:
+    return bool(TEST.search(path))
+
+
+def is_plain(entry: Entry | None) -> bool:
+    return entry is not None and entry.mode in (REGULAR, EXECUTABLE)
+
+
+def pack(change: Change, runner: Runner, config: Config, wanted: Collection[str]) -> Bundle:
+    """`wanted` are the files to be run. Past the limits, what lies furthest from them is left behind."""
+    old, new = (_choose(tree.entries(), config, wanted) for tree in (change.base, change.head))
+    shared = {path for path, entry in old.items() if path in new and new[path].blob == entry.blob}
+    before = change.base.read(old)
+    after = change.head.read(path for path in new if path not in shared)
+    files = {f"{'both' if path in shared else 'old'}/{path}": content for path, content in before.items()}
+    files |= {f"new/{path}": content for path, content in after.items()}
+    importers = [
+        content
+        for path, content in (*before.items(), *after.items())
+        if path.endswith(".py") and (path in wanted or not TOOLING.search(path))
+    ]
+    seconds = config.referee.budget_seconds / 2
+    dependencies = fetch_dependencies(
+        change.base, cache_dir_of(runner), importers, provided=NOT_NEEDED, seconds=seconds
+    )
+    files |= {f"deps/{path}": content for path, content in dependencies.files.items()}
+    tests = sorted(path for path in {*before, *after} if path.endswith(".py") and is_test(path))
+    return Bundle(files, tests, dependencies.missing)
+
+
+def _choose(entries: Mapping[str, Entry], config: Config, wanted: Collection[str]) -> dict[str, Entry]:
+    homes = {path.rpartition("/")[0] for path in wanted}
+    around = {"/".join(home.split("/")[:depth]) for home in homes for depth in range(home.count("/") + 2)}
+    packages = {path.rpartition("/")[0] for path in entries if path.endswith("/__init__.py")}
+
+    def folders(path: str) -> list[str]:
+        parts = path.split("/")
+        return ["/".join(parts[:depth]) for depth in range(len(parts))]
+
+    def distance(path: str) -> tuple[bool, int, str]:
+        return path not in wanted, -sum(folder in around for folder in folders(path)), path
+
+    def is_data(path: str) -> bool:
+        # Hidden files are where people keep keys.
+        beside_code = (
+            path.rpartition("/")[0] in homes or not packages.isdisjoint(folders(path)) or is_test(path)
+        )
+        return beside_code and entries[path].size <= MAX_DATA_FILE and "/." not in f"/{path}"
+
+    code = [path for path in entries if path.endswith(".py") or PROJECT.search(path)]
+    data = [path for path in entries if not path.endswith((".py", ".pyc", ".pyi", ".so")) and is_data(path)]
+    chosen: dict[str, Entry] = {}
+    for paths, room in ((code, MAX_SOURCE_BYTES), (data, MAX_DATA_BYTES)):
+        for path in sorted(paths, key=distance):
+            entry = entries[path]
+            if (
+                len(chosen) < MAX_FILES
+                and entry.size <= room
+                and is_plain(entry)
+                and not matches(config.exclude, path)
+            ):
+                chosen[path] = entry
+                room -= entry.size
+    return chosen

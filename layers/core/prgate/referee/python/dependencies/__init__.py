@@ -1,0 +1,1 @@
+"""Fetches the third-party packages that the judged code imports."""

@@ -1,0 +1,240 @@
+"""Third-party imports for the sandbox: the pure-Python wheels that the base commit declares."""
+
+import re
+import sys
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
+from packaging.utils import canonicalize_name
+
+from prgate.domain.errors import RefereeError
+from prgate.domain.tree import Tree
+from prgate.referee.python.dependencies.declarations import Declarations, Purpose, read_declarations
+from prgate.referee.python.dependencies.package_index import NO_WHEEL, PYTHON, Index, Want
+from prgate.referee.python.dependencies.wheel_archive import BadWheelError, Wheel, open_wheel
+
+MAX_PACKAGES = 80
+MAX_GUESSES = 8  # distributions of one purpose that are fetched just to see which modules they hold
+MAX_TOTAL_BYTES = 96 << 20
+MAX_OPTIONAL_NEEDS = 3
+UNDECLARED = "no pure-Python wheel that the base commit declares holds it"
+
+_SANDBOX = {
+    "implementation_name": "cpython",
+    "implementation_version": f"{PYTHON}.0",
+    "os_name": "posix",
+    "platform_machine": "wasm32",
+    "platform_python_implementation": "CPython",
+    "platform_release": "0",
+    "platform_system": "wasi",
+    "platform_version": "0",
+    "python_full_version": f"{PYTHON}.0",
+    "python_version": PYTHON,
+    "sys_platform": "wasi",
+}
+# A pattern, since parsing every file of a large repository would take longer than the search that follows.
+_IMPORT = re.compile(
+    rb"^([ \t]*+(?:>>> )?)(?:from +(\w++)[\w.]*+ +import\b|import +([\w., ]++)(?:[#;\r]|$))"
+    rb"|(?:import_module|importorskip|__import__)\(['\"](\w+)",
+    re.MULTILINE,
+)
+# Well-known modules that no rule of spelling leads from to their distribution.
+_ALIASES = {
+    "attr": "attrs",
+    "bs4": "beautifulsoup4",
+    "cv2": "opencv-python",
+    "PIL": "pillow",
+    "pkg_resources": "setuptools",
+    "rest_framework": "djangorestframework",
+    "sklearn": "scikit-learn",
+}
+_NEWER_STDLIB = {"annotationlib", "compression"}
+
+
+@dataclass(frozen=True, slots=True)
+class Dependencies:
+    files: Mapping[str, bytes] = field(default_factory=dict)  # by path below site-packages
+    notes: tuple[str, ...] = ()
+    missing: Mapping[str, str] = field(default_factory=dict)  # why, by top-level module
+
+
+def fetch_dependencies(
+    base: Tree,
+    cache_dir: Path,
+    sources: Iterable[bytes],
+    *,
+    provided: Iterable[str] = (),
+    seconds: float = 60,
+) -> Dependencies:
+    """What `sources` import, as far as `base` declares it. The sandbox already holds `provided`.
+
+    What cannot be had is a note: the functions that need it will not run, and the others will.
+    """
+    present = {str(canonicalize_name(name)) for name in provided}
+    imports = {name: top for name, top in _imports(sources).items() if canonicalize_name(name) not in present}
+    if not imports:
+        return Dependencies()
+    declarations = read_declarations(base)
+    own = {part.removesuffix(".py") for p in base.entries() if p.endswith(".py") for part in p.split("/")}
+    try:
+        return _Resolver(declarations, Index(cache_dir, seconds), present).provide(imports, own)
+    except OSError as error:
+        raise RefereeError(f"the cache of wheels cannot be written: {error.strerror}") from error
+
+
+def _imports(sources: Iterable[bytes]) -> dict[str, bool]:
+    """Each top-level module outside the standard library, and whether some file always imports it."""
+    found: dict[str, bool] = {}
+    for source in sources:
+        # Between triple quotes stand examples, and what they import may not exist.
+        for number, part in enumerate(source.removeprefix(b"\xef\xbb\xbf").split(b'"""')):
+            for indent, origin, names, dynamic in _IMPORT.findall(part):
+                for clause in (origin or names or dynamic).decode().split(","):
+                    name = re.split(r"[. ]", clause.strip())[0]
+                    if name and name not in sys.stdlib_module_names and name not in _NEWER_STDLIB:
+                        always = not (indent or dynamic or number % 2 or name.startswith("_"))
+                        found[name] = found.get(name, False) or always
+    return found
+
+
+def _namesakes(module: str, names: Iterable[str]) -> list[str]:
+    plain = canonicalize_name(_ALIASES.get(module, module)).replace("-", "")
+    forms = {plain, f"py{plain}", f"python{plain}", f"{plain}py", f"{plain}python"}
+    return [name for name in names if name.replace("-", "") in forms]
+
+
+def _applies(requirement: Requirement, extras: Iterable[str] = ()) -> bool:
+    marker = requirement.marker
+    try:
+        return marker is None or any(marker.evaluate({**_SANDBOX, "extra": e}) for e in ("", *extras))
+    except (ValueError, KeyError):
+        return False
+
+
+class _Resolver:
+    """Takes the newest version that all agree on, or else the one that the foremost claim allows.
+
+    There is no backtracking: both versions of the code get the same wheels, so a near miss costs at worst
+    a function that does not run.
+    """
+
+    def __init__(self, declarations: Declarations, index: Index, present: set[str]) -> None:
+        self._declarations = declarations
+        self._index = index
+        self._present = present | declarations.projects
+        self._declared = [each for each in declarations.requirements if _applies(each.requirement)]
+        self._claims: dict[str, list[Requirement]] = {}
+        for each in self._declared:
+            self._claims.setdefault(each.requirement.name, []).append(each.requirement)
+        self._wheels: dict[str, Wheel] = {}
+        self._asked: dict[str, str] = {}
+        self._refused = dict.fromkeys(declarations.elsewhere, "it is declared by a URL, a path or an index")
+
+    def provide(self, imports: Mapping[str, bool], own: set[str]) -> Dependencies:
+        names = {each.requirement.name for each in self._declarations.requirements} | set(self._refused)
+        namesakes = {module: _namesakes(module, sorted(names)) for module in imports}
+        named = {name for group in namesakes.values() for name in group if name in self._claims}
+        needed = {each.requirement.name for each in self._declared if each.purpose == Purpose.RUNTIME}
+        needed.update(name for module, always in imports.items() if always for name in namesakes[module])
+        self._resolve(named & needed)
+        # An extra that only some function imports, such as a notebook's, must not bring a whole stack.
+        for name in self._resolve(named - needed - self._wheels.keys(), deep=False):
+            requires = self._wheels[name].requires if name in self._wheels else ()
+            needs = {need.name for need in requires if _applies(need)}
+            if len(needs - self._wheels.keys() - self._present) > MAX_OPTIONAL_NEEDS:
+                del self._wheels[name]
+                self._refused[name] = "it is optional, and needs many other packages"
+        # Only its wheel tells which modules a distribution holds, so look further for those still absent.
+        unexplained = {module for module in imports if module not in own and not namesakes[module]}
+        for purpose in (Purpose.RUNTIME, Purpose.TEST, Purpose.OPTIONAL):
+            absent = unexplained - self._modules(self._wheels)
+            if any(imports[module] or purpose == Purpose.RUNTIME for module in absent):
+                tier = {each.requirement.name for each in self._declared if each.purpose == purpose}
+                if purpose == Purpose.RUNTIME or len(tier - self._asked.keys()) <= MAX_GUESSES:
+                    self._resolve(tier, deep=purpose != Purpose.OPTIONAL)
+        holders = {name for name, wheel in self._wheels.items() if wheel.modules & imports.keys()}
+        used = self._resolve(
+            holders | {n for group in namesakes.values() for n in group if n in self._wheels}
+        )
+        files = self._unpack(used)
+        held = self._modules(name for name in used if name not in self._refused)
+        reasons = {n: f"{n} was not fetched: {why}" for n, why in self._refused.items()}
+        missing = {
+            module: next((reasons[name] for name in namesakes[module] if name in reasons), UNDECLARED)
+            for module in sorted(imports.keys() - held - own)
+        }
+        notes = {reasons[name] for name in used if name in reasons} | set(missing.values()) - {UNDECLARED}
+        return Dependencies(files, (*self._declarations.notes, *sorted(notes)), missing)
+
+    def _modules(self, names: Iterable[str]) -> set[str]:
+        return {module for name in names if name in self._wheels for module in self._wheels[name].modules}
+
+    def _resolve(self, roots: set[str], *, deep: bool = True) -> list[str]:
+        """The roots and all that they need, nearest first."""
+        reached: dict[str, None] = {}
+        level = roots
+        while level := level - self._present:
+            reached |= dict.fromkeys(sorted(level))
+            self._fetch(sorted(level))
+            following = set()
+            for name in sorted(level & self._wheels.keys()) if deep else ():
+                extras = {extra for claim in self._claims[name] for extra in claim.extras}
+                for need in self._wheels[name].requires:
+                    if not _applies(need, extras):
+                        continue
+                    claims = self._claims.setdefault(need.name, [])
+                    if need.url:
+                        self._refused.setdefault(need.name, f"{name} names it by a URL")
+                    if need not in claims or need.name not in reached:
+                        following.add(need.name)
+                    if need not in claims:
+                        claims.append(need)
+            level = following
+        return list(reached)
+
+    def _fetch(self, names: list[str]) -> None:
+        wants = {}
+        for name in names:
+            if name in self._refused:
+                continue
+            versions = SpecifierSet(",".join(str(claim.specifier) for claim in self._claims[name]))
+            wheel = self._wheels.get(name)
+            if self._asked.get(name) == str(versions) or (wheel and versions.contains(wheel.version, True)):
+                continue
+            if name not in self._asked and len(self._asked) >= MAX_PACKAGES:
+                self._refused[name] = f"the limit is {MAX_PACKAGES} packages"
+                continue
+            self._asked[name] = str(versions)
+            wants[name] = Want(name, str(versions))
+        answers = {want.name: answer for want, answer in self._index.get(wants.values()).items()}
+        again = [Want(n, str(self._claims[n][0].specifier)) for n, got in answers.items() if got == NO_WHEEL]
+        answers |= {want.name: answer for want, answer in self._index.get(again).items()}
+        for name, answer in answers.items():
+            try:
+                if isinstance(answer, str):
+                    raise BadWheelError(answer)
+                self._wheels[name] = open_wheel(answer)
+            except BadWheelError as error:
+                if name not in self._wheels:
+                    self._refused[name] = str(error)
+
+    def _unpack(self, names: list[str]) -> dict[str, bytes]:
+        files: dict[str, bytes] = {}
+        room = MAX_TOTAL_BYTES
+        for name in names:
+            if name in self._refused:
+                continue
+            wheel = self._wheels[name]
+            try:
+                if wheel.size > room:
+                    raise BadWheelError(f"the limit for all wheels is {MAX_TOTAL_BYTES >> 20} MB")
+                files = wheel.files() | files
+                room -= wheel.size
+            except BadWheelError as error:
+                self._refused[name] = str(error)
+        # A path that is both a file and a folder could not be written out.
+        folders = {path[:end] for path in files for end, letter in enumerate(path) if letter == "/"}
+        return {path: data for path, data in files.items() if path not in folders}

@@ -1,0 +1,142 @@
+"""What judged code sees around it: one moment in time, the same rng, and an output that is kept."""
+
+import asyncio
+import importlib.metadata
+import io
+import logging
+import os
+import random
+import shutil
+import sys
+import tempfile
+import time
+import types
+import warnings
+from pathlib import Path
+from typing import Any, NoReturn
+
+from .. import NOW
+
+MAX_OUTPUT = 1 << 16
+MAX_SLEEP = 5
+FIRST_RANDOM = random.Random(0).random()
+
+
+class LimitReached(BaseException):
+    """Ends a run that says nothing about behaviour."""
+
+
+class _Output(io.RawIOBase):
+    def writable(self) -> bool:
+        return True
+
+    def write(self, data: Any) -> int:
+        if len(environment.output) + len(data) > MAX_OUTPUT:
+            environment.stop("it floods the output")
+        environment.output += data
+        return len(data)
+
+
+class _Loop(asyncio.BaseEventLoop):
+    """An event loop in which waiting only moves the clock."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._selector = types.SimpleNamespace(select=self._wait)
+
+    def _wait(self, seconds: float | None) -> None:
+        environment.sleep(float("inf") if seconds is None else seconds)
+
+    def _process_events(self, events: object) -> None: ...
+
+    def _write_to_self(self) -> None: ...
+
+
+class Environment:
+    def __init__(self) -> None:
+        self.output = bytearray()
+        self.limit = ""  # kept apart from the exception, which judged code may swallow
+        self.slept = 0.0
+        self.salt = 1  # the seed of a generator that is given none
+        self.entropy: random.Random | None = None
+        self.scratch = Path()
+        self.stream: Any = None
+
+    def install(self, scratch: str) -> None:
+        self.scratch = Path(scratch)
+        os.chdir(scratch)
+        tempfile.tempdir = scratch
+        if sys.platform == "wasi":
+            os.devnull = f"{scratch}/.null"
+        sys.argv = ["python"]
+        warnings.simplefilter("ignore")
+        logging.disable()
+        sys.unraisablehook = lambda _: None
+        vars(os).update(urandom=self.urandom)
+        vars(random).update(_urandom=self.urandom)
+        self._fix_unseeded_generators()
+        vars(asyncio).update(new_event_loop=_Loop)
+        vars(asyncio.events).update(new_event_loop=_Loop)
+        vars(time).update(sleep=self.sleep, time=lambda: NOW + self.slept)
+        vars(time).update(time_ns=lambda: NOW * 10**9 + int(self.slept * 1e9))
+        for clock in ("monotonic", "perf_counter", "process_time"):
+            vars(time).update({clock: lambda: self.slept, f"{clock}_ns": lambda: int(self.slept * 1e9)})
+        vars(importlib.metadata).update(version=_version_of)
+        self.reset()
+
+    def _fix_unseeded_generators(self) -> None:
+        """`Random()` draws its seed in C, past `os.urandom`."""
+        seed = random.Random.seed
+
+        def fixed(generator: random.Random, a: Any = None, version: int = 2) -> None:
+            seed(generator, self.salt if a is None else a, version)
+
+        random.Random.seed = fixed  # type: ignore[assignment, method-assign]
+        vars(random).update(seed=vars(random)["_inst"].seed)
+
+    def reset(self) -> None:
+        self.output.clear()
+        self.limit, self.slept, self.entropy = "", 0.0, None
+        if self.stream is None or self.stream.closed:
+            self.stream = io.TextIOWrapper(_Output(), "utf-8", "backslashreplace", write_through=True)
+        sys.stdout = sys.stderr = self.stream
+        sys.stdin = io.StringIO()
+        random.seed(0)
+
+    def stop(self, reason: str) -> NoReturn:
+        self.limit = self.limit or reason
+        raise LimitReached(reason)
+
+    def sleep(self, seconds: float) -> None:
+        if seconds < 0:
+            raise ValueError("sleep length must be non-negative")
+        self.slept += seconds
+        if self.slept > MAX_SLEEP:
+            self.stop("it sleeps or waits")
+
+    def urandom(self, count: int) -> bytes:
+        self.entropy = self.entropy or random.Random(0)
+        return self.entropy.randbytes(count)
+
+    def seeding(self) -> list[str]:
+        """The lines that give an ordinary interpreter the randomness that the last run drew."""
+        lines = ["random.seed(0)"] if random.random() != FIRST_RANDOM else []
+        if self.entropy:
+            lines += ["import os", "os.urandom = random._urandom = random.Random(0).randbytes"]
+        return ["import random", *lines] if lines else []
+
+    def sweep(self) -> None:
+        """Removes the files that earlier runs left."""
+        for entry in self.scratch.iterdir():
+            if entry.is_dir() and not entry.is_symlink():
+                shutil.rmtree(entry, ignore_errors=True)
+            else:
+                entry.unlink()
+
+
+def _version_of(name: str) -> str:
+    """A checkout is not installed, yet many packages ask for their own version as they are imported."""
+    return next((found.version for found in importlib.metadata.distributions(name=name)), "0")
+
+
+environment = Environment()

@@ -1,0 +1,1 @@
+"""Step 3: writes new inputs, and mutates earlier ones."""

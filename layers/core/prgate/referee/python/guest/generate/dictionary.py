@@ -1,0 +1,124 @@
+"""What a target's source gives away about the inputs that matter to it."""
+
+import ast
+import contextlib
+import re
+from collections.abc import Iterator
+from types import FunctionType
+from typing import Any
+
+from ..protocol import PlannedTarget
+from ..search.target import Target, parse_pieces
+from .arguments import Arguments
+
+PART = re.compile(r"[A-Z]?[a-z]{4,}|[A-Z]{4,}(?![a-z])")
+
+
+def fill_dictionary(values: Arguments, target: Target) -> None:
+    """Hands over the constants and classes that it holds or reads, marking those on the changed lines."""
+    for node in _value_nodes(target.planned):
+        values.literals.learn_code(node, changed=True)
+    for tracer in (target.pair.old, target.pair.new):
+        side, scope = tracer.version.name, target.scope(tracer)
+        nodes = [node for top in target.nodes[side] for node in ast.walk(top)]
+        lines = set(target.planned["lines"][side])
+        owner = getattr(scope.get(target.name.partition(".")[0]), "__dict__", {})
+        called = {id(node.func) for node in nodes if isinstance(node, ast.Call)}
+        for node in nodes:
+            changed = getattr(node, "lineno", 0) in lines
+            values.literals.learn_code(node, changed=changed)
+            if isinstance(node, ast.Name):
+                _learn_global(values, scope.get(node.id), changed)
+            elif isinstance(node, ast.Attribute):
+                holder = getattr(node.value, "id", "self")
+                _learn_global(values, getattr(scope.get(holder), "__dict__", owner).get(node.attr), changed)
+                if holder not in ("self", "cls", *scope) and id(node) not in called:
+                    _add(values.attributes, node.attr)
+            elif isinstance(node, ast.Subscript):
+                _add(values.keys, getattr(node.slice, "value", None))
+            elif isinstance(node, ast.Call) and node.args:
+                if getattr(node.func, "attr", "") in ("get", "pop"):
+                    _add(values.keys, getattr(node.args[0], "value", None))
+                elif changed and getattr(node.func, "id", "") == "isinstance":
+                    values.kinds += _tested_kinds(values, target, node.args[-1], scope)
+
+
+def _learn_global(values: Arguments, known: Any, changed: bool) -> None:
+    if isinstance(known, FunctionType) and values.api.is_ours(known):
+        values.literals.learn(known.__code__.co_consts)
+    else:
+        values.literals.learn(known, changed=changed)
+
+
+def _tested_kinds(values: Arguments, target: Target, node: ast.expr, scope: dict[str, Any]) -> list[type]:
+    """The classes in an `isinstance`. Programs are written with the old version's."""
+    kinds: list[Any] = []
+    for one in getattr(node, "elts", [node]):
+        for names in (target.scope(target.pair.old), scope):
+            with contextlib.suppress(Exception):
+                if re.fullmatch(r"[\w.]+", text := ast.unparse(one)):
+                    found = eval(text, dict(names))
+                    kinds += found if isinstance(found, tuple) else [found]
+                    break
+    return [kind for kind in kinds if isinstance(kind, type) and values.api.name_of(kind)]
+
+
+def subclass_checks(values: Arguments, target: Target) -> list[str]:
+    """An exception's bases decide which handlers catch it."""
+    kinds = [target.scope(tracer).get(target.name) for tracer in (target.pair.new, target.pair.old)]
+    errors = [kind for kind in kinds if isinstance(kind, type) and issubclass(kind, BaseException)]
+    if len(errors) < 2 or not (name := values.api.name_of(errors[1])):
+        return []
+    known = target.scope(target.pair.old)
+    bases = [known.get(base.__name__, base) for error in errors for base in error.__mro__[1:-2]]
+    return [f"issubclass({name}, {base})" for base in dict.fromkeys(map(values.api.name_of, bases)) if base]
+
+
+def focus_words(planned: PlannedTarget, *, everywhere: bool = False) -> set[str]:
+    """The names on the changed lines, which are often those of the options that matter."""
+    nodes = _all_nodes(planned) if everywhere else _changed_nodes(planned)
+    names = (getattr(node, "id", None) or getattr(node, "attr", None) for node in nodes)
+    return {name.lstrip("_") for name in names if name} - {"self", ""}
+
+
+def topics(planned: PlannedTarget) -> dict[str, float]:
+    """Pieces of text, with weights, by which to know a test that reaches the target without naming it."""
+    stem = planned["module"].rpartition(".")[2]
+    names = " ".join([stem, planned["name"], *_downstream_names(planned)])
+    found = {part.removesuffix("s"): 2.0 for part in map(str.lower, PART.findall(names))}
+    changed = [*_changed_nodes(planned), *_value_nodes(planned)]
+    for nodes, weight in ((_all_nodes(planned), 0.5), (changed, 2.0)):
+        texts = [node.value for node in nodes if isinstance(node, ast.Constant) and type(node.value) is str]
+        found |= {text.lower(): weight for text in texts[:30] if 0 < len(text.strip()) < 30}
+    return found
+
+
+def _downstream_names(planned: PlannedTarget) -> Iterator[str]:
+    """What a variable that the changed lines set is passed to, and as: the features in which they show."""
+    names = (node for node in _changed_nodes(planned) if isinstance(node, ast.Name))
+    assigned = {node.id for node in names if isinstance(node.ctx, ast.Store)}
+    for call in (node for node in _all_nodes(planned) if isinstance(node, ast.Call)):
+        given = [(getattr(call.func, "attr", None), argument) for argument in call.args]
+        for name, argument in [*given, *((word.arg, word.value) for word in call.keywords)]:
+            if name and getattr(argument, "id", None) in assigned:
+                yield name
+
+
+def _all_nodes(planned: PlannedTarget) -> Iterator[ast.AST]:
+    return (node for top in parse_pieces(planned["source"]["old"]) for node in ast.walk(top))
+
+
+def _value_nodes(planned: PlannedTarget) -> Iterator[ast.AST]:
+    return (node for top in parse_pieces([(1, text) for text in planned["values"]]) for node in ast.walk(top))
+
+
+def _changed_nodes(planned: PlannedTarget) -> Iterator[ast.AST]:
+    for side, pieces in planned["source"].items():
+        lines = set(planned["lines"][side])
+        nodes = (node for top in parse_pieces(pieces) for node in ast.walk(top))
+        yield from (node for node in nodes if getattr(node, "lineno", 0) in lines)
+
+
+def _add(names: list[str], name: object) -> None:
+    if isinstance(name, str) and name not in names and name[:1] != "_":
+        names.append(name)

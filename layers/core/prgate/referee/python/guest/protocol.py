@@ -1,0 +1,147 @@
+"""The JSON that the engine, outside the sandbox, exchanges with the steps inside it.
+
+A reply that was made after judged code ran may be forged, so the engine checks each field as it reads it.
+"""
+
+from typing import NotRequired, TypedDict
+
+Spans = list[tuple[int, int]]  # first and last lines
+SpansByPath = dict[str, Spans]
+NameTable = dict[str, list[str]]  # for each name that a program may use: its module and attribute
+Skips = list[tuple[int, str]]  # the inputs or tests that ended an earlier instance, and how
+
+
+class Place(TypedDict):
+    module: str
+    roots: list[str]  # the folders that must be on `sys.path` to import it
+
+
+class ChangedModule(Place):
+    path: str
+
+
+class FunctionAtRisk(ChangedModule):
+    """A function whose tests may have been weakened."""
+
+    name: str
+    line: int
+
+
+class PlannedTarget(Place):
+    """A changed function, class or class attribute. Each dict has the keys "old" and "new"."""
+
+    name: str
+    kind: str
+    paths: dict[str, str]
+    spans: dict[str, Spans]
+    lines: dict[str, list[int]]  # that changed
+    source: dict[str, list[tuple[int, str]]]  # each piece's first line and text
+    header_changed: bool
+    inserts: bool  # the new version has more statements somewhere
+    values: list[str]  # the source of what changed in the constants that it reads
+    alone: bool  # it is the change's only target
+    entries: list[list[str]]  # the module and name of each public way to it, the nearest first
+    watched: dict[str, SpansByPath]  # itself and its callers, whose lines guide the search
+    nearby: dict[str, SpansByPath]  # those and the rest of its class, whose calls are recorded as seeds
+
+
+class PlanRequest(TypedDict):
+    changed: list[list[str]]  # each file's old and new path
+    changed_tests: list[list[str]]
+    tests: list[str]
+
+
+class Plan(TypedDict):
+    targets: list[PlannedTarget]
+    skipped: list[list[str]]  # path, name and reason
+    modules: list[ChangedModule]
+    at_risk: list[FunctionAtRisk]
+
+
+class LocateRequest(TypedDict):
+    paths: list[str]
+
+
+class LoadRequest(Place):
+    side: str
+
+
+class LoadReply(TypedDict):
+    failure: str
+    broken: bool  # the failure is the code's own, and would happen on any machine
+
+
+class RetriedRequest(TypedDict):
+    """The engine fills these in, on each try of a step that runs many inputs or tests."""
+
+    skip: Skips
+    tests: list[str]
+
+
+class SeedsRequest(RetriedRequest):
+    side: str
+    suite: list[str]  # the test files to choose from
+    known: str | None  # the side whose tests have been run already
+    targets: list[PlannedTarget]
+    names: NameTable
+
+
+class SeedsReply(TypedDict):
+    seeds: list[list[str]]  # programs, for each target
+    names: NameTable
+
+
+class SearchRequest(RetriedRequest):
+    target: PlannedTarget
+    seeds: list[str]
+    names: NameTable
+    work: int
+
+
+class Witness(TypedDict):
+    setup: str
+    call: str
+    program: str  # without its imports, to be a seed for the next target
+
+
+class SearchReply(TypedDict):
+    witnesses: list[Witness]
+    disagreements: int
+    inputs: int
+    obstacle: str  # why finding no witness does not mean that the versions agree
+    names: NameTable
+
+
+class CallRequest(Place):
+    setup: str
+    call: str
+    expected: str
+
+
+class CallReply(TypedDict):
+    failure: str
+    witness: NotRequired[Witness]
+    differs: NotRequired[bool]
+    old_as_expected: NotRequired[bool]
+    new_as_expected: NotRequired[bool]
+
+
+class ConfirmRequest(LoadRequest):
+    source: str
+    perturbed: bool  # with another set order, and other hashes and addresses
+    watched: SpansByPath
+
+
+class ConfirmReply(TypedDict):
+    text: str  # for people
+    key: str  # for comparing
+    limit: str
+
+
+class MutantsRequest(FunctionAtRisk, RetriedRequest):
+    side: str
+
+
+class MutantsReply(TypedDict):
+    noticed: dict[str, bool]  # by a test, for each mutant
+    unusable: int  # tests that could not be run

@@ -1,0 +1,339 @@
+"""Looks for a program on which the two versions of one target disagree.
+
+The rng are seeded and the work is counted, so the same change meets the same inputs in the same order.
+"""
+
+import collections
+import contextlib
+import itertools
+import random
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from .. import STALL_SECONDS, Heartbeat
+from ..execute.results import LONG_STEPS, STEPS, RunResult, compiles, disagreement, run
+from ..execute.snapshots import bare
+from ..execute.tracing import ENDLESS
+from ..generate.arguments import Arguments
+from ..generate.comparisons import ComparisonProbe
+from ..generate.dictionary import fill_dictionary, focus_words, subclass_checks
+from ..generate.entry_points import EntryPoint, find_entry, write
+from ..generate.mutator import ENDLESS_ITERATOR, Mutator
+from ..generate.signatures import PublicApi
+from ..protocol import SearchReply, Witness
+from .shrinker import shrink, trim
+from .target import Target
+from .witnesses import present
+
+MAX_SOURCE = 8000
+INPUT_COST = 1000  # in steps: what it takes to write, compile and compare one program
+AFTER_WITNESS = (40, 100, 300, 5000)  # more inputs, by its rank, in which a more telling one may turn up
+MAX_WITNESSES = 3
+MAX_REPEATS = 200  # in a row, which means that there is nothing else to try
+PLENTY = 800  # of inputs that reach the changed lines, if they have stopped finding new paths
+MAX_TRIMS = 3
+TRIM_FROM = 500  # characters
+VAST_RANGE = re.compile(r"\b(range|bytes|bytearray)\([-\d, ]{0,40}(\d{5}|\*)")
+SET_IN_TEXT = re.compile(r"\{('[^']*'|\"[^\"]*\"), ")
+LARGE_NUMBER = re.compile(r"(?<![.\d])\d{5}|\*\* ?\d|\de\+")
+
+
+@dataclass(slots=True)
+class CorpusEntry:
+    source: str
+    weight: float
+    usable: bool  # its result is a function, or an object of class `kind`
+    kind: type | None
+    generation: int
+    reached: bool
+
+
+class Search:
+    def __init__(self, target: Target, api: PublicApi, beat: Heartbeat, skip: dict[int, str]) -> None:
+        self.target, self.pair, self.api, self.beat, self.skip = target, target.pair, api, beat, skip
+        self.rng = random.Random(target.name)
+        self.values = Arguments(api, self.rng)
+        self.entries: list[EntryPoint] = []
+        owner = target.owner()
+        for module, name in target.planned["entries"]:
+            with contextlib.suppress(Exception):
+                self.entries += filter(None, [find_entry(self.values, module, name, owner)])
+        self.mutation = Mutator(self.values, self.entries, focus_words(target.planned), owner)
+        self.probes = [
+            ComparisonProbe(
+                tracer, target.planned["paths"][tracer.version.name], target.nodes[tracer.version.name]
+            )
+            for tracer in (self.pair.old, self.pair.new)
+        ]
+        self.tried: set[str] = set()
+        self.features: set[object] = set()
+        self.lines: set[tuple[str, int]] = set()
+        self.corpus: list[CorpusEntry] = []
+        self.guesses: collections.deque[str] = collections.deque()
+        self.found: list[tuple[int, int, int, str]] = []
+        self.flaky: list[str] = []
+        self.obstacles: collections.Counter[str] = collections.Counter()
+        self.limits: collections.Counter[str] = collections.Counter()
+        self.one_sided = ""  # an input that one version finishes and the other does not
+        self.work = self.allowance = self.reached = self.probing = self.trimmed = 0
+        self.generation = self.last_novelty = 0
+        self.avoided = {VAST_RANGE}
+        self.out_of_time = False
+
+    def run(self, seeds: list[str], work: int) -> SearchReply:
+        fill_dictionary(self.values, self.target)
+        enough, self.allowance = float("inf"), work
+        repeats = 0
+        for source, is_seed in self._programs(seeds, work * 2 // 5):
+            self.work += INPUT_COST // 5
+            if self.work + self.probing > work or len(self.tried) > enough or repeats > MAX_REPEATS:
+                break
+            if self.reached > PLENTY and len(self.tried) > self.last_novelty + PLENTY // 2:
+                break
+            repeats = repeats + 1 if source in self.tried else 0
+            if repeats or len(source) > MAX_SOURCE or not compiles(source):
+                continue
+            if not is_seed and any(pattern.search(source) for pattern in self.avoided):
+                continue
+            self.tried.add(source)
+            if len(self.tried) in self.skip:
+                self._note_stall(source, self.skip[len(self.tried)])
+                continue
+            if not self.beat(len(self.tried), STALL_SECONDS):
+                self.out_of_time = True
+                break
+            best = min(self.found, default=(len(AFTER_WITNESS),))[0]
+            self._try(source, STEPS * (5 if is_seed else 1))
+            if self.found and min(self.found)[0] < best:
+                enough = len(self.tried) + AFTER_WITNESS[min(self.found)[0]]
+        return {
+            "witnesses": list(self._witnesses(self.work + work // 2)),
+            "disagreements": len(self.found) or len(self.flaky),
+            "inputs": self.reached,
+            "obstacle": self._obstacle(),
+            "names": self.api.names.table,
+        }
+
+    def _programs(self, seeds: list[str], work_on_seeds: int) -> Iterator[tuple[str, bool]]:
+        corners: list[list[str]] = []
+        seeds = [*subclass_checks(self.values, self.target), *seeds]
+        for seed in sorted(seeds, key=lambda seed: len(seed) // 1000):
+            if self.work < work_on_seeds * (1 if self.reached else 2):
+                before = self.reached
+                yield seed, True
+                with contextlib.suppress(Exception):
+                    self.mutation.learn(seed)
+                    if self.reached > before:
+                        corners.append(list(self.mutation.corners(seed)))
+        self.guesses += filter(None, itertools.chain(*itertools.zip_longest(*corners)))
+        started = len(self.tried)
+        while self.entries or self.corpus:
+            roll, self.generation, parent = self.rng.random(), 0, None
+            afresh = 0.12 if self.reached and len(self.tried) > started + 40 else 0.5
+            try:
+                if self.guesses and roll > 0.5:
+                    source = self.guesses.popleft()
+                elif self.entries and (roll < afresh or not self.corpus):
+                    source = write(self.values, self.rng.choice(self.entries))
+                else:
+                    [parent] = self.rng.choices(self.corpus, [parent.weight for parent in self.corpus])
+                    parent.weight *= 0.97  # so that a newcomer gets its turn
+                    self.generation = parent.generation + 1
+                    if parent.usable and self.rng.random() < 0.6:
+                        source = self.mutation.use_result(parent.source, parent.kind, self.target.short)
+                    else:
+                        source = self.mutation.mutate(parent.source)
+            except Exception:  # looking at judged classes runs their code
+                source = ""
+            before = self.reached
+            yield source, False
+            if parent and parent.reached and self.reached == before:
+                self.mutation.discourage()
+            elif parent and not parent.reached and self.reached == before > 0:
+                parent.weight *= 0.8
+            self.mutation.last = [], []
+
+    def _try(self, source: str, steps: int) -> None:
+        for tracer in (self.pair.old, self.pair.new):
+            self.api.names.bind(tracer.version)
+        old = run(self.pair.old, source, steps)
+        self.work += old.steps + INPUT_COST + len(source)
+        if not old.limit and self.target.out_of_reach(old):
+            self._keep_if_new(source, old, old, False)
+            return
+        new = run(self.pair.new, source, steps)
+        self.work += new.steps
+        reached = self.target.reached(old, new)
+        if old.limit or new.limit:
+            self._note_limit(source, old, new, reached)
+            return
+        if reached and (old.meaningful or new.meaningful) and not (old.error and old.error.unfit):
+            # Agreement on arguments of the wrong type alone says nothing.
+            self.reached += bool(self.reached or self.pair.admissible(source, old, new))
+        elif reached and old.error and not self.reached and self.pair.admissible(source, old, new):
+            self.obstacles[f"every input that reached it fails, as with {old.error.text}"] += 0
+        if reached and disagreement(old, new) and self._counts(source, old, new):
+            if self.pair.repeats(source, old, new):
+                self.found.append((_rank(old, new), len(source) // 100, len(self.tried), source))
+            else:
+                self.flaky.append(source)
+        self._keep_if_new(source, old, new, reached)
+
+    def _counts(self, source: str, old: RunResult, new: RunResult) -> bool:
+        self.work += old.steps + new.steps
+        return self.pair.admissible(source, old, new) and self.target.is_cause(source, old, new)
+
+    def _note_stall(self, source: str, reason: str) -> None:
+        """This input ended an earlier instance."""
+        self.obstacles[reason] += 1
+        if not self._avoid(source):
+            self.one_sided = self.one_sided or f"{reason}, on {_one_line(source)}"
+
+    def _avoid(self, source: str) -> bool:
+        """Gives up on vast arguments, if the program has any. Their cost in C cannot be counted."""
+        vast = [pattern for pattern in (ENDLESS_ITERATOR, LARGE_NUMBER) if pattern.search(source)][:1]
+        self.avoided |= set(vast)
+        self.values.literals.cautious = LARGE_NUMBER in self.avoided
+        return bool(vast)
+
+    def _note_limit(self, source: str, old: RunResult, new: RunResult, reached: bool) -> None:
+        limit = new.limit or old.limit
+        self.limits[limit] += 1
+        if reached or self.target.entered(old) or self.target.entered(new):
+            self.obstacles[limit] += 1
+        large = LARGE_NUMBER.search(source) or ENDLESS_ITERATOR.search(source)
+        if costly := "memory" in limit or "large" in limit:
+            self.work += STEPS * 5
+        if costly or (limit == ENDLESS and self.limits[limit] > 2):
+            self._avoid(source)
+        if reached and not self.one_sided and not large and (old.meaningful or new.meaningful):
+            tracer = self.pair.new if new.limit else self.pair.old
+            patient = run(tracer, source, LONG_STEPS)
+            self.work += patient.steps // 4
+            if patient.limit and min(old.steps, new.steps) < STEPS // 10:
+                self.one_sided = (
+                    f"{patient.limit} in the {tracer.version.name} version, on {_one_line(source)}"
+                )
+
+    def _keep_if_new(self, source: str, old: RunResult, new: RunResult, reached: bool) -> None:
+        sound = not (old.error and new.error)
+        features: list[object] = [
+            (arc, count if count < 16 else count.bit_length() + 16, sound)
+            for outcome in (old, new)
+            for arc, count in outcome.arcs.items()
+        ]
+        if features or reached:
+            features.append((reached, _shape(old), _shape(new)))
+            # Where one version works much more than the other, they have parted, if not yet visibly.
+            features.append(((new.steps - old.steps) // 8).bit_length())
+        else:  # an object of the right class may yet be put to use
+            features.append((len(self.tried) % 8, sound))
+        features.append(old.kind is self.mutation.owner)
+        novel = [feature for feature in features if feature not in self.features]
+        if not novel:
+            return
+        if reached and len(source) > TRIM_FROM and self.trimmed < MAX_TRIMS:
+            self.trimmed += 1
+            source, old = self._trimmed(source, old)
+        entered = reached or self.target.entered(old)
+        weight = (12 if reached else 2 if entered else 0.3) * (
+            1 if sound else 0.3 if old.meaningful else 0.05
+        )
+        weight /= (1 + (len(source) / 300) ** 2) * (1 + old.steps / 3000)
+        lines = {(file, line) for outcome in (old, new) for file, _, line in outcome.arcs}
+        if self.generation and not lines <= self.lines:
+            weight *= 4  # it got past a condition that nothing had, and the next may be near
+        else:  # each edit is a step away from what a caller would write
+            weight *= max(0.7**self.generation, 0.2)
+        self.lines |= lines
+        is_function = old.value == "<callable>" or (bare(old.value) or "")[:2] == ("object", "")
+        kind = old.kind if self.mutation.owner in old.kind.__mro__ else None
+        usable = is_function or bool(kind)
+        parent = CorpusEntry(source, weight * (3 if usable else 1), usable, kind, self.generation, reached)
+        self.last_novelty = len(self.tried)
+        self.features.update(novel)
+        self.corpus.append(parent)
+        if entered and len(novel) > 1 and self.probing < self.allowance // 10:
+            for probe in self.probes:
+                guesses, runs = probe.guesses(source)
+                self.guesses += guesses
+                self.probing += runs * (old.steps + INPUT_COST // 2)
+
+    def _trimmed(self, source: str, outcome: RunResult) -> tuple[str, RunResult]:
+        """Without the statements that the target does not need: it then runs faster, and each edit counts."""
+        outcomes = {source: outcome}
+        lines = {line for _, _, line in outcome.arcs} & set(self.target.planned["lines"]["old"])
+
+        def holds(candidate: str) -> bool:
+            trial = outcomes[candidate] = run(self.pair.old, candidate, STEPS * 5)
+            self.work += trial.steps + INPUT_COST
+            covers = self.target.entered(trial) and lines <= {line for _, _, line in trial.arcs}
+            return covers and not trial.limit and trial.error == outcome.error
+
+        smaller = trim(source, holds)
+        return smaller, outcomes[smaller]
+
+    def _witnesses(self, work: int) -> Iterator[Witness]:
+        shown = set()
+        ranked = sorted(self.found)
+        # The next best are kept far apart, in case the best rests on something that does not repeat.
+        picks = [source for *_, source in ranked[:: max(1, len(ranked) // MAX_WITNESSES)]]
+        for number, source in enumerate([*picks[:MAX_WITNESSES], *sorted(self.flaky, key=len)[:1]]):
+            if number == 0 and self.found and 0 not in self.skip:
+                source = self._shrunk(source, ranked[0][0], work)
+            self.beat(0, STALL_SECONDS * 5)
+            if (exposed := self.pair.expose(source)) and exposed not in shown:
+                shown.add(exposed)
+                yield present(self.pair, exposed, self.api.names)
+
+    def _shrunk(self, source: str, rank: int, work: int) -> str:
+        own = [bool(outcome.error and not outcome.error.own) for outcome in self.pair.run(source)]
+
+        def holds(candidate: str) -> bool:
+            if self.work > work or not self.beat(0, STALL_SECONDS * 2):
+                return False
+            old, new = self.pair.run(candidate, STEPS * 5)
+            self.work += old.steps + new.steps + INPUT_COST
+            if not (disagreement(old, new) and self.target.reached(old, new)):
+                return False
+            # Smaller must not mean sillier: no new kind of failure may come in.
+            crashes = [bool(outcome.error and not outcome.error.own) for outcome in (old, new)]
+            return _rank(old, new) <= rank and crashes <= own and self._counts(candidate, old, new)
+
+        return shrink(source, holds)
+
+    def _obstacle(self) -> str:
+        """Why the absence of a witness does not mean that the versions agree."""
+        if self.found or self.flaky:
+            return "its results differ, but not in a way that repeats"
+        if self.one_sided or self.reached:
+            return self.one_sided or ("the time ran out before the search ended" if self.out_of_time else "")
+        if self.obstacles:
+            return self.obstacles.most_common(1)[0][0]
+        if not self.tried:
+            return "no public function or class leads to it"
+        return "the time ran out" if self.out_of_time else "no input reached the changed lines"
+
+
+def _one_line(source: str) -> str:
+    return source.replace("\n", "; ")
+
+
+def _rank(old: RunResult, new: RunResult) -> int:
+    """What used to work tells the most, and an argument that one version cannot make sense of the least."""
+    if any(outcome.error and SET_IN_TEXT.search(outcome.error.text) for outcome in (old, new)):
+        return 3  # its order will probably not repeat
+    crashes = [outcome.error for outcome in (old, new) if outcome.error and not outcome.error.own]
+    if any(error.kinds[0] in ("TypeError", "AttributeError") for error in crashes):
+        return 2
+    return 1 if old.error else 0
+
+
+def _shape(outcome: RunResult) -> object:
+    """A result's rough kind, which tells apart some paths that lie within one line."""
+    if outcome.error:
+        return outcome.error.text.partition(":")[0]
+    if isinstance(value := bare(outcome.value), tuple):
+        return value[0], min(len(value[1]), 3) if value[0] != "object" else 0
+    return re.sub(r"(.)\1+", r"\1", re.sub(r"[^\W\d]", "a", re.sub(r"\d", "0", str(value)[:24])))[:5]

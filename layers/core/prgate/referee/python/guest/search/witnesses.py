@@ -1,0 +1,107 @@
+"""Turns a disagreement into a program whose own result shows it, as a person would paste it."""
+
+import ast
+import re
+from collections.abc import Iterator
+
+from ..execute.environment import environment
+from ..execute.programs import DEFINITIONS, Names, fresh_name, parse, split
+from ..execute.results import LONG_STEPS, RunResult, compiles, describe, disagreement, run, same
+from ..execute.snapshots import CUT, MAX_ITEMS, Step
+from ..execute.tracing import Tracer
+from ..execute.type_hints import well_typed
+from ..protocol import Witness
+
+# What no ordinary interpreter would print: sys.maxsize and its kin on 32 bits, and this platform's name.
+NARROW = re.compile(r"\b(2147483647|2147483648|4294967295)\b|wasm32|\bwasi\b")
+
+
+class VersionPair:
+    """The two versions, side by side."""
+
+    def __init__(self, old: Tracer, new: Tracer) -> None:
+        self.old, self.new = old, new
+
+    def run(
+        self, source: str, steps: int = LONG_STEPS, *, plain: bool = False
+    ) -> tuple[RunResult, RunResult]:
+        return run(self.old, source, steps, plain=plain), run(self.new, source, steps, plain=plain)
+
+    def repeats(self, source: str, old: RunResult, new: RunResult) -> bool:
+        for tracer, first in ((self.old, old), (self.new, new)):
+            environment.sweep()
+            if not same(first, run(tracer, source, LONG_STEPS)):
+                return False
+        return True
+
+    def admissible(self, source: str, old: RunResult, new: RunResult) -> bool:
+        """An argument of the wrong type proves nothing, unless one version itself rejects it."""
+        rejected = any(outcome.error and outcome.error.own for outcome in (old, new))
+        return rejected or (well_typed(self.old, source) and well_typed(self.new, source))
+
+    def expose(self, source: str) -> str | None:
+        """The plainest variant of the program whose result, as printed, differs."""
+        old, new = self.run(source)
+        if not (found := disagreement(old, new)):
+            return None
+        last_resort = None
+        for variant in filter(compiles, _variants(source, *found, old, new)):
+            environment.sweep()
+            before, after = self.run(variant, plain=True)
+            texts = describe(before)["text"], describe(after)["text"]
+            if not disagreement(before, after) or (
+                NARROW.search(" ".join(texts)) and not NARROW.search(source)
+            ):
+                continue
+            if not any("at …" in text or len(text) > 400 for text in texts):
+                return variant
+            if texts[0] != texts[1] and not all("at …" in text for text in texts):
+                last_resort = last_resort or variant
+        return last_resort
+
+
+def _variants(source: str, holder: str, way: list[Step], old: RunResult, new: RunResult) -> Iterator[str]:
+    head, last = split(source)
+    lazy = [node for node in (old.value, new.value) if isinstance(node, tuple) and node[0] == "iterator"]
+    endless = any(node[2] == CUT for node in lazy)
+    drained = f"list(islice({last}, {MAX_ITEMS}))" if endless else f"list({last})"
+    if holder:
+        name, call = holder, drained if lazy else last
+        if holder[0] == "@":
+            start, end = (len(last.encode()[: int(edge)].decode()) for edge in holder[1:].split(":"))
+            name = fresh_name("subject" if last[end : end + 1] == "." else "argument", source)
+            head += f"{name} = {last[start:end]}\n"
+            call = call.replace(last, last[:start] + name + last[end:], 1)
+        head, last = f"{head}{call}\n", name
+    elif lazy and not (endless and way):
+        yield head + drained
+        if any(item[0] == "iterator" for node in lazy for item in node[1]):
+            yield f"{head}[list(group) for group in {last}]"
+    yield head + last
+    if not isinstance(ast.parse(last, mode="eval").body, ast.Call | ast.Name | ast.Attribute | ast.Subscript):
+        last = f"({last})"
+    for kind, detail in way:
+        if kind == "item":
+            yield f"{head}list(islice({last}, {detail + 1}))"
+            last = f"next(islice({last}, {detail}, None))"
+        elif kind == "attribute":
+            whole = {"list": last, "dict": f"dict({last})", "str": f"str({last})", "repr": f"repr({last})"}
+            last = whole.get(detail, f"{last}.{detail}")
+        else:
+            last = f"type({last}).__name__" if kind == "type" else f"{last}[{detail}]"
+        yield head + last
+    yield f"{head}type({last}).__name__"
+
+
+def present(pair: VersionPair, source: str, names: Names) -> Witness:
+    """The program as `setup`, its imports and definitions, and `call`, the rest."""
+    seeding: list[str] = []
+    for tracer in (pair.old, pair.new):
+        run(tracer, source, LONG_STEPS, plain=True)
+        seeding = max(seeding, environment.seeding(), key=len)
+    program = parse(source)
+    cut = max(
+        (program.span(node)[1] for node in program.tree.body if isinstance(node, DEFINITIONS)), default=0
+    )
+    setup = [*names.imports(source), *seeding, source[:cut]]
+    return Witness(setup="\n".join(setup).strip(), call=source[cut:].strip(), program=source)

@@ -1,0 +1,1 @@
+"""Findings that the two versions' syntax trees prove, without running any code."""

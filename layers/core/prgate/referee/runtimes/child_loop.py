@@ -1,0 +1,54 @@
+"""What both kinds of child process do: take on limits, then answer one JSON line with another."""
+
+import os
+import resource
+import signal
+import time
+from collections.abc import Callable
+from json import loads
+from typing import Any
+
+MAX_REPLY = 4 << 20
+MAX_FILE = 32 << 20
+MAX_UNIT_SECONDS = 30
+
+
+class Watchdog:
+    """Lets the guest say what it is starting. Work that then stalls, even inside C, ends the process."""
+
+    def __init__(self, journal: str) -> None:
+        self.journal = os.open(journal, os.O_WRONLY | os.O_CREAT)
+        self.deadline = 0.0
+        self.clock = time.monotonic  # the native guest replaces the module's own
+
+    def beat(self, unit: int, seconds: int) -> bool:
+        os.pwrite(self.journal, b"%10d" % unit, 0)
+        seconds = min(max(seconds, 1), MAX_UNIT_SECONDS)
+        signal.setitimer(signal.ITIMER_PROF, seconds)
+        signal.setitimer(signal.ITIMER_REAL, seconds * 10)  # for waiting, which takes no CPU
+        return self.clock() < self.deadline
+
+
+def serve(watchdog: Watchdog, answer: Callable[[dict[str, Any]], str]) -> None:
+    for limit, most in (
+        (resource.RLIMIT_CORE, 0),
+        (resource.RLIMIT_FSIZE, MAX_FILE),
+        (resource.RLIMIT_NOFILE, 256),
+    ):
+        resource.setrlimit(limit, (most, most))
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    nothing = os.open(os.devnull, os.O_RDWR)
+    for stream in (0, 1, 2):
+        os.dup2(nothing, stream)
+    replies.write(b"{}\n")  # ready
+    replies.flush()
+    for line in requests:
+        request = loads(line)
+        watchdog.deadline = watchdog.clock() + request["seconds"]
+        watchdog.beat(0, MAX_UNIT_SECONDS)
+        reply = answer(request)
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        if len(reply) > MAX_REPLY or "\n" in reply:
+            reply = '{"stopped": "its reply was too large"}'
+        replies.write(reply.encode() + b"\n")
+        replies.flush()
