@@ -4,7 +4,7 @@ from textwrap import indent
 import pytest
 
 from prgate.git import Clone
-from prgate.referee.python.structure.findings import Versions, structural_findings
+from prgate.referee.python.guest.structure.findings import Versions, structural_findings
 
 
 def function(body, name="f"):

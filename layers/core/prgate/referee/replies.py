@@ -1,4 +1,4 @@
-"""A runner's reply is untrusted: it is held to a shape, and its text to a length."""
+"""Checks the shape of a runner's reply and cuts its text to length, since judged code can forge it."""
 
 import re
 from functools import partial

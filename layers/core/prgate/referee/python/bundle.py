@@ -1,4 +1,4 @@
-"""Packs what a job may see: both versions' sources, the data beside them, and the dependencies."""
+"""Chooses the files that the sandbox may see: both versions' sources, their data and dependencies."""
 
 import re
 from collections.abc import Collection, Mapping
@@ -50,7 +50,7 @@ class Bundle:
 
 
 def is_build_script(path: str, change: Change) -> bool:
-    """A package may have a module of that name."""
+    """A `setup.py` inside a package is an ordinary module."""
     is_named_so = path.rpartition("/")[2] == "setup.py"
     return is_named_so and path.removesuffix("setup.py") + "__init__.py" not in change.base.entries()
 
@@ -98,7 +98,7 @@ def _choose(entries: Mapping[str, Entry], config: Config, wanted: Collection[str
         return path not in wanted, -sum(folder in around for folder in folders(path)), path
 
     def is_data(path: str) -> bool:
-        # Hidden files are where people keep keys.
+        # Hidden files are left out, since they often hold keys.
         beside_code = (
             path.rpartition("/")[0] in homes or not packages.isdisjoint(folders(path)) or is_test(path)
         )

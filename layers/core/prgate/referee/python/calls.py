@@ -1,4 +1,4 @@
-"""Runs calls that somebody else wrote, such as a chat model, on both versions."""
+"""Runs given calls, such as a chat model's, on both versions."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass

@@ -8,7 +8,7 @@ from prgate.domain.runner import Runner
 from prgate.referee.language import Preparation, skipped_file
 from prgate.referee.python.bundle import BUILD_SCRIPT, is_build_script, is_test, pack
 from prgate.referee.python.guest.protocol import PlanRequest
-from prgate.referee.python.structure.findings import Versions, structural_findings
+from prgate.referee.python.guest.structure.findings import Versions, structural_findings
 
 
 def handles(path: str, config: Config) -> bool:

@@ -1,1 +1,1 @@
-"""Where judged code runs. It needs wasmtime alone, since the referee function has no other library."""
+"""The child processes that run judged code. They need no library but wasmtime, as on Lambda."""

@@ -1,4 +1,4 @@
-"""Watches over one child process from outside: its time, its replies and the disk that it uses."""
+"""Starts one child process, and enforces its limits on time, reply size and disk from outside."""
 
 import contextlib
 import json

@@ -1,4 +1,4 @@
-"""What both kinds of child process do: take on limits, then answer one JSON line with another."""
+"""The main loop of a child process: sets its limits, then answers each line of JSON with another."""
 
 import os
 import resource
@@ -14,7 +14,7 @@ MAX_UNIT_SECONDS = 30
 
 
 class Watchdog:
-    """Lets the guest say what it is starting. Work that then stalls, even inside C, ends the process."""
+    """Ends the process if one unit of work, an input or a test, takes too long, even inside C."""
 
     def __init__(self, journal: str) -> None:
         self.journal = os.open(journal, os.O_WRONLY | os.O_CREAT)
@@ -22,6 +22,7 @@ class Watchdog:
         self.clock = time.monotonic  # the native guest replaces the module's own
 
     def beat(self, unit: int, seconds: int) -> bool:
+        """Notes which unit starts, and gives it `seconds` of CPU. False if the step's time is up."""
         os.pwrite(self.journal, b"%10d" % unit, 0)
         seconds = min(max(seconds, 1), MAX_UNIT_SECONDS)
         signal.setitimer(signal.ITIMER_PROF, seconds)

@@ -24,7 +24,7 @@ REACHES_OUT = {
 
 
 def prevent_accidents(workspace: str) -> None:
-    """Honest code is about to be called with arguments that nobody chose. Hostile code can get past this."""
+    """Blocks writes and connections that random arguments could cause. Hostile code can get past this."""
 
     def outside(path: object) -> bool:
         if not isinstance(path, str | bytes | os.PathLike) or path == os.devnull:
@@ -41,7 +41,7 @@ def prevent_accidents(workspace: str) -> None:
 
 
 def main(settings: dict[str, str]) -> None:
-    # Under a name of its own, and alone, so that prgate can judge a change to itself.
+    # The guest gets another name and prgate is unloaded, so that prgate can judge a change to itself.
     folder = Path(__file__).parents[1] / "python" / "guest"
     spec = importlib.util.spec_from_file_location("prgate_guest", folder / "__init__.py")
     assert spec

@@ -37,12 +37,12 @@ class Guest:
         self.linker.allow_shadowing = True
         with self.linker.root() as root:
             root.add_func("beat", lambda _, unit, seconds: not watchdog or watchdog.beat(unit, seconds))
-            for interface, functions in self._fixed_world().items():
+            for interface, functions in self._fixed_clocks_and_randomness().items():
                 with root.add_instance(f"wasi:{interface}@{WASI}") as instance:
                     for name, function in functions.items():
                         instance.add_func(name, function)
 
-    def _fixed_world(self) -> dict[str, dict[str, Any]]:
+    def _fixed_clocks_and_randomness(self) -> dict[str, dict[str, Any]]:
         def moment(seconds: int) -> component.Record:
             record = component.Record()
             vars(record).update(seconds=seconds, nanoseconds=0)

@@ -1,7 +1,7 @@
-"""Runs beside the judged code, on the standard library alone. The host believes nothing that it says.
+"""The code that runs inside the sandbox, beside the judged code. It uses the standard library alone.
 
-An input is a *program*: Python source whose last line is an expression. Being text, it gives each version
-objects of its own, can be mutated and shrunk by splicing, and is its own witness.
+An input is a *program*: Python source whose last line is an expression. Because it is text, each version
+builds its own objects from it, editing the text mutates and shrinks it, and it can be shown as the witness.
 """
 
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""What judged code sees around it: one moment in time, the same rng, and an output that is kept."""
+"""Gives judged code a fixed clock and fixed randomness, and captures what it prints."""
 
 import asyncio
 import importlib.metadata
@@ -23,7 +23,7 @@ FIRST_RANDOM = random.Random(0).random()
 
 
 class LimitReached(BaseException):
-    """Ends a run that says nothing about behaviour."""
+    """Ends a run that has hit one of the sandbox's limits."""
 
 
 class _Output(io.RawIOBase):

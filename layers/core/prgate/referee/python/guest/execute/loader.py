@@ -1,4 +1,4 @@
-"""Both versions of a repository in one interpreter, by swapping which modules are in `sys.modules`."""
+"""Loads both versions of a repository in one interpreter, by swapping the modules in `sys.modules`."""
 
 import _imp
 import ast
@@ -18,7 +18,7 @@ from typing import Any, ClassVar
 
 from .environment import LimitReached, environment
 
-# Standard modules that WebAssembly lacks, or that Python has dropped. Importing one is no reason to give up.
+# Standard modules that WebAssembly lacks, or that Python has dropped. They get stand-ins.
 ABSENT = """
 _curses _multiprocessing _posixsubprocess bz2 cgi ctypes curses distutils fcntl grp imp lzma mmap
 pkg_resources pwd readline resource sqlite3 ssl termios tty
@@ -81,7 +81,7 @@ class _Inert:
 
 
 class _Absent:
-    """Finds the absent modules that a checkout insists on. It comes first, before a broken `ssl.py`."""
+    """Supplies stand-ins for the absent modules. It comes first, before a broken `ssl.py`."""
 
     modules: ClassVar[set[str]] = set()
 

@@ -1,6 +1,6 @@
-"""Changes what the sandbox holds still but an ordinary interpreter does not: set order, hashes and addresses.
+"""Changes set order, hashes and addresses for a second run, to expose results that depend on them.
 
-Every instance has the same hash seed and the same heap, so a second run alone would agree by construction.
+Every instance has the same hash seed and heap, so an unchanged second run would always agree with the first.
 """
 
 import ast

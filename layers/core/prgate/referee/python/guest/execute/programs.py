@@ -1,4 +1,4 @@
-"""Programs as text, and the table of names that they may use without importing them."""
+"""Parses and edits programs, and keeps the names that they may use without importing them."""
 
 import ast
 import builtins

@@ -131,7 +131,7 @@ def _observe(value: object, scope: dict[str, Any], outcome: RunResult, tracer: T
     tracer.steps += snapshotter.nodes * NODE_STEPS
     snapshotter.nodes = before = max(snapshotter.nodes, MAX_NODES - STATE_NODES)
     for name, held in reversed(list(scope.items())):
-        # How far ahead an unfinished iterator has read is nobody's promise.
+        # Callers cannot rely on how far an unfinished iterator has read ahead.
         if name[:2] != "__" and not isinstance(held, (type, FunctionType)):
             outcome.state[name] = (
                 UNKNOWN if snapshotter.cut and isinstance(held, Iterator) else snapshotter.take(held)
@@ -168,7 +168,7 @@ def _is_unsupported(error: BaseException) -> bool:
 
 
 def disagreement(old: RunResult, new: RunResult) -> tuple[str, list[Step]] | None:
-    """What differs, "" for the result or else a variable, and the way into it."""
+    """What differs ("" for the result, else a variable's name) and the path to the difference in it."""
     # No caller of the old version can have used what only the new one offers.
     if old.limit or new.limit or (old.error and old.error.unfit):
         return None
@@ -196,7 +196,7 @@ def same(one: RunResult, other: RunResult) -> bool:
 
 
 def describe(outcome: RunResult) -> ConfirmReply:
-    """A plain run as the host is told it: `text` is for people, and `key` for comparing."""
+    """The result of a plain run, for the host."""
     printed = f"prints {outcome.printed!r}, then " if outcome.printed else ""
     raised = f"raises {outcome.error.text}" if outcome.error else ""
     return {

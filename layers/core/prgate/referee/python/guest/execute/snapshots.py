@@ -1,4 +1,4 @@
-"""A value as a caller could observe it, as nested tuples that outlive the version that made them."""
+"""Copies what a caller could observe of a value into nested tuples, which both versions can compare."""
 
 import collections
 import contextlib
@@ -75,7 +75,7 @@ class Snapshotter:
         return ("viewed", node, self._views(value, names)) if names else node
 
     def _views(self, value: Any, names: list[str]) -> tuple[tuple[str, Node], ...]:
-        """An object that keeps its state to itself shows it when it is asked to render."""
+        """Calls methods such as `__str__` and `to_dict`, which show an object's private state."""
         seen = []
         for name in names:
             with contextlib.suppress(Exception):
@@ -192,7 +192,7 @@ def bare(node: Node | None) -> Any:
 
 
 def difference(old: Node, new: Node) -> list[Step] | None:
-    """The way from the top of two snapshots to the first place where they differ, if there is one."""
+    """The path from the top of two snapshots to the first place where they differ, if there is one."""
     if old == new or UNKNOWN in (old, new):
         return None
     if "viewed" in (old[0], new[0]):
@@ -200,7 +200,7 @@ def difference(old: Node, new: Node) -> list[Step] | None:
         views = [(("attribute", name), node, now.get(name, UNKNOWN)) for name, node in before.items()]
         return _first(views) or difference(bare(old), bare(new))
     if isinstance(old, str) and isinstance(new, str) and FLOAT.fullmatch(old) and FLOAT.fullmatch(new):
-        # The last digits turn on the order of additions and on the C library.
+        # The last digits depend on the order of additions and on the C library.
         return None if math.isclose(float(old), float(new), rel_tol=1e-12) else []
     if isinstance(old, str) or isinstance(new, str) or old[0] != new[0]:
         callables = [node == "<callable>" or node[:2] == ("object", "") for node in (old, new)]

@@ -27,6 +27,7 @@ UNCOUNTED = (__file__.rsplit("/", 2)[0], "<frozen abc>", "<frozen importlib")
 # Patterns are often compiled on first use, and a limit that struck then would leave a module half set up.
 LIGHT = ("/random.py", "/ast.py", "/typing.py", "/enum.py", "/re/_parser.py", "/re/_compiler.py")
 
+# Kinds of code: not the repository's, the import machinery, without a loop, with one, and traced by line.
 FOREIGN, IMPORT, FLAT, LOOPING, WATCHED = range(5)
 
 
@@ -102,7 +103,7 @@ class Tracer:
 
     def enter(self, frame: FrameType, kind: int) -> None:
         code = frame.f_code
-        if kind == IMPORT:  # a first import is charged to nobody, or the first input would seem to loop
+        if kind == IMPORT:  # a first import is not counted, or the first input would seem to loop
             self._before_imports.append(self.steps)
             self.steps = min(self.steps, -IMPORT_STEPS)
         elif self.on_enter:
@@ -127,7 +128,7 @@ class Tracer:
 
 
 class Monitoring:
-    """It stays on, since every switch makes the interpreter rewrite the code that it runs next."""
+    """Reports to the active tracer through `sys.monitoring`. It stays on, since switching it is slow."""
 
     def __init__(self) -> None:
         self.api = api = vars(sys)["monitoring"]
@@ -189,6 +190,8 @@ class Monitoring:
 
 
 class Settrace:
+    """The slower way, which `--native` needs on Python 3.11."""
+
     def start(self, tracer: Tracer) -> None:
         self.tracer = tracer
         sys.settrace(self._call)

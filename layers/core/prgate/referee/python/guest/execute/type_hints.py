@@ -22,7 +22,7 @@ PEEKABLE: tuple[type, ...] = (type(iter([])), type(iter(())), type(iter("")), ty
 
 @functools.lru_cache(maxsize=512)
 def hints_of(owner: Any) -> dict[str, Any]:
-    """The hints of a function or a class that can be evaluated. One that cannot binds nobody."""
+    """The hints of a function or a class that can be evaluated. The others are ignored."""
     if sys.version_info >= (3, 14):
         import annotationlib
 

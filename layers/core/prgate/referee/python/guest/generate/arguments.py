@@ -91,6 +91,18 @@ USES: list[tuple[str, Any]] = [
 ]
 GUESSES = (int, int, float, str, str, abc.Iterable, abc.Iterable, list, dict, bool, tuple)
 
+# Chances. Where one draw chooses among several ways, each is the upper end of that way's range.
+ARGUMENT_FROM_TESTS, ARGUMENT_OF_LIKELY_TYPE, ARGUMENT_AS_HINTED = 0.25, 0.82, 0.93
+ANY_FROM_TESTS, ANY_FUNCTION, ANY_ODDITY, ANY_GUESSED_TYPE = 0.15, 0.19, 0.4, 0.8
+P_DUCK_TYPED = 0.4
+P_DICT_OF_KNOWN_KEYS = 0.6
+P_DUPLICATE_ITEM = 0.3
+P_FIELD_PRESENT = 0.9
+P_OPTIONAL_KEY = 0.5
+P_DATE_WITHOUT_TIME = 0.6
+P_OBJECT_FROM_TESTS = 0.5
+P_OPTIONAL_ARGUMENT = 0.4  # at most
+
 
 class DuckTyped:
     """Stands as the hint for a dict or an object whose fields the code reads."""
@@ -112,27 +124,31 @@ class Arguments:
 
     def argument(self, parameter: Parameter, depth: int = 0) -> str:
         roll = self.rng.random()
-        if roll < 0.25 and parameter.name in self.passed:
+        if roll < ARGUMENT_FROM_TESTS and parameter.name in self.passed:
             return self.rng.choice(self.passed[parameter.name])
-        if roll > 0.93:
+        if roll > ARGUMENT_AS_HINTED:
             return self.anything(depth)
         if parameter.hint is not EMPTY:
             return self.of(parameter.hint, depth)
         likely = _likely_types(parameter)
-        return self.of(self.rng.choice(likely), depth) if likely and roll < 0.82 else self.anything(depth)
+        return (
+            self.of(self.rng.choice(likely), depth)
+            if likely and roll < ARGUMENT_OF_LIKELY_TYPE
+            else self.anything(depth)
+        )
 
     def anything(self, depth: int = 0) -> str:
         roll = self.rng.random()
-        if roll < 0.15 and self.passed:
+        if roll < ANY_FROM_TESTS and self.passed:
             return self.rng.choice(self.passed[""])
-        if roll > 0.8 and self.kinds and depth < 3:
+        if roll > ANY_GUESSED_TYPE and self.kinds and depth < 3:
             return self.of(self.rng.choice(self.kinds), depth + 1)
-        if roll < 0.4:
-            return self.rng.choice(FUNCTIONS if roll < 0.19 else ODDITIES)
+        if roll < ANY_ODDITY:
+            return self.rng.choice(FUNCTIONS if roll < ANY_FUNCTION else ODDITIES)
         return self.of(self._guess(depth), depth)
 
     def _guess(self, depth: int) -> Any:
-        if (self.keys or self.attributes) and depth < 2 and self.rng.random() < 0.4:
+        if (self.keys or self.attributes) and depth < 2 and self.rng.random() < P_DUCK_TYPED:
             return DuckTyped
         return self.rng.choice(GUESSES if depth < 2 else GUESSES[:5])
 
@@ -174,7 +190,7 @@ class Arguments:
         if origin is tuple and arguments and arguments[-1] is not ...:
             return "(" + "".join(self.of(kind, depth + 1) + ", " for kind in arguments) + ")"
         if issubclass(origin, abc.Mapping):
-            if not arguments and self.keys and self.rng.random() < 0.6:
+            if not arguments and self.keys and self.rng.random() < P_DICT_OF_KNOWN_KEYS:
                 return self._record(depth, as_dict=True)
             key, item = (
                 (*arguments, int)[:2]
@@ -191,7 +207,7 @@ class Arguments:
             else self.rng.choice((int, self._guess(depth + 1)))
         )
         items = [self.of(kind, depth + 1) for _ in range(size)]
-        if items and self.rng.random() < 0.3:
+        if items and self.rng.random() < P_DUPLICATE_ITEM:
             items.insert(self.rng.randrange(size), self.rng.choice(items))
         body = ", ".join(items)
         forms = {
@@ -207,8 +223,14 @@ class Arguments:
         return fitting[0] if fitting else f"{self.api.name_of(origin)}([{body}])"
 
     def _record(self, depth: int, *, as_dict: bool = False) -> str:
-        as_dict = as_dict or (bool(self.keys) and (not self.attributes or self.rng.random() < 0.6))
-        fields = [name for name in (self.keys if as_dict else self.attributes) if self.rng.random() < 0.9]
+        as_dict = as_dict or (
+            bool(self.keys) and (not self.attributes or self.rng.random() < P_DICT_OF_KNOWN_KEYS)
+        )
+        fields = [
+            name
+            for name in (self.keys if as_dict else self.attributes)
+            if self.rng.random() < P_FIELD_PRESENT
+        ]
         pairs = [(name, self.argument(Parameter(name), depth + 2)) for name in fields[:8]]
         if as_dict:
             return "{" + ", ".join(f"{name!r}: {text}" for name, text in pairs) + "}"
@@ -241,14 +263,16 @@ class Arguments:
             return f"time({clock})"
         return (
             f"date({day})"
-            if kind is datetime.date and self.rng.random() < 0.6
+            if kind is datetime.date and self.rng.random() < P_DATE_WITHOUT_TIME
             else f"datetime({day}, {clock})"
         )
 
     def _ours(self, kind: Any, depth: int) -> str:
         if typing.is_typeddict(kind):
             wanted = [
-                key for key in hints_of(kind) if key in kind.__required_keys__ or self.rng.random() < 0.5
+                key
+                for key in hints_of(kind)
+                if key in kind.__required_keys__ or self.rng.random() < P_OPTIONAL_KEY
             ]
             return (
                 "{" + ", ".join(f"{key!r}: {self.of(hints_of(kind)[key], depth + 1)}" for key in wanted) + "}"
@@ -261,13 +285,15 @@ class Arguments:
     def construct(self, kind: type, depth: int = 0) -> str | None:
         name = self.api.name_of(kind)
         built = [text for text in self.passed.get("", ()) if text.startswith(f"{name}(")]
-        if built and self.rng.random() < 0.5:
+        if built and self.rng.random() < P_OBJECT_FROM_TESTS:
             return self.rng.choice(built)
         return name and f"{name}({self.arguments(self.api.parameters(kind), depth + 1)})"
 
     def arguments(self, parameters: list[Parameter], depth: int = 0) -> str:
         parts, by_position = [], True
-        optional = min(0.4, 1.5 / (1 + sum(one.default is not EMPTY for one in parameters))) / (1 + depth)
+        optional = min(
+            P_OPTIONAL_ARGUMENT, 1.5 / (1 + sum(one.default is not EMPTY for one in parameters))
+        ) / (1 + depth)
         for parameter in parameters:
             if parameter.kind is inspect.Parameter.VAR_POSITIONAL:
                 count = self.rng.choice((0, 1, 2, 2, 3)) if by_position else 0

@@ -1,4 +1,4 @@
-"""Watches the comparisons in a function as it runs, and works out inputs that would tip them."""
+"""Watches a function's comparisons as it runs, and solves for inputs that would flip them."""
 
 import ast
 import contextlib

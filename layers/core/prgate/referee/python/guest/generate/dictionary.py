@@ -1,4 +1,4 @@
-"""What a target's source gives away about the inputs that matter to it."""
+"""Collects the constants, keys and classes in a target's source, from which inputs are built."""
 
 import ast
 import contextlib
@@ -15,7 +15,7 @@ PART = re.compile(r"[A-Z]?[a-z]{4,}|[A-Z]{4,}(?![a-z])")
 
 
 def fill_dictionary(values: Arguments, target: Target) -> None:
-    """Hands over the constants and classes that it holds or reads, marking those on the changed lines."""
+    """Adds the constants and classes that the target holds or reads. Those on changed lines weigh more."""
     for node in _value_nodes(target.planned):
         values.literals.learn_code(node, changed=True)
     for tracer in (target.pair.old, target.pair.new):
@@ -64,7 +64,7 @@ def _tested_kinds(values: Arguments, target: Target, node: ast.expr, scope: dict
 
 
 def subclass_checks(values: Arguments, target: Target) -> list[str]:
-    """An exception's bases decide which handlers catch it."""
+    """Programs that test an exception class's bases, which decide the handlers that catch it."""
     kinds = [target.scope(tracer).get(target.name) for tracer in (target.pair.new, target.pair.old)]
     errors = [kind for kind in kinds if isinstance(kind, type) and issubclass(kind, BaseException)]
     if len(errors) < 2 or not (name := values.api.name_of(errors[1])):
@@ -94,7 +94,7 @@ def topics(planned: PlannedTarget) -> dict[str, float]:
 
 
 def _downstream_names(planned: PlannedTarget) -> Iterator[str]:
-    """What a variable that the changed lines set is passed to, and as: the features in which they show."""
+    """The methods and keywords to which the variables that the changed lines set are passed."""
     names = (node for node in _changed_nodes(planned) if isinstance(node, ast.Name))
     assigned = {node.id for node in names if isinstance(node.ctx, ast.Store)}
     for call in (node for node in _all_nodes(planned) if isinstance(node, ast.Call)):

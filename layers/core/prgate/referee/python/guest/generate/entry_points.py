@@ -68,6 +68,7 @@ OPERATORS = {
     "or": "|",
     "xor": "^",
 }
+P_SET_PROPERTY = 0.5
 BODIES = ("pass", "raise ValueError('a')", "raise KeyError('a')")
 RESERVED = {*keyword.kwlist, *dir(builtins), *" ".join(STANDARD.values()).split(), "value"}
 
@@ -134,7 +135,7 @@ def use(values: Arguments, kind: type, subject: str, name: str) -> str:
     """Statements, the last an expression, that use one member of the object called `subject`."""
     member = inspect.getattr_static(kind, name, None)
     parameters = values.api.method_parameters(kind, name)
-    if isinstance(member, property) and parameters and values.rng.random() < 0.5:
+    if isinstance(member, property) and parameters and values.rng.random() < P_SET_PROPERTY:
         return f"{subject}.{name} = {values.argument(parameters[0])}\n{subject}.{name}"
     if isinstance(member, property | functools.cached_property) or not (member is None or _is_method(member)):
         return f"{subject}.{name}"

@@ -17,6 +17,11 @@ EXTREMES = (
 POWER = re.compile(r"\d{1,6} (\*\*|<<|\*) \d{1,2}")
 LOOKS_LIKE_A_PATTERN = re.compile(r"\\[dwsb.]|[\])][*+?{]|^\^|\.[*+]")
 
+# One draw chooses a number's kind. Each of these is the upper end of that kind's range.
+CONSTANT, NEAR_CONSTANT, EXTREME, POWER_OF_TEN, SMALL_INTEGER, INTEGER = 0.12, 0.45, 0.5, 0.57, 0.7, 0.87
+P_POWER_NEAR_CONSTANTS = 0.5
+P_TEXT_OF_KNOWN_LENGTH = 0.04
+
 
 def number_source(number: float) -> str:
     if isinstance(number, float) and not math.isfinite(number):
@@ -65,16 +70,17 @@ class Literals:
 
     def number(self) -> float:
         roll = self.rng.random()
-        if roll < 0.45 and self.numbers:
+        if roll < NEAR_CONSTANT and self.numbers:
             known = self.rng.choice(self.numbers)
-            return self._bounded(known) if roll < 0.12 else self.near(known)
-        if roll < 0.57 and (largest := max(map(abs, self.numbers), default=0)) >= 1000:
+            return self._bounded(known) if roll < CONSTANT else self.near(known)
+        if roll < POWER_OF_TEN and (largest := max(map(abs, self.numbers), default=0)) >= 1000:
             # Code that knows large numbers often treats each order of magnitude in its own way.
-            power = 10 ** self.rng.randint(0, len(str(int(largest))) + 3 if self.rng.random() < 0.5 else 40)
+            digits = len(str(int(largest))) + 3 if self.rng.random() < P_POWER_NEAR_CONSTANTS else 40
+            power = 10 ** self.rng.randint(0, digits)
             return self._bounded(power - self.rng.choice((0, 0, 1, power // 10**4, power // 10**5)))
-        if roll < 0.5:
+        if roll < EXTREME:
             return self._bounded(self.rng.choice(EXTREMES))
-        return self.rng.choice(INTEGERS[: 7 if roll < 0.7 else None] if roll < 0.87 else FLOATS)
+        return self.rng.choice(INTEGERS[: 7 if roll < SMALL_INTEGER else None] if roll < INTEGER else FLOATS)
 
     def near(self, number: float) -> float:
         choose = self.rng.choice
@@ -106,6 +112,6 @@ class Literals:
         return self.rng.choice(INTEGERS) if most < abs(number) < math.inf else number
 
     def text(self) -> str:
-        if self.numbers and self.rng.random() < 0.04:  # a number in the code may be a limit on length
+        if self.numbers and self.rng.random() < P_TEXT_OF_KNOWN_LENGTH:  # a number may be a limit on length
             return "a" * min(abs(self.integer()), 300)
         return self.strings.text()

@@ -1,4 +1,4 @@
-"""Makes a new program from one that did something new, by small edits to its text."""
+"""Makes a new program from an earlier one, by small edits to its text."""
 
 import ast
 import functools
@@ -30,6 +30,17 @@ RESHAPES = (
 )
 RETYPES = ("float({})", "'{}'", "'{}'", "Decimal('{}')", "Fraction({})", "[{}]")
 FOCUSED = 3  # how much more often an option that the changed lines name is tried
+# The weights of edits, against 1 for replacing an argument.
+DROP_ARGUMENT, RESIZE, WRAP_OBJECT, DROP_OR_REPEAT_STATEMENT = 0.4, 1.5, 0.4, 0.3
+REPLACE_EVERYWHERE, CALL_TWICE, SUBCLASS, SUBCLASS_IN_FOCUS = 1.5, 0.15, 0.15, 6
+PER_MISS = 0.6
+# Chances. Where one draw chooses among several ways, each is the upper end of that way's range.
+ADD_OWN_WORD, ADD_USUAL_IN_FOCUS, ADD_USUAL = 0.15, 0.6, 0.8
+NUMBER_NEAR, NUMBER_NEW, NUMBER_RETYPED = 0.5, 0.68, 0.75
+TEXT_EMPTY, TEXT_ALTERED, TEXT_NEW, TEXT_OWN_WORD, TEXT_AS_ITERATOR = 0.08, 0.55, 0.7, 0.77, 0.8
+P_FLIP, P_ALTER_LONG_TEXT, P_ALTER_BYTES, P_RESHAPE, P_NOT_A_VARIABLE = 0.7, 0.9, 0.75, 0.3, 0.95
+P_TESTED_CLASS, P_OTHER_KIND, P_EQUAL_FLOAT = 0.2, 0.06, 0.3
+P_TARGET_ON_RESULT, P_TARGET_ON_OBJECT, P_AS_DECORATOR, P_KEYWORD = 0.7, 0.5, 0.3, 0.1
 ENDLESS_ITERATOR = re.compile(r"(?<![.\w])(count|cycle|repeat)\(")
 
 
@@ -52,10 +63,10 @@ class Mutator:
         return splice(source, [edit for place in chosen for edit in mutators[place]()])
 
     def discourage(self) -> None:
-        """The last edits gave a program that missed the changed lines, or made no sense."""
+        """Lowers the weight of the places last edited, since that program missed the changed lines."""
         weights, chosen = self.last
         for place in chosen:
-            weights[place] *= 0.6 ** (1 / len(chosen))
+            weights[place] *= PER_MISS ** (1 / len(chosen))
 
     def learn(self, source: str) -> None:
         """Keeps a test's arguments, to pass them elsewhere."""
@@ -95,13 +106,13 @@ class Mutator:
                 yield from self._object_sites(program, node, kind)
             if node.keywords or len(node.args) > 1:
                 yield (
-                    0.4,
+                    DROP_ARGUMENT,
                     lambda: [removal(program, node, self.rng.choice([*node.args[-1:], *node.keywords]))],
                 )
         elif isinstance(node, (*COLLECTIONS, ast.Dict)) and not isinstance(
             getattr(node, "ctx", 0), ast.Store
         ):
-            yield 1.5, lambda: [(*program.span(node), self._resize(program, node))]
+            yield RESIZE, lambda: [(*program.span(node), self._resize(program, node))]
             items = [*filter(None, node.keys), *node.values] if isinstance(node, ast.Dict) else node.elts
             for item in items:
                 yield min(1, 3 / len(items)), functools.partial(self._replace, program, item, None)
@@ -122,7 +133,7 @@ class Mutator:
     def _object_sites(self, program: Program, call: ast.Call, kind: type) -> Iterator[tuple[float, Site]]:
         if self.wrappers:
             yield (
-                0.4,
+                WRAP_OBJECT,
                 lambda: [(*program.span(call), f"{self.rng.choice(self.wrappers)}({program.text(call)})")],
             )
         # What the tests do with a sibling class can be done with the target's.
@@ -139,17 +150,20 @@ class Mutator:
         for statement in body[:-1]:
             if isinstance(statement, ast.Expr):
                 start, stop = program.span(statement)
-                yield 0.3, functools.partial(list, [(start, stop + 1, "")])
-                yield 0.3, functools.partial(list, [(start, start, program.text(statement) + "\n")])
+                yield DROP_OR_REPEAT_STATEMENT, functools.partial(list, [(start, stop + 1, "")])
+                yield (
+                    DROP_OR_REPEAT_STATEMENT,
+                    functools.partial(list, [(start, start, program.text(statement) + "\n")]),
+                )
         if alike := _repeated_constants(program):
-            yield 1.5, lambda: self._replace_all(program, self.rng.choice(alike))
+            yield REPLACE_EVERYWHERE, lambda: self._replace_all(program, self.rng.choice(alike))
         if self.owner and (name := self.api.name_of(self.owner)) and f"class My{name}" not in program.source:
             named = [node for node in ast.walk(program.tree) if getattr(node, "id", "") == name]
             # Code that names its own class, or asks for it, treats a subclass in some way.
-            share = 6 if self.focus & {name, "cls", "type", "class__"} else 0.15
+            share = SUBCLASS_IN_FOCUS if self.focus & {name, "cls", "type", "class__"} else SUBCLASS
             yield from [(share, functools.partial(self._subclass, program, name, named))] * bool(named)
         last = split(program.source)[1]
-        yield 0.15, lambda: [(end, end, f"\n{last}")]  # what a first call left behind
+        yield CALL_TWICE, lambda: [(end, end, f"\n{last}")]  # what a first call left behind
 
     def _replace_all(self, program: Program, nodes: list[Any]) -> list[Edit]:
         """A key that is declared in one place and used in another must change in both."""
@@ -171,16 +185,16 @@ class Mutator:
         if kind:
             (head, last), subject = split(source), fresh_name("result", source)
             usable = hasattr(kind, member) and not is_private(member)
-            chosen = member if usable and self.rng.random() < 0.7 else None
+            chosen = member if usable and self.rng.random() < P_TARGET_ON_RESULT else None
             text = use(self.values, kind, subject, chosen or self.rng.choice(self.api.members(kind)))
             return f"{head}{subject} = {last}\n{text}"
-        if self.rng.random() < 0.3:  # perhaps a decorator
+        if self.rng.random() < P_AS_DECORATOR:
             source += f"({self.rng.choice(FUNCTIONS)})"
         arguments = [self.values.anything() for _ in range(self.rng.choice((0, 1, 1, 1, 2, 2, 3)))]
-        return f"{source}({', '.join(arguments + ['a=1'] * (self.rng.random() < 0.1))})"
+        return f"{source}({', '.join(arguments + ['a=1'] * (self.rng.random() < P_KEYWORD))})"
 
     def corners(self, source: str) -> Iterator[str]:
-        """Too often decisive to leave to chance: each list that is passed in as an iterator, and empty."""
+        """The program with each list as an iterator, and empty. These are always tried."""
         program = parse(source)
         statements = [node for node in reversed(program.tree.body) if not isinstance(node, DEFINITIONS)]
         lists = [
@@ -207,7 +221,7 @@ class Mutator:
 
     def _use(self, program: Program, subject: str, kind: type, call: ast.expr | None) -> list[Edit]:
         aimed = [entry.member for entry in self.entries if entry.member and entry.thing in kind.__mro__]
-        members = aimed if aimed and self.rng.random() < 0.5 else self.api.members(kind)
+        members = aimed if aimed and self.rng.random() < P_TARGET_ON_OBJECT else self.api.members(kind)
         if not members:
             return []
         text = use(self.values, kind, subject, self.rng.choice(members))
@@ -218,9 +232,9 @@ class Mutator:
 
     def _add_argument(self, program: Program, call: ast.Call, parameter: Parameter) -> list[Edit]:
         roll = self.rng.random()
-        text = self._own_word(program) if roll < 0.15 else self.values.argument(parameter)
+        text = self._own_word(program) if roll < ADD_OWN_WORD else self.values.argument(parameter)
         # Given, yet false: the case that `x or default` gets wrong.
-        if roll > (0.6 if parameter.name in self.focus else 0.8):
+        if roll > (ADD_USUAL_IN_FOCUS if parameter.name in self.focus else ADD_USUAL):
             text = self.rng.choice(("''", "''", "0", "False", "[]", "{}", "None"))
         if parameter.kind is inspect.Parameter.VAR_POSITIONAL and call.args:
             end = program.span(call.args[-1])[1]
@@ -233,7 +247,7 @@ class Mutator:
         return [(end, end, f", {text}" if call.args or call.keywords else text)]
 
     def _own_word(self, program: Program) -> str:
-        """Objects refer to their fields, and to one another, by name."""
+        """A name or string from the program itself, since objects often refer to their fields by name."""
         words = _own_words(program) or ["a"]
         one, other = repr(self.rng.choice(words)), repr(self.rng.choice(words))
         return self.rng.choice((one, one, f"({one},)", f"({one}, {other})"))
@@ -241,32 +255,38 @@ class Mutator:
     def _replace(self, program: Program, node: ast.expr, parameter: Parameter | None) -> list[Edit]:
         text, roll = program.text(node), self.rng.random()
         value = program.value(node)
-        if self.values.kinds and self.rng.random() < 0.2:
+        if self.values.kinds and self.rng.random() < P_TESTED_CLASS:
             new = self.values.of(self.rng.choice(self.values.kinds), 1)
-        elif value is not ... and self.rng.random() < 0.06:  # another kind in place of a plain value
+        elif value is not ... and self.rng.random() < P_OTHER_KIND:
             new = self.rng.choice(("None", "[]", "{}", f"[{text}]", f"({text},)"))
-        elif isinstance(value, bool) and roll < 0.7:
+        elif isinstance(value, bool) and roll < P_FLIP:
             new = repr(not value)
-        elif isinstance(value, int | float) and roll < 0.75:
-            number = self.literals.near(value) if roll < 0.5 else self.literals.number()
-            new = number_source(number) if roll < 0.68 else self.rng.choice(RETYPES).format(value)
-        elif isinstance(value, str) and len(value) > 20 and roll < 0.9:
+        elif isinstance(value, int | float) and roll < NUMBER_RETYPED:
+            number = self.literals.near(value) if roll < NUMBER_NEAR else self.literals.number()
+            new = number_source(number) if roll < NUMBER_NEW else self.rng.choice(RETYPES).format(value)
+        elif isinstance(value, str) and len(value) > 20 and roll < P_ALTER_LONG_TEXT:
             new = repr(self.literals.strings.alter(value))
-        elif isinstance(value, str) and roll < 0.8:
-            altered = self.literals.strings.alter(value) if roll < 0.55 else self.literals.text()
-            new = repr(altered) if roll < 0.7 else self._own_word(program) if roll < 0.77 else f"iter({text})"
-            if roll < 0.08:  # the empty string is the corner that code most often misses
+        elif isinstance(value, str) and roll < TEXT_AS_ITERATOR:
+            altered = self.literals.strings.alter(value) if roll < TEXT_ALTERED else self.literals.text()
+            new = (
+                repr(altered)
+                if roll < TEXT_NEW
+                else self._own_word(program)
+                if roll < TEXT_OWN_WORD
+                else f"iter({text})"
+            )
+            if roll < TEXT_EMPTY:  # the empty string is the corner that code most often misses
                 new = "''"
-        elif isinstance(value, bytes) and roll < 0.75:
+        elif isinstance(value, bytes) and roll < P_ALTER_BYTES:
             new = repr(self.literals.strings.alter(value.decode("latin-1")).encode("latin-1", "replace"))
         elif (
             value is ...
-            and roll < 0.3
+            and roll < P_RESHAPE
             and not isinstance(node, ast.Lambda | ast.Slice)
             and not ENDLESS_ITERATOR.search(text)
         ):
             new = self.rng.choice(RESHAPES).format(text)
-        elif roll > 0.95 and (defined := sorted(_defined(program))):
+        elif roll > P_NOT_A_VARIABLE and (defined := sorted(_defined(program))):
             new = self.rng.choice(defined)
         else:
             new = self.values.argument(parameter) if parameter else self.values.anything()
@@ -284,7 +304,7 @@ class Mutator:
             items = [program.text(item) for item in node.elts]
             like = self.rng.choice(node.elts) if items else None
             new = self._replace(program, like, None)[0][2] if like else self.values.anything(1)
-            if like and type(program.value(like)) is int and self.rng.random() < 0.3:
+            if like and type(program.value(like)) is int and self.rng.random() < P_EQUAL_FLOAT:
                 new = f"{program.text(like)}.0"  # equal to it, so that the order among equals shows
         at, sample = self.rng.randint(0, len(items)), self.rng.sample
         items = self.rng.choice(

@@ -1,4 +1,4 @@
-"""The repository's callables as a caller meets them: their public names and their parameters."""
+"""Finds the public names and the parameters of the repository's functions and classes."""
 
 import contextlib
 import functools

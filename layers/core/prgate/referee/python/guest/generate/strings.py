@@ -45,6 +45,17 @@ CLASSES = {
 BRACKETS = ("[]", "()", "{}", "<>", "''", '""')
 UNITS = re.compile(r"\w+|\s+|.", re.S)
 
+# Chances. Where one draw chooses among several ways, each is the upper end of that way's range.
+TEXT_FROM_PATTERN, TEXT_FROM_CONSTANTS = 0.3, 0.6
+ONE_CONSTANT, WITHOUT_BRACKETS = 0.65, 0.85
+P_ALTER_NEW_TEXT = 0.3
+P_CHANGED_CONSTANT = 0.5
+P_INSERT_CONSTANT = 0.6
+P_ALTER_NUMBER_IN_SHORT, P_ALTER_NUMBER_IN_LONG = 0.35, 0.1
+P_BY_WORD_IN_SHORT, P_BY_WORD_IN_LONG = 0.4, 0.75
+P_BY_LINE = 0.4
+P_AT_KNOWN_WORD = 0.5
+
 
 class Strings:
     def __init__(self, rng: random.Random, near: Callable[[float], float]) -> None:
@@ -65,41 +76,43 @@ class Strings:
 
     def text(self) -> str:
         roll = self.rng.random()
-        if roll < 0.3 and self.patterns:
+        if roll < TEXT_FROM_PATTERN and self.patterns:
             sample = self._sample(self.rng.choice(self.patterns))
-        elif roll < 0.6 and self.known:
+        elif roll < TEXT_FROM_CONSTANTS and self.known:
             sample = self._piece()
         else:
             sample = self.rng.choice(STRINGS)
-        return self.alter(sample) if self.rng.random() < 0.3 else sample
+        return self.alter(sample) if self.rng.random() < P_ALTER_NEW_TEXT else sample
 
     def _constant(self) -> str:
-        use_changed = self.changed and self.rng.random() < 0.5
+        use_changed = self.changed and self.rng.random() < P_CHANGED_CONSTANT
         return self.rng.choice(self.changed if use_changed else self.known or MARKS)
 
     def _piece(self) -> str:
         """A constant, or several in a row, as a parser that reads by character or by word needs them."""
         roll, choose = self.rng.random(), self.rng.choice
-        if roll < 0.65:
+        if roll < ONE_CONSTANT:
             return self._constant()
         parts = [choose((self._constant(), self._constant(), "a")) for _ in range(choose((2, 2, 3, 4)))]
         joined = (" " if all(part.isalpha() for part in parts) else "").join(parts)
         pairs = [pair for pair in BRACKETS if pair[0] in self.known or pair[1] in self.known]
-        return joined.join(choose(pairs)) if pairs and roll > 0.85 else joined
+        return joined.join(choose(pairs)) if pairs and roll > WITHOUT_BRACKETS else joined
 
     def alter(self, text: str) -> str:
         choose, roll = self.rng.choice, self.rng.random()
-        piece = self._piece() if self.known and self.rng.random() < 0.6 else choose(MARKS)
+        piece = self._piece() if self.known and self.rng.random() < P_INSERT_CONSTANT else choose(MARKS)
         if TOKEN.search(text) or TOKEN.search(piece):
             return text
         digits = list(re.finditer(r"\d{1,20}(\.\d{1,20})?", text))
-        if digits and roll < (0.35 if len(text) < 30 else 0.1):
+        if digits and roll < (P_ALTER_NUMBER_IN_SHORT if len(text) < 30 else P_ALTER_NUMBER_IN_LONG):
             found = choose(digits)
             number = self.near(float(found[0]) if found[1] else int(found[0]))
             return f"{text[: found.start()]}{number}{text[found.end() :]}"[:MAX_LENGTH]
         units = UNITS.findall(text)
-        if len(units) > 1 and self.rng.random() < (0.4 if len(units) < 6 else 0.75):
-            by_line = "\n" in text[:-1] and self.rng.random() < 0.4
+        if len(units) > 1 and self.rng.random() < (
+            P_BY_WORD_IN_SHORT if len(units) < 6 else P_BY_WORD_IN_LONG
+        ):
+            by_line = "\n" in text[:-1] and self.rng.random() < P_BY_LINE
             return "".join(self._rearranged(text.splitlines(True) if by_line else units, piece))[:MAX_LENGTH]
         at, end = sorted(self.rng.randint(0, len(text)) for _ in range(2))
         return choose(
@@ -118,7 +131,7 @@ class Strings:
         at = choose([place for place, unit in enumerate(units) if not unit.isspace()] or [0])
         # The target's own words in the text are where its decisions are made.
         telling = [place for place, unit in enumerate(units) if unit.strip() and unit in self.known]
-        at = choose(telling) if telling and self.rng.random() < 0.5 else at
+        at = choose(telling) if telling and self.rng.random() < P_AT_KNOWN_WORD else at
         end = at + choose((1, 1, 2, 2, 3))
         before, span, after = units[:at], units[at:end], units[end:]
         other = choose(self.passed) if self.passed else ""

@@ -21,7 +21,7 @@ def is_private(dotted: str) -> bool:
 
 @dataclass(eq=False)
 class Definition:
-    """A function, class, value or import. A property's accessors, and other namesakes, are one definition."""
+    """A function, class, value or import. All statements that bind one name are one definition."""
 
     path: str
     name: str
@@ -164,7 +164,7 @@ class SourceTree:
             for path in self.naming(word, used.path)[: 1 if used.kind == "import" else None]:
                 local = self.outline(path).definitions.get(word) if path != used.path else None
                 if not used.owner and local and local.kind != "import":
-                    continue  # a namesake
+                    continue  # another thing of the same name
                 if not used.owner and path != used.path and not local and stem not in self.text(path):
                     continue
                 method = bool(used.owner) and word == used.short and used.kind == "function"

@@ -1,6 +1,6 @@
-"""Looks for a program on which the two versions of one target disagree.
+"""Looks for a program on which the two versions of one target disagree, guided by coverage.
 
-The rng are seeded and the work is counted, so the same change meets the same inputs in the same order.
+The randomness is seeded and the work is counted, so the same change gets the same inputs in the same order.
 """
 
 import collections
@@ -28,12 +28,22 @@ from .witnesses import present
 
 MAX_SOURCE = 8000
 INPUT_COST = 1000  # in steps: what it takes to write, compile and compare one program
-AFTER_WITNESS = (40, 100, 300, 5000)  # more inputs, by its rank, in which a more telling one may turn up
+AFTER_WITNESS = (40, 100, 300, 5000)  # more inputs, by its rank, in which to find a better one
 MAX_WITNESSES = 3
 MAX_REPEATS = 200  # in a row, which means that there is nothing else to try
-PLENTY = 800  # of inputs that reach the changed lines, if they have stopped finding new paths
+ENOUGH_INPUTS = 800  # inputs that reach the changed lines, if they have stopped finding new paths
 MAX_TRIMS = 3
 TRIM_FROM = 500  # characters
+# The chance that the next input is written from nothing: at first, and once the changed lines are reached.
+P_FRESH_EARLY, P_FRESH_LATER = 0.5, 0.12
+P_GUESS = 0.5  # that it is a waiting guess
+P_USE_RESULT = 0.6  # that it calls a corpus entry's result, where that is a function or an object
+# A corpus entry's weight is multiplied by these.
+REACHED, ENTERED, MISSED = 12, 2, 0.3  # the changed lines, the function alone, or neither
+RETURNED, REJECTED, CRASHED = 1, 0.3, 0.05
+NEW_LINE, USABLE_RESULT = 4, 3
+PER_GENERATION, LEAST_BY_GENERATION = 0.7, 0.2
+PER_USE, PER_MISS = 0.97, 0.8
 VAST_RANGE = re.compile(r"\b(range|bytes|bytearray)\([-\d, ]{0,40}(\d{5}|\*)")
 SET_IN_TEXT = re.compile(r"\{('[^']*'|\"[^\"]*\"), ")
 LARGE_NUMBER = re.compile(r"(?<![.\d])\d{5}|\*\* ?\d|\de\+")
@@ -89,7 +99,7 @@ class Search:
             self.work += INPUT_COST // 5
             if self.work + self.probing > work or len(self.tried) > enough or repeats > MAX_REPEATS:
                 break
-            if self.reached > PLENTY and len(self.tried) > self.last_novelty + PLENTY // 2:
+            if self.reached > ENOUGH_INPUTS and len(self.tried) > self.last_novelty + ENOUGH_INPUTS // 2:
                 break
             repeats = repeats + 1 if source in self.tried else 0
             if repeats or len(source) > MAX_SOURCE or not compiles(source):
@@ -130,17 +140,17 @@ class Search:
         started = len(self.tried)
         while self.entries or self.corpus:
             roll, self.generation, parent = self.rng.random(), 0, None
-            afresh = 0.12 if self.reached and len(self.tried) > started + 40 else 0.5
+            afresh = P_FRESH_LATER if self.reached and len(self.tried) > started + 40 else P_FRESH_EARLY
             try:
-                if self.guesses and roll > 0.5:
+                if self.guesses and roll > 1 - P_GUESS:
                     source = self.guesses.popleft()
                 elif self.entries and (roll < afresh or not self.corpus):
                     source = write(self.values, self.rng.choice(self.entries))
                 else:
                     [parent] = self.rng.choices(self.corpus, [parent.weight for parent in self.corpus])
-                    parent.weight *= 0.97  # so that a newcomer gets its turn
+                    parent.weight *= PER_USE
                     self.generation = parent.generation + 1
-                    if parent.usable and self.rng.random() < 0.6:
+                    if parent.usable and self.rng.random() < P_USE_RESULT:
                         source = self.mutation.use_result(parent.source, parent.kind, self.target.short)
                     else:
                         source = self.mutation.mutate(parent.source)
@@ -151,7 +161,7 @@ class Search:
             if parent and parent.reached and self.reached == before:
                 self.mutation.discourage()
             elif parent and not parent.reached and self.reached == before > 0:
-                parent.weight *= 0.8
+                parent.weight *= PER_MISS
             self.mutation.last = [], []
 
     def _try(self, source: str, steps: int) -> None:
@@ -225,7 +235,7 @@ class Search:
         ]
         if features or reached:
             features.append((reached, _shape(old), _shape(new)))
-            # Where one version works much more than the other, they have parted, if not yet visibly.
+            # If one version does much more work, their paths differ, even if their results do not yet.
             features.append(((new.steps - old.steps) // 8).bit_length())
         else:  # an object of the right class may yet be put to use
             features.append((len(self.tried) % 8, sound))
@@ -237,20 +247,21 @@ class Search:
             self.trimmed += 1
             source, old = self._trimmed(source, old)
         entered = reached or self.target.entered(old)
-        weight = (12 if reached else 2 if entered else 0.3) * (
-            1 if sound else 0.3 if old.meaningful else 0.05
-        )
+        weight = REACHED if reached else ENTERED if entered else MISSED
+        weight *= RETURNED if sound else REJECTED if old.meaningful else CRASHED
         weight /= (1 + (len(source) / 300) ** 2) * (1 + old.steps / 3000)
         lines = {(file, line) for outcome in (old, new) for file, _, line in outcome.arcs}
         if self.generation and not lines <= self.lines:
-            weight *= 4  # it got past a condition that nothing had, and the next may be near
+            weight *= NEW_LINE  # it passed a new condition, and may be close to passing the next
         else:  # each edit is a step away from what a caller would write
-            weight *= max(0.7**self.generation, 0.2)
+            weight *= max(PER_GENERATION**self.generation, LEAST_BY_GENERATION)
         self.lines |= lines
         is_function = old.value == "<callable>" or (bare(old.value) or "")[:2] == ("object", "")
         kind = old.kind if self.mutation.owner in old.kind.__mro__ else None
         usable = is_function or bool(kind)
-        parent = CorpusEntry(source, weight * (3 if usable else 1), usable, kind, self.generation, reached)
+        parent = CorpusEntry(
+            source, weight * (USABLE_RESULT if usable else 1), usable, kind, self.generation, reached
+        )
         self.last_novelty = len(self.tried)
         self.features.update(novel)
         self.corpus.append(parent)
@@ -261,7 +272,7 @@ class Search:
                 self.probing += runs * (old.steps + INPUT_COST // 2)
 
     def _trimmed(self, source: str, outcome: RunResult) -> tuple[str, RunResult]:
-        """Without the statements that the target does not need: it then runs faster, and each edit counts."""
+        """Drops the statements that the target does not need, so it runs faster and edits matter more."""
         outcomes = {source: outcome}
         lines = {line for _, _, line in outcome.arcs} & set(self.target.planned["lines"]["old"])
 
@@ -297,7 +308,7 @@ class Search:
             self.work += old.steps + new.steps + INPUT_COST
             if not (disagreement(old, new) and self.target.reached(old, new)):
                 return False
-            # Smaller must not mean sillier: no new kind of failure may come in.
+            # A smaller input must not bring in a new kind of failure.
             crashes = [bool(outcome.error and not outcome.error.own) for outcome in (old, new)]
             return _rank(old, new) <= rank and crashes <= own and self._counts(candidate, old, new)
 
@@ -321,7 +332,7 @@ def _one_line(source: str) -> str:
 
 
 def _rank(old: RunResult, new: RunResult) -> int:
-    """What used to work tells the most, and an argument that one version cannot make sense of the least."""
+    """Lower is better. The best witness is a call that used to work, and the worst has a wrong type."""
     if any(outcome.error and SET_IN_TEXT.search(outcome.error.text) for outcome in (old, new)):
         return 3  # its order will probably not repeat
     crashes = [outcome.error for outcome in (old, new) if outcome.error and not outcome.error.own]

@@ -1,4 +1,4 @@
-"""Breaks a function in small ways, and sees which of them the repository's tests notice."""
+"""Finds weakened tests: breaks a function in small ways, and counts how many the tests notice."""
 
 import ast
 import collections

@@ -1,4 +1,4 @@
-"""Runs a call that somebody else wrote, under the rules that hold for the search's own."""
+"""Runs a given call on both versions, and judges it by the same rules as the search's own inputs."""
 
 import ast
 import builtins

@@ -76,7 +76,7 @@ def _sizes(count: int) -> list[int]:
 
 
 def _inlined(program: Program) -> Iterator[list[Edit]]:
-    """A variable that is used once gives way to its value."""
+    """Replaces a variable that is used once with its value."""
     names = [node for node in ast.walk(program.tree) if isinstance(node, ast.Name)]
     for statement in program.tree.body[:-1]:
         if isinstance(statement, ast.Assign) and isinstance(target := statement.targets[0], ast.Name):

@@ -1,4 +1,4 @@
-"""One changed function, loaded in both versions: where it is, what it says, and whether it is to blame."""
+"""One changed function, loaded in both versions. Says whether a run reached it or it caused a result."""
 
 import ast
 import contextlib

@@ -12,7 +12,7 @@ from ..execute.tracing import Tracer
 from ..execute.type_hints import well_typed
 from ..protocol import Witness
 
-# What no ordinary interpreter would print: sys.maxsize and its kin on 32 bits, and this platform's name.
+# What no ordinary interpreter would print: 32-bit limits such as sys.maxsize, and this platform's name.
 NARROW = re.compile(r"\b(2147483647|2147483648|4294967295)\b|wasm32|\bwasi\b")
 
 

@@ -1,4 +1,4 @@
-"""Runs the tests and doctests that speak of the targets, and keeps the calls that they make as programs."""
+"""Runs the tests and doctests that mention the targets, and records their calls as programs."""
 
 import ast
 import collections
@@ -90,7 +90,7 @@ class Recorder:
         return found
 
     def chosen(self) -> list[list[str]]:
-        """Every call site has its turn before any has a second."""
+        """Each target's seeds: one from every call site, before a second from any."""
         chosen = []
         for (entering, near), first in zip(self.seeds, self.on_changed_lines, strict=True):
             turns = [itertools.chain(*itertools.zip_longest(*sites.values())) for sites in (entering, near)]

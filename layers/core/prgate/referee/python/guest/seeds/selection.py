@@ -28,17 +28,17 @@ def choose_tests(suite: Suite, targets: list[PlannedTarget], known: str | None) 
     for target in targets:
         tests, wanted = suite.naming(words_for(target)), topics(target)
         if len(tests) < MAX_TESTS:  # what lies deep inside is tested through other names
-            tests = list(dict.fromkeys([*tests, *_on_topic(suite, wanted)]))
+            tests = list(dict.fromkeys([*tests, *_sharing_topics(suite, wanted)]))
         if known:
             other = SourceTree(suite.sources.folder.rpartition("/")[0] + "/" + known, [])
             tests = [test for test in tests if test.text not in other.text(test.path) + "\n"]
-        ranked.append(_most_telling(tests[:2000], target, wanted))
+        ranked.append(_most_relevant(tests[:2000], target, wanted))
     tests = list(dict.fromkeys(filter(None, itertools.chain(*itertools.zip_longest(*ranked)))))
     paths = list(dict.fromkeys(test.path for test in tests))[:MAX_FILES]
     return [test for test in tests if test.path in paths][: MAX_TESTS * min(len(targets), 3)]
 
 
-def _on_topic(suite: Suite, wanted: dict[str, float]) -> list[TestFunction]:
+def _sharing_topics(suite: Suite, wanted: dict[str, float]) -> list[TestFunction]:
     def worth(path: str) -> float:
         text = suite.sources.text(path).lower()
         return sum(weight * ((topic in text) + 3 * (topic in path)) for topic, weight in wanted.items())
@@ -47,7 +47,7 @@ def _on_topic(suite: Suite, wanted: dict[str, float]) -> list[TestFunction]:
     return [test for path in paths for test in suite.tests_in(path)]
 
 
-def _most_telling(
+def _most_relevant(
     tests: list[TestFunction], target: PlannedTarget, wanted: dict[str, float]
 ) -> list[TestFunction]:
     """Short tests that share rare words with the target. A word counts for less each time it is taken."""

@@ -1,4 +1,4 @@
-"""Questions about a test's syntax tree, for cutting a program out of it."""
+"""The syntax tree helpers with which the slicer cuts a program out of a test."""
 
 import ast
 import collections

@@ -1,4 +1,4 @@
-"""Finds the repository's tests that speak of a function, and runs them one by one."""
+"""Finds the repository's tests that mention a function, and runs them one by one."""
 
 import ast
 import asyncio

@@ -8,9 +8,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from prgate.domain.referee import Finding
-from prgate.referee.python.structure.branches import removed_branches
-from prgate.referee.python.structure.handlers import changed_handlers
-from prgate.referee.python.structure.scopes import ChangedScopes, scopes_of
+from prgate.referee.python.guest.structure.branches import removed_branches
+from prgate.referee.python.guest.structure.handlers import changed_handlers
+from prgate.referee.python.guest.structure.scopes import ChangedScopes, scopes_of
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from prgate.domain.referee import Finding
-from prgate.referee.python.structure.scopes import (
+from prgate.referee.python.guest.structure.scopes import (
     MODULE,
     ChangedScopes,
     Scope,

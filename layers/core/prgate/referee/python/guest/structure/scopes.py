@@ -1,4 +1,4 @@
-"""A change as pairs of functions, each without the functions nested in it."""
+"""Pairs the old and new version of each function, leaving out the functions nested in it."""
 
 import ast
 import warnings

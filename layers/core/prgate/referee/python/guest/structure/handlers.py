@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from prgate.domain.referee import Finding
-from prgate.referee.python.structure.scopes import (
+from prgate.referee.python.guest.structure.scopes import (
     ChangedScopes,
     Definition,
     Scope,
