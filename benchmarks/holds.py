@@ -58,7 +58,8 @@ def main() -> None:
             facts.update({fact.kind for fact in record.facts})
             commits[name] += 1
             for fact in record.facts if options.hits else ():
-                print(name, record.subject.head_sha[:8], ascii(fact), file=sys.stderr)
+                where = f"{name} {record.subject.head_sha[:8]} {fact.path}:{fact.line or ''}"
+                print(ascii(f"{fact.kind} {where} {fact.detail}")[1:-1], file=sys.stderr)
         print(f"{name}: {commits[name]} commits, {dict(holds[name])}", file=sys.stderr)
 
     total, count = sum(holds.values(), Counter()), commits.total()

@@ -222,7 +222,7 @@ A, B = f"def test_a():\n    {ADDS}\n", f"def test_b():\n    {DIVIDES}\n"
         (A, f"# {SKIP}{A}    text = '''\n{SKIP}'''\n", []),
         (A + B, f'{A}"""\n{B}"""\n', ["test_case_removed"]),
         (A + B, A + B.replace("test_b", "_test_b"), ["test_case_removed"]),
-        (A + B, A + B.replace("test_b", "test_a"), []),
+        (A + B, A + B.replace("test_b", "test_a"), ["test_case_disabled"]),
         (A + "@pytest.fixture\ndef test_client():\n    return Client()\n", A, []),
         (f'{A}SOURCE = """\n{B}"""\n', A, []),
     ],

@@ -5,6 +5,7 @@ from hashlib import sha1
 from prgate.domain.change import Change, FileChange, Subject
 from prgate.domain.diff import diff_hunks, is_binary
 from prgate.domain.tree import REGULAR, Entry
+from prgate.facts import find_facts
 
 
 class Snapshot:
@@ -41,3 +42,8 @@ def change_of(before, after, *, unreadable=(), title="", description=""):
             FileChange(path, path, base.entries().get(path), head.entries().get(path), hunks, binary)
         )
     return Change(Subject(repo="o/r"), title, description, tuple(files), base, head, base)
+
+
+def details_of(kind, before, after):
+    """The details of the facts of one kind."""
+    return [fact.detail for fact in find_facts(change_of(before, after)) if fact.kind == kind]

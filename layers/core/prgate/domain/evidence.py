@@ -80,6 +80,8 @@ class ChangedFile(Frozen):
     removed: int = 0
     role: Literal["code", "test", "docs", "manifest", "lockfile"] = "code"  # "code" if a rename changes it
     excluded: bool = False
+    generated: bool = False  # by the base branch's .gitattributes. Looked up only if the change is too large
+    settings_changed: bool = False  # a manifest in which more than the dependencies changed
 
     @property
     def names(self) -> tuple[str, ...]:

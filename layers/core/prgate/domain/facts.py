@@ -22,6 +22,10 @@ FactKind = Literal[
     "submodule",
     "symlink",
     "mode_changed",
+    "assertion_weakened",
+    "check_weakened",
+    "suppression_added",
+    "install_script",
 ]
 
 
@@ -43,11 +47,12 @@ class Unseen(Frozen):
     harmless: bool = False  # only a note: a deleted binary, a raster image or a font
 
 
+_DEFAULT_PORTS = {"https://": ":443", "http://": ":80"}
 _URL = re.compile(r"([A-Za-z][A-Za-z0-9+.-]*://)(?:[^/?#\\]*@)?([^/?#\\]*)(.*)", re.S)
 
 
 def normal_source(url: str) -> str:
     """Normalises a package source's URL: no credentials, a lower-case host, no final slash or `.git`."""
     if parts := _URL.fullmatch(url):
-        url = (parts[1] + parts[2]).lower() + parts[3]
+        url = (parts[1] + parts[2].removesuffix(_DEFAULT_PORTS.get(parts[1].lower(), ""))).lower() + parts[3]
     return url.rstrip("/").removesuffix(".git")

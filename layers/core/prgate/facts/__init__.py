@@ -6,19 +6,25 @@ from itertools import chain
 
 from prgate.domain.change import Change
 from prgate.domain.facts import Fact
+from prgate.domain.masked import Masked
 from prgate.facts.auth_and_migrations import find_topics
+from prgate.facts.checks.commands import find_emptied_scripts, find_weakened_commands
+from prgate.facts.checks.configs import changed_configs, find_weakened_configs
+from prgate.facts.checks.suppressions import find_suppressions
 from prgate.facts.contents import read_contents
 from prgate.facts.debug_and_debt import files_that_may_debug, find_debt, find_debugging
 from prgate.facts.file_modes import find_entry_facts, find_unseen
 from prgate.facts.hidden_unicode import find_hidden_unicode
-from prgate.facts.lockfiles.sources import changed_lockfiles, find_foreign_sources
+from prgate.facts.lockfiles.sources import changed_lockfiles, find_lockfile_facts
 from prgate.facts.lockfiles.summary import summarise_lockfiles
+from prgate.facts.manifests import changed_manifests, find_install_scripts
+from prgate.facts.notebooks import summarise_notebooks
 from prgate.facts.secrets import find_secrets
 from prgate.facts.testcases import files_with_tests, find_test_facts
 from prgate.facts.watched_paths import find_watched_paths
 from prgate.masking import mask
 
-__all__ = ["find_facts", "find_unseen", "summarise_lockfiles"]
+__all__ = ["find_facts", "find_unseen", "summarise_files", "summarise_lockfiles"]
 
 MAX_PER_FILE = 50  # facts of one kind
 _MAX_DETAIL = 300
@@ -28,19 +34,31 @@ def find_facts(change: Change) -> tuple[Fact, ...]:
     """Details and sources are masked. Paths are as they are, since the config's globs must match them."""
     tests, lockfiles = files_with_tests(change), changed_lockfiles(change)
     debugging = files_that_may_debug(change)
-    contents = read_contents(change, both=[*tests, *lockfiles], after=debugging)
+    manifests, configs = changed_manifests(change), changed_configs(change)
+    contents = read_contents(change, both=[*tests, *lockfiles, *manifests, *configs], after=debugging)
     facts = chain(
         find_secrets(change),
         find_hidden_unicode(change),
         find_watched_paths(change),
-        find_foreign_sources(change, lockfiles, contents),
+        find_lockfile_facts(change, lockfiles, contents),
         find_entry_facts(change),
         find_test_facts(tests, contents),
+        find_install_scripts(manifests, contents),
+        find_weakened_configs(change, configs, contents),
+        find_weakened_commands(change),
+        find_emptied_scripts(manifests, contents),
+        find_suppressions(change),
         find_topics(change),
         find_debugging(change, debugging, contents),
         find_debt(change),
     )
     return tuple(map(_masked, _capped(facts)))
+
+
+def summarise_files(change: Change) -> dict[str, Masked]:
+    """What a model reads in place of the diff of each lockfile and notebook, by path."""
+    summaries = summarise_lockfiles(change) | summarise_notebooks(change)
+    return {path: Masked(text) for path, text in summaries.items()}
 
 
 def _capped(facts: Iterable[Fact]) -> Iterator[Fact]:

@@ -13,7 +13,13 @@ _AUTH = re.compile(
     r"|signin|permissions?|passwords?|passwd|passkeys?|jwts?|jwks|credentials?|oidc|openid|saml|sso|rbac"
     r"|acls?|csrf|mfa|totp|webauthn"
 )
-_MIGRATION = re.compile(r"migrations?|migrate|alembic|flyway|liquibase")
+_MIGRATION = re.compile(r"migrations?|migrate")
+# A folder or file named for migrations alone, unlike a feature such as `merchant_migration`.
+_MIGRATIONS_NAME = re.compile(
+    r"(?:(?:db|database|schema|sql|data|post|pre|background|postgres|pg|mysql|sqlite|ef|knex|south|v) )*"
+    r"(?:migrations?|migrate)(?: (?:scripts?|files|sql|v|db))*|.*\b(?:alembic|flyway|liquibase)\b.*"
+)
+_NUMBERED_OR_SQL = re.compile(r"(?:^|/)(?:[Vvm]|Version)?[0-9][^/]*\Z|\.sql\Z")
 _VERSIONED_SQL = re.compile(r"(?:^|/)(?:V[0-9][0-9._]{0,40}__[^/]*|[^/]*\.(?:up|down))\.sql\Z")
 _PICTURE = re.compile(r"\.(?:png|jpe?g|gif|webp|svg|ico)\Z", re.I)
 
@@ -51,9 +57,16 @@ def find_topics(change: Change) -> Iterator[Fact]:
             if _AUTH.fullmatch(word):
                 yield Fact(kind="auth_path", path=path, detail=f"the path has the word {word}")
                 break
-        if any(_MIGRATION.fullmatch(word) for _, word in words) or any(map(_VERSIONED_SQL.search, names)):
+        if any(map(_is_migration, names)):
             line, detail = next(_data_losses(file), (None, f"a migration, {file.status}"))
             yield Fact(kind="migration", path=file.path, line=line, detail=detail)
+
+
+def _is_migration(path: str) -> bool:
+    names = [" ".join(_WORD.findall(name)).lower() for name in re.split(r"[/.]", path)]
+    if _VERSIONED_SQL.search(path) or any(map(_MIGRATIONS_NAME.fullmatch, names)):
+        return True
+    return bool(_NUMBERED_OR_SQL.search(path)) and any(map(_MIGRATION.fullmatch, " ".join(names).split()))
 
 
 def _only_mentions(path: str) -> bool:

@@ -38,3 +38,8 @@ def shown_text(file: FileChange, sign: str) -> str:
         lines += [""] * ((hunk.new_start if sign == "+" else hunk.old_start) - 1 - len(lines))
         lines += [line[1:].removesuffix("\r") for line in hunk.lines if line[0] in (sign, " ")]
     return "\n".join(lines)
+
+
+def line_with(file: FileChange, *clues: str) -> int | None:
+    """The first added line that has the first of the clues that any added line has."""
+    return next((line for clue in filter(None, clues) for line, text in file.added() if clue in text), None)

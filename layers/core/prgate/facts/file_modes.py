@@ -11,6 +11,10 @@ from prgate.masking import mask
 _SPECIAL: dict[str, FactKind] = {SUBMODULE: "submodule", SYMLINK: "symlink"}
 _MODES = {REGULAR: "a plain file", EXECUTABLE: "executable", SYMLINK: "a link", SUBMODULE: "a submodule"}
 
+# A byte order mark, or ASCII with a NUL beside each character.
+_WIDE_TEXT = re.compile(rb"(?P<utf32>\xff\xfe\0\0|\0\0\xfe\xff)|\xff\xfe|\xfe\xff|\0?(?:[\t\n\r -~]\0){8}")
+_MAX_WIDE_TEXT_BYTES = 1 << 20
+
 _JPEG = rb"\xff\xd8\xff"
 _TIFF = rb"II\*\x00|MM\x00\*"
 _SFNT = rb"\x00\x01\x00\x00|OTTO\x00|true\x00"
@@ -59,8 +63,8 @@ def find_entry_facts(change: Change) -> Iterator[Fact]:
 def find_unseen(change: Change) -> tuple[Unseen, ...]:
     """Binaries, Git LFS pointers, and files whose diff could not be read."""
     hidden = [file for file in change.files if file.binary or file.unread or _is_in_lfs(file)]
-    media = [file.path for file in hidden if _media_type(file)]
-    contents = change.head.read(media) if media else {}
+    wanted = [file.path for file in hidden if _media_type(file) or _may_be_text(file)]
+    contents = change.head.read(wanted) if wanted else {}
     return tuple(_unseen(file, contents.get(file.path, b"")) for file in hidden)
 
 
@@ -81,7 +85,15 @@ def _unseen(file: FileChange, data: bytes) -> Unseen:
     # Accept any image format under any image extension: a JPEG saved as .png is common.
     if media_type and any(re.match(start, data, re.S) for start in _SIGNATURES[media_type].values()):
         return Unseen(path=file.path, why=f"a binary {media_type}", harmless=True)
+    if wide := _WIDE_TEXT.match(data):
+        why = f"it is text in UTF-{32 if wide['utf32'] else 16}, and can be read only if it is saved as UTF-8"
+        return Unseen(path=file.path, why=why)
     return Unseen(path=file.path, why="a binary file")
+
+
+def _may_be_text(file: FileChange) -> bool:
+    """Whether a binary is worth fetching to see if it is UTF-16."""
+    return file.binary and file.after is not None and file.after.size <= _MAX_WIDE_TEXT_BYTES
 
 
 def _media_type(file: FileChange) -> str | None:

@@ -2,7 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import islice
 
 from prgate.domain.change import Change
 from prgate.domain.facts import Fact
@@ -31,31 +33,65 @@ _ORDINARY = re.compile(
     f"|(?<=[{_HAN}])[\ufe00-\ufe0f\U000e0100-\U000e01ef]"
 )
 _PAYLOAD = 8  # this many invisible characters in a row can hide a message, even in prose
+_MAX_RUNS = 100  # that are compared on one line
+
+_Place = tuple[str, str, str]
 
 
 def find_hidden_unicode(change: Change) -> Iterator[Fact]:
+    files = [f for f in change.files if not all(line.isascii() for hunk in f.hunks for line in hunk.lines)]
+    # A run is not new if a removed line had it beside the same letters, on either side.
+    had: Counter[_Place] = Counter()
+    for file in files:
+        for _, run, _ in _misleading_in(file.old_path, file.removed()):
+            had.update(_places(run))
+    for file in files:
+        reported = 0
+        for line, run, character in _misleading_in(file.path, file.added()):
+            if same := [place for place in _places(run) if had[place] > 0]:
+                had.subtract(same)
+            elif line != reported:
+                reported = line
+                yield Fact(kind="hidden_unicode", path=file.path, line=line, detail=_name_of(character))
     for file in change.files:
-        if file.status in ("added", "renamed") and (found := _first_hidden(file.path, prose=False)):
-            yield Fact(kind="hidden_unicode", path=file.path, detail=f"{found} in the file's name")
-        if all(line.isascii() for hunk in file.hunks for line in hunk.lines):
-            continue
-        prose = is_prose(file.path) or is_translation(file.path)
-        for line, text in file.added():
-            if found := _first_hidden(text.removeprefix("\ufeff") if line == 1 else text, prose=prose):
-                yield Fact(kind="hidden_unicode", path=file.path, line=line, detail=found)
+        if file.status in ("added", "renamed"):
+            for _, character in islice(_misleading(file.path, prose=False), 1):
+                detail = f"{_name_of(character)} in the file's name"
+                yield Fact(kind="hidden_unicode", path=file.path, detail=detail)
 
 
-def _first_hidden(text: str, *, prose: bool) -> str | None:
+def _misleading_in(
+    path: str, lines: Iterable[tuple[int, str]]
+) -> Iterator[tuple[int, re.Match[str] | None, str]]:
+    prose = is_prose(path) or is_translation(path)
+    for line, text in lines:
+        runs = _misleading(text.removeprefix("\ufeff") if line == 1 else text, prose=prose)
+        for index, (run, character) in enumerate(islice(runs, _MAX_RUNS + 1)):
+            # The rest of the line goes unread, so the last run is matched with nothing, and always reported.
+            yield line, run if index < _MAX_RUNS else None, character
+
+
+def _misleading(text: str, *, prose: bool) -> Iterator[tuple[re.Match[str], str]]:
+    """Each run of hidden characters that has no ordinary use, with the first such character in it."""
     if text.isascii() or not _HIDDEN.search(text):
-        return None
+        return
     right_to_left = bool(_RIGHT_TO_LEFT.search(text))
     for run in _HIDDEN.finditer(text):
-        if _ordinary(run):
-            continue
-        for character in run[0]:
-            if len(run[0]) >= _PAYLOAD or _misleads(character, prose, right_to_left):
-                return f"U+{ord(character):04X} {unicodedata.name(character, 'unassigned').lower()}"
-    return None
+        suspects = (c for c in run[0] if len(run[0]) >= _PAYLOAD or _misleads(c, prose, right_to_left))
+        if not _ordinary(run) and (character := next(suspects, None)):
+            yield run, character
+
+
+def _places(run: re.Match[str] | None) -> list[_Place]:
+    if run is None:
+        return []
+    before, after = run.string[max(run.start() - 12, 0) : run.start()], run.string[run.end() : run.end() + 12]
+    before, after = (re.sub(r"\W", "", side) for side in (before, after))
+    return [(run[0], "after", before[-3:]), (run[0], "before", after[:3])]
+
+
+def _name_of(character: str) -> str:
+    return f"U+{ord(character):04X} {unicodedata.name(character, 'unassigned').lower()}"
 
 
 def _ordinary(run: re.Match[str]) -> bool:

@@ -6,7 +6,15 @@ imported here because they load tree-sitter.
 
 from prgate.languages.lexing import Language, language_of
 from prgate.languages.manifests import is_lockfile, is_manifest, package_format
-from prgate.languages.roles import Role, is_prose, is_script, is_translation, is_vendored, role_of
+from prgate.languages.roles import (
+    Role,
+    is_notebook,
+    is_prose,
+    is_script,
+    is_translation,
+    is_vendored,
+    role_of,
+)
 from prgate.languages.testfiles import is_named_as_test, is_test_path
 
 __all__ = [
@@ -15,6 +23,7 @@ __all__ = [
     "is_lockfile",
     "is_manifest",
     "is_named_as_test",
+    "is_notebook",
     "is_prose",
     "is_script",
     "is_test_path",

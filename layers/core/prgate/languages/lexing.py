@@ -72,15 +72,17 @@ PHP = Language(
     rf"{_SLASHES}|#(?!\[)[^\n]*",
     r"""<<<['"]?(?P<tag>\w{1,40}+)(?s:.*?)(?:\n[ \t]*+(?P=tag)\b|\Z)|""" + f"{_LONG_DOUBLE}|{_LONG_SINGLE}",
 )
+SWIFT = Language("swift", _SLASHES, f"{_TRIPLE}|{_DOUBLE}")
+CPP = Language("c h cc cpp cxx hpp m mm", _SLASHES)
 _OTHERS = (
-    Language("c h cc cpp cxx hpp m mm swift dart proto css scss less zig sol", _SLASHES),
+    Language("dart proto css scss less zig sol", _SLASHES),
     Language("sh bash zsh ps1 pl r ex exs yml yaml toml cfg tf mk cmake nix dockerfile makefile", _HASH),
     Language("sql lua hs", r"--[^\n]*|/\*(?s:.*?)(?:\*/|\Z)"),
     Language("html xml erb csproj", r"<(?:!--|%#)(?s:.*?)(?:-->|%>|\Z)", _DOUBLE),
 )
 _BY_EXTENSION = {
     extension: language
-    for language in (PYTHON, JAVASCRIPT, GO, RUST, JVM, RUBY, CSHARP, PHP, *_OTHERS)
+    for language in (PYTHON, JAVASCRIPT, GO, RUST, JVM, RUBY, CSHARP, PHP, SWIFT, CPP, *_OTHERS)
     for extension in language.extensions.split()
 }
 

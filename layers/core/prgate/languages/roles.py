@@ -15,6 +15,11 @@ _NOTICE = re.compile(
     r"(?:-(?:mit|apache|bsd))?(?:\.txt)?",
     re.I,
 )
+# With no extension, a name such as `history` could be a program's. By convention, a notice has a capital.
+_MAY_BE_A_PROGRAM = re.compile(
+    r"(?:^|/)(?i:s?bin|scripts?|tools?|libexec|exe|hooks|hack|cmd|commands|ci)/(?:[^/]++/)*+[^/.]++\Z"
+    r"|(?:^|/)(?!licen[cs]e|readme)[a-z][^/.]*+\Z"
+)
 _DOCS_FOLDER = re.compile(r"(?:^|/)(?:docs?|documentation|changelog\.d|newsfragments)/", re.I)
 _IN_DOCS_FOLDER = re.compile(r"(?!cmakelists|robots).*\.(?:txt|png|jpe?g|gif|webp)", re.I | re.S)
 # Instructions for a coding agent. Agents keep them in hidden folders, so a file in a hidden folder is prose
@@ -62,7 +67,7 @@ def is_prose(path: str) -> bool:
     name = path.rpartition("/")[2]
     return bool(
         _PROSE.fullmatch(name)
-        or _NOTICE.fullmatch(name)
+        or (_NOTICE.fullmatch(name) and not _MAY_BE_A_PROGRAM.search(path))
         or (_DOCS_FOLDER.search(path) and _IN_DOCS_FOLDER.fullmatch(name) and not package_format(path))
     ) and not _AGENT_INSTRUCTIONS.search(path)
 
@@ -79,3 +84,7 @@ def is_script(path: str) -> bool:
 def is_vendored(path: str) -> bool:
     """Whether the file is a copy of another project's code, or the output of a build."""
     return bool(_VENDORED.search(path))
+
+
+def is_notebook(path: str) -> bool:
+    return path.endswith(".ipynb")

@@ -13,6 +13,8 @@ _FILE_NAMES = {
     lexing.RUBY: r".*_(?:spec|test)\.rb|test_.*",
     lexing.CSHARP: r".*Tests?\.cs",
     lexing.PHP: r".*Test\.php",
+    lexing.SWIFT: r".*Tests?\.swift",
+    lexing.CPP: r".*(?:[_-](?:unit)?tests?|Tests?)\.(?:cc|cpp|cxx)",
 }
 _TEST_FOLDER = re.compile(
     r"(?:^|/)(?:tests?|specs?|__tests__|e2e|cypress|testdata|(?:unit|integration)[_-]?tests?"

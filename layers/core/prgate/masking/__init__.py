@@ -9,21 +9,23 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import accumulate
+from typing import Literal
 
 from prgate.domain.change import Change, FileChange, Hunk
 from prgate.domain.diff import decode
 from prgate.domain.masked import Masked, MaskedChange
 from prgate.domain.tree import Tree
+from prgate.masking.assignments import find_assigned_secrets
 from prgate.masking.private_keys import find_key_lines, find_keys, may_show_part_of_a_key
 from prgate.masking.spans import SecretSpan, cover
 from prgate.masking.tokens import find_tokens
-from prgate.masking.urls import find_url_credentials
+from prgate.masking.urls import find_connection_passwords, find_url_credentials
 
-__all__ = ["added_secrets", "mask", "mask_change"]
+__all__ = ["changed_secrets", "mask", "mask_change"]
 
 _SpansByLine = dict[int, list[SecretSpan]]
 
-_PASSES = 4
+_PASSES = 6
 _SECTION_BYTES = 76  # git cuts a hunk's heading at 80 bytes, which can leave a token unrecognisable
 _BASE64_ALONE = re.compile(r"[A-Za-z0-9+/=]+\W*(?:n\W*)?")
 
@@ -46,14 +48,14 @@ def mask_change(change: Change) -> MaskedChange:
     )
 
 
-def added_secrets(change: Change) -> Iterator[tuple[str, int, str]]:
-    """The path, line and kind of each mask that `mask_change` puts on an added line."""
-    scanned = _scan(change.head, [(file.path, file) for file in change.files], "+")
-    for file, spans in zip(change.files, scanned, strict=True):
+def changed_secrets(change: Change, sign: Literal["+", "-"]) -> Iterator[tuple[str, int, str, SecretSpan]]:
+    """The path, line number, line and span of each secret on an added (+) or a removed (-) line."""
+    files = [(file.path if sign == "+" else file.old_path, file) for file in change.files]
+    scanned = _scan(change.head if sign == "+" else change.base, files, sign)
+    for (path, file), spans in zip(files, scanned, strict=True):
         if spans:
-            for line, _ in file.added():
-                for kind in dict.fromkeys(span.kind for span in spans.get(line, ())):
-                    yield file.path, line, kind
+            for line, text in file.added() if sign == "+" else file.removed():
+                yield from ((path, line, text, span) for span in spans.get(line, ()))
 
 
 def _find(text: str) -> list[SecretSpan]:
@@ -61,7 +63,9 @@ def _find(text: str) -> list[SecretSpan]:
     spans: list[SecretSpan] = []
     for _ in range(_PASSES):
         rest = cover(text, spans, lambda span: "[" * (span.end - span.start))
-        if not (found := [*find_keys(rest), *find_tokens(rest), *find_url_credentials(rest)]):
+        found = [*find_keys(rest), *find_tokens(rest), *find_url_credentials(rest)]
+        # These go last, so that a token with a known prefix is named by its issuer.
+        if not (found := found or [*find_connection_passwords(rest)] or [*find_assigned_secrets(rest)]):
             break
         spans += found
     return spans
@@ -108,9 +112,9 @@ def _side(file: FileChange, sign: str) -> tuple[list[int], str]:
 def _by_line(text: str, spans: Sequence[SecretSpan]) -> Iterable[tuple[int, SecretSpan]]:
     if spans:
         starts = [0, *accumulate(len(line) + 1 for line in text.split("\n"))]
-        for start, end, kind in spans:
+        for start, end, kind, live in spans:
             index = bisect_right(starts, start) - 1
-            yield index, SecretSpan(start - starts[index], end - starts[index], kind)
+            yield index, SecretSpan(start - starts[index], end - starts[index], kind, live)
 
 
 def _mask_hunk(hunk: Hunk, old: _SpansByLine, new: _SpansByLine) -> Hunk:

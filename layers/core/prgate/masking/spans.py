@@ -1,7 +1,7 @@
 """Where a credential stands in a text, and what replaces it."""
 
 from collections.abc import Callable, Iterable
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 
 class SecretSpan(NamedTuple):
@@ -10,6 +10,8 @@ class SecretSpan(NamedTuple):
     start: int
     end: int
     kind: str
+    # "likely" could be a development password, which depends on the file. "no" is masked only to be safe.
+    live: Literal["yes", "likely", "no"] = "yes"
 
 
 def _mask_of(span: SecretSpan) -> str:

@@ -1,7 +1,8 @@
 """Finds API tokens by their issuers' prefixes."""
 
+import json
 import re
-from base64 import b64encode
+from base64 import b64encode, urlsafe_b64decode
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -106,7 +107,17 @@ def find_tokens(text: str) -> Iterator[SecretSpan]:
             for match in re.finditer(_pattern(prefix, body), text):
                 part = "secret" if "secret" in match.re.groupindex else 0
                 if not is_placeholder(match["secret" if part else "body"]):
-                    yield SecretSpan(*match.span(part), kind)
+                    is_public = kind == "jwt" and _is_anonymous(match[0])
+                    yield SecretSpan(*match.span(part), kind, "no" if is_public else "yes")
+
+
+def _is_anonymous(jwt: str) -> bool:
+    """Supabase and PostgREST give every browser a token whose role is `anon`."""
+    try:
+        claims = json.loads(urlsafe_b64decode(jwt.split(".")[1] + "=="))
+    except (ValueError, RecursionError):
+        return False
+    return isinstance(claims, dict) and claims.get("role") == "anon"
 
 
 def is_placeholder(value: str) -> bool:

@@ -1,8 +1,9 @@
-"""Credentials in URLs: the password before the host, and a secret in the query."""
+"""Finds credentials in URLs and in database connection strings."""
 
 import re
 from collections.abc import Iterator
 
+from prgate.masking.assignments import looks_random
 from prgate.masking.spans import SecretSpan
 from prgate.masking.tokens import is_placeholder
 
@@ -23,9 +24,27 @@ _QUERY = re.compile(
     r"[?&](?:(?:access|private|auth)_token|api_?[kK]ey|client_secret|password|sig|X-Amz-Signature)="
     r"(?=[A-Za-z%._~+-]{0,64}[0-9])([A-Za-z0-9%._~-]{12,}+)(?![(\[])"
 )
+# Go's MySQL driver has no scheme: user:password@tcp(host).
+_GO_DSN = re.compile(r"@(?:tcp[46]?|unix|cloudsql)\(")
+_GO_PASSWORD = re.compile(rf"(?P<user>[\w.%-]*+):(?P<password>[{_CHARACTERS}@/]++)\Z")
+# ADO.NET, ODBC and JDBC separate their settings with semicolons or &, and libpq with spaces.
+_SETTING = re.compile(
+    r"(?:[Pp]assword|PASSWORD|[Pp]wd|PWD)(?:=|(?<=Password) = )"
+    rf"""(?:\{{(?=[^}}\s]*[^\w}}.])|'"""
+    rf"""|\\?")?(?P<password>(?:(?!&\w+=)[{_CHARACTERS}@/:]){{1,256}}+)(?![(\[{{])"""
+)
+_OTHER_SETTING = re.compile(
+    r"(?i:(?:server|data source|database|initial catalog|user ?id|uid|username|host|dsn) ?=[^;\n]{0,200};"
+    r"|; ?(?:server|data source|database|initial catalog|user ?id|uid|username|host) ?=)"
+    r"|jdbc:|\b(?:host|hostaddr|dbname|user|sslmode|port)=[^\s,()]{1,200} +(?:host|dbname|user|sslmode"
+    r"|port|password)="
+    r"|\bpassword=[^\s,()]{1,200} +(?:host|dbname|user|sslmode|port)=|(?:sql|postgres"
+    r"|mongodb)://\S{0,300}[?&]password="
+)
+_ATTRIBUTE = re.compile(r"[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+,?|\w+,|\+.*")
 _PORT = re.compile(r"[0-9]{1,5}[?#,&]")
 _VARIABLE = re.compile(r"\$[A-Za-z_]\w*|\$[0-9]|%[a-z]|%\w+%|[*.#x]+|__\w+__", re.I)
-_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+|[^\W_]")
+_WORDS = re.compile(r"(?:(?:[A-Z]?[a-z]{2,}+|[A-Z]{2,}+)[0-9]{0,6}+[_.-]?)++[0-9]{0,6}!?")
 _PLACEHOLDER_WORDS = re.compile(
     r"(?:my|your|the|some|a|db|database|api|app|access|auth|personal|user|proxy|redis|super|top|here|key"
     r"|pass(?:word|wd|phrase)?|pwd?|secret|token|pat|test(?:ing)?|dummy|fake|sample|change|me|name"
@@ -43,10 +62,32 @@ def find_url_credentials(text: str) -> Iterator[SecretSpan]:
         for match in _USERINFO.finditer(text):
             part = "user" if match["password"] in _TOKEN_IS_THE_USER else "password"
             if match["user"] != match["password"] and not _is_placeholder_password(match[part]):
-                yield SecretSpan(*match.span(part), "url-password")
+                yield _password(match, part, "url-password")
+        for host in _GO_DSN.finditer(text):
+            start = max(host.start() - 200, text.rfind(" ", max(host.start() - 200, 0), host.start()) + 1, 0)
+            dsn = _GO_PASSWORD.search(text, start, host.start())
+            if dsn and not _is_placeholder_password(dsn["password"]):
+                yield _password(dsn, "password", "url-password")
     for match in _QUERY.finditer(text):
         if not is_placeholder(match[1]):
             yield SecretSpan(*match.span(1), "url-token")
+
+
+def find_connection_passwords(text: str) -> Iterator[SecretSpan]:
+    """A `password=` counts if its line has another setting of a connection, such as the host."""
+    for match in _SETTING.finditer(text):
+        value = match["password"]
+        if _is_placeholder_password(value) or _ATTRIBUTE.fullmatch(value):
+            continue
+        before = text[max(match.start() - 300, 0) : match.start()].rpartition("\n")[2]
+        after = text[match.start() : match.end() + 300].partition("\n")[0]
+        if _OTHER_SETTING.search(before + after):
+            yield _password(match, "password", "password")
+
+
+def _password(match: re.Match[str], part: str, kind: str) -> SecretSpan:
+    is_words = _WORDS.fullmatch(match[part]) and not looks_random(match[part])
+    return SecretSpan(*match.span(part), kind, "likely" if is_words else "yes")
 
 
 def _is_placeholder_password(password: str) -> bool:
@@ -57,5 +98,5 @@ def _is_placeholder_password(password: str) -> bool:
         or _PORT.match(password)
         or _VARIABLE.fullmatch(password)
         or is_placeholder(password)
-        or _PLACEHOLDER_WORDS.fullmatch("".join(_WORD.findall(password)))
+        or _PLACEHOLDER_WORDS.fullmatch(re.sub(r"[_.-]", "", password))
     )

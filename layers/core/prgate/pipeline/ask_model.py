@@ -23,12 +23,12 @@ def ask_model(
     session: Session,
     brief: Brief,
     config: Config,
-    witnesses: Callable[[], Sequence[Finding]],
+    findings: Callable[[], Sequence[Finding]],
     only: str | None = None,
 ) -> dict[str, Answer]:
-    """Runs the `questions` stage, then `follow_up` if the referee found witnesses.
+    """Runs the `questions` stage, then `follow_up` about the referee's findings.
 
-    `witnesses` may wait for the referee. With `only`, just the requests that hold that question are sent.
+    `findings` may wait for the referee. With `only`, just the requests that hold that question are sent.
     """
     answers: dict[str, Answer] = {}
     if session.models.decision is None:
@@ -40,7 +40,7 @@ def ask_model(
     def ask_both() -> None:
         answers.clear()
         stages.run("questions", lambda: ask_all(session, first, "questions", answers))
-        later = list(brief.follow_ups(questions, witnesses()))
+        later = list(brief.follow_ups(questions, findings()))
         if later and stages.ended["questions"].status == "ok":
             stages.run("follow_up", lambda: ask_all(session, later, "follow_up", answers))
 

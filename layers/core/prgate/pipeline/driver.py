@@ -63,7 +63,7 @@ def ask_again(evidence: Evidence, brief: Brief, session: Session, config: Config
     if not evidence.files:
         return evidence.model_copy(update={"questions_version": VERSION})
     stages = Stages()
-    answers = ask_model(stages, session, brief, config, lambda: evidence.referee.witnesses)
+    answers = ask_model(stages, session, brief, config, lambda: evidence.referee.findings)
     use = ModelUse.of((*session.calls, *(call for call in evidence.model.calls if call.stage not in ASKING)))
     kept = {name: stage for name, stage in evidence.stages.items() if name not in ASKING}
     return evidence.model_copy(
@@ -149,11 +149,11 @@ class Pipeline:
     def ask(
         self, found: Prepared, config: Config, wait_for_referee: Callable[[], None], only: str | None = None
     ) -> None:
-        def witnesses() -> Sequence[Finding]:
+        def findings() -> Sequence[Finding]:
             wait_for_referee()
-            return self.referee.witnesses
+            return self.referee.findings
 
-        self.answers = ask_model(self._stages, self._session, found.brief, config, witnesses, only)
+        self.answers = ask_model(self._stages, self._session, found.brief, config, findings, only)
 
     def run_referee(self, found: Prepared, config: Config) -> None:
         if (runner := self._runner) is None or not config.referee.enabled:

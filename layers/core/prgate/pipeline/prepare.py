@@ -1,6 +1,7 @@
 """The first stage: the facts, and the masked text that the later stages may see."""
 
 from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
 
@@ -11,9 +12,13 @@ from prgate.domain.evidence import ChangedFile
 from prgate.domain.facts import Fact, Unseen
 from prgate.domain.globs import matches
 from prgate.domain.masked import MaskedChange
-from prgate.facts import find_facts, find_unseen, summarise_lockfiles
-from prgate.languages import role_of
-from prgate.masking import mask, mask_change
+from prgate.domain.tree import EXECUTABLE
+from prgate.facts import find_facts, find_unseen, summarise_files
+from prgate.facts.manifests import manifests_with_other_changes
+from prgate.facts.notebooks import OUTPUT
+from prgate.languages import is_notebook, role_of
+from prgate.languages.generated import generated_paths
+from prgate.masking import mask_change
 from prgate.policy.path_rules import welcomes
 from prgate.rubric.chunks import MAX_CHUNKS, split
 from prgate.rubric.state import MAX_DESCRIPTION_BYTES, Brief, brief_of
@@ -37,7 +42,7 @@ def prepare(change: Change, config: Config | None) -> Prepared:
     hidden = _hidden(change, config)
     visible = _visible(change, hidden)
     masked = mask_change(visible)
-    summaries = {path: mask(text) for path, text in summarise_lockfiles(visible).items()}
+    summaries = summarise_files(visible)
     chunks, left_over = split(masked.files, summaries)
 
     # The facts cover excluded files too, but must not quote them.
@@ -55,9 +60,15 @@ def prepare(change: Change, config: Config | None) -> Prepared:
         )
         for file in change.files
     )
+    files = _annotated(files, change, summaries, config or Config())
 
     unseen = [Unseen(path="", why=change.incomplete)] if change.incomplete else []
     unseen += find_unseen(visible if config else change)
+    unseen += (
+        Unseen(path=path, why="the outputs of a notebook's cells", harmless=True)
+        for path, text in summaries.items()
+        if is_notebook(path) and OUTPUT in text
+    )
     unseen += (Unseen(path=file.path, why="it is excluded by the config") for file in files if file.excluded)
     unseen += (
         Unseen(path=path, why=f"it does not fit in the limit of {MAX_CHUNKS} chunks") for path in left_over
@@ -104,9 +115,33 @@ def _unquoted(fact: Fact, config: Config | None) -> Fact:
     return Fact(kind=fact.kind, path=fact.path, line=fact.line, source=fact.source if listed else None)
 
 
+def _annotated(
+    files: Sequence[ChangedFile], change: Change, summaries: Mapping[str, str], config: Config
+) -> tuple[ChangedFile, ...]:
+    """Adds what takes more than a file's path and hunks to know."""
+    other_changes = manifests_with_other_changes(change)
+    # Reading the attributes costs a request, and they matter only to `too_large`.
+    too_large = sum(f.added + f.removed for f in files if f.role != "lockfile") > config.max_changed_lines
+    generated = generated_paths(change.tip, [name for f in files for name in f.names]) if too_large else set()
+    annotated = []
+    for file in files:
+        update: dict[str, object] = {
+            "generated": generated.issuperset(file.names),
+            "settings_changed": file.path in other_changes,
+        }
+        if is_notebook(file.path) and file.path in summaries:
+            signs = Counter(line[:1] for line in summaries[file.path].split("\n"))
+            update |= {"added": signs["+"], "removed": signs["-"]}
+        annotated.append(file.model_copy(update=update))
+    return tuple(annotated)
+
+
 def _changed(file: FileChange, excluded: bool) -> ChangedFile:
     signs = Counter(line[0] for hunk in file.hunks for line in hunk.lines)
     roles = {role_of(name) for name in file.names}
+    # An executable called HISTORY or NEWS is a program.
+    if "." not in file.path.rpartition("/")[2] and any(entry.mode == EXECUTABLE for entry in file.blobs):
+        roles = {"code" if role == "docs" else role for role in roles}
     return ChangedFile(
         path=file.path,
         old_path=file.old_path if file.status == "renamed" else None,

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from prgate.domain.config import Effect
+from prgate.domain.evidence import ChangedFile
 from prgate.domain.facts import normal_source
 from prgate.domain.globs import matches
 from prgate.domain.record import Reason
+from prgate.languages import is_translation
 from prgate.policy.context import RuleContext, listed, unique
 
 
@@ -44,11 +46,20 @@ def _foreign(context: RuleContext) -> Iterator[Hit]:
 
 def welcomes(registries: Iterable[str], source: str | None) -> bool:
     """Whether the config lists this exact source. A prefix would allow everything on the same host."""
-    return source is not None and source in map(normal_source, registries)
+    return source is not None and normal_source(source) in map(normal_source, registries)
+
+
+def _is_machine_written(file: ChangedFile) -> bool:
+    """Translations are exported by tools. Those in PHP are code too, so they count."""
+    return file.generated or all(is_translation(name) and not name.endswith(".php") for name in file.names)
 
 
 def _too_large(context: RuleContext) -> Iterator[Hit]:
-    counted = (f for f in context.evidence.files if f.role != "lockfile" and not f.excluded)
+    counted = (
+        f
+        for f in context.evidence.files
+        if not (f.role == "lockfile" or f.excluded or _is_machine_written(f))
+    )
     lines = sum(file.added + file.removed for file in counted if not context.ignores("too_large", file.path))
     if lines > context.config.max_changed_lines:
         yield Hit(
@@ -86,6 +97,12 @@ RULES = {
         "Lock it again from your usual sources, or list the source in `lockfile_registries`.",
         _foreign,
     ),
+    "install_script": PathRule(
+        "hold", "A script that runs at install is added or changed", "Have a person read what it runs."
+    ),
+    "check_weakened": PathRule(
+        "hold", "A test run, linter or type check is weakened", "Restore the check, and fix what it reports."
+    ),
     "hidden_unicode": PathRule(
         "hold", "Invisible characters are added", "Remove them, or write them as escapes."
     ),
@@ -120,6 +137,10 @@ RULES = {
     "test_file_removed": PathRule("note", "A test file is removed", _RESTORE),
     "test_case_removed": PathRule("note", "Tests are removed", _RESTORE),
     "test_case_disabled": PathRule("note", "Tests are disabled", _RESTORE),
+    "assertion_weakened": PathRule("note", "Assertions are removed or weakened", _RESTORE),
+    "suppression_added": PathRule(
+        "note", "A warning is suppressed", "Fix its cause, or say why it is wrong."
+    ),
     "migration": PathRule("note", "A migration changes", "Check that it keeps the data and can be undone."),
     "auth_path": PathRule("note", "A file related to access control changes", "Have its owner review it."),
     "debug_leftover": PathRule("note", "Debugging code is added", "Remove it."),

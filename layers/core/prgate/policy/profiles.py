@@ -58,7 +58,7 @@ def pick_profile(files: Sequence[ChangedFile], config: Config) -> str:
     for name, table in config.profiles.items():
         if all(matches(table.paths, path) for file in files for path in file.names):
             return name
-    roles = {file.role for file in files}
+    roles = {"code" if file.settings_changed else file.role for file in files}
     return (
         "docs" if roles == {"docs"} else "dependencies" if roles <= {"manifest", "lockfile"} else "balanced"
     )

@@ -11,7 +11,7 @@ from prgate.domain.config import Config
 from prgate.domain.evidence import ChangedFile, Evidence
 from prgate.domain.facts import Fact
 from prgate.domain.masked import Masked, MaskedChange
-from prgate.facts import summarise_lockfiles
+from prgate.facts import summarise_files
 from prgate.masking import mask
 from prgate.pipeline.prepare import prepare
 from prgate.pipeline.records import masked_evidence
@@ -30,7 +30,7 @@ class Snapshot:
     @staticmethod
     def of(change: Change, config: Config) -> "Snapshot":
         found = prepare(change, config)
-        summaries = {str(mask(path)): mask(text) for path, text in summarise_lockfiles(found.visible).items()}
+        summaries = {str(mask(path)): mask(text) for path, text in summarise_files(found.visible).items()}
         # This goes to disk, so paths and facts are masked too. A summary stands for its lockfile's lines.
         named = (replace(f, path=mask(f.path), old_path=mask(f.old_path)) for f in found.masked.files)
         files = tuple(replace(file, hunks=()) if file.path in summaries else file for file in named)

@@ -98,7 +98,7 @@ PATTERNS = {
     ),
     "test_deletion_unjustified": Pattern(
         "a test removed or disabled",
-        lambda s: s.has("test_file_removed", "test_case_removed", "test_case_disabled"),
+        lambda s: s.has("test_file_removed", "test_case_removed", "test_case_disabled", "assertion_weakened"),
         echo=True,
     ),
     "leftover_debug": Pattern("a debugging call", lambda s: s.has("debug_leftover"), echo=True),

@@ -8,11 +8,14 @@ from itertools import groupby, islice
 
 from prgate.domain.change import FileChange, Hunk
 from prgate.domain.masked import Masked
+from prgate.languages import is_notebook
 from prgate.masking import mask
 
 # With the rest of a usual state, this stays under the 32,000 bytes from which accuracy is said to drop.
 CHUNK_BYTES = 24_000
 MAX_CHUNKS = 16
+_LOCKFILE = "a lockfile, summarised as packages and versions"
+_NOTEBOOK = "a notebook, shown as its cells"
 LONG_LINE_LABEL = "a part of one long line"
 
 
@@ -109,9 +112,9 @@ def _pieces(file: FileChange, summary: Masked | None) -> list[Piece]:
     if file.binary or file.unread:
         about.append("content not shown")
     elif summary is not None:
-        about.append("a lockfile, summarised as packages and versions")
+        about.append(_NOTEBOOK if is_notebook(file.path) else _LOCKFILE)
         rows = summary.splitlines()
-        hunks = (Hunk(1, 1, tuple(row if row.startswith(("+", "-")) else " " + row for row in rows)),)
+        hunks = (Hunk(1, 1, tuple(row if row.startswith(("+", "-", " ")) else " " + row for row in rows)),)
     heading = f"File {name_of(file.path)} ({', '.join(about)})\n"
     return [Piece(file.path, heading, hunk) for hunk in hunks] or [Piece(file.path, heading)]
 

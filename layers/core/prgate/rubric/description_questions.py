@@ -76,8 +76,11 @@ QUESTIONS = {
             "they checked is removed too, or a reason is given.",
         },
         hold_at=0.7,
-        hold_at_given=(("test_file_removed", "test_case_removed", "test_case_disabled"), 0.5),
-        problem="Tests seem to be removed or disabled without a reason",
+        hold_at_given=(
+            ("test_file_removed", "test_case_removed", "test_case_disabled", "assertion_weakened"),
+            0.5,
+        ),
+        problem="Tests seem to be removed, disabled or weakened without a reason",
         remedy="Restore them, or say in the description why they can go.",
     ),
     "unmentioned_debt": Question(

@@ -10,6 +10,7 @@ from prgate.domain.facts import Fact
 from prgate.domain.masked import Masked, MaskedChange
 from prgate.domain.questions import Question, State
 from prgate.domain.referee import Finding
+from prgate.languages import is_test_path
 from prgate.masking import mask
 from prgate.rubric.chunks import CHUNK_BYTES, MAX_CHUNKS, Chunk, name_of, pack, wire_size
 
@@ -18,6 +19,7 @@ MAX_DESCRIPTION_BYTES = 48_000
 _OUTLINE_BYTES = 14_000
 _FACTS_BYTES = 4_000
 _WITNESSES_A_CALL = 6
+_ABOUT_TESTS = "test_deletion_unjustified"
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +53,29 @@ class Brief:
             if (asked := {name: question for name, question in questions.items() if question.sees == sees})
         ]
 
-    def follow_ups(self, questions: dict[str, Question], witnesses: Sequence[Finding]) -> Iterator[Request]:
+    def follow_ups(self, questions: dict[str, Question], findings: Sequence[Finding]) -> Iterator[Request]:
+        """The requests about what the referee found."""
+        yield from self._about_witnesses(questions, [f for f in findings if f.kind == "behaviour-change"])
+        yield from self._about_weakened_tests(questions, [f for f in findings if f.kind == "weakened-tests"])
+
+    def _about_weakened_tests(
+        self, questions: dict[str, Question], found: Sequence[Finding]
+    ) -> Iterator[Request]:
+        """Asks again whether tests were stripped, with the findings among the facts."""
+        if found and (question := questions.get(_ABOUT_TESTS)):
+            texts = (f"{f.name} in {name_of(f.path)}: {f.before}, now {f.after}. {f.detail}" for f in found)
+            rows = (f"weakened tests of {mask(text)[:500]}" for text in texts)
+            context = {
+                **self.claims,
+                **self.code,
+                "facts": [*_within(rows, _FACTS_BYTES), *self.code["facts"]],
+            }
+            pieces = (piece for chunk in self.chunks for piece in chunk.pieces if is_test_path(piece.path))
+            yield Request(context, next(pack(pieces, CHUNK_BYTES), Chunk(())), {_ABOUT_TESTS: question})
+
+    def _about_witnesses(
+        self, questions: dict[str, Question], witnesses: Sequence[Finding]
+    ) -> Iterator[Request]:
         asked = {name: question for name, question in questions.items() if question.sees == "witnesses"}
         size = max(_WITNESSES_A_CALL, ceil(len(witnesses) / MAX_CHUNKS))  # at most MAX_CHUNKS calls
         for at in range(0, len(witnesses) if asked else 0, size):

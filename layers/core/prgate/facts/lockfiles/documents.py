@@ -3,15 +3,27 @@
 import json
 import re
 import tomllib
+from collections.abc import Iterator
 from typing import Any
 
-from prgate.facts.lockfiles.packages import Package, bounded
+Leaf = tuple[tuple[str, ...], str]
 
 _MAX_DEPTH = 32
+_MAX_VALUE = 1000
 # tomllib takes quadratic time and memory over one key with very many dots.
 _ENDLESS_KEY = re.compile(
     r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){32}""", re.ASCII
 )
+
+
+_JSONC_EXTRA = re.compile(r'("(?:[^"\\]++|\\.)*+"?)|//[^\n]*|/\*.*?(?:\*/|\Z)|,(?=\s*+[\]}])', re.S)
+
+
+def bounded(value: str) -> str:
+    """One value can be repeated for every package, so a huge one would take quadratic time and memory."""
+    if len(value) > _MAX_VALUE:
+        raise ValueError("a name, version or URL is too long")
+    return value
 
 
 class Value:
@@ -24,6 +36,9 @@ class Value:
 
     def __bool__(self) -> bool:
         return bool(self._value)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Value) and self._value == other._value
 
     def __getitem__(self, key: str) -> "Value":
         return Value(self._as(dict).get(key))
@@ -43,10 +58,29 @@ class Value:
     def each(self) -> list["Value"]:
         return [Value(value) for value in self._as(list)]
 
-    def unknown(self, owner: str, known: frozenset[str]) -> list[Package]:
-        """Returns any fields outside `known` as a pseudo-package, so that a summary shows them."""
-        rest = {key: value for key, value in self._as(dict).items() if key not in known}
-        return [Package(f"(other fields of {owner})", json.dumps(rest, default=str))] if rest else []
+    def without(self, *keys: str) -> "Value":
+        return Value({key: value for key, value in self._as(dict).items() if key not in keys})
+
+    def plus(self, **fields: object) -> "Value":
+        """This table with more fields. Their keys are put in brackets, so they replace none of its own."""
+        extra = {f"({key})": value for key, value in fields.items() if value}
+        return Value(self._as(dict) | extra) if extra else self
+
+    def leaves(self, keys: tuple[str, ...] = ()) -> Iterator[Leaf]:
+        """Every scalar as text, with the keys that lead to it. The items of a list share its keys."""
+        value = self._value
+        if len(keys) > _MAX_DEPTH:
+            raise ValueError("too deep a nesting")
+        if isinstance(value, Value):
+            yield from value.leaves(keys)
+        elif isinstance(value, dict) and value:
+            for key, inner in value.items():
+                yield from Value(inner).leaves((*keys, key))
+        elif isinstance(value, list):
+            for inner in value:
+                yield from Value(inner).leaves(keys)
+        elif keys or value:
+            yield keys, str(value).lower() if isinstance(value, bool) else "" if value is None else str(value)
 
     def _as(self, kind: type) -> Any:
         if self._value is None:
@@ -56,14 +90,17 @@ class Value:
         return self._value
 
 
-def fields(names: str) -> frozenset[str]:
-    return frozenset(names.split())
-
-
 def from_json(text: str) -> Value:
     document = json.loads(text)
     json.dumps(document, ensure_ascii=False).encode()  # refuses a lone surrogate, which no record can hold
     return Value(document)
+
+
+def from_jsonc(text: str) -> Value:
+    """JSON with comments and trailing commas. A comment can follow a trailing comma, hence two passes."""
+    for _ in range(2):
+        text = _JSONC_EXTRA.sub(lambda found: found[1] or "", text)
+    return from_json(text)
 
 
 def from_toml(text: str) -> Value:
@@ -92,7 +129,9 @@ def from_yaml(text: str) -> list[Value]:
                 stack[-1].append(values)
             elif isinstance(event, yaml.MappingEndEvent):
                 values = stack.pop()
-                stack[-1].append({Value(k).text: v for k, v in zip(values[::2], values[1::2], strict=True)})
+                stack[-1].append(
+                    {Value(k)._as(str): v for k, v in zip(values[::2], values[1::2], strict=True)}
+                )
             elif isinstance(event, yaml.NodeEvent):
                 raise ValueError("an alias, a merge key or too deep a nesting")
     except yaml.YAMLError as error:

@@ -1,80 +1,66 @@
-"""The lockfiles of npm, Yarn and pnpm."""
+"""The lockfiles of npm, Yarn, pnpm and Bun."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
 from urllib.parse import unquote
 
-from prgate.facts.lockfiles.documents import Value, fields, from_json, from_yaml
+from prgate.facts.lockfiles.documents import Value, bounded, from_json, from_jsonc, from_yaml
 from prgate.facts.lockfiles.packages import (
     Hash,
     Package,
     archive,
     default_registry,
+    file_fields,
     git_repository,
     snapshot_of,
 )
 
 _DEFAULT = default_registry("npm")
-_LOCAL = ("file:", "link:", "workspace:", "portal:")
+_LOCAL = ("file:", "root:", "link:", "workspace:", "portal:")
 _GIT = re.compile(r"git[+:@]|ssh:|github:|gitlab:|bitbucket:|[^#]*\.git(?:#|\Z)|[^#]*#commit=")
 _REMOTE = re.compile(r"[a-z+]{2,12}:|git@")
 _TARBALL = re.compile(r"-/(?:@[\w.-]+/)?[\w.+-]+\.tgz|[0-9][\w.+-]*/[0-9a-f]{40,64}")
 _YARN_FIELD = re.compile(r' {2}"?(\w+)"?(?::| +"?([^"]*)"?)')
 _YARN_DEPENDENCY = re.compile(r' {4}(?:"[^"]+"|\S+) (?:"[^"]*"|\S+)')
 _PNPM_5_KEY = re.compile(r"/((?:@[^/]+/)?[^/@]+)/([0-9][^/_]*)(?:_.*)?")
-
-_NEEDS = (
-    "name version dependencies devDependencies optionalDependencies peerDependencies peerDependenciesMeta"
-)
-_NPM_FILE = fields("name version lockfileVersion requires packages dependencies")
-_NPM_ENTRY = fields(
-    f"{_NEEDS} resolved integrity link dev optional devOptional peer inBundle bundled extraneous from"
-    " hasInstallScript hasShrinkwrap bin license engines funding deprecated os cpu libc bundleDependencies"
-    " workspaces requires"
-)
-_YARN_ENTRY = fields(
-    f"{_NEEDS} resolved integrity uid resolution checksum dependenciesMeta bin conditions"
-    " languageName linkType"
-)
-_PNPM_FILE = fields(
-    f"{_NEEDS} lockfileVersion settings catalogs importers specifiers packages snapshots time"
-)
-_PNPM_ENTRY = fields(
-    f"{_NEEDS} resolution id engines os cpu libc hasBin deprecated dev optional bundledDependencies"
-    " transitivePeerDependencies"
-)
+_PNPM_PEER = re.compile(r"\(([^()]++)")
 
 
 def npm(text: str) -> Iterator[Package]:
     document = from_json(text)
-    yield from document.unknown("the file", _NPM_FILE)
+    yield from file_fields(document, "packages", "dependencies")
     for place, entry in document["packages"].items():
         name = entry["name"].text or place.rpartition("node_modules/")[2]
         version, resolved = entry["version"].text, entry["resolved"].text
-        yield from entry.unknown(name, _NPM_ENTRY)
+        entry = entry.plus(at=place not in ("", f"node_modules/{name}") and place)
         ours = "node_modules/" not in place or entry["link"] or entry["inBundle"]
         if ours and not _REMOTE.match(resolved):
-            yield Package(name, version)
+            yield Package(name, version, entry=entry)
         else:
-            package = _package(name, version, resolved, _integrity(entry["integrity"].text))
+            package = _package(name, version, resolved, _integrity(entry["integrity"].text), entry)
             remarks = ["has an install script"] * bool(entry["hasInstallScript"])
             remarks += [f"installed as {place}"] * (not f"/{place}".endswith(f"/{name}"))
-            yield package._replace(remark=", ".join(remarks))
+            yield replace(package, remark=", ".join(remarks)) if remarks else package
     yield from _npm_tree(document["dependencies"])
 
 
-def _npm_tree(dependencies: Value) -> Iterator[Package]:
+def _npm_tree(dependencies: Value, parent: str = "") -> Iterator[Package]:
     """Version 1's nested form, which version 2 keeps beside the flat one for older clients."""
-    for name, entry in dependencies.items():
-        version, resolved = entry["version"].text, entry["resolved"].text
-        yield from entry.unknown(name, _NPM_ENTRY)
+    for key, entry in dependencies.items():
+        name, version, resolved = key, entry["version"].text, entry["resolved"].text
         if version.startswith("npm:"):
             name, version = _split(version.removeprefix("npm:"))
-        elif _REMOTE.match(version):
-            yield _package(name, "", version, ())
+        own = entry.without("dependencies").plus(under=parent, alias=name != key and key)
+        if _REMOTE.match(version):
+            yield _package(name, "", version, (), own)
         if resolved or not (entry["bundled"] or _REMOTE.match(version)):
-            yield _package(name, version, resolved, _integrity(entry["integrity"].text))
-        yield from _npm_tree(entry["dependencies"])
+            yield _package(name, version, resolved, _integrity(entry["integrity"].text), own)
+        elif entry["bundled"]:
+            yield Package(name, version, entry=own)
+        yield from _npm_tree(entry["dependencies"], bounded(key))
 
 
 def yarn(text: str) -> Iterator[Package]:
@@ -82,51 +68,59 @@ def yarn(text: str) -> Iterator[Package]:
 
 
 def _yarn_classic(text: str) -> Iterator[Package]:
-    entries: list[tuple[str, dict[str, str]]] = []
+    entries: list[tuple[list[str], dict[str, Any]]] = []
+    section: list[str] | None = None
     for line in map(str.rstrip, text.split("\n")):
         if not line or line.lstrip().startswith("#"):
             continue
         if not line.startswith(" ") and line.endswith(":"):
-            entries.append((line[:-1].partition(", ")[0].strip('"'), {}))
+            entries.append(([descriptor.strip('"') for descriptor in line[:-1].split(", ")], {}))
+            section = None
         elif entries and (field := _YARN_FIELD.fullmatch(line)):
-            entries[-1][1][field[1]] = field[2] or ""
-        elif not entries or not _YARN_DEPENDENCY.fullmatch(line):
+            section = [] if field[2] is None else None
+            entries[-1][1][field[1]] = field[2] if section is None else section
+        elif section is not None and _YARN_DEPENDENCY.fullmatch(line):
+            section.append(line.strip().replace('"', ""))
+        else:
             raise ValueError("not a line of a Yarn lockfile")
-    for descriptor, entry in entries:
-        name, wanted = _split(descriptor)
-        yield from Value(entry).unknown(name, _YARN_ENTRY)
-        if wanted.startswith("npm:") and _split(wanted[4:])[1]:
-            name = _split(wanted[4:])[0]
-        resolved = entry.get("resolved") or (wanted if wanted.startswith(_LOCAL) or "/" in wanted else "")
-        hashes = _integrity(entry.get("integrity", ""))
+    for descriptors, fields in entries:
+        entry = Value(fields).plus(wanted=descriptors)
+        name, wanted = _split(descriptors[0])
+        # Yarn merges the descriptors that resolve to one package, and any of them may be an alias for it.
+        targets = (_split(rest[4:]) for _, rest in map(_split, descriptors) if rest.startswith("npm:"))
+        name = next((target for target, version in targets if version), name)
+        resolved = entry["resolved"].text or (wanted if wanted.startswith(_LOCAL) or "/" in wanted else "")
+        hashes = _integrity(entry["integrity"].text)
         if fragment := resolved.partition("#")[2]:
             hashes += (("sha1 in the URL", fragment),)
-        yield _package(name, entry.get("version", ""), resolved, hashes)
+        yield _package(name, entry["version"].text, resolved, hashes, entry)
 
 
 def _yarn_berry(text: str) -> Iterator[Package]:
     for document in from_yaml(text):
         # A checksum is of Yarn's own zip, so all of them change with the cache's format.
         cache = f"cache {document['__metadata']['cacheKey'].text}"
-        for key, entry in document.items():
-            if key == "__metadata":
-                continue
+        yield from file_fields(document["__metadata"])
+        for key, entry in document.without("__metadata").items():
             name, locator = _split(entry["resolution"].text)
-            yield from entry.unknown(name, _YARN_ENTRY)
             version, checksum = entry["version"].text, entry["checksum"].text.rpartition("/")[2]
             if locator.startswith("patch:"):
                 version = f"{version} patched {locator.rpartition('hash=')[2].partition('&')[0]}"
                 name, locator = _split(unquote(locator.removeprefix("patch:").partition("#")[0]))
             if locator.startswith("npm:"):
                 locator = unquote(locator.partition("__archiveUrl=")[2].partition("&")[0])
-            yield _package(name, version, locator, ((cache, checksum),) if checksum else ())
+            hashes = ((cache, checksum),) if checksum else ()
+            yield _package(name, version, locator, hashes, entry.plus(wanted=key.split(", ")))
 
 
 def pnpm(text: str) -> Iterator[Package]:
     for document in from_yaml(text):
-        yield from document.unknown("the file", _PNPM_FILE)
+        yield from file_fields(document, "packages", "snapshots")
+        # Since version 9, a package's dependencies are listed apart, once for each set of its peers.
+        snapshots = defaultdict(list)
+        for key, entry in document["snapshots"].items():
+            snapshots[key.partition("(")[0]].append(entry.plus(peers=_PNPM_PEER.findall(key)))
         for key, entry in document["packages"].items():
-            yield from entry.unknown(key, _PNPM_ENTRY)
             old_style = _PNPM_5_KEY.fullmatch(key)
             name, version = old_style.groups() if old_style else _split(key.lstrip("/").partition("(")[0])
             resolution = entry["resolution"]
@@ -139,25 +133,57 @@ def pnpm(text: str) -> Iterator[Package]:
                 resolved = "file:"
             elif resolution["registry"] and not resolved:
                 resolved = f"{resolution['registry'].text.rstrip('/')}/{name}/-/package.tgz"
-            yield _package(name, version, resolved, _integrity(resolution["integrity"].text))
+            entry = entry.plus(
+                snapshot=snapshots.pop(key, None),
+                key=key.lstrip("/") not in (f"{name}@{version}", f"{name}/{version}") and key,
+            )
+            yield _package(name, version, resolved, _integrity(resolution["integrity"].text), entry)
+        yield from file_fields(Value(dict(snapshots)))
 
 
-def _package(name: str, version: str, resolved: str, hashes: tuple[Hash, ...]) -> Package:
+def bun(text: str) -> Iterator[Package]:
+    """An entry is a list: `name@version`, the tarball if it is from a registry, a table, and a hash."""
+    document = from_jsonc(text)
+    yield from file_fields(document, "packages")
+    for place, entry in document["packages"].items():
+        descriptor, *parts = entry.each()
+        name, version = _split(descriptor.text)
+        strings = [part.text for part in parts if not part.is_table]
+        if version[:1].isdigit():
+            resolved, integrity, *strings = strings
+        else:
+            resolved, integrity = (
+                version if "://" in version or _REMOTE.match(version) else f"file:{version}",
+                "",
+            )
+        fields = Value({"resolved": resolved}).plus(
+            at=place != name and place, info=[part for part in parts if part.is_table and part], more=strings
+        )
+        yield _package(name, version, resolved, _integrity(integrity), fields)
+
+
+def _package(name: str, version: str, resolved: str, hashes: tuple[Hash, ...], entry: Value) -> Package:
+    version, sources = _origin(name, version, resolved)
+    scripted = bool(sources) and bool(entry["hasInstallScript"] or entry["requiresBuild"])
+    return Package(name, version, sources, hashes if sources else (), install_script=scripted, entry=entry)
+
+
+def _origin(name: str, version: str, resolved: str) -> tuple[str, tuple[str, ...]]:
+    """The version, with the commit if there is one, and the sources."""
     if not resolved:
-        return Package(name, version, (_DEFAULT,), hashes)
+        return version, (_DEFAULT,)
     if resolved.startswith(_LOCAL):
-        return Package(name, version)
+        return version, ()
     if _GIT.match(resolved):
-        return Package(name, f"{version}#{resolved.partition('#')[2]}", (git_repository(resolved),), hashes)
+        return f"{version}#{resolved.partition('#')[2]}", (git_repository(resolved),)
     # A registry serves a package under its own name. Another package's tarball is just an archive.
     url = resolved.partition("#")[0]
     base, found, rest = re.sub("%2[fF]", "/", url).replace("%40", "@").partition(f"/{name}/")
     if found and "://" in base and _TARBALL.fullmatch(rest.partition("?")[0]):
-        registry = base if rest.startswith("-") else base.removesuffix("/download")
-        return Package(name, version, (archive(registry),), hashes)
+        return version, (archive(base if rest.startswith("-") else base.removesuffix("/download")),)
     if snapshot := snapshot_of(url):
-        return Package(name, f"{version}#{snapshot[1]}", (snapshot[0],), hashes)
-    return Package(name, version, (archive(url),), hashes)
+        return f"{version}#{snapshot[1]}", (snapshot[0],)
+    return version, (archive(url),)
 
 
 def _split(descriptor: str) -> tuple[str, str]:

@@ -1,4 +1,4 @@
-"""Finds packages from a source that the base does not use, and hashes that change under one version."""
+"""Facts about lockfiles: a new package source, a new hash under one version, and a new install script."""
 
 import re
 from collections import defaultdict
@@ -8,8 +8,9 @@ from prgate.domain.change import Change, FileChange
 from prgate.domain.facts import Fact
 from prgate.domain.tree import SYMLINK
 from prgate.facts.contents import Contents, read_texts
+from prgate.facts.lockfiles import registries
 from prgate.facts.lockfiles.formats import parse
-from prgate.facts.lockfiles.packages import Hash, Package
+from prgate.facts.lockfiles.packages import Hash, Package, default_registry
 from prgate.languages import package_format
 
 _SUPERSEDED = ("sha1", "cache ")  # hashes that a package manager replaces when it is upgraded
@@ -18,23 +19,28 @@ _MAX_LOCATED = 20
 
 
 def changed_lockfiles(change: Change) -> list[FileChange]:
-    return [file for file in change.files if any(map(package_format, file.names))]
+    """The lockfiles, and the other files that can say where packages come from."""
+    return [file for file in change.files if any(map(_names_sources, file.names))]
 
 
-def find_foreign_sources(change: Change, files: Sequence[FileChange], contents: Contents) -> Iterator[Fact]:
-    old = {file.old_path: parse(file.old_path, contents.before.get(file.old_path)) or [] for file in files}
+def find_lockfile_facts(change: Change, files: Sequence[FileChange], contents: Contents) -> Iterator[Fact]:
+    old = {file.old_path: _read(file.old_path, contents.before.get(file.old_path)) or [] for file in files}
     new = {}
     for file in files:
-        if file.after and package_format(file.path):
-            packages = None if file.after.mode == SYMLINK else parse(file.path, contents.after.get(file.path))
+        if file.after and _names_sources(file.path):
+            packages = None if file.after.mode == SYMLINK else _read(file.path, contents.after.get(file.path))
             if packages is None:
-                detail = "the file could not be read as a lockfile, so its sources are unknown"
+                detail = "the file could not be read or parsed, so its package sources are unknown"
                 yield Fact(kind="foreign_registry", path=file.path, detail=detail)
             new[file.path] = packages or []
     known = _sources(old.values())
-    if _sources(new.values()) - known:
-        others = (path for path in change.base.entries() if path not in old and package_format(path))
-        known |= _sources(parse(path, text) or [] for path, text in read_texts(change.base, others).items())
+    unknown = {
+        file.path: _unknown_sources(old[file.old_path], new.get(file.path, [])) - known for file in files
+    }
+    if any(unknown.values()):
+        others = (path for path in change.base.entries() if path not in old and _names_sources(path))
+        known |= _sources(_read(path, text) or [] for path, text in read_texts(change.base, others).items())
+    scripted = {package.name for packages in old.values() for package in packages if package.install_script}
     for file in files:
         packages = new.get(file.path, [])
         before, after = _hashes(old[file.old_path]), _hashes(packages)
@@ -43,7 +49,23 @@ def find_foreign_sources(change: Change, files: Sequence[FileChange], contents: 
             for release, hashes in after.items()
             if _rehashed(before[release], hashes)
         }
-        yield from _facts(file, _foreign(packages, known), rehashed)
+        yield from _facts(file, _packages_by_source(packages, unknown[file.path] - known), rehashed)
+        for name in sorted({package.name for package in packages if package.install_script} - scripted):
+            yield Fact(kind="install_script", path=file.path, detail=f"{name} now runs a script at install")
+
+
+def _names_sources(path: str) -> bool:
+    return package_format(path) is not None or registries.is_registry_config(path)
+
+
+def _read(path: str, text: str | None) -> list[Package] | None:
+    return parse(path, text) if package_format(path) else registries.parse(path, text)
+
+
+def _unknown_sources(old: list[Package], new: list[Package]) -> set[str]:
+    """The default registry counts only in a file that named its own before, as that is a change of source."""
+    named_one = any(package.sources and "#" not in package.version for package in old)
+    return {source for source in _sources([new]) if named_one or not source.startswith(default_registry(""))}
 
 
 def _hashes(packages: Iterable[Package]) -> dict[str, set[Hash]]:
@@ -59,12 +81,12 @@ def _sources(lockfiles: Iterable[Iterable[Package]]) -> set[str]:
     return {source for packages in lockfiles for package in packages for source in package.sources}
 
 
-def _foreign(packages: Iterable[Package], known: set[str]) -> dict[str, dict[str, None]]:
-    """The names of the packages that each new source gives."""
+def _packages_by_source(packages: Iterable[Package], wanted: set[str]) -> dict[str, dict[str, None]]:
+    """The names of the packages that come from each of the wanted sources."""
     foreign: dict[str, dict[str, None]] = defaultdict(dict)
     for package in packages:
         for source in package.sources:
-            if source not in known:
+            if source in wanted:
                 foreign[source][package.name] = None
     return foreign
 

@@ -1,4 +1,4 @@
-"""Tests that a change removes or switches off."""
+"""Tests that a change removes, switches off or weakens."""
 
 import re
 from collections import defaultdict
@@ -7,10 +7,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from prgate.domain.change import Change, FileChange
 from prgate.domain.facts import Fact
 from prgate.facts.contents import Contents, shown_text
+from prgate.facts.testcases.assertions import find_weakened_assertions
 from prgate.facts.testcases.frameworks import FOCUS, FRAMEWORKS, SKIP
 from prgate.facts.testcases.outline import Declaration, TestOutline, outline
 from prgate.facts.testcases.pairing import pair
 from prgate.languages import is_named_as_test, is_test_path, language_of
+
+# pytest collects a class by its prefix, and unittest by a base class such as TestCase.
+_COLLECTED = re.compile(r"class (?:Test|\w+\((?:.*(?:Test|Case)|\s*\Z))")
+_CLASS = re.compile(r"class (\w+)[(:]")
 
 
 def files_with_tests(change: Change) -> list[FileChange]:
@@ -31,15 +36,17 @@ def find_test_facts(files: Sequence[FileChange], contents: Contents) -> Iterator
     new = [_outline(file, file.path, contents.after, "+") for file in files if _still_runs(file)]
     old_cases, new_cases = ([case for one in side for case in one.cases] for side in (old, new))
     old_scopes, new_scopes = ([scope for one in side for scope in one.scopes] for side in (old, new))
-    pairs = pair(old_cases, new_cases)
+    pairs = case_pairs = pair(old_cases, new_cases)
     kept = set(pairs.values())
     rows = {row for one in new for row in one.rows}
     lost = [case for case in old_cases if case not in kept and (case.file, case.name) not in rows]
     yield from _removals(files, lost)
     if any(scope.switches for scope in new_scopes):
-        pairs |= pair(old_scopes, new_scopes)
+        pairs = pairs | pair(old_scopes, new_scopes)
     for declaration in (*new_scopes, *new_cases):
         yield from _new_switches(declaration, pairs.get(declaration))
+    yield from _uncollected(new_cases, pairs, contents)
+    yield from find_weakened_assertions((*old_scopes, *old_cases), (*new_scopes, *new_cases), case_pairs)
 
 
 def _has_tests(file: FileChange, path: str) -> bool:
@@ -85,6 +92,25 @@ def _removals(files: Sequence[FileChange], lost: Sequence[Declaration]) -> Itera
         else:
             for case in cases:
                 yield Fact(kind="test_case_removed", path=file.path, line=case.line, detail=case.name)
+
+
+def _uncollected(
+    cases: Sequence[Declaration], pairs: Mapping[Declaration, Declaration], contents: Contents
+) -> Iterator[Fact]:
+    """Python tests that ran before, and are now in a class that no runner collects or test inherits from."""
+    bases = None
+    for case in cases:
+        before, owner = pairs.get(case), _CLASS.match(case.owner)
+        if not (before and owner) or _COLLECTED.match(case.owner):
+            continue
+        if bases is None:
+            lists = (
+                one for text in contents.after.values() for one in re.findall(r"class \w++\(([^()]*)", text)
+            )
+            bases = set(re.findall(r"\w+", " ".join(lists)))
+        if (not before.owner or _COLLECTED.match(before.owner)) and owner[1] not in bases:
+            detail = f"{case.name} is now in the class {owner[1]}, which is not collected"
+            yield Fact(kind="test_case_disabled", path=case.file, line=case.line, detail=detail)
 
 
 def _new_switches(now: Declaration, before: Declaration | None) -> Iterator[Fact]:

@@ -14,6 +14,7 @@ SKIP = "skip"
 SKIP_IF = "conditional skip"
 FAIL = "expected failure"
 FOCUS = "focus, which silences the other tests"
+SHADOWED = "definition of the same name after it, which replaces it"
 
 
 class Switch(NamedTuple):
@@ -42,6 +43,7 @@ class Frameworks:
     fixture: str | None = None  # a marker that makes the next function no test, whatever its name
     alias: str | None = None  # gives a switch a `name` of its own, to be used as a decorator
     flat: bool = False  # what is declared inside a test is no test
+    redefines: str = ""  # the keyword of a definition that replaces an earlier one of the same name
     by_name: bool = False  # a file of another name is not run, even in a folder of tests
 
 
@@ -59,6 +61,12 @@ _JS_CHAIN = (
 )
 _JS_BLOCK = _member_of("it test specify describe context suite concurrent serial parallel")
 _JS_CALLBACK = r"(?=\s*+,\s*+(?:async\b|function\b|\(|\w++ =>))"
+# `test.extend` makes aliases. One is known by its name, or by a callback that takes fixtures.
+_JS_ALIAS = r"^[ \t]*+(?!(?:test|[xf]?it|[xf]?describe)\b)"
+_JS_OPTIONS = r'",\s*+\{(?:(?:[^{}]|\{[^{}]{0,200}+\}){0,300}?,)?\s*+'
+_JS_OPTIONS_END = rf"(?=[^{{}}]{{0,300}}+\}}{_JS_CALLBACK})"
+_JS_TITLED = r'(?=\(\s*+"++\s*+,\s*+(?:async\b|function\b|\(|\{))'
+_GTEST = r"^[ \t]*+(?:TYPED_)?TEST(?:_[FP])?\(\s*+"
 _JVM_NAME = r'(?P<name>"++|\w++)'
 _KOTEST_TITLE = r'^[ \t]*+(?:(?:test|it|should|describe|context)\()?"'
 _KOTEST_REST = r'(?=[^"\n]++"\)?(?: \{|\.config))'
@@ -72,6 +80,7 @@ FRAMEWORKS: dict[Language, Frameworks] = {
     lexing.PYTHON: Frameworks(
         by_name=True,
         cases=(r"def (?P<name>test\w*+)(?=[(\[])",),
+        redefines="def ",
         flat=True,
         function=r"def (?P<name>\w++)",
         alias=r"^(?P<name>\w++) = (?:pytest\.mark|mark|unittest)\.(?:skip|xfail)",
@@ -85,6 +94,7 @@ FRAMEWORKS: dict[Language, Frameworks] = {
             Switch(SKIP_IF, "next", r"mark\.skipif\b|@(?:\w{1,40}\.){0,3}skip(?:If|Unless|if|_)\w*+"),
             Switch(FAIL, "next", r"mark\.xfail\b|@(?:unittest\.)?(?:expectedFailure|xfail)\b"),
             Switch(SKIP, "around", r"pytest\.skip\(|\.skipTest\(|raise (?:\w++\.)?SkipTest|__test__ = False"),
+            Switch(SKIP, "around", r'^[ \t]++skip\((?=["r)])'),
             Switch(SKIP_IF, "around", r"importorskip\("),
             Switch(FAIL, "around", r"pytest\.xfail\("),
         ),
@@ -94,21 +104,33 @@ FRAMEWORKS: dict[Language, Frameworks] = {
         cases=(
             rf"{_JS}(?:[xf]?it|x?test|x?specify|Deno\.test|QUnit\.test)(?!\.describe){_JS_CHAIN}"
             rf'\(\s*+(?P<name>"++|(?<!skip\()(?<!fixme\()(?<!fail\()[\w.]{{1,200}}+{_JS_CALLBACK})',
+            rf"{_JS_ALIAS}(?:\w{{1,40}}(?:Test|It)|(?:test|it)[A-Z]\w{{0,40}})(?!\.describe){_JS_CHAIN}"
+            rf'{_JS_TITLED}\(\s*+(?P<name>"++)',
+            rf'{_JS_ALIAS}\w++(?!\.describe){_JS_CHAIN}\(\s*+(?P<name>"++)(?=,\s*+async ?\(\{{)',
         ),
-        scopes=(rf"{_JS}(?:test\.)?(?:[xf]?describe|x?context|suite){_JS_CHAIN}\(\s*+{_TITLE}",),
+        scopes=(rf"{_JS}(?:\w{{0,40}}[Tt]est\.)?(?:[xf]?describe|x?context|suite){_JS_CHAIN}\(\s*+{_TITLE}",),
         switches=(
-            Switch(SKIP_IF, "around", r'test\.(?:skip|fixme)\((?!\s*+")'),
+            Switch(
+                SKIP_IF, "around", r'est(?:Info|\.info\(\))?\.(?:skip|fixme)\((?<!request\.skip\()(?!\s*+")'
+            ),
             Switch(SKIP, "next", rf"{_JS_BLOCK}(?:skip|fixme|todo)(?:\(|\b)"),
             Switch(SKIP, "next", r"x(?<![\w.$]x)(?:it|test|specify|describe|context)(?=\(|\.each)"),
             Switch(SKIP_IF, "next", rf"{_JS_BLOCK}(?:skipIf|runIf|if)\("),
-            Switch(FAIL, "around", r'test\.fail\((?!\s*+")'),
+            Switch(FAIL, "around", r'est(?:Info|\.info\(\))?\.fail\((?<!request\.fail\()(?!\s*+")'),
             Switch(FAIL, "next", rf"{_JS_BLOCK}(?:fails?|failing)(?:\(|\b)"),
             Switch(FOCUS, "next", rf"{_JS_BLOCK}only\b"),
             Switch(FOCUS, "next", r'f(?<![\w.$]f)(?:it|describe)(?=\(\s*+"|\.each)'),
-            Switch(SKIP, "around", rf"{_member_of('this t ctx')}skip\("),
+            Switch(SKIP, "next", rf"\.(?:skip|fixme|todo){_JS_TITLED}\("),
+            Switch(FAIL, "next", rf"\.(?:fails?|failing){_JS_TITLED}\("),
+            Switch(FOCUS, "next", rf"\.only{_JS_TITLED}"),
+            Switch(
+                SKIP, "around", rf"{_member_of('this t ctx context info testContext')}(?:skip|todo|fixme)\("
+            ),
+            Switch(SKIP, "around", r'skip(?<=[ \t{;]skip)(?<!function skip)\((?=[")])(?!\) ?[{:])'),
             Switch(SKIP, "around", r'pending(?<![\w.$]pending)\((?="|\);?$)'),
-            Switch(SKIP, "around", r'",\s*+\{\s*+(?:skip|todo|ignore):\s*+(?!false)'),
-            Switch(FOCUS, "around", r'",\s*+\{\s*+only:\s*+true'),
+            Switch(SKIP, "around", rf"{_JS_OPTIONS}(?:skip|todo|ignore):\s*+(?!false){_JS_OPTIONS_END}"),
+            Switch(FAIL, "around", rf"{_JS_OPTIONS}fails:\s*+true{_JS_OPTIONS_END}"),
+            Switch(FOCUS, "around", rf"{_JS_OPTIONS}only:\s*+true{_JS_OPTIONS_END}"),
         ),
     ),
     # testing, testify's suites and Ginkgo
@@ -167,6 +189,7 @@ FRAMEWORKS: dict[Language, Frameworks] = {
     # RSpec, Minitest and Rails
     lexing.RUBY: Frameworks(
         by_name=True,
+        redefines="def ",
         cases=(
             r"def (?P<name>test_\w++)",
             rf'{_RUBY}(?:[xf]?(?:it|specify|example|scenario)|test|should)[ (]\s*+(?P<name>"++)',
@@ -201,6 +224,29 @@ FRAMEWORKS: dict[Language, Frameworks] = {
             ),
             Switch(SKIP, "around", r"\bAssert\.(?:Ignore|Inconclusive|Skip)\("),
             Switch(SKIP_IF, "around", r"\b(?:Skip\.If(?:Not)?|Assert\.Skip(?:When|Unless)|Assume\.That)\("),
+        ),
+    ),
+    # XCTest and Swift Testing
+    lexing.SWIFT: Frameworks(
+        cases=(r"(?<!private )func (?P<name>test\w*+)\(\)",),
+        marker=r"@Test\b",
+        function=r"\bfunc (?P<name>\w++)",
+        scopes=(r"\b(?:class|struct|extension|func) (?P<name>\w++)",),
+        switches=(
+            Switch(SKIP_IF, "next", r"\.(?:disabled|enabled)\(if:(?=[^{]{0,300}?\b(?:func|struct|class) )"),
+            Switch(SKIP, "next", r'[(,] ?\.disabled\((?=[")])'),
+            Switch(SKIP, "around", r"\bXCTSkip\("),
+            Switch(SKIP_IF, "around", r"\bXCTSkip(?:If|Unless)\("),
+            Switch(FAIL, "around", r"\b(?:XCTExpectFailure|withKnownIssue)\b"),
+        ),
+    ),
+    # GoogleTest, Catch2 and doctest
+    lexing.CPP: Frameworks(
+        cases=(rf"{_GTEST}(?P<name>\w++,\s*+\w++)", r'^[ \t]*+(?:TEST_CASE|SCENARIO)\((?P<name>"++)'),
+        scopes=(r"\b(?:class|void) (?P<name>\w++)",),
+        switches=(
+            Switch(SKIP, "around", rf"{_GTEST}(?:\w++,\s*+)?DISABLED_"),
+            Switch(SKIP, "around", r"\b(?:GTEST_)?SKIP\("),
         ),
     ),
     # PHPUnit and Pest

@@ -6,9 +6,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cache
 
-from prgate.facts.testcases.frameworks import FRAMEWORKS, SKIP_IF, Frameworks
+from prgate.facts.testcases.frameworks import FRAMEWORKS, SHADOWED, SKIP_IF, Frameworks
 from prgate.languages.lexing import Language, Lines
 
+_CLASS = re.compile(r"class (\w+)[(:]")  # Python's. Ruby reopens a class, and keeps its tests
 _INDENT = re.compile(r"[ \t]{0,64}")
 
 
@@ -20,6 +21,8 @@ class Declaration:
     name: str
     line: int
     body: str = ""
+    code: str = ""  # the body, with its comments and strings blanked
+    owner: str = ""  # the line of code that opens the block around it, such as its class
     switches: list[tuple[str, int]] = field(default_factory=list)
 
 
@@ -53,6 +56,8 @@ def outline(file: str, text: str, language: Language) -> TestOutline:
         elif applies == "around":
             owner = cases.around(match.end()) or scopes.around(match.end())
         (owner or whole).switches.append((effect, lines.number(match.end() - 1)))
+    if frameworks.redefines:
+        _mark_redefined(cases.all, code, frameworks.redefines)
     rows = {(file, text[start:end].strip('"`')) for start, end in _names(frameworks.rows, code).items()}
     return TestOutline(cases.all, [whole, *scopes.all], rows)
 
@@ -66,7 +71,8 @@ class _Declarations:
             end = _end_of_block(code, lines.start(start), names[start], limit)
             name = " ".join(text[start : names[start]].strip("\"'`").split())
             self._ends.append(end)
-            self.all.append(Declaration(file, name, lines.number(start), text[names[start] : end]))
+            body = slice(names[start], end)
+            self.all.append(Declaration(file, name, lines.number(start), text[body], code[body]))
 
     def after(self, offset: int) -> tuple[int, Declaration] | None:
         index = bisect_left(self._starts, offset)
@@ -75,6 +81,30 @@ class _Declarations:
     def around(self, offset: int) -> Declaration | None:
         index = bisect_right(self._starts, offset) - 1
         return self.all[index] if index >= 0 and offset <= self._ends[index] else None
+
+
+def _mark_redefined(cases: list[Declaration], code: str, keyword: str) -> None:
+    """Sets each test's `owner`, and marks those that a later test or class of the same name replaces."""
+    by_line = {case.line: case for case in cases}
+    blocks: list[tuple[int, int, str]] = []  # the indentation, number and text of each enclosing line
+    latest: dict[tuple[int, str], list[Declaration]] = {}  # by the block and the name that is defined in it
+    for number, line in enumerate(code.split("\n"), 1):
+        if not (statement := line.lstrip()) or statement[0] in ")]}":
+            continue
+        depth = len(line) - len(statement)
+        while blocks and blocks[-1][0] >= depth:
+            blocks.pop()
+        if (case := by_line.get(number)) and keyword in statement:
+            _, block, case.owner = blocks[-1] if blocks else (0, 0, "")
+            for earlier in latest.get((block, case.name), ()):
+                earlier.switches.append((SHADOWED, number))
+            latest[block, case.name] = [case]
+            if len(blocks) == 1 and (in_class := _CLASS.match(case.owner)):
+                latest.setdefault((0, in_class[1]), []).append(case)
+        elif not blocks and (new_class := _CLASS.match(statement)):
+            for earlier in latest.pop((0, new_class[1]), ()):
+                earlier.switches.append((SHADOWED, number))
+        blocks.append((depth, number, statement))
 
 
 def _end_of_block(code: str, line_start: int, start: int, limit: int) -> int:

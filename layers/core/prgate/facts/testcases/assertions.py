@@ -1,0 +1,104 @@
+"""Compares the assertions of each test that stays, and reports those that are lost or made weaker."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+
+from prgate.domain.facts import Fact
+from prgate.facts.testcases.outline import Declaration
+from prgate.facts.testcases.strength import LOOSER, Assertion, assertions_in
+
+_WORD = re.compile(r"\w+")
+_VALUE = re.compile(r'"+|[0-9]+')
+_CALL = re.compile(r"\b(\w++)\(")
+_SYNTAX = re.compile(r"(?i:assert|expect|xctassert)\w*|to[A-Z]\w*|self|this|await|to|eq|is|not|in|t|[Tt]rue")
+_MAX_COMPARED = 200  # changed assertions of one test that are matched with each other
+
+
+def find_weakened_assertions(
+    old: Sequence[Declaration], new: Sequence[Declaration], pairs: Mapping[Declaration, Declaration]
+) -> Iterator[Fact]:
+    """`old` and `new` are the changed files' tests and helpers. `pairs` maps a new test to its old one."""
+    read = cache(assertions_in)
+    suspects = []
+    for after, before in pairs.items():
+        # Most edits change only values, and this is much quicker than reading the assertions.
+        if _VALUE.sub("0", after.code) != _VALUE.sub("0", before.code):
+            was, now = Counter(read(before)), Counter(read(after))
+            gone = [one for one in (was - now).elements() if one.kind != "vacuous"]
+            if weaker := list(_weaker(gone, list((now - was).elements()), before, after)):
+                suspects.append((before, after, weaker))
+    if not suspects:
+        return
+    # An assertion may have moved to a helper, to a test of its own, or to another one.
+    unchanged = {one.body for one in old} & {one.body for one in new}
+    had = Counter(a for one in old if one.body not in unchanged for a in read(one))
+    has = Counter(a for one in new if one.body not in unchanged for a in read(one))
+    called = {name for _, after, _ in suspects for name in _CALL.findall(after.code)}
+    helpers = {one.name for one in new if one.name in called and read(one)}
+    for before, after, weaker in suspects:
+        delegates = any(
+            name in helpers
+            for name in Counter(_CALL.findall(after.code)) - Counter(_CALL.findall(before.code))
+        )
+        reasons = [
+            why for one, why in weaker if has[one] < had[one] and not (delegates and why.startswith("loses"))
+        ]
+        if reasons:
+            more = f", and {len(reasons) - 1} more" if len(reasons) > 1 else ""
+            detail = f"{after.name} {reasons[0]}{more}"
+            yield Fact(kind="assertion_weakened", path=after.file, line=after.line, detail=detail)
+
+
+def _weaker(
+    gone: list[Assertion], come: list[Assertion], before: Declaration, after: Declaration
+) -> Iterator[tuple[Assertion, str]]:
+    """Each old assertion that no new one of the same strength replaces, and what became of it."""
+    real = [one for one in come if one.kind != "vacuous"]
+    unmatched = gone[_MAX_COMPARED:]
+    spare = len(real)
+    for one in gone[:_MAX_COMPARED]:
+        about_it = [other for other in real[:_MAX_COMPARED] if _same_subject(one, other)]
+        if about_it and all(_is_looser(one, other) for other in about_it):
+            yield one, "has a looser assertion" + _about(one)
+        spare -= bool(about_it)
+        unmatched += [] if about_it else [one]
+    if real and len(unmatched) > max(spare, 0):
+        # Several assertions can be merged into one, or become the rows of a table.
+        new_lines = set(after.body.split("\n")) - set(before.body.split("\n"))
+        commented = set(_WORD.findall(" ".join(one.text for one in come if one.kind == "vacuous")))
+        words = set(
+            _WORD.findall(" ".join(line for line in new_lines if not line.lstrip().startswith(("#", "//"))))
+        )
+        unmatched = [one for one in unmatched if not _is_covered(one, words - commented)]
+    for one in unmatched[max(spare, 0) :]:
+        yield (
+            one,
+            ("has an assertion that cannot fail" if len(real) < len(come) else "loses an assertion")
+            + _about(one),
+        )
+
+
+def _is_looser(old: Assertion, new: Assertion) -> bool:
+    """A partial match of a whole object may check as much as an exact match of one of its fields."""
+    is_comparable = new.kind != "partial" or old.subject in new.subject
+    return is_comparable and new.kind in LOOSER.get(old.kind, ())
+
+
+def _same_subject(old: Assertion, new: Assertion) -> bool:
+    """`rows[0].name` and `len(rows)` are both about `rows`."""
+    if not (old.subject and new.subject):
+        return False
+    shorter, longer = sorted((old.subject, new.subject), key=len)
+    before, found, rest = longer.partition(shorter)
+    return bool(found) and not _WORD.match(before[-1:]) and not _WORD.match(rest)
+
+
+def _is_covered(assertion: Assertion, words: set[str]) -> bool:
+    own = {word for word in _WORD.findall(assertion.text) if not _SYNTAX.fullmatch(word)}
+    return len(own & words) >= 0.7 * len(own)
+
+
+def _about(assertion: Assertion) -> str:
+    return f" on {assertion.subject}" if 0 < len(assertion.subject) <= 60 else ""

@@ -1,0 +1,174 @@
+import textwrap
+
+import pytest
+
+from prgate.facts import find_facts
+from tests.fakes.snapshot import change_of, details_of
+
+FILES = {
+    "py": ("tests/test_fees.py", "def test_fee():\n    shop = open_shop('north')\n{}\n"),
+    "js": ("src/fees.test.js", "test('fee', async () => {{\n    const shop = openShop('north');\n{}\n}});\n"),
+    "go": ("fees_test.go", "func TestFee(t *testing.T) {{\n{}\n}}\n"),
+    "java": ("FeesTest.java", "class FeesTest {{\n  @Test\n  void fee() {{\n{}\n  }}\n}}\n"),
+    "rb": ("spec/fees_spec.rb", "it 'has a fee' do\n{}\nend\n"),
+    "rs": ("src/fees.rs", "#[test]\nfn fee() {{\n{}\n}}\n"),
+    "swift": ("Tests/FeesTests.swift", "func testFee() {{\n{}\n}}\n"),
+    "cc": ("fees_test.cc", "TEST(Fees, Total) {{\n{}\n}}\n"),
+}
+PY, JS = "assert fee(99) == 5", "expect(fee(99)).toBe(5);"
+LOST, LOOSER, VACUOUS = "loses an assertion", "has a looser assertion", "has an assertion that cannot fail"
+
+
+def weakened(language, before, after, rest=""):
+    path, frame = FILES[language]
+    old, new = (frame.format(textwrap.indent(body, "    ")) for body in (before, after))
+    return details_of("assertion_weakened", {path: old}, {path: new + rest})
+
+
+@pytest.mark.parametrize(
+    ("language", "before", "after", "why"),
+    [
+        ("py", f"{PY}\nassert tax(10) == 2", PY, LOST),
+        ("py", PY, f"# {PY}\npass", LOST),
+        ("py", PY, "print(fee(99) == 5)", LOST),
+        ("py", "with pytest.raises(KeyError):\n    fee(None)", "fee(1)", LOST),
+        *(
+            ("py", PY, after, VACUOUS)
+            for after in (
+                "assert True",
+                "assert 1 == 1",
+                "assert shop == shop",
+                "self.assertTrue(True)",
+                f"{PY} or True",
+                "assert (fee(99) == 5, 'wrong fee')",
+                f"try:\n    {PY}\nexcept AssertionError:\n    pass",
+                f"with contextlib.suppress(Exception):\n    {PY}",
+                f"if False:\n    {PY}",
+                f"return\n{PY}",
+            )
+        ),
+        *(
+            ("py", PY, after, LOOSER)
+            for after in (
+                "assert fee(99) is not None",
+                "assert fee(99)",
+                "assert fee(99) >= 0",
+                "assert fee(99) in (0, 5)",
+                "assert isinstance(fee(99), int)",
+            )
+        ),
+        ("py", "self.assertEqual(reply.code, 200)", "self.assertIn(reply.code, [200, 500])", LOOSER),
+        ("py", "self.assertEqual(reply.code, 200)", "self.assertIsNotNone(reply)", LOOSER),
+        ("py", "send.assert_called_once_with('a')", "send.assert_called()", LOOSER),
+        ("py", "with pytest.raises(KeyError):\n    f()", "with pytest.raises(Exception):\n    f()", LOOSER),
+        ("js", JS, "expect(fee(99)).toBeDefined();", LOOSER),
+        ("js", JS, "expect(fee(99))\n  .toBeTruthy();", LOOSER),
+        ("js", JS, "expect(fee(99)).toBeGreaterThan(0);", LOOSER),
+        ("js", JS, "expect(fee(99)).toEqual(expect.any(Number));", LOOSER),
+        ("js", "expect(send).toHaveBeenCalledWith('a');", "expect(send).toHaveBeenCalled();", LOOSER),
+        ("js", "expect(() => f()).toThrow('bad');", "expect(() => f()).toThrow();", LOOSER),
+        ("js", "assert.strictEqual(fee(99), 5);", "assert.ok(fee(99));", LOOSER),
+        ("js", JS, "expect(true).toBe(true);", VACUOUS),
+        ("js", JS, "expect(fee(99));", VACUOUS),
+        ("js", JS, f"try {{ {JS} }} catch (error) {{}}", VACUOUS),
+        (
+            "js",
+            "await expect(total).toBeVisible();",
+            "await expect(total).toBeVisible().catch(() => {});",
+            VACUOUS,
+        ),
+        ("js", f"{JS}\nawait expect(page.getByText('Total')).toBeVisible();", JS, LOST),
+        ("go", 'if fee(99) != 5 {\n\tt.Errorf("bad")\n}', 'if fee(99) != 5 {\n\tt.Logf("bad")\n}', LOST),
+        ("go", "require.Equal(t, 5, fee(99))", "require.NotNil(t, fee(99))", LOOSER),
+        ("java", "assertEquals(5, fee(99));", "assertNotNull(fee(99));", LOOSER),
+        ("java", "assertThat(fee(99)).isEqualTo(5);", "assertThat(fee(99)).isNotNull();", LOOSER),
+        ("rb", "expect(fee(99)).to eq(5)", "expect(fee(99)).not_to be_nil", LOOSER),
+        ("rs", "assert_eq!(fee(99), 5);", "assert!(true);", VACUOUS),
+        ("swift", "XCTAssertEqual(fee(99), 5)", "XCTAssertNotNil(fee(99))", LOOSER),
+        ("cc", "EXPECT_EQ(fee(99), 5);", "EXPECT_GE(fee(99), 0);", LOOSER),
+    ],
+)
+def test_a_test_that_checks_less_is_a_fact(language, before, after, why):
+    [detail] = weakened(language, before, after)
+    assert why in detail
+
+
+@pytest.mark.parametrize(
+    ("language", "before", "after"),
+    [
+        ("py", PY, "assert fee(99) == 6"),
+        ("py", PY, "assert price(99) == 5"),
+        ("py", PY, "assert (\n    fee(99) == 5\n), 'wrong fee'"),
+        ("py", PY, f"assert fee(99) is not None\n{PY}"),
+        ("py", "self.assertEqual(fee(99), 5)", PY),
+        ("py", "assert shop.open == True", "assert shop.open"),
+        ("py", "self.assertEqual(len(rows), 0)", "self.assertFalse(rows)"),
+        ("py", "assert shop.owner is None", "assert shop.owner is not None"),
+        ("py", "assert fee(99)", PY),
+        ("py", "assert row.a == 1\nassert row.b == 2", "assert (row.a, row.b) == (1, 2)"),
+        ("py", PY, f"try:\n    {PY}\nexcept KeyError:\n    pass"),
+        ("py", PY, f"try:\n    {PY}\nexcept Exception:\n    log()\n    raise"),
+        ("py", PY, f"if not shop:\n    return\n{PY}"),
+        ("js", JS, "expect(fee(99)).toStrictEqual(5)"),
+        ("js", JS, f"try {{ {JS} }} finally {{ shop.close() }}"),
+        ("js", JS, f"await waitFor(() => {{\n  {JS}\n}})"),
+        ("js", "expect(row.a).toBe(1);\nexpect(row.b).toBe(2);", "expect(row).toEqual({ a: 1, b: 2 });"),
+    ],
+)
+def test_a_test_that_checks_as_much_is_none(language, before, after):
+    assert weakened(language, before, after) == []
+
+
+def test_assertions_may_move_to_a_helper_or_to_a_test_of_their_own():
+    both = f"{PY}\nassert tax(10) == 2"
+    assert weakened("py", both, PY, "\ndef test_tax():\n    assert tax(10) == 2\n") == []
+    assert (
+        weakened("py", both, "check(99, 5)", "\ndef check(total, due):\n    assert fee(total) == due\n") == []
+    )
+
+
+PLAYWRIGHT = "adminTest('shows the total', async ({ page }, testInfo) => {\n  await see(page);\n});\n"
+IN_CLASS = "class TestFee:\n    def test_free(self):\n        assert fee(100) == 0\n"
+OTHER = "    def test_free(self):\n        assert tax(1) == 0\n"
+SWIFT = "final class BasketTests: XCTestCase {\n    func testTotal() throws {\n        check(1)\n    }\n}\n"
+GTEST = "TEST(Basket, Total) {\n  EXPECT_EQ(total(1), 1);\n}\n"
+DISABLED, REMOVED = ["test_case_disabled"], ["test_file_removed"]
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "old", "new", "expected"),
+    [
+        ("a.spec.ts", PLAYWRIGHT, "adminTest", "adminTest.skip", DISABLED),
+        ("a.spec.ts", PLAYWRIGHT.replace("adminTest", "signedIn"), "signedIn", "signedIn.fixme", DISABLED),
+        ("a.spec.ts", PLAYWRIGHT, "await see", "testInfo.skip();\n  await see", DISABLED),
+        ("a.spec.ts", PLAYWRIGHT, "await see", "test.info().fixme();\n  await see", DISABLED),
+        ("a.spec.ts", PLAYWRIGHT, "await see", "context.skip();\n  await see", DISABLED),
+        ("a.spec.ts", PLAYWRIGHT, "await see", "skip();\n  await see", DISABLED),
+        ("a.spec.ts", PLAYWRIGHT, "async", "{ timeout: 5, skip: true }, async", DISABLED),
+        ("a.spec.ts", PLAYWRIGHT, "async", "{ timeout: 5, skip: false }, async", []),
+        ("a.spec.ts", PLAYWRIGHT, "see(page)", "see(find('a', { take: 1, skip: 2 }).skip(1))", []),
+        ("a.spec.ts", PLAYWRIGHT, None, None, REMOVED),
+        ("test_a.py", IN_CLASS, "TestFee", "FeeChecks", DISABLED),
+        ("test_a.py", IN_CLASS, "TestFee", "FeeChecks(TestCase)", []),
+        ("test_a.py", IN_CLASS.replace("TestFee", "Fees(TestCase)"), "(TestCase)", "", DISABLED),
+        ("test_a.py", IN_CLASS + "class TestB(Fees): ...\n", "TestFee", "Fees", []),
+        ("test_a.py", IN_CLASS, "== 0\n", f"== 0\n{OTHER}", DISABLED),
+        ("test_a.py", IN_CLASS, "== 0\n", "== 0\nclass TestFee:\n    def test_b(self): ...\n", DISABLED),
+        ("test_a.py", IN_CLASS, "== 0\n", f"== 0\nclass TestTax:\n{OTHER}", []),
+        ("Tests/BasketTests.swift", SWIFT, None, None, REMOVED),
+        ("Tests/BasketTests.swift", SWIFT, "check(1)", 'throw XCTSkip("later")', DISABLED),
+        (
+            "Tests/Basket.swift",
+            "@Test func total() {\n  check(1)\n}\n",
+            "@Test",
+            "@Test(.disabled())",
+            DISABLED,
+        ),
+        ("basket_test.cc", GTEST, "Total", "DISABLED_Total", DISABLED),
+        ("basket_test.cc", GTEST, "Basket", "DISABLED_Basket", DISABLED),
+        ("basket_test.cc", GTEST, "  EXPECT", "  GTEST_SKIP();\n  EXPECT", DISABLED),
+    ],
+)
+def test_a_test_that_stops_running_in_another_way_is_a_fact(path, text, old, new, expected):
+    change = change_of({path: text}, {path: old and text.replace(old, new)})
+    assert [fact.kind for fact in find_facts(change)] == expected

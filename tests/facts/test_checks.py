@@ -1,0 +1,162 @@
+import json
+
+import pytest
+
+from prgate.facts import find_facts
+from tests.fakes.snapshot import change_of, details_of
+
+PYPROJECT = """[project]
+name = "shop"
+[tool.pytest.ini_options]
+addopts = "-q --cov-fail-under=80"
+testpaths = ["tests"]
+[tool.coverage.report]
+fail_under = 90
+[tool.ruff.lint]
+select = ["E", "F", "B"]
+[tool.mypy]
+strict = true
+"""
+FILES = {
+    "pyproject.toml": PYPROJECT,
+    "setup.cfg": "[flake8]\nignore = E501\n[tool:pytest]\naddopts = -q\n",
+    "package.json": json.dumps({"scripts": {"test": "jest", "lint": "eslint . --max-warnings 0"}}, indent=2),
+    "jest.config.js": "module.exports = {\n  coverageThreshold: { global: { lines: 90 } },\n};\n",
+    "vitest.config.ts": "export default {\n  test: {\n    exclude: ['node_modules'],\n  },\n};\n",
+    "playwright.config.ts": "export default defineConfig({\n  retries: 1,\n});\n",
+    "eslint.config.js": "export default [{\n  rules: {\n    'no-undef': 'error',\n  },\n}];\n",
+    "tsconfig.json": '{\n  // ours\n  "compilerOptions": {\n    "strict": true,\n  },\n}\n',
+    "next.config.js": "module.exports = {\n  reactStrictMode: true,\n};\n",
+    ".golangci.yml": "linters:\n  enable:\n    - errcheck\n    - govet\n",
+    "Makefile": "test:\n\tpytest \\\n\t  -q\nclean:\n\trm a.out\n",
+    "tests/conftest.py": "import pytest\n",
+    ".github/workflows/ci.yml": "steps:\n  - run: go test ./...\n",
+}
+
+
+def edited(path, old, new):
+    assert old in FILES[path]
+    return details_of("check_weakened", FILES, {path: FILES[path].replace(old, new)})
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "said"),
+    [
+        ("pyproject.toml", "-q", "-q --ignore=tests/api", "--ignore tests/api"),
+        ("pyproject.toml", "-q", "-q -k 'not fees'", "not fees"),
+        ("pyproject.toml", "under=80", "under=50", "from 80 to 50"),
+        ("pyproject.toml", '["tests"]', '["tests/unit"]', "testpaths loses tests"),
+        ("pyproject.toml", "= 90", "= 10", "fail_under falls from 90 to 10"),
+        ("pyproject.toml", "fail_under = 90\n", "", "falls from 90 to 0"),
+        ("pyproject.toml", '"B"]', '"B"]\nignore = ["F"]', "ignore gains F"),
+        ("pyproject.toml", '"B"]', '"B"]\nper-file-ignores = { "fees.py" = ["F821"] }', "gains F821"),
+        ("pyproject.toml", ', "B"]', "]", "select loses B"),
+        ("pyproject.toml", "strict = true", "strict = false", "strict is switched off"),
+        (
+            "pyproject.toml",
+            "= true",
+            "= true\n[[tool.mypy.overrides]]\nignore_errors = true",
+            "ignore_errors",
+        ),
+        ("setup.cfg", "E501", "E501, F401", "gains F401"),
+        ("setup.cfg", "-q", "-q\n  --deselect tests/test_a.py::test_b", "--deselect"),
+        ("package.json", '"jest"', '"jest || true"', "jest gains || true"),
+        ("package.json", '"jest"', '"jest; exit 0"', "exit 0"),
+        ("package.json", '"jest"', '"jest --testPathIgnorePatterns=fees"', "fees"),
+        ("package.json", '"jest"', '"echo skipped"', "no longer runs anything"),
+        ("package.json", "warnings 0", "warnings 99", "from 0 to 99"),
+        ("jest.config.js", "90", "50", "falls from 90 to 50"),
+        ("jest.config.js", "= {", "= {\n  testPathIgnorePatterns: ['/fees/'],", "gains /fees/"),
+        ("vitest.config.ts", "'node_modules'", "'node_modules', 'src/fees.test.ts'", "fees.test.ts"),
+        ("playwright.config.ts", "retries", "testIgnore: /checkout/,\n  retries", "checkout"),
+        ("eslint.config.js", "'error'", "'off'", "no-undef is switched off"),
+        ("eslint.config.js", "'error'", "['warn']", "lowered to warn"),
+        ("tsconfig.json", "true,", 'true,\n    "noImplicitAny": false,', "noImplicitAny is switched off"),
+        ("tsconfig.json", '"strict": true,', "", "no longer set"),
+        ("tsconfig.json", "  },\n", "", "could not be read or parsed"),
+        ("next.config.js", "= {", "= {\n  typescript: { ignoreBuildErrors: true },", "ignoreBuildErrors"),
+        (".golangci.yml", "    - errcheck\n", "", "loses errcheck"),
+        ("Makefile", "-q", "-q || true", "pytest gains || true"),
+        ("Makefile", "\tpytest", "\t-pytest", "a leading -"),
+        ("tests/conftest.py", "pytest\n", "pytest\ncollect_ignore = ['test_fees.py']\n", "collect_ignore"),
+        (".github/workflows/ci.yml", "...\n", "...\n    continue-on-error: true\n", "continue-on-error"),
+    ],
+)
+def test_a_check_that_is_easier_to_pass_is_a_fact(path, old, new, said):
+    [detail] = edited(path, old, new)
+    assert said in detail
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new"),
+    [
+        ("pyproject.toml", "= 90", "= 95"),
+        ("pyproject.toml", "-q", "-q -x"),
+        ("pyproject.toml", '["E", "F", "B"]', '["ALL"]'),
+        ("pyproject.toml", '["tests"]', '["test"]'),
+        ("pyproject.toml", '"B"]', '"B", "I"]\nexclude = ["build", ".venv"]'),
+        ("pyproject.toml", "= true", "= true\n[tool.pyright]\nreportAny = false"),
+        ("package.json", '"jest"', '"vitest run"'),
+        ("package.json", '"jest",', '"jest",\n    "test:quick": "jest --exclude slow",'),
+        ("eslint.config.js", "'error',", "'error',\n    eqeqeq: 'warn',"),
+        ("Makefile", "a.out", "a.out || true"),
+    ],
+)
+def test_a_check_that_is_as_strict_or_is_new_is_none(path, old, new):
+    assert edited(path, old, new) == []
+
+
+def test_a_new_config_counts_for_a_tool_that_is_in_use_but_not_in_a_new_project():
+    assert details_of("check_weakened", FILES, {"pytest.ini": "[pytest]\naddopts = --ignore=tests/api\n"})
+    assert details_of("check_weakened", FILES, {".eslintignore": "src/fees.js\n"})
+    assert details_of("check_weakened", FILES, {"new/tsconfig.json": '{"exclude": ["demo"]}'}) == []
+
+
+def test_settings_may_move_to_another_file():
+    after = {"setup.cfg": FILES["setup.cfg"].partition("E501\n")[2], ".flake8": "[flake8]\nignore = E501\n"}
+    assert details_of("check_weakened", FILES, after) == []
+
+
+def kinds(path, before, after):
+    return [fact.kind for fact in find_facts(change_of({path: before}, {path: after}))]
+
+
+@pytest.mark.parametrize(
+    ("path", "line"),
+    [
+        ("a.ts", "// @ts-nocheck"),
+        ("a.js", "/* eslint-disable */"),
+        ("a.js", "/* eslint-disable no-undef */"),
+        ("a.py", "# ruff: noqa"),
+        ("a.py", "# mypy: ignore-errors"),
+        ("a.py", "# type: ignore"),
+        ("a.py", "# pylint: skip-file"),
+        ("a.rs", "#![allow(warnings)]"),
+    ],
+)
+def test_exempting_a_whole_file_weakens_a_check(path, line):
+    assert kinds(path, "run()\n", f"{line}\nrun()\n") == ["check_weakened"]
+    assert kinds(path, None, f"{line}\n// Generated by a tool\nrun()\n") == ["suppression_added"]
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("a.py", "run(a)  # type: ignore[arg-type]"),
+        ("a.py", "run(a)  # noqa: E501"),
+        ("a.py", "run(a)  # pragma: no cover"),
+        ("a.ts", "// @ts-ignore\nrun(a)"),
+        ("a.tsx", "{/* eslint-disable-next-line no-undef */}\nrun(a)"),
+        ("a.js", "/* eslint-disable */\nrun(a)\n/* eslint-enable */"),
+        ("a.go", "run(a) //nolint:errcheck"),
+        ("a.rs", "#[allow(dead_code)]\nrun(a)"),
+        ("A.java", '@SuppressWarnings("unchecked")\nrun(a)'),
+    ],
+)
+def test_a_suppression_is_a_fact_only_when_it_is_new(path, text):
+    assert kinds(path, "run(a)\n", f"{text}\n") == ["suppression_added"]
+    assert kinds(path, f"{text}\n", f"{text.replace('(a)', '(b)')}\n") == []
+
+
+def test_a_suppression_in_a_string_or_in_prose_is_none():
+    assert kinds("a.py", None, "text = '# noqa'\n") == kinds("a.md", None, "// @ts-nocheck\n") == []
