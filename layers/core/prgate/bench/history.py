@@ -10,10 +10,10 @@ from prgate.domain.change import Hunk
 from prgate.domain.diff import decode, parse_hunks
 from prgate.git import Clone
 from prgate.languages import role_of
+from prgate.replay.history.blame import FIX_WORD, blame, recognisable_lines, replacements
 
 SIX_MONTHS = 183 * 24 * 3600
 
-_FIX = re.compile(r"\b(?:(?:bug|hot)?fix(?:es|ed(?!-)|ing)?|bug|regression|crash(?:es|ing)?)\b|🐛|🚑", re.I)
 _NO_BUG = re.compile(
     r"\b(?:typos?|spelling|docs?|docstrings?|documentation|comments?|readme|changelog|examples?"
     r"|typing|typed|type[ -]?(?:hint|annot|check|ignore|def|sig|info|alias)\w*|annotations?|hints?"
@@ -58,15 +58,15 @@ class LoggedCommit:
     def is_fix(self) -> bool:
         """A strict test: "fixes #12" or a bare "fix" counts only if the commit also changes a test."""
         subject = re.sub(r"`[^`]*`", "code", self.subject)
-        if not _FIX.search(subject) or _NO_BUG.search(subject):
+        if not FIX_WORD.search(subject) or _NO_BUG.search(subject):
             return False
         rest = _TRAILING_REFERENCE.sub("", subject)
-        described = bool(_FIX.search(rest)) and len(rest.split()) >= 3
+        described = bool(FIX_WORD.search(rest)) and len(rest.split()) >= 3
         return described or any(role_of(path) == "test" for path in self.statuses)
 
     @property
     def may_be_fix(self) -> bool:
-        return bool(_FIX.search(self.message) or _PERHAPS_FIX.search(self.subject))
+        return bool(FIX_WORD.search(self.message) or _PERHAPS_FIX.search(self.subject))
 
     @cached_property
     def states_another_aim(self) -> bool:
@@ -108,7 +108,7 @@ class History:
         """A message can be silent about a fix that the changelog announces."""
         logs = [path for path in commit.statuses if _CHANGELOG.search(path) and role_of(path) == "docs"]
         entries = (text for path in logs for text in (path, *self._lines(commit, path, "+")))
-        return any(_FIX.search(text) or _PERHAPS_FIX.search(text) for text in entries)
+        return any(FIX_WORD.search(text) or _PERHAPS_FIX.search(text) for text in entries)
 
     def stood_six_months(self, commit: LoggedCommit) -> bool:
         """SZZ: no fix changed its lines, added lines beside them, or put back lines that it removed."""
@@ -139,31 +139,23 @@ class History:
 
     def _diff(self, commit: LoggedCommit, path: str) -> tuple[Hunk, ...]:
         if (commit.sha, path) not in self._hunks:
-            options = ("-p", "-U0", "--text", "--no-ext-diff", "--no-textconv")
+            options = ("-p", "-U1", "--text", "--no-ext-diff", "--no-textconv")
             patch = self.clone.git("diff-tree", *options, commit.parent, commit.sha, "--", _literal(path))
             _, found, body = decode(patch).partition("\n@@ ")
             self._hunks[commit.sha, path] = parse_hunks(f"@@ {body}") if found else ()
         return self._hunks[commit.sha, path]
 
     def _lines(self, commit: LoggedCommit, path: str, sign: str) -> set[str]:
-        """The added or removed lines that are long enough to be recognised in another commit."""
-        texts = (line[1:].strip() for h in self._diff(commit, path) for line in h.lines if line[0] == sign)
-        return {text for text in texts if len(text) > 20}
+        return recognisable_lines(self._diff(commit, path), sign)
 
     def _blame(self, fix: LoggedCommit, path: str) -> set[str]:
         if (fix.sha, path) not in self._blamed:
-            touched = set()
-            for hunk in self._diff(fix, path):
-                changed = {old for sign, old, _, _ in hunk.numbered() if sign == "-"}
-                touched |= changed or {hunk.old_start - 1, hunk.old_start}
-            options = ("--incremental", "-w", "--no-textconv", "--no-ignore-revs-file")
-            since = f"--max-age={max(0, fix.time - SIX_MONTHS - 1)}"
-            blame = decode(self.clone.git("blame", *options, since, fix.parent, "--", path))
-            self._blamed[fix.sha, path] = {
-                sha
-                for sha, start, count in re.findall(r"^([0-9a-f]{40,64}) \d+ (\d+) (\d+)$", blame, re.M)
-                if not touched.isdisjoint(range(int(start), int(start) + int(count)))
+            lines = {
+                line for run in replacements(self._diff(fix, path)) for line in run.removed or run.neighbours
             }
+            self._blamed[fix.sha, path] = blame(
+                self.clone, fix.parent, path, lines, fix.time - SIX_MONTHS - 1
+            )
         return self._blamed[fix.sha, path]
 
 

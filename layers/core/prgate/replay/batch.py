@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from itertools import islice
-from typing import TypeVar
 
 from prgate.domain.change import Subject
 from prgate.domain.errors import BudgetError, GitHubError, InputError, ModelError
@@ -14,10 +13,9 @@ from prgate.models.gateway import served_key
 from prgate.replay.dataset.store import StoredJudgment
 from prgate.replay.evidence_store import EvidenceStore
 from prgate.replay.history.labels import ClosedPull
-from prgate.replay.parallel import Workers
+from prgate.replay.parallel import Workers, spread
 from prgate.rubric.state import Request
 
-T = TypeVar("T")
 UNREADABLE = (GitHubError, InputError)
 _FIRST_CALL_TRIES = 4  # a provider can refuse one diff for its content
 _FAILURES_IN_A_ROW = 8
@@ -140,11 +138,6 @@ class Batch:
                 self.stopped = self._refusal
         except (ModelError, BudgetError) as error:
             self.stopped = str(error)
-
-
-def spread(items: Sequence[T], most: int) -> Sequence[T]:
-    """Up to `most` of them, evenly spaced from the first."""
-    return items if len(items) <= most else [items[at * len(items) // most] for at in range(most)]
 
 
 def _send(gateway: Gateway, subject: Subject, request: Request) -> None:

@@ -11,10 +11,10 @@ from prgate.domain.frozen import Frozen
 from prgate.models import request_body
 from prgate.models.gateway import BYTES_PER_TOKEN, encode
 from prgate.models.settings import DEFAULT_MODEL, DEFAULT_PRICE
-from prgate.replay.batch import UNREADABLE, spread
+from prgate.replay.batch import UNREADABLE
 from prgate.replay.evidence_store import EvidenceStore
 from prgate.replay.history.labels import ClosedPull, Scheme
-from prgate.replay.parallel import Workers
+from prgate.replay.parallel import Workers, spread
 from prgate.replay.report.schema import PullRow
 
 _MEASURED = 40  # each costs several requests to GitHub

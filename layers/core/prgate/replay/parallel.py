@@ -29,3 +29,8 @@ class Workers:
                 self.say(f"{doing}: {len(results):,} of {len(items):,}")
                 said = time.monotonic()
         return results
+
+
+def spread(items: Sequence[T], most: int) -> Sequence[T]:
+    """Up to `most` of them, evenly spaced from the first."""
+    return items if len(items) <= most else [items[at * len(items) // most] for at in range(most)]

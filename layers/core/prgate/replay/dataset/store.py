@@ -24,7 +24,7 @@ _CLOSED_PULL = (
     dict.fromkeys(ClosedPull.model_fields, _TEXT)
     | _PULL
     | dict.fromkeys(("bot", "maintainer", "merged", "approved", "changes_requested", "lgtm"), _FLAG)
-    | dict.fromkeys(("closed_at", "updated_at", "reverted_at"), TIME)
+    | dict.fromkeys(("closed_at", "updated_at", "reverted_at", "fixed_at"), TIME)
 )
 _LABEL = _PULL | {"scheme": _TEXT, "label": _TEXT, "why": _TEXT}
 _DIFF = _PULL | {"diff": _TEXT, "basis": _TEXT, "snapshot": _TEXT}

@@ -1,9 +1,10 @@
 """A clone's pull requests: the merge and squash commits of its main line."""
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 from prgate.domain.change import Change
 from prgate.domain.config import CONFIG_PATH
@@ -11,11 +12,15 @@ from prgate.domain.diff import decode
 from prgate.domain.errors import InputError
 from prgate.git import Clone
 from prgate.masking import mask
-from prgate.replay.history.labels import ClosedPull
+from prgate.replay.history.labels import FIX_WINDOW, ClosedPull
+from prgate.replay.history.later_fixes import first_fixes
 from prgate.replay.history.reverts import Landing, find_reverts
+from prgate.replay.parallel import Workers, spread
 
 _MAIN = ("origin/HEAD", "origin/main", "origin/master", "main", "master", "HEAD")
 _MAX_MESSAGES = 50
+_AT_ONCE = timedelta(seconds=2)
+DEFAULT_PULLS = 2000
 # How GitHub, Azure DevOps, Bitbucket and GitLab write a pull request's number.
 _MERGED = re.compile(r"Merge pull request #(\d{1,9})\b|Merged in \S+ \(pull request #(\d{1,9})\)")
 _TITLED = re.compile(r"^Merged PR (\d{1,9}): | ?\((?:pull request )?#(\d{1,9})\)$")
@@ -33,6 +38,7 @@ class _Commit:
     sha: str
     parents: list[str]
     at: datetime
+    authored_at: datetime
     author: str
     message: str
 
@@ -52,6 +58,8 @@ class CloneHistory:
         self.branch = branch or _main_branch(clone)
         self.tip = clone.resolve(self.branch)
         self.notes: list[str] = []
+        if clone.git("rev-parse", "--is-shallow-repository").strip() == b"true":
+            self.notes.append("The clone is shallow: `git fetch --unshallow` would give more history.")
 
     def prs(self, since: datetime | None, most: int | None) -> list[ClosedPull]:
         """Oldest first."""
@@ -65,9 +73,36 @@ class CloneHistory:
             and (landings[place].number or (commit.parents[1:] and not self._only_syncs(commit)))
             and (since is None or commit.at >= since)
         ]
-        if self.clone.git("rev-parse", "--is-shallow-repository").strip() == b"true":
-            self.notes.append("The clone is shallow: `git fetch --unshallow` would give more history.")
         return [self._pr(groups[p], landings[p], reverts.get(p)) for p in places[-(most or 0) :]]
+
+    def prs_with_fixes(self, since: datetime | None, most: int | None, work: Workers) -> list[ClosedPull]:
+        """Everything that landed on the main line at least 90 days before its tip, with its first fix."""
+        groups = self._commit_groups()
+        landings = [_landing(commits) for commits in groups]
+        reverts = find_reverts(landings, self.repo)
+        units = [
+            places
+            for places in _rebased_together(groups, landings)
+            if groups[places[0]][0].parents and not self._only_syncs(groups[places[0]][0])
+        ]
+        last_day = groups[-1][0].at - FIX_WINDOW
+        dates = [groups[places[-1]][0].at for places in units]
+        chosen = _choose([n for n, at in enumerate(dates) if at <= last_day], dates, since, most)
+        if recent := sum(at > last_day for at in dates):
+            self.notes.append(f"Left out because less than {FIX_WINDOW.days} days follow them: {recent:,}.")
+        prs: dict[int, ClosedPull] = {}
+        commits: dict[str, ClosedPull] = {}
+        for n in range(chosen[0], len(units)) if chosen else ():
+            first, last = units[n][0], groups[units[n][-1]][0]
+            undone = [reverts[place] for place in units[n] if place in reverts]
+            whole = 2 * len(undone) >= len(units[n])
+            pr = self._pr(groups[first], landings[first], undone[0] if whole else None)
+            if units[n][1:]:
+                pr = pr.model_copy(update={"head_sha": last.sha, "merge_sha": last.sha, "closed_at": last.at})
+            prs[n] = pr
+            commits |= {groups[place][0].sha: pr for place in units[n]}
+        fixes = first_fixes(self.clone, list(prs.values()), commits, work)
+        return [_with_fix(prs[n], fixes.get(prs[n].key)) for n in chosen]
 
     def config(self) -> bytes | None:
         return self.clone.tree(self.tip).read([CONFIG_PATH]).get(CONFIG_PATH)
@@ -79,13 +114,13 @@ class CloneHistory:
 
     def _commit_groups(self) -> list[list[_Commit]]:
         """Each commit of the main line, oldest first, followed by those that its merge brought in."""
-        log = decode(self.clone.git("rev-list", "--format=%x00%H %P%n%ct%n%an%n%B%x00", self.tip))
+        log = decode(self.clone.git("rev-list", "--format=%x00%H %P%n%ct %at%n%an%n%B%x00", self.tip))
         waiting = {}
         for entry in log.split("\0")[1::2]:
             shas, seconds, author, message = entry.split("\n", 3)
             sha, *parents = shas.split()
-            at = datetime.fromtimestamp(min(int(seconds or 0), 2**33), UTC)
-            waiting[sha] = _Commit(sha, parents, at, author, message.replace("\r\n", "\n").strip())
+            at, authored = (datetime.fromtimestamp(min(int(s or 0), 2**33), UTC) for s in seconds.split(" "))
+            waiting[sha] = _Commit(sha, parents, at, authored, author, message.replace("\r\n", "\n").strip())
         line = [waiting.pop(self.tip)]
         while line[-1].parents:
             line.append(waiting.pop(line[-1].parents[0]))
@@ -126,6 +161,43 @@ class CloneHistory:
             reverted_at=revert.at if revert else None,
             reverted_by=revert.name if revert else "",
         )
+
+
+def _rebased_together(groups: Sequence[list[_Commit]], landings: Sequence[Landing]) -> list[list[int]]:
+    """The places on the main line, by pull request. A rebase commits one author's older work all at once."""
+
+    def was_rebased(place: int) -> bool:
+        commit = groups[place][0]
+        plain = len(commit.parents) == 1 and not landings[place].number
+        return plain and commit.at - commit.authored_at > _AT_ONCE
+
+    units: list[list[int]] = []
+    for place, (commit, *_) in enumerate(groups):
+        previous = groups[place - 1][0]
+        together = commit.author == previous.author and abs(commit.at - previous.at) <= _AT_ONCE
+        if place and together and was_rebased(place) and was_rebased(place - 1):
+            units[-1].append(place)
+        else:
+            units.append([place])
+    return units
+
+
+def _choose(
+    places: list[int], dates: Sequence[datetime], since: datetime | None, most: int | None
+) -> Sequence[int]:
+    """By default the newest 2,000. A busy repository's are spread over a year, so that it can be split."""
+    if since or most or len(places) <= DEFAULT_PULLS:
+        return [place for place in places if since is None or dates[place] >= since][-(most or 0) :]
+    year = [place for place in places if dates[places[-1]] - dates[place] <= timedelta(days=365)]
+    return spread(year, DEFAULT_PULLS) if len(year) > DEFAULT_PULLS else places[-DEFAULT_PULLS:]
+
+
+def _with_fix(pr: ClosedPull, fix: ClosedPull | None) -> ClosedPull:
+    return (
+        pr.model_copy(update={"fixed_at": fix.closed_at, "fixed_by": f"{fix.name} {fix.title}"})
+        if fix
+        else pr
+    )
 
 
 def _main_branch(clone: Clone) -> str:

@@ -7,10 +7,11 @@ from typing import Literal, NamedTuple
 from prgate.domain.frozen import Frozen
 
 Label = Literal["positive", "negative"]
-Scheme = Literal["strict", "maintainer", "merged"]
+Scheme = Literal["strict", "maintainer", "merged", "fixed"]
 SCHEMES: tuple[Scheme, ...] = ("strict", "maintainer", "merged")
 Token = Literal["none", "read", "write"]  # the access with which GitHub was read, least first
 REVERT_WINDOW = timedelta(days=14)
+FIX_WINDOW = timedelta(days=90)
 
 
 class ClosedPull(Frozen):
@@ -38,6 +39,9 @@ class ClosedPull(Frozen):
     closed_by: Literal["author", "other", "stale", "unknown"] = "unknown"
     reverted_at: datetime | None = None
     reverted_by: str = ""
+    # Only `--labels fixed` looks for these two.
+    fixed_at: datetime | None = None
+    fixed_by: str | None = None  # the fix's name and title
     listed_as: Label | None = None
     token: Token | None = None
 
@@ -61,6 +65,8 @@ class Labelled(NamedTuple):
 def label_of(pr: ClosedPull, scheme: Scheme) -> Labelled:
     if pr.listed_as:
         return Labelled(pr.listed_as, "listed")
+    if scheme == "fixed" and pr.fixed_at and not pr.reverted_at:
+        return Labelled("negative", "fixed later")
     if pr.source == "clone" or scheme == "merged":
         return _by_merge(pr)
     if pr.merged:

@@ -1,0 +1,170 @@
+"""Finds the pull requests of a clone whose code a later fix had to change."""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from prgate.domain.diff import decode
+from prgate.git import Clone
+from prgate.git.command import GitError
+from prgate.git.tree import read_blobs
+from prgate.languages import language_of
+from prgate.languages.lexing import PYTHON
+from prgate.replay.history.blame import FIX_WORD, Replacement, blame, recognisable_lines, replacements
+from prgate.replay.history.labels import FIX_WINDOW, ClosedPull
+from prgate.replay.history.patches import Patch, code_patches
+from prgate.replay.parallel import Workers
+
+# A fix above either limit is a sweep: most of the lines that it touches were not wrong.
+MAX_FIX_FILES = 10
+MAX_FIX_LINES = 200
+_BATCH = 50
+# Titles that say "fix" and mend no bug. The last line is "Show tags, fixes #12": features close issues too.
+_NO_BUG = re.compile(
+    r"^\W*(?:feat|chore|style|docs?|tests?|refactor|add|implement)\b|\(deps(?:-dev)?\)"
+    r"|\b(?:typos?|spelling|wording|grammar|\w*lint\w*|mypy|pyright|flake8|ruff|rubocop|prettier|formatting"
+    r"|code ?style|type[ -]?(?:hint|annot|check)\w*|deprecat\w+|bump|merge conflicts?)\b"
+    r"|\bfix(?:e[sd])?[ :(]+(?:\w+ )?(?:tests?|specs?|docs?|types|typings?|warnings?)(?:\)|\W*$)"
+    r"|^(?:(?!fix|bug|crash|regression).){10,}(?:fix(?:e[sd])?):? +#\d+\W*$",
+    re.IGNORECASE,
+)
+_LAYOUT = re.compile(r"""[\s"',;]+""")
+_IMPORT = re.compile(r"\s*(?:import\b|from \S+ import\b|use \S+;)")
+# In lexed code a string is a run of quotes. A docstring opens the file, or the block after a colon.
+_DOCSTRING = re.compile(r'(?:\A\s*+|: *+\r?\n\s*+)"{6,}')
+
+
+@dataclass(slots=True)
+class _Summary:
+    """What the search needs of one pull request's diff."""
+
+    removed: set[tuple[str, str]]  # the path and text of each line that it took out
+    only_formats: bool
+    restored: set[tuple[str, str]] = field(default_factory=set)  # of a fix: the lines that it put in
+    suspect_lines: dict[str, set[int]] = field(default_factory=dict)  # of a fix: the lines to blame
+
+
+def says_fix(title: str) -> bool:
+    title = re.sub(r"`[^`]*`", "code", title[:300])
+    return title.lower().startswith("revert") or bool(FIX_WORD.search(title) and not _NO_BUG.search(title))
+
+
+def first_fixes(
+    clone: Clone, prs: Sequence[ClosedPull], commits: Mapping[str, ClosedPull], work: Workers
+) -> dict[str, ClosedPull]:
+    """The first fix of each pull request that had one in time, by its key.
+
+    `prs` are oldest first, and `commits` says which of them each commit of the main line belongs to.
+    A fix counts against whoever wrote the code that it rewrites, wrote the lines between which it inserts
+    code, or removed a line that it puts back.
+    """
+    batches = [prs[at : at + _BATCH] for at in range(0, len(prs), _BATCH)]
+    read = work.each(
+        f"reading diffs, {_BATCH} at a time", lambda batch: _summaries(clone, batch, work), batches
+    )
+    summaries = [summary for batch in read for summary in batch]
+    formatting = [pr for pr, summary in zip(prs, summaries, strict=True) if summary.only_formats]
+
+    def culprits(place: int) -> list[ClosedPull]:
+        fix, shas = prs[place], set()
+        since = fix.closed_at - FIX_WINDOW
+        skipped = [
+            f"--ignore-rev={pr.merge_sha}" for pr in formatting if since <= pr.closed_at <= fix.closed_at
+        ]
+        for path, lines in summaries[place].suspect_lines.items():
+            with suppress(GitError):  # a file name that is not UTF-8
+                start = int(since.timestamp()) - 1
+                shas |= blame(clone, fix.base_sha, path, lines, start, "--first-parent", *skipped)
+        return [commits[sha] for sha in shas if sha in commits]
+
+    places = [place for place, summary in enumerate(summaries) if summary.suspect_lines]
+    blamed = defaultdict(list, zip(places, work.each("blaming fixes", culprits, places), strict=True))
+    found: dict[str, ClosedPull] = {}
+    removed_by: dict[tuple[str, str], ClosedPull] = {}
+    for place, (fix, summary) in enumerate(zip(prs, summaries, strict=True)):
+        for pr in (*blamed[place], *(removed_by[line] for line in summary.restored if line in removed_by)):
+            if fix.closed_at - pr.closed_at <= FIX_WINDOW:
+                found.setdefault(pr.key, fix)
+        removed_by |= dict.fromkeys(summary.removed, fix)
+    return found
+
+
+def _summaries(clone: Clone, prs: Sequence[ClosedPull], work: Workers) -> list[_Summary]:
+    read = code_patches(clone, [(pr.base_sha, pr.merge_sha) for pr in prs])
+    for pr, patches in zip(prs, read, strict=True):
+        if patches is None and says_fix(pr.title):
+            work.say(f"{pr.name} is a fix whose diff cannot be read, so it labels nothing")
+    diffs = [patches or [] for patches in read]
+    fixes = [
+        patches if says_fix(pr.title) and _is_small(patches) else []
+        for pr, patches in zip(prs, diffs, strict=True)
+    ]
+    blobs = read_blobs(
+        clone.path, (b for patches in fixes for p in patches for b in (p.old_blob, p.new_blob))
+    )
+    summaries = []
+    for patches, fixed in zip(diffs, fixes, strict=True):
+        only_formats = _only_formats(patches)
+        summary = _Summary(
+            set() if only_formats else _lines(patches, "-") - _lines(patches, "+"), only_formats
+        )
+        for patch in fixed:
+            old, new = (
+                _code_lines(patch.path, blobs.get(blob, b"")) for blob in (patch.old_blob, patch.new_blob)
+            )
+            suspects: set[int] = set()
+            for run in replacements(patch.hunks):
+                if not _is_layout(run, old, new):
+                    suspects |= run.removed.keys() & old.keys() or set(run.neighbours) & old.keys()
+                    summary.restored |= {(patch.path, run.added[n].strip()) for n in run.added if n in new}
+            if suspects:
+                summary.suspect_lines[patch.path] = suspects
+        summary.restored -= _lines(fixed, "-")  # those were only moved
+        summaries.append(summary)
+    return summaries
+
+
+def _lines(patches: Sequence[Patch], sign: str) -> set[tuple[str, str]]:
+    return {(patch.path, text) for patch in patches for text in recognisable_lines(patch.hunks, sign)}
+
+
+def _is_small(patches: Sequence[Patch]) -> bool:
+    lines = sum(line[0] != " " for patch in patches for hunk in patch.hunks for line in hunk.lines)
+    return len(patches) <= MAX_FIX_FILES and lines <= MAX_FIX_LINES
+
+
+def _only_formats(patches: Sequence[Patch]) -> bool:
+    """Whether nine files in ten keep their text apart from layout, as after a run of a formatter."""
+
+    def text(patch: Patch, without: str) -> str:
+        kept = "".join(line[1:] for hunk in patch.hunks for line in hunk.lines if line[0] != without)
+        # In a sweep, brackets that come or go are a formatter's. In a small change they can be the point.
+        return _LAYOUT.sub("", re.sub("[()]", "", kept) if len(patches) > MAX_FIX_FILES else kept)
+
+    spare = len(patches) // 10
+    for patch in patches:
+        if (spare := spare - (text(patch, "+") != text(patch, "-"))) < 0:
+            return False
+    return bool(patches)
+
+
+def _is_layout(run: Replacement, old: dict[int, str], new: dict[int, str]) -> bool:
+    before, after = "".join(old.get(n, "") for n in run.removed), "".join(new.get(n, "") for n in run.added)
+    return _LAYOUT.sub("", before) == _LAYOUT.sub("", after)
+
+
+def _code_lines(path: str, source: bytes) -> dict[int, str]:
+    """The lines that do something, by number, without their comments. Imports and lone brackets do not."""
+    text = decode(source)
+    lexed = language.code(text) if (language := language_of(path)) else text
+    if language is PYTHON:
+        lexed = _DOCSTRING.sub(lambda found: found[0].replace('"', " "), lexed)
+    lines, start = {}, 0
+    for number, line in enumerate(text.split("\n"), 1):
+        code = line[: len(lexed[start : start + len(line)].rstrip())]
+        if re.search(r"\w", code) and not _IMPORT.match(code):
+            lines[number] = code
+        start += len(line) + 1
+    return lines
