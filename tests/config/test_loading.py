@@ -78,8 +78,10 @@ def test_another_encoding_is_named():
         parse_config('mode = "shadow"'.encode("utf-16"))
 
 
-def test_the_template_changes_nothing_and_every_example_in_it_is_valid():
-    assert parse_config(TEMPLATE.encode()).model_dump() == Config().model_dump()
+def test_the_template_only_switches_proofs_on_and_every_example_in_it_is_valid():
+    written = parse_config(TEMPLATE.encode())
+    assert written.approve.proofs == ("docs", "formatting", "translations")
+    assert written.model_dump(exclude={"approve"}) == Config().model_dump(exclude={"approve"})
     assert "frontend" in parse_config(UNCOMMENTED.encode()).profiles
 
 

@@ -121,5 +121,6 @@ class Change:
     incomplete: str | None = None  # why `files` is not the whole change, such as a limit that was passed
     notes: tuple[str, ...] = ()  # optional context that could not be read, such as linked issues
     failure: PrgateError | None = None  # an outage while context was read; it causes a hold
+    author: str | None = None  # set if one account opened the pull request and wrote all of its commits
     untrusted_fork: bool = False
     failed_checks: tuple[FailedCheck, ...] = ()

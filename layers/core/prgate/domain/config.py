@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from prgate.domain.approval import ApproveConfig
 from prgate.domain.frozen import ConfigTable
 from prgate.domain.referee import RefereeConfig
 from prgate.domain.review import ReviewerConfig
@@ -83,6 +84,7 @@ class Config(ConfigTable):
         {}, description="New questions, and changes to built-in ones."
     )
     rules: dict[str, RuleConfig] = Field({}, description="Changes to the rules about paths and facts.")
+    approve: ApproveConfig = Field(ApproveConfig.model_construct(), description="Ways to approve.")
     referee: RefereeConfig = Field(RefereeConfig.model_construct(), description="The referee.")
     reviewer: ReviewerConfig = Field(ReviewerConfig.model_construct(), description="The line reviewer.")
     calibration: Calibration | None = Field(None, description="Written by `prgate replay --write`.")

@@ -2,6 +2,7 @@
 
 from typing import Literal, Self
 
+from prgate.domain.approval import Proof
 from prgate.domain.change import FailedCheck, Status, Subject
 from prgate.domain.errors import PrgateError
 from prgate.domain.facts import Fact, Unseen
@@ -94,6 +95,8 @@ class Evidence(Frozen):
     files: tuple[ChangedFile, ...] = ()
     facts: tuple[Fact, ...] = ()
     unseen: tuple[Unseen, ...] = ()
+    proofs: tuple[Proof, ...] = ()  # all that hold, whether or not the config switches them on
+    bot: str | None = None  # the author, kept only if `[approve] bots` names them
     answers: dict[str, Answer] = {}
     questions_version: int = 0
     model: ModelUse = ModelUse.model_construct()

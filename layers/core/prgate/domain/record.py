@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
+from prgate.domain.approval import Basis
 from prgate.domain.config import Config, Effect, Mode
 from prgate.domain.evidence import UNREAD, Evidence
 from prgate.domain.frozen import Frozen
@@ -27,6 +28,7 @@ class Reason(Frozen):
 
 class Verdict(Frozen):
     verdict: Decision
+    basis: Basis | None = None  # set for an approve, and for nothing else
     profile: str
     score: float | None
     approve_at: float
@@ -55,6 +57,13 @@ class Record(Evidence, Outcome, Verdict):
 
     schema_version: Literal[1] = Field(default=1, alias="schema")
     config: Config
+
+    @model_validator(mode="before")
+    @classmethod
+    def _add_basis(cls, data: Any) -> Any:
+        """A record that was stored without `basis` dates from when only the model could approve."""
+        approved = isinstance(data, dict) and data.get("verdict") == "approve"
+        return {"basis": "model", **data} if approved else data
 
     @property
     def referee_objects(self) -> bool:

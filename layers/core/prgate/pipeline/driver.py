@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any, get_args
 
+from prgate.domain.approval import Proof
 from prgate.domain.change import Change
 from prgate.domain.config import Config
 from prgate.domain.evidence import ASKING, UNREAD, Answer, Evidence, ModelUse, StageName
@@ -19,6 +20,7 @@ from prgate.pipeline.prepare import Prepared, prepare
 from prgate.pipeline.records import masked_evidence, record_of
 from prgate.pipeline.refactor_title import claims_refactor
 from prgate.pipeline.stages import OnStage, Stages
+from prgate.proofs import find_proofs
 from prgate.rubric import VERSION, questions_in_force, with_reversed
 from prgate.rubric.state import Brief
 
@@ -94,6 +96,7 @@ class Pipeline:
         self._runner = runner
         self._stages = stages
         self._head_config_error: str | None = None
+        self._proofs: tuple[Proof, ...] = ()
         self.prepared: Prepared | None = None
         self.answers: dict[str, Answer] = {}
         self.referee = RefereeReport()
@@ -125,6 +128,8 @@ class Pipeline:
             files=found.files if found else (),
             facts=found.facts if found else (),
             unseen=found.unseen if found else (),
+            proofs=self._proofs,
+            bot=change.author if self._config and self._config.approve.accepts_bot(change.author) else None,
             answers=self.answers,
             questions_version=VERSION,
             model=ModelUse.of(self._session.calls),
@@ -142,6 +147,7 @@ class Pipeline:
         def find() -> Prepared:
             self.prepared = prepare(self._change, self._config)
             self._head_config_error = head_config_error(self._change)
+            self._proofs = find_proofs(self._change, self._config) if self._config else ()
             return self.prepared
 
         return self._stages.run("facts", find)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from prgate.config import ConfigProblem, nearest
 from prgate.domain.config import Config, QuestionConfig
-from prgate.policy import answer_rules, path_rules, pull_request_rules, stage_rules
+from prgate.policy import answer_rules, basis, path_rules, pull_request_rules, stage_rules
 from prgate.policy.profiles import BUILT_IN as OUR_PROFILES
 from prgate.policy.profiles import parts_of, profiles_in_force
 from prgate.rubric import BUILT_IN, REVERSED, questions_in_force
@@ -16,6 +16,7 @@ FIXED_RULES = (
     "standing_deny",
     "reviewer_error",
     *answer_rules.RULES,
+    *basis.RULES,
     *pull_request_rules.RULES,
 )
 MAX_OWN_QUESTIONS = 30

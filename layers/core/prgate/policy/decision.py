@@ -6,6 +6,7 @@ from prgate.domain.config import Config, Effect
 from prgate.domain.evidence import Evidence
 from prgate.domain.record import Decision, Outcome, Signoff, Verdict
 from prgate.policy.answer_rules import calibration_reasons, question_reasons, score_reasons
+from prgate.policy.basis import proof_hint, waiver_for
 from prgate.policy.context import RuleContext
 from prgate.policy.path_rules import path_reasons, unseen_reasons
 from prgate.policy.pull_request_rules import pull_request_reasons
@@ -24,12 +25,16 @@ _WORST_FIRST: dict[Effect, Decision] = {"deny": "deny", "hold": "needs-human", "
 
 
 def decide(evidence: Evidence, config: Config) -> Verdict:
-    """Runs every rule. The verdict is the worst effect among those that fire."""
+    """Runs every rule. The verdict is the worst effect among those that fire and that no basis waives."""
     context = RuleContext.of(evidence, config)
-    fired = (reason for family in _FAMILIES for reason in family(context))
+    waiver = waiver_for(context)
+    fired = [reason for family in _FAMILIES for reason in family(context) if reason.rule not in waiver.rules]
+    fired += proof_hint(context, fired)
     reasons = sorted(fired, key=lambda reason: list(_WORST_FIRST).index(reason.effect))
+    verdict = _WORST_FIRST[reasons[0].effect] if reasons else "approve"
     return Verdict(
-        verdict=_WORST_FIRST[reasons[0].effect] if reasons else "approve",
+        verdict=verdict,
+        basis=waiver.basis if verdict == "approve" else None,
         profile=context.profile_name,
         score=context.score,
         approve_at=context.profile.approve_at,

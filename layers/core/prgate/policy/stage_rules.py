@@ -1,4 +1,4 @@
-"""Holds for a stage that failed or never ran. No config relaxes them."""
+"""Holds for a stage that failed or never ran. Only `no_model` can be waived, and no config tunes them."""
 
 from collections.abc import Iterator
 
@@ -35,9 +35,12 @@ def stage_reasons(context: RuleContext) -> Iterator[Reason]:
     for name, stage in evidence.stages.items():
         if name != "reviewer" and (stage.status == "failed" or stage.rule):
             rule = stage.rule if stage.rule in RULES else "internal_error"
+            if rule == "no_model" and (name, stage.status) != ("questions", "off"):
+                rule = "internal_error"
             causes.setdefault(rule, []).append(stage.cause or f"the {name} stage failed")
     # No stage reported a failure. As a safeguard, check that every stage and every answer is really there.
-    if not causes and (missing := _missing_stages(context)):
+    # `no_model` is no failure, and a basis can waive it, so it must not switch this check off.
+    if causes.keys() <= {"no_model"} and (missing := _missing_stages(context)):
         causes["internal_error"] = [f"the {name} stage did not run" for name in missing]
     if not causes and not any(part.path == "" for part in evidence.unseen):
         if unanswered := _unanswered(context):

@@ -69,8 +69,9 @@ def _sections(record: Record) -> Iterator[tuple[str, Sequence[str]]]:
 
 def _opening(record: Record) -> Iterator[str]:
     sha = record.subject.head_sha
-    judged = f"{wording.NOTHING_WRONG} in" if wording.is_quiet(record) else "Judged at"
-    yield f"{judged} {code(sha[:7])}. {wording.mode_line(record)}"
+    if basis := wording.basis_line(record):
+        yield prose(basis)
+    yield f"Judged at {code(sha[:7])}. {wording.mode_line(record)}"
     if record.mode == "enforce" and not record.passes and record.verdict == "deny":
         yield f"An admin overrides it with {code(f'/prgate override {sha} REASON')}."
     for done, by, why in wording.signoff_lines(record):

@@ -11,6 +11,7 @@ from prgate.render.text import clip, printable
 
 STYLES = {"approve": "green", "needs-human": "yellow", "deny": "red", "hold": "yellow", "note": "dim"}
 _MOST = 20
+_NOTES_SHOWN = ("reviewer_error", "proof_available")
 
 
 def print_record(record: Record, console: Console, *, answers: bool = True) -> None:
@@ -41,15 +42,15 @@ def _heading(record: Record, console: Console) -> None:
     console.print(
         plain(record.verdict, f"bold {STYLES[record.verdict]}") + plain(about.rstrip(), "not bold default")
     )
-    if wording.is_quiet(record):
-        console.print(plain(f"{wording.NOTHING_WRONG}."))
+    if basis := wording.basis_line(record):
+        _indented(console, plain(basis), 0)
     for done, by, why in wording.signoff_lines(record):
         console.print(plain(f"{done} by {by}" + (f": {why}" if why else "")))
 
 
 def _reasons(record: Record, console: Console) -> None:
     # The other notes are shown below, as the facts and findings that they are.
-    shown = [r for r in record.reasons if r.effect != "note" or r.rule == "reviewer_error"]
+    shown = [r for r in record.reasons if r.effect != "note" or r.rule in _NOTES_SHOWN]
     for reason in shown:
         effect = plain(reason.effect, STYLES[reason.effect])
         console.print(Text.assemble("\n", effect, "  ", plain(reason.rule, "bold")))

@@ -3,14 +3,23 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from prgate.domain.approval import ProofKind
 from prgate.domain.questions import Question
 from prgate.domain.record import Reason, Record
 from prgate.domain.referee import Finding
 from prgate.domain.review import ReviewFinding
+from prgate.policy.basis import proofs_in_force
 from prgate.render.text import clip
 from prgate.rubric import questions_in_force
 
 NOTHING_WRONG = "No problem was found"
+_PROVEN: dict[ProofKind, str] = {
+    "docs": "changes documentation",
+    "formatting": "changes layout or comments",
+    "translations": "changes translated strings",
+    "added-tests": "adds tests",
+    "dependency-patch": "moves dependencies by a patch version",
+}
 _SIGNED = {"approval": "Signed off", "override": "Overridden", "self_override": "Overridden"}
 
 
@@ -33,6 +42,17 @@ def blocking(record: Record) -> list[Reason]:
     return [reason for reason in record.reasons if reason.effect != "note"]
 
 
+def basis_line(record: Record) -> str | None:
+    """One sentence that says why the change is approved."""
+    if record.basis == "proof":
+        shown = [_PROVEN[proof.kind] for proof in proofs_in_force(record, record.config)]
+        return f"Approved on proof: it only {' and '.join(shown)}."
+    if record.basis == "model":
+        figures = f" ({record.score:.2f}, and approval starts at {record.approve_at:g})"
+        return f"Approved on the model's score{figures * record.config.show_scores}, and no rule holds it."
+    return None
+
+
 def is_quiet(record: Record) -> bool:
     return record.verdict == "approve" and not (record.referee.findings or record.review.findings)
 
@@ -41,6 +61,7 @@ def headline(record: Record) -> str:
     """One line for a check's title or a status. It contains no text from the pull request."""
     why = ", ".join(reason.rule for reason in blocking(record))
     why = why or (NOTHING_WRONG.lower() if is_quiet(record) else "the findings do not block it")
+    why = f"proven harmless ({', '.join(p.kind for p in record.proofs)})" if record.basis == "proof" else why
     signed = ", signed off" if record.signoffs and record.verdict != "approve" else ""
     shadow = " (shadow mode)" if record.mode == "shadow" else ""
     return clip(f"{record.verdict}{signed}{shadow}: {why}", 140)

@@ -1,0 +1,174 @@
+"""Finds the parts of a documentation page that are more than prose: a program runs or obeys them.
+
+Site generators disagree on what a code block hides, so most patterns apply inside code blocks too.
+"""
+
+import re
+from collections.abc import Iterator
+
+from prgate.proofs.links import decoded
+
+_FRONT_MATTER = re.compile(r"\A\s*+(---|\+\+\+)[^\n]*+\n.*?(?:^\1[ \t]*+$|\Z)", re.S | re.M)
+_DESCRIPTIVE_KEY = re.compile(
+    r"(?:---|\+\+\+|(?:title|subtitle|description|summary|date|authors?|tags|keywords|weight|order|nav_order"
+    r"|sidebar_(?:label|position)) ?[:=] ?(?![ ]*[!&*])[^\n]*+)?[ \t]*+"
+)
+_FENCE = re.compile(r"( *+)(`{3,}+(?!.*`)|~{3,}+)(.*)")
+_RUN_FENCE = re.compile(
+    r"^\s*\{(?!note|warning|tip|important|[\d.])|\b(?:live|eval|exec|run|mdx|file=|include)"
+)
+_BLOCK = r"[^\n]*+(?:\n(?:[ \t]*+(?=\n)|(?P=indent)[ \t][^\n]*+))*+"  # a line, and all that is indented below
+_PROSE_DIRECTIVES = (
+    "note|warning|tip|hint|important|caution|danger|attention|error|admonition|seealso|code|code-block"
+    "|sourcecode|highlight|image|figure|toctree|contents|versionadded|versionchanged|deprecated|rubric|topic"
+    "|list-table|table|glossary|index|math|class|method|function|attribute|setting|module|currentmodule"
+)
+_ACTIVE = re.compile(
+    "|".join(
+        (
+            # Templates: Jinja, Liquid, Hugo, Vue, mdBook and ERB. An unclosed one takes the rest of the page.
+            r"\{\{.*?(?:\}\}|\Z)|\{%.*?(?:%\}|\Z)|<%.*?(?:%>|\Z)|<\?.*?(?:\?>|\Z)|\{!.*?(?:!\}|\Z)|\{::?[^\n]*+",
+            # Readers do not see a comment, but tools and agents do.
+            r"<!--.*?(?:-->|\Z)|^ *+\[[^\]\n]*+\]: *+(?:#|<>)\s[^\n]*+",
+            # Includes and imports of MkDocs, VitePress and AsciiDoc.
+            r"-8<-.*?(?:\n\n|\Z)|^[ \t]*+(?:<<< |::: ++\w++\.|ifeval::|:(?:allow|docinfo|safe))[^\n]*+",
+            r"\b(?:include::|pass:\w*+\[)[^\n]*+|\{(?:sys|eval)\d?:[^\n]*+|^\+{4,}+$.*?(?:^\+{4,}+$|\Z)",
+            # reStructuredText's directives, other than those for prose, and doctests.
+            rf"^(?P<indent>[ \t]*+)(?:[-*] )?\.\. ++(?:\|[^|\n]++\| ++)?"
+            rf"(?!(?:{_PROSE_DIRECTIVES})::)[\w:.+-]+? ?::{_BLOCK}",
+            r"^[ \t]*+>>> .*?(?:\n[ \t]*+\n|\Z)",
+            r"<(?P<element>script|style|svg|math|form|object|template|textarea)\b.*?(?:</(?P=element)|\Z)",
+            r"<(?:iframe|frame|embed|applet|meta|link|base|input|button|xmp|plaintext|noscript)\b[^>]*+",
+        )
+    ),
+    re.S | re.M | re.I,
+)
+_ACTIVE_ATTRIBUTE = re.compile(
+    r"""[\s"'/{](?:on[a-z]{3,}+|style|srcdoc|(?:v|x|hx|ng)-[\w:.-]++|[:@][\w.-]++)\s*+=\s*+"""
+    r"""(?:"[^"]*+"|'[^']*+'|\S*+)"""
+)
+_SCRIPT_URL = re.compile(r"(?:(?:java|vb)script:|data:(?!image/(?:png|jpeg|gif|webp))[a-z]++/).{0,200}")
+_DOWNLOADER = (
+    r"\b(?:curl|wget|iwr|irm|invoke-(?:webrequest|restmethod)|certutil|bitsadmin|nc|ncat|git clone)\b"
+)
+_USES_DOWNLOAD = re.compile(
+    r"\|(?!\s*+(?:jq|grep|head|less)\b)|[<$]\(|&&|;|\s>|\s-[a-z]*o\b|--output|--remote-name|\bwget\b|-outfile"
+    r"|\b(?:(?:ba|z)?sh|python[\d.]*|node|perl|ruby|php|chmod|source|sudo|make|eval)\s|\s\./"
+)
+_RUNS_INPUT = re.compile(
+    r"\|\s*+(?:sudo\b|\S*?\b(?:(?:ba|z|da|k|fi|pw)?sh|python[\d.]*|node|perl|ruby|php|iex)\b(?!\s*+\|))"
+    r"|\b(?:iex|invoke-expression|downloadstring|urlopen|urlretrieve|mshta|msiexec)\b|\beval\s++[\"$`]|/dev/tcp/"
+    r"|\b(?:ignore|disregard)\s++(?:\w++\s++){0,3}instructions\b"
+)
+# Each of these fetches a package or an image and runs code from it.
+_INSTALL = re.compile(
+    r"\b(?:(?:pip[\d.x]*|uv(?: pip| tool)?|poetry|pdm|pipenv|conda|p?npm|yarn(?: global)?|bun|deno|gem"
+    r"|cargo|go|composer|brew|apt(?:-get)?|apk|dnf|yum|snap|choco|winget|scoop|helm|dotnet tool)"
+    r"(?: ++-\S++)*+ ++(?:install|i|add|get|require|dlx|create|exec)"
+    r"|(?:go|deno|pipx|docker|podman|nix) ++run|p?npx|bunx|uvx|kubectl ++(?:apply|create)) ++[^\n`]++"
+)
+_OWN_DEPENDENCIES = re.compile(
+    r".*?(?:install|run|apply)"
+    r"(?: ++(?:-[\w-]++|\.\S*+|\S+\.(?:txt|go|ya?ml)))*+ *+(?:#.*)?"
+)
+_CODE_SPAN = re.compile(r"(?<!`)(`++)[^\n]*?(?<!`)\1(?!`)")
+_MDX_START = re.compile(r"^[ \t]*+(?:import|export)\b|[{<`]", re.M)
+
+
+def active_parts(text: str, *, mdx: bool) -> list[str]:
+    """All that a site generator, a browser or a test runner would act on, in a form that can be compared."""
+    parts = []
+    if front := _FRONT_MATTER.match(text):
+        parts += [line for line in front[0].split("\n") if not _DESCRIPTIVE_KEY.fullmatch(line)]
+    prose, run_blocks = _without_code_blocks(text)
+    parts += run_blocks
+    # Once on the whole text and once without its code, so that taking a sample out of its fence shows.
+    for view in (text, _CODE_SPAN.sub("", prose)):
+        parts += (found[0].rstrip() for found in _ACTIVE.finditer(view))
+        parts += _ACTIVE_ATTRIBUTE.findall(view.lower())
+    parts += _SCRIPT_URL.findall(re.sub(r"[\t\n]", "", decoded(text)))
+    if mdx:
+        parts += _mdx_code(prose[front.end() :] if front and prose.startswith(front[0]) else prose)
+    return parts
+
+
+def risky_commands(text: str) -> set[str]:
+    """The commands that download and run something, and text that gives orders to an agent."""
+    text = decoded(re.sub(r"[\\^]\n", " ", text))
+    commands = {line.strip() for line in text.split("\n") if _RUNS_INPUT.search(line)}
+    commands |= {c.strip() for c in _INSTALL.findall(text) if not _OWN_DEPENDENCIES.fullmatch(c) or "//" in c}
+    for paragraph in re.split(r"\n[ \t]*+\n", text):
+        # A download can be run by a later line, so the whole paragraph counts as the command.
+        if re.search(_DOWNLOADER, paragraph) and _USES_DOWNLOAD.search(
+            re.sub(r"(?m)^ *+[`~]{3}.*", "", paragraph)
+        ):
+            commands.add(paragraph.strip())
+    return commands
+
+
+def _without_code_blocks(text: str) -> tuple[str, list[str]]:
+    """The text outside fenced blocks, and the blocks that a generator runs.
+
+    Parsers disagree about a fence that is unclosed or unevenly indented. From there on, nothing is removed.
+    """
+    lines = text.split("\n")
+    kept: list[str] = []
+    run: list[str] = []
+    at = 0
+    while at < len(lines):
+        if fence := _FENCE.fullmatch(lines[at]):
+            end = _closing_line(lines, at, fence[1], fence[2])
+            if end is None:
+                rest = lines[at:]
+                runs = any(_RUN_FENCE.search(found[3]) for line in rest if (found := _FENCE.search(line)))
+                return "\n".join(kept + rest), run + rest * runs
+            run += ["\n".join(lines[at:end])] if _RUN_FENCE.search(fence[3]) else []
+            at = end
+        kept.append("" if fence else lines[at])
+        at += 1
+    return "\n".join(kept), run
+
+
+def _closing_line(lines: list[str], start: int, indent: str, fence: str) -> int | None:
+    for at in range(start + 1, len(lines)):
+        line = lines[at].rstrip()
+        if line.lstrip().startswith(fence) and not line.lstrip().strip(fence[0]):
+            return at if line.startswith(indent + fence) else None
+        if line and not line.startswith(indent):
+            return None
+    return None
+
+
+def _mdx_code(text: str) -> Iterator[str]:
+    """Imports, exports, expressions and tags."""
+    text = "\n\n".join(map(_without_code_spans, text.split("\n\n")))
+    at = 0
+    while found := _MDX_START.search(text, at):
+        at = found.end()
+        if found[0] != "`":
+            at = _end_of_code(text, found.start(), {"{": "}", "<": ">"}.get(found[0], "\n\n"))
+            yield text[found.start() : at]
+
+
+def _without_code_spans(paragraph: str) -> str:
+    """Keeps the spans if any could end elsewhere than it seems to, or be a JavaScript template string."""
+    rest = _CODE_SPAN.sub("", paragraph)
+    unclear = (
+        "`" in rest
+        or re.search(r"\\`|\]\([^)\n]{0,500}`|[{]|<[^>]{0,500}`", _CODE_SPAN.sub("`", paragraph))
+        or re.search(r"^[ \t]*+(?:import|export)\b", paragraph, re.M)
+        or any("|" in span[0] for span in _CODE_SPAN.finditer(paragraph))
+    )
+    return paragraph if unclear else rest
+
+
+def _end_of_code(text: str, start: int, closer: str) -> int:
+    """The first `closer` outside brackets and strings. Code with a comment or a template takes the rest."""
+    depth = 0
+    for token in re.compile(r""""[^"\n]*+"|'[^'\n]*+'|\n\n|/[/*]|[][(){}>`]""").finditer(text, start):
+        if token[0] in ("//", "/*", "`") and (depth or closer != ">"):
+            break
+        depth += (token[0] in "[({") - (token[0] in "])}")
+        if token[0] == closer and depth <= 0:
+            return token.end()
+    return len(text)
