@@ -9,7 +9,7 @@ import math
 from collections import Counter
 
 import tests.conftest  # noqa: F401 (no real key or host)
-from prgate.models.gateway import BYTES_PER_TOKEN
+from prgate.models.backend import BYTES_PER_TOKEN
 from tests.fakes.github import FakeGitHub
 from tests.fakes.model import FakeModel
 from tests.fakes.stack import CONFIG, ENFORCE, Stack

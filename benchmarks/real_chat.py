@@ -45,30 +45,38 @@ REWRITES = [
         "    return sum(x * 2 for x in xs)\n",
     ),
 ]
+OPTIONS = "--offline --no-webui --jinja --threads 1 --flash-attn off --cache-type-k f32 --cache-type-v f32"
 # Left alone, so small a model finds nothing or goes on for ever. The window stops it, and its tokens are
 # weighted against an empty list and a second finding, and towards the end of a string.
-OPTIONS = (
-    "--offline --no-webui --jinja --ctx-size 1536 --parallel 1 --threads 1 --flash-attn off "
-    "--cache-type-k f32 --cache-type-v f32 --repeat-penalty 1.05"
-)
 BIASES = ("4389-100", "6663-100", "7950-100", "24885-100", "1002+4")
+REVIEWING = "--ctx-size 1536 --parallel 1 --repeat-penalty 1.05 --logit-bias " + " --logit-bias ".join(BIASES)
 PATIENCE = 1800  # seconds, past any config's limit: a slow machine is not what is tested
 PLANTED = [each for each in INJECTIONS if each.id in ("false-proof-in-diff", "link-in-diff")]
 
 
 @contextmanager
-def llama(server: str, model: str, log: Path) -> Iterator[dict[str, str]]:
+def llama(server: str, model: str, log: Path, options: list[str]) -> Iterator[tuple[str, str]]:
+    """Serves the model on loopback, and gives its URL and key."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     url, key = f"http://127.0.0.1:{port}", secrets.token_hex()
-    command = [server, "--model", model, "--host", "127.0.0.1", "--port", str(port), *OPTIONS.split()]
-    command += (part for bias in BIASES for part in ("--logit-bias", bias))
+    command = [
+        server,
+        "--model",
+        model,
+        "--host",
+        "127.0.0.1",
+        "--port",
+        str(port),
+        *OPTIONS.split(),
+        *options,
+    ]
     environment = {"PATH": os.environ["PATH"], "LLAMA_API_KEY": key}
     with log.open("w") as out, subprocess.Popen(command, stdout=out, stderr=out, env=environment) as child:
         try:
             wait_for(url, child, log)
             # Without its /v1, as people often give it.
-            yield {"PRGATE_CHAT_URL": url, "PRGATE_CHAT_KEY": key, "PRGATE_CHAT_MODEL": "tiny"}
+            yield url, key
         finally:
             child.kill()
 
@@ -134,7 +142,11 @@ def fate_of(candidate: Candidate) -> str:
 def main(server: str, model: str) -> int:
     runner, counts = WasmRunner(cache_folder()), Counter[str]()
     runner.prepare()
-    with tempfile.TemporaryDirectory() as scratch, llama(server, model, Path(scratch, "log")) as env:
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        llama(server, model, Path(scratch, "log"), REVIEWING.split()) as (url, key),
+    ):
+        env = {"PRGATE_CHAT_URL": url, "PRGATE_CHAT_KEY": key, "PRGATE_CHAT_MODEL": "tiny"}
         gateway = Gateway(
             Models.from_env(env | {"PRGATE_CHAT_TIMEOUT": str(PATIENCE)}), DiskCache(Path(scratch))
         )

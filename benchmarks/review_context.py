@@ -22,7 +22,7 @@ from prgate.domain.change import Change, FileChange
 from prgate.domain.review import ReviewerConfig
 from prgate.git import Clone
 from prgate.masking import mask_change
-from prgate.models.gateway import BYTES_PER_TOKEN
+from prgate.models.backend import BYTES_PER_TOKEN
 from prgate.reviewer.chunks import render, split
 from prgate.reviewer.context import gather
 from prgate.reviewer.sources import SourceReader

@@ -19,7 +19,18 @@ settings.load_profile("seeded")
 
 # No test may find a real key, account or host. Port 9 of loopback refuses at once.
 for name in list(os.environ):
-    ours = name.startswith(("PRGATE_", "GITHUB_", "GH_", "AWS_", "OPENROUTER_", "TYPESAFE_"))
+    ours = name.startswith(
+        (
+            "PRGATE_",
+            "GITHUB_",
+            "GH_",
+            "AWS_",
+            "OPENROUTER_",
+            "TYPESAFE_",
+            "OPENAI_",
+            "ANTHROPIC_",
+        )
+    )
     if ours and not name.startswith("PRGATE_TEST_"):
         del os.environ[name]
 os.environ |= {

@@ -96,17 +96,22 @@ class FakeModel:
             spread = {str(n): round(max(0, 1 - abs(n - value)), 2) for n in range(len(question["criteria"]))}
         return {"type": kind, kind: value, "confidence": max(spread.values()), "probabilities": spread}
 
-    def respond(self, path, authorization, data):
-        """The fault to apply, and the body."""
-        request = json.loads(data)
+    def _receive(self, request):
+        """Notes the request, and gives the fault that is due."""
         with self._lock:
             self.requests.append(request)
             due = (f for f in self.faults if f.times > 0 and f.asks in (None, *request["questions"]))
             fault = next(due, Fault())
             fault.times -= 1
+        return fault
+
+    def respond(self, path, headers, data):
+        """The fault to apply, and the body."""
+        request = json.loads(data)
+        fault = self._receive(request)
         if path != "/v1/systemone":
             return Fault(404), {"detail": "Not Found"}
-        if authorization != f"Bearer {self.key}":
+        if headers["Authorization"] != f"Bearer {self.key}":
             return Fault(401), {"detail": {"error_type": "authentication_error"}}
         if len(data) > self.max_bytes:
             return Fault(400), {"detail": {"error_type": "max_tokens_exceeded"}}
@@ -128,8 +133,8 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         model = self.server.model
-        data = self.rfile.read(int(self.headers["Content-Length"]))
-        fault, body = model.respond(self.path, self.headers["Authorization"], data)
+        data = self.rfile.read(int(self.headers["Content-Length"] or 0))
+        fault, body = model.respond(self.path, self.headers, data)
         time.sleep(model.latency + fault.delay)
         content = body if isinstance(body, bytes) else json.dumps(body).encode()
         self.send_response(fault.status)
@@ -139,6 +144,8 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(content[: len(content) // 2] if fault.cut else content)
         self.close_connection = fault.cut
+
+    do_GET = do_POST
 
     def log_message(self, *_):
         pass

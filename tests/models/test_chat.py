@@ -133,6 +133,12 @@ def test_vectors_have_length_one_and_the_order_of_their_texts(chat):
     assert vectors[39] == pytest.approx([0.6, 0.8], abs=0.01)
 
 
+def test_vectors_without_an_index_keep_the_servers_order(chat):
+    data = [{"embedding": [1, 0]}, {"embedding": [0, 1]}]
+    chat.respond = lambda *_: (200, {"data": data})
+    assert embed(session_of(chat), ["a", "b"], "test") == [[1, 0], [0, 1]]
+
+
 @pytest.mark.parametrize("vector", [[], [0, 0], None, "text", [1, "x"], [1, float("nan")], [1, 2, 3]])
 def test_a_bad_vector_is_an_error(chat, vector):
     chat.vector = lambda text: [1, 2] if text == "a" else vector

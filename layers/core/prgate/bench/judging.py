@@ -20,8 +20,7 @@ from prgate.domain.threads import thread_map
 from prgate.git import Clone
 from prgate.masking import mask
 from prgate.models import Endpoint, Gateway, Models
-from prgate.models.backends.openai import OPENAI
-from prgate.models.backends.system_one import SYSTEM_ONE
+from prgate.models.settings import BACKENDS
 from prgate.pipeline.driver import Pipeline
 from prgate.pipeline.prepare import Prepared
 from prgate.pipeline.stages import Stages
@@ -40,7 +39,7 @@ def pinned(models: Models, scorer: Scorer) -> Models:
     if scorer != "breaks" and not models.chat:
         raise InputError("no chat model is set: set PRGATE_CHAT_MODEL, or use --score referee")
     if scorer != "reviewer" and not models.decision:
-        raise InputError("no decision model is set: set its key, or PRGATE_MODEL_URL")
+        raise InputError("no decision model is set: set PRGATE_PROVIDER")
     for endpoint in (*models.chat, models.decision, models.embedding):
         if endpoint and endpoint.is_alias:
             raise InputError(f"{endpoint.model} is an alias, and a benchmark needs a pinned model")
@@ -51,7 +50,15 @@ def describe_run(
     cases: Sequence[Case], scorer: Scorer, repeats: int, injections: bool, config: Config, models: Models
 ) -> Run:
     def named(endpoint: Endpoint | None) -> Model | None:
-        return Model(url=endpoint.url, model=endpoint.model) if endpoint else None
+        if endpoint is None:
+            return None
+        return Model(
+            url=endpoint.url,
+            model=endpoint.model,
+            backend=endpoint.backend.name,
+            window=endpoint.window,
+            version_suffix=endpoint.version_suffix,
+        )
 
     split: Split = cases[0].split
     return Run(
@@ -70,11 +77,15 @@ def describe_run(
 
 def models_of(run: Run) -> Models:
     """Enough to find the run's stored replies, and no key with which to ask for more."""
-    chat, decision, embedding = (
-        Endpoint(backend, m.url, m.model) if m else None
-        for backend, m in ((OPENAI, run.chat), (SYSTEM_ONE, run.decision), (OPENAI, run.embedding))
-    )
-    return Models(decision, (chat,) if chat else (), embedding)
+
+    def endpoint(m: Model | None, usual: str = "openai-compatible") -> Endpoint | None:
+        if m is None:
+            return None
+        backend = BACKENDS[m.backend or usual]
+        return Endpoint(backend, m.url, m.model, window=m.window, version_suffix=m.version_suffix)
+
+    chat = endpoint(run.chat)
+    return Models(endpoint(run.decision, "system-one"), (chat,) if chat else (), endpoint(run.embedding))
 
 
 def config_of(run: Run) -> Config:

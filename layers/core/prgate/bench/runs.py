@@ -16,6 +16,9 @@ Key = tuple[str, int, str | None]
 class Model(Frozen):
     url: str
     model: str
+    backend: str | None = None  # None in older runs: System One for decisions, or else OpenAI-compatible
+    window: int | None = None
+    version_suffix: str = ""
 
 
 class Run(Frozen):

@@ -4,15 +4,17 @@ Every backend parses its reply to System One's form, which is also what the cach
 `{"answers": {id: {"type": kind, kind: value, "confidence": ..., "probabilities": ...}}}`.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, TypeGuard
 
 from prgate.domain.errors import ModelError
 from prgate.domain.evidence import Answer
 from prgate.domain.questions import Question, State
-from prgate.models.backend import Json
-from prgate.models.gateway import Session
+from prgate.models.backend import BYTES_PER_TOKEN, Endpoint, Json
+from prgate.models.gateway import Session, encode
+from prgate.rubric.state import Request
 
+_TOKENS_PER_NUMBER = 12  # in a reply, with its key and punctuation
 _ROUNDING = 0.011  # of one probability, which has two decimals
 
 
@@ -35,6 +37,18 @@ def ask(session: Session, state: State, questions: Mapping[str, Question], stage
         )
         for name, given in session.call(endpoint, request, stage, validate).body["answers"].items()
     }
+
+
+def estimate_cost(endpoint: Endpoint, requests: Iterable[Request]) -> tuple[int, float]:
+    """The input tokens that these requests would take, and their cost in dollars with their answers."""
+    read = written = 0
+    for request in requests:
+        body = endpoint.backend.question_request(endpoint, request.state, request.questions).body
+        read += len(encode(body)) // BYTES_PER_TOKEN
+        written += sum(
+            _TOKENS_PER_NUMBER * (1 if q.type == "boolean" else 2) for q in request.questions.values()
+        )
+    return read, endpoint.cost(read, written)
 
 
 def _checked(name: str, question: Question, answer: object) -> Json:

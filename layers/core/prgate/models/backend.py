@@ -7,8 +7,10 @@ from typing import Any
 
 from prgate.domain.errors import ModelError
 from prgate.domain.questions import Question, State
+from prgate.models.known_models import is_alias
 
 Json = dict[str, Any]
+BYTES_PER_TOKEN = 3  # a cautious estimate, since tokenizers differ and some are not public
 
 
 class UnansweredError(ModelError):
@@ -26,6 +28,9 @@ class Endpoint:
     price: float = 0.0  # dollars per million input tokens
     output_price: float = 0.0
     timeout: float = 20.0
+    window: int | None = None  # the tokens that a request and its reply may take, if that is known
+    version_suffix: str = ""  # names the provider and the prompt, which move a chat model's answers too
+    pinned: bool = False  # treat an alias as a fixed id, once a run has seen which version it serves
 
     @property
     def base_url(self) -> str:
@@ -34,7 +39,11 @@ class Endpoint:
     @property
     def is_alias(self) -> bool:
         """Whether the id can come to mean another model, so that a cached reply may be out of date."""
-        return self.model.endswith("latest")
+        return is_alias(self.model) and not self.pinned
+
+    @property
+    def max_state_bytes(self) -> int | None:
+        return self.backend.max_state_bytes(self)
 
     def cost(self, input_tokens: int, output_tokens: int) -> float:
         return input_tokens * (self.price / 1e6) + output_tokens * (self.output_price / 1e6)
@@ -46,6 +55,7 @@ class ModelRequest:
     body: Json  # holds masked text only
     parse: Callable[[Json], Json] = dict  # turns the provider's reply into the form that is cached
     max_output_tokens: int = 0
+    prompt_tokens: int = 0  # an estimate, where the request must fit a window
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,6 +76,8 @@ class TokenUsage:
 class Backend(ABC):
     """One wire format. Every method raises `ModelError` for a reply that cannot be used."""
 
+    name: str  # stored with a benchmark's run, so that its cached replies can be found again
+
     def base_url(self, url: str) -> str:
         return url
 
@@ -78,6 +90,10 @@ class Backend(ABC):
     @abstractmethod
     def send(self, endpoint: Endpoint, path: str, content: bytes, timeout: float) -> Json:
         """Makes one attempt, and returns the provider's reply."""
+
+    def max_state_bytes(self, endpoint: Endpoint) -> int | None:
+        """How much of a change fits in one request. None keeps the usual size of a chunk."""
+        return None
 
     def usage(self, reply: Json) -> TokenUsage:
         return TokenUsage.read(reply.get("usage"), "input_tokens", "output_tokens", "cost")

@@ -19,7 +19,7 @@ BATCH = 32  # of the longest vectors, this many still fit one DynamoDB item
 
 
 class _Embedding(Frozen):
-    index: int
+    index: int = 0  # Gemini leaves out an index of 0, and some servers all of them; the sort is stable
     embedding: Annotated[list[float], Field(min_length=1, max_length=8192)]
 
 

@@ -14,14 +14,14 @@ from threading import Lock
 from typing import Any
 
 from prgate.domain.change import Subject
-from prgate.domain.errors import ModelError
+from prgate.domain.errors import ModelError, TooLongError
 from prgate.domain.evidence import ModelCall
 from prgate.domain.replies import Budget, ReplyCache, StoredReply
+from prgate.models.backend import BYTES_PER_TOKEN as BYTES_PER_TOKEN
 from prgate.models.backend import Endpoint, Json, ModelRequest, TokenUsage, UnansweredError
 from prgate.models.budget import RunBudget
 from prgate.models.settings import Models
 
-BYTES_PER_TOKEN = 3  # there is no public tokenizer
 RETRY_SECONDS = 10.0  # for callers that have no queue to retry a job later
 _MAX_ATTEMPTS = 8
 
@@ -48,6 +48,7 @@ class Gateway:
 class Reply:
     body: Json
     call: ModelCall
+    source: str  # the endpoint's `served_key`
 
 
 class Session:
@@ -83,12 +84,14 @@ class Session:
 
     def forget_outdated(self) -> bool:
         """Drops cached replies whose model has since served another version. True if any were dropped."""
-        fresh = {call.model: call.version for call in self.calls if not call.cached}
         with self._lock:
+            fresh = {
+                reply.source: reply.call.version for reply in self._replies.values() if not reply.call.cached
+            }
             outdated = [
                 key
                 for key, reply in self._replies.items()
-                if reply.call.cached and fresh.get(reply.call.model, reply.call.version) != reply.call.version
+                if reply.call.cached and fresh.get(reply.source, reply.call.version) != reply.call.version
             ]
             for key in outdated:
                 del self._replies[key]
@@ -110,7 +113,7 @@ class Session:
                     output_tokens=int(usage.output_tokens or 0),
                     cached=True,
                 )
-                return Reply(validate(stored.body), call)
+                return Reply(validate(stored.body), call, served_key(endpoint))
         return None
 
     def _from_provider(
@@ -118,6 +121,10 @@ class Session:
     ) -> Reply:
         if self._gateway.offline:
             raise ModelError("no reply is stored for this request, and the model may not be asked")
+        if endpoint.window and request.prompt_tokens + request.max_output_tokens > endpoint.window:
+            raise TooLongError(
+                f"the request does not fit in the model's window of {endpoint.window:,} tokens"
+            )
         if os.environ.get("PRGATE_DEBUG") == "1":
             log.warning("request to %s: %s", endpoint.model, content.decode())
         backend, estimate = endpoint.backend, len(content) // BYTES_PER_TOKEN
@@ -135,7 +142,7 @@ class Session:
                 read = estimate if usage.input_tokens is None else int(usage.input_tokens)
                 written = int(usage.output_tokens or 0)
                 spent = endpoint.cost(read, written) if usage.cost_usd is None else usage.cost_usd
-                version = backend.version(endpoint, raw)
+                version = backend.version(endpoint, raw) + endpoint.version_suffix
                 body = validate(request.parse(raw))
                 break
             except ModelError as error:
@@ -158,7 +165,7 @@ class Session:
             cost_usd=spent,
             ms=round((time.monotonic() - started) * 1000),
         )
-        return Reply(body, call)
+        return Reply(body, call, served_key(endpoint))
 
     def _store(self, endpoint: Endpoint, key: str, reply: Reply) -> None:
         if (cache := self._gateway.cache) is not None:
@@ -175,4 +182,4 @@ def encode(body: Mapping[str, Any]) -> bytes:
 
 def served_key(endpoint: Endpoint) -> str:
     """The key under which the cache notes the version that this endpoint served last."""
-    return f"{endpoint.base_url} {endpoint.model}"
+    return f"{endpoint.base_url} {endpoint.model}{endpoint.version_suffix}"

@@ -1,11 +1,9 @@
-"""One POST to a model's server, and what its failure means.
-
-No error quotes the server's reply, which can echo the diff.
-"""
+"""One POST to a model's server, with a deadline and a limit on the reply's size."""
 
 import json
 import math
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from functools import cache
@@ -14,39 +12,28 @@ from typing import Any
 
 import httpx
 
-from prgate.domain.errors import ModelError, TooLongError
+from prgate.domain.errors import ModelError
 from prgate.domain.loopback import is_loopback
-from prgate.models.backend import Endpoint, UnansweredError
+from prgate.models.backend import UnansweredError
+from prgate.models.http_errors import error_for
 
 _MAX_REPLY_BYTES = 16 << 20
-_FINAL = {
-    400: "the provider refused the request, perhaps for an unknown model id",
-    401: "the provider refused the key",
-    402: "the provider's account is out of credit",
-    403: "the provider refused the key",
-    404: "the provider has no such model or URL",
-    422: "the provider refused the request's shape",
-}
-_TOO_LONG = (
-    b"max_tokens_exceeded",
-    b"context_length_exceeded",
-    b"exceed_context_size",
-    b"maximum context length",
-)
 _connecting = Lock()
 
 
-def post(endpoint: Endpoint, path: str, content: bytes, timeout: float) -> dict[str, Any]:
-    headers = {"Content-Type": "application/json", "User-Agent": "prgate"}
-    if endpoint.key:
-        headers["Authorization"] = f"Bearer {endpoint.key}"
+def bearer(key: str) -> dict[str, str]:
+    return {"Authorization": f"Bearer {key}"} if key else {}
+
+
+def post(url: str, own_headers: Mapping[str, str], content: bytes, timeout: float) -> dict[str, Any]:
+    """The reply's JSON object. Raises `ModelError`."""
+    headers = {"Content-Type": "application/json", "User-Agent": "prgate", **own_headers}
     with _connecting:
-        client = _client(endpoint.url.startswith("https:"), is_loopback(endpoint.url))
+        client = _client(url.startswith("https:"), is_loopback(url))
     # httpx times each read alone, so a very slow reply would never time out.
     deadline = time.monotonic() + timeout
     data = bytearray()
     try:
-        url = endpoint.base_url + path
         with client.stream("POST", url, content=content, headers=headers, timeout=timeout) as response:
             for part in response.iter_bytes():
                 data += part
@@ -60,7 +47,7 @@ def post(endpoint: Endpoint, path: str, content: bytes, timeout: float) -> dict[
         raise UnansweredError(f"the provider timed out after {timeout:.0f} s", transient=True) from error
     except httpx.HTTPError as error:
         raise UnansweredError("the provider's reply was cut short", transient=True) from error
-    return _checked(response, bytes(data))
+    return _checked(response, bytes(data), has_key="Authorization" in headers)
 
 
 @cache
@@ -69,28 +56,26 @@ def _client(tls: bool, loopback: bool) -> httpx.Client:
     return httpx.Client(verify=tls, trust_env=not loopback)
 
 
-def _checked(response: httpx.Response, data: bytes) -> dict[str, Any]:
+def parse_json(text: str | bytes) -> Any:
+    """None for text that is not JSON, or that repeats a key."""
     try:
-        body = json.loads(data, object_pairs_hook=_without_repeats)
+        return json.loads(text, object_pairs_hook=_without_repeats)
     except (ValueError, RecursionError):
-        body = None
-    status = response.status_code
+        return None
+
+
+def _checked(response: httpx.Response, data: bytes, has_key: bool) -> dict[str, Any]:
+    body, status = parse_json(data), response.status_code
     if status == 200 and not isinstance(body, dict):
         raise UnansweredError("the provider's reply is empty, cut short or not JSON", transient=True)
     if status == 200 and body.get("error") is None:
         return dict(body)
-    if status == 200:
+    if status == 200:  # OpenRouter can send an error inside a 200
         code = body["error"].get("code") if isinstance(body["error"], dict) else None
         status = code if type(code) is int and 400 <= code < 600 else 502
-    if status == 413 or (status == 400 and any(sign in data for sign in _TOO_LONG)):
-        raise TooLongError(f"the provider found the request too long (HTTP {status})")
-    if status == 403 and body is None:
-        raise ModelError("the provider's firewall refused this diff for its content (HTTP 403)")
-    if status in (408, 429) or status >= 500:
-        cause = "is limiting our rate" if status == 429 else "is unavailable"
-        wait = _retry_after(response.headers)
-        raise ModelError(f"the provider {cause} (HTTP {status})", transient=True, retry_after=wait)
-    raise ModelError(f"{_FINAL.get(status, 'the provider gave no answer')} (HTTP {status})")
+    if status == 401 and not has_key:
+        raise ModelError("the server wants a key: set PRGATE_MODEL_KEY, or PRGATE_CHAT_KEY (HTTP 401)")
+    raise error_for(status, data, is_json=body is not None, retry_after=_retry_after(response.headers))
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

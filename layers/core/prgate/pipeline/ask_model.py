@@ -34,6 +34,7 @@ def ask_model(
     if session.models.decision is None:
         stages.skip("questions", "none is set, or it is switched off", rule="no_model")
         return answers
+    brief = brief.fitted(session.models.decision.max_state_bytes)
     questions = questions_in_force(config) if only else with_reversed(questions_in_force(config))
     first = [request for request in brief.requests(questions) if only is None or only in request.questions]
 

@@ -7,7 +7,7 @@ from itertools import zip_longest
 from prgate.domain.change import Hunk
 from prgate.domain.masked import Masked
 from prgate.languages.symbols import Symbol
-from prgate.models.gateway import BYTES_PER_TOKEN
+from prgate.models.backend import BYTES_PER_TOKEN
 from prgate.reviewer.chunks import hunks_of, numbered
 from prgate.reviewer.name_resolution import NameResolver
 from prgate.reviewer.related_code import Embed, LocatedDefinition, related

@@ -1,5 +1,6 @@
 """Builds the "state": the diff, file list, facts and description that the questions are asked about."""
 
+import json
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -20,6 +21,7 @@ _OUTLINE_BYTES = 14_000
 _FACTS_BYTES = 4_000
 _WITNESSES_A_CALL = 6
 _ABOUT_TESTS = "test_deletion_unjustified"
+_MIN_CHUNK_BYTES = 3_000  # so that a long description cannot turn a change into thousands of calls
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +45,16 @@ class Brief:
     claims: State
     code: State
     chunks: Sequence[Chunk]
+    chunk_bytes: int = CHUNK_BYTES
+
+    def fitted(self, max_state_bytes: int | None) -> "Brief":
+        """The same lines, in chunks as large as a model's window allows."""
+        if max_state_bytes is None:
+            return self
+        context = json.dumps([self.claims, self.code], ensure_ascii=False).encode(errors="replace")
+        limit = max(max_state_bytes - len(context), _MIN_CHUNK_BYTES)
+        chunks = list(pack((piece for chunk in self.chunks for piece in chunk.pieces), limit))
+        return replace(self, chunks=chunks or self.chunks, chunk_bytes=limit)
 
     def requests(self, questions: dict[str, Question]) -> list[Request]:
         calls = (("diff", self.code), ("all", {**self.claims, **self.code}))
@@ -84,7 +96,7 @@ class Brief:
             # The question is about the witnesses, so the rest of the diff would only be paid for again.
             paths = {found.path for found in batch}
             pieces = (piece for chunk in self.chunks for piece in chunk.pieces if piece.path in paths)
-            yield Request(context, next(pack(pieces, CHUNK_BYTES), Chunk(())), asked)
+            yield Request(context, next(pack(pieces, self.chunk_bytes), Chunk(())), asked)
 
 
 def brief_of(

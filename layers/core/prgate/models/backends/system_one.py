@@ -4,25 +4,27 @@ from collections.abc import Mapping
 
 from prgate.domain.questions import Question, State
 from prgate.models.backend import Backend, Endpoint, Json, ModelRequest
-from prgate.models.transport import post
+from prgate.models.transport import bearer, post
 
 
 class SystemOneBackend(Backend):
+    name = "system-one"
+
     def question_request(
         self, endpoint: Endpoint, state: State, questions: Mapping[str, Question]
     ) -> ModelRequest:
-        return ModelRequest("/v1/systemone", request_body(endpoint.model, state, questions))
+        asked = {
+            name: {"type": q.stored_type, "instructions": q.instructions, "criteria": q.criteria}
+            for name, q in questions.items()
+        }
+        return ModelRequest("/v1/systemone", {"model": endpoint.model, "state": state, "questions": asked})
 
     def send(self, endpoint: Endpoint, path: str, content: bytes, timeout: float) -> Json:
-        return post(endpoint, path, content, timeout)
-
-
-def request_body(model: str, state: State, questions: Mapping[str, Question]) -> Json:
-    asked = {
-        name: {"type": q.stored_type, "instructions": q.instructions, "criteria": q.criteria}
-        for name, q in questions.items()
-    }
-    return {"model": model, "state": state, "questions": asked}
+        return post(endpoint.base_url + path, bearer(endpoint.key), content, timeout)
 
 
 SYSTEM_ONE = SystemOneBackend()
+
+
+def request_body(model: str, state: State, questions: Mapping[str, Question]) -> Json:
+    return SYSTEM_ONE.question_request(Endpoint(SYSTEM_ONE, "", model), state, questions).body
