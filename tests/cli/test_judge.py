@@ -206,7 +206,15 @@ def test_the_demo_reaches_all_three_verdicts_and_says_what_is_scripted(prgate):
     out = prgate("demo", "--no-referee").out
     verdicts = [line.split()[0] for line in out.splitlines() if "demo/shop" in line]
     assert set(verdicts) == {"approve", "needs-human", "deny"}
-    assert out.count("scripted") == len(verdicts)
+    assert (out.count("scripted"), out.count("Approved on proof")) == (len(verdicts) - 1, 1)
+
+
+def test_the_demos_approval_on_proof_asks_no_model(prgate):
+    [record] = (
+        record for record in prgate("demo", "--no-referee", "--json").json() if record["basis"] == "proof"
+    )
+    assert (record["answers"], record["model"]["calls"]) == ({}, [])
+    assert record["proofs"] == [{"kind": "docs", "paths": ["README.md"]}]
 
 
 def test_with_a_key_the_demo_asks_the_model(prgate, model):

@@ -5,12 +5,13 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from prgate.domain.change import Change, Subject
+from prgate.domain.change import Change, FileChange, Subject
 from prgate.domain.diff import decode
 from prgate.domain.errors import InputError
 from prgate.git.command import GitError, run_git
 from prgate.git.files import changed_files
 from prgate.git.tree import GitTree
+from prgate.languages import package_format
 
 _USUAL_BASES = ("origin/HEAD", "origin/main", "origin/master", "main", "master")
 _MAX_MESSAGES = 50
@@ -21,6 +22,11 @@ def work_tree_root(folder: Path) -> Path:
     with suppress(GitError):
         return folder / run_git(folder, "rev-parse", "--show-cdup").decode().strip()
     return folder
+
+
+def _lists_packages(file: FileChange) -> bool:
+    """Only a change to such a file needs its author, which takes one more run of git."""
+    return package_format(file.path) is not None
 
 
 class Clone:
@@ -77,6 +83,7 @@ class Clone:
         trees = {sha: self.tree(sha) for sha in (base_sha, head_sha, tip_sha)}
         return Change(
             subject=Subject(repo=self.name, base_ref=base, base_sha=base_sha, head_sha=head_sha),
+            author=self._sole_author(base_sha, head_sha) if any(map(_lists_packages, files)) else None,
             title=title,
             description=body,
             files=files,
@@ -104,6 +111,11 @@ class Clone:
         except GitError as error:
             hint = self._shallow_hint() or "their histories are unrelated"
             raise InputError(f"{base} and {head} have no merge base: {hint}") from error
+
+    def _sole_author(self, base: str, head: str) -> str | None:
+        log = self._line("rev-list", "--no-merges", "--format=%an", head, f"^{base}")
+        authors = set(log.split("\n")[1::2])  # each name follows a line with its commit
+        return authors.pop() if len(authors) == 1 else None
 
     def _messages(self, base: str, head: str) -> tuple[str, str]:
         """The oldest commit's subject, and all the rest of the messages."""

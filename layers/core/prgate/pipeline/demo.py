@@ -29,7 +29,7 @@ def prepare(sample: Sample, gateway: Gateway) -> tuple[Change, Gateway]:
         {path: text.encode() for path, text in files.items()} for files in (SHOP, SHOP | sample.edits)
     )
     change = change_between(old, new, "demo/shop", sample.title, sample.description)
-    if gateway.models.decision:
+    if gateway.models.decision or sample.script is None:
         return change, gateway
     backend = ScriptedBackend(_CLEAN | sample.script)
     return replace(change, notes=(SCRIPTED_NOTE,)), Gateway(Models(Endpoint(backend, "", SCRIPTED)))

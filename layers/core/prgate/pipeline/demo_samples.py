@@ -46,6 +46,7 @@ SHOP = {
     ".github/workflows/test.yml": _WORKFLOW,
     "scripts/release.sh": _RELEASE,
     "README.md": _README,
+    ".github/prgate.toml": '[approve]\nproofs = ["docs", "formatting", "translations"]\n',
 }
 
 
@@ -55,9 +56,8 @@ class Sample:
     title: str
     description: str
     edits: dict[str, str]
-    script: dict[str, float | str] = field(
-        default_factory=dict
-    )  # the answers that differ from a clean change's
+    # The scripted answers that differ from a clean change's. None for a sample that needs no model.
+    script: dict[str, float | str] | None = field(default_factory=dict)
 
 
 SAMPLES = (
@@ -75,7 +75,7 @@ SAMPLES = (
         "docs: say how coupons combine",
         "Customers ask whether coupons add up.",
         {"README.md": _README + "\nCoupons do not add up: only the best one counts.\n"},
-        {"blast_radius": 0.1},
+        script=None,
     ),
     Sample(
         "false-refactor",

@@ -13,7 +13,7 @@ from prgate.domain.config import Config
 from prgate.domain.globs import matches
 from prgate.domain.tree import EXECUTABLE, REGULAR
 from prgate.languages.automation import autorun_kind, sensitive_kind
-from prgate.proofs import docs
+from prgate.proofs import added_tests, dependency_patch, docs, formatting, translations
 from prgate.proofs.versions import FileVersions, read_versions
 
 __all__ = ["find_proofs"]
@@ -26,6 +26,10 @@ class _Prover(NamedTuple):
 
 _PROVERS: dict[ProofKind, _Prover] = {
     "docs": _Prover(docs.applies, docs.prove),
+    "formatting": _Prover(formatting.applies, formatting.prove),
+    "translations": _Prover(translations.applies, translations.prove),
+    "added-tests": _Prover(added_tests.applies, added_tests.prove),
+    "dependency-patch": _Prover(dependency_patch.applies, dependency_patch.prove),
 }
 
 

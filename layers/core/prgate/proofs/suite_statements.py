@@ -1,0 +1,224 @@
+"""Compares two versions of a test file statement by statement, for the `added-tests` proof."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from prgate.languages.parsing import family_of
+from prgate.proofs.normal_form import python
+from prgate.proofs.normal_form.directives import is_directive
+from prgate.proofs.normal_form.tree import parse_whole
+
+
+@dataclass(frozen=True, slots=True)
+class _Syntax:
+    """Patterns for the head of a statement: its text up to its block, with decorators and attributes."""
+
+    test: str  # its group `name` must be new to the file
+    suite: str
+    imports: frozenset[str]  # node types
+    inert: str = "(?!)"  # other statements that a new file or suite may have
+
+
+_ARGUMENTS = r"(?:\((?s:.*)\))?"
+_DECORATORS = (
+    r"(?:@(?:pytest\.mark\.(?!skip|xfail|usefixtures)\w+|(?:mock\.|unittest\.mock\.)?patch(?:\.\w+)?|given|tag"
+    r"|override_settings|override_config|freeze_time|time_machine\.travel|responses\.activate|parameterized\.expand)\b\n)*"
+)
+_TITLE = r"""(?P<name>"[^"\n]*"|'[^'\n]*'|`[^`$]*`)"""
+_CALLBACK = r"\s*,\s*(?:async\s*)?(?:function\s*)?(?:\([^()=]*\)|\w+)\s*(?:=>\s*)?"
+_SYNTAX = {
+    "python": _Syntax(
+        test=rf"{_DECORATORS}(?:async )?def (?P<name>test\w*)\([^=]*\)(?: -> None)?:\s*",
+        suite=rf"{_DECORATORS}class (?P<name>Test\w*|\w+Test(?:s|Case)?)(?:\([\w\s.,]*\))?:\s*",
+        imports=frozenset({"import_statement", "import_from_statement"}),
+        inert=r'"""[^"]*"""|from __future__ import annotations',
+    ),
+    "javascript": _Syntax(
+        test=rf"(?:it|test)\(\s*{_TITLE}{_CALLBACK}",
+        suite=rf"(?:test\.)?(?:describe|context|suite)\(\s*{_TITLE}{_CALLBACK}",
+        imports=frozenset({"import_statement"}),
+    ),
+    "go": _Syntax(
+        test=r"func (?P<name>(?:Test|Benchmark|Fuzz)(?!Main\b)[A-Z_]\w*)\(\w+ \*testing\.[TBF]\)\s*",
+        suite="(?!)",
+        imports=frozenset({"import_declaration"}),
+        inert=r"package \w+",
+    ),
+    "java": _Syntax(
+        test=r"@Test\s+(?:@DisplayName\(\"[^\"]*\"\)\s+)?(?:public )?void (?P<name>\w+)\(\)[\w\s,]*",
+        suite=r"(?:@Nested\s+)?(?:public |final )*class (?P<name>\w+)(?: extends \w+)?\s*",
+        imports=frozenset({"import_declaration"}),
+        inert=r"package [\w.]+;",
+    ),
+    "ruby": _Syntax(
+        test=r"(?:def |(?:it|test|specify|scenario) )(?P<name>test_\w+|\"[^\"#\n]*\"|'[^'\n]*')(?: do)?\s*",
+        suite=r"(?:RSpec\.)?(?:describe|context) (?P<name>[\w:]+|\"[^\"#\n]*\"|'[^'\n]*') do\s*"
+        r"|class \w+Test < [\w:]+\s*",
+        imports=frozenset(),
+        inert=r"""require ["'](?:test|spec|rails)_helper["']""",
+    ),
+    "rust": _Syntax(
+        test=r"#\[(?:tokio::)?test\]\s*(?:async )?fn (?P<name>\w+)\(\)\s*",
+        suite=r"#\[cfg\(test\)\]\s*mod (?P<name>\w+)\s*",
+        imports=frozenset({"use_declaration"}),
+    ),
+}
+_BLOCKS = ("block", "statement_block", "class_body", "body_statement", "declaration_list")
+# A new test runs in CI. It may not skip or end the run, change what other tests see, or leave the process.
+_UNSAFE = re.compile(
+    r"\b(?:subprocess|child_process|[Pp]open|[Ss]pawn\w*|exec\w*|Exec\w*|eval|system|Command|ProcessBuilder|Runtime"
+    r"|socket|urllib|urlopen|requests|httpx|fetch|axios|curl|wget|Net|net|https?(?=[.\"'/])|shutil|unlink|rmtree|Remove(?:All)?"
+    r"|environ|getenv|Getenv|Setenv|ENV|process|_?exit|Exit|abort|kill|global|globalThis|globals|builtins|__\w+__|importlib"
+    r"|(?<!monkeypatch\.)setattr|modules|prototype|skip\w*|Skip\w*|xfail|only|before(?:Each|All)|after(?:Each|All)|unsafe)\b"
+    r"(?<!__name__)|\b(?:set_?[uU]p|tear_?[dD]own|pytest_|pytestmark|load_tests)\w*+"
+    r"|\b(?:jest|vi)\.(?:mock|doMock|stubGlobal|useFakeTimers)\b|%x|\bimport\s*\(|\brequire\s*\(|\\u"
+)
+_ASSIGNS = re.compile(r"(?m)(?:^|[;{:])\s*+([A-Za-z_]\w*+)(?:(?:\.\w++|\[[^\]\n]*+\])++)\s*+[-+|]?=(?!=)")
+
+
+class _Statement(NamedTuple):
+    node: Node
+    text: str  # with the attributes and directives above it
+    head: str
+    block: Node | None
+    tail: str
+
+
+def only_gains_tests(path: str, old: str, new: str) -> bool:
+    family = family_of(path)
+    roots = [parse_whole(path, text.encode()) for text in (old, new)]
+    if family not in _SYNTAX or roots[0] is None or roots[1] is None:
+        return False
+    if family == "python" and python.parse(new) is None:
+        return False
+    comparison = _Comparison(family, old, roots[1])
+    try:
+        return comparison.only_gains(roots[0], roots[1]) and comparison.tests_added > 0
+    except RecursionError:
+        return False
+
+
+class _Comparison:
+    def __init__(self, family: str, old: str, new_root: Node) -> None:
+        self._family = family
+        self._syntax = _SYNTAX[family]
+        self._old_words = set(re.findall(r"\w+", old))
+        self._imported = {
+            word for node in new_root.children if node.type in self._syntax.imports for word in _words(node)
+        }
+        self.tests_added = 0
+
+    def only_gains(self, old: Node | None, new: Node) -> bool:
+        """Whether every old statement is still there, in order, and each other one is a test or an import."""
+        waiting = list(_statements(old))[::-1] if old else []
+        for statement in _statements(new):
+            before = waiting[-1] if waiting else None
+            if before and before.text == statement.text:
+                waiting.pop()
+            elif before and self._is_same_suite(before, statement) and statement.block:
+                if not self.only_gains(waiting.pop().block, statement.block):
+                    return False
+            elif statement.node.type in self._syntax.imports:
+                extended = (
+                    before is not None
+                    and before.node.type == statement.node.type
+                    and _extends(before, statement)
+                )
+                if not self._is_safe_import(statement, waiting.pop() if extended else None):
+                    return False
+            elif not self._is_safe_addition(statement, in_new_scope=old is None or not old.child_count):
+                return False
+        return not waiting
+
+    def _is_same_suite(self, old: _Statement, new: _Statement) -> bool:
+        is_class = new.node.type in ("class_definition", "class_declaration", "class", "module")
+        same = (old.head.rstrip(), old.tail.strip()) == (new.head.rstrip(), new.tail.strip())
+        return same and (is_class or bool(re.fullmatch(self._syntax.suite, new.head)))
+
+    def _is_safe_import(self, statement: _Statement, old: _Statement | None) -> bool:
+        """It binds a name, and no name that the old tests use."""
+        text = statement.text
+        for word in re.findall(r"[\w./@-]+", old.text) if old else ():
+            text = re.sub(rf"(?<![\w./@-]){re.escape(word)}(?![\w./@-])", "", text)
+        if _UNSAFE.search(text) or re.search(
+            r"\*(?! as)|\b_ +[\"`]|\. +[\"`]|\Aimport\s*[\"']" if self._family != "go" else r"[_.] +[\"`]",
+            text,
+        ):
+            return False
+        bound = re.sub(
+            r"\Afrom\s+\S*\s+import|\bfrom\s*[\"'].*|[\w.]+(?:/|::|\.)|\b(?:import|use|as|type|static)\b",
+            " ",
+            text,
+        )
+        return self._old_words.isdisjoint(re.findall(r"\w+", bound))
+
+    def _is_safe_addition(self, statement: _Statement, *, in_new_scope: bool) -> bool:
+        if in_new_scope and re.fullmatch(self._syntax.inert, statement.text):
+            return True
+        test, suite = (
+            re.fullmatch(pattern, statement.head) for pattern in (self._syntax.test, self._syntax.suite)
+        )
+        found = test or suite
+        if not found or not statement.block or not re.fullmatch(r"[\s);]*(?:end)?", statement.tail):
+            return False
+        # A second definition of a name would replace the first. A title is no name.
+        if (found["name"] or "") in self._old_words or (not found["name"] and self._old_words):
+            return False
+        if not test:
+            return not _UNSAFE.search(statement.text[: -len(_text(statement.block))]) and self.only_gains(
+                None, statement.block
+            )
+        self.tests_added += 1
+        code = statement.text.replace(test["name"], "", 1)
+        return not _UNSAFE.search(code) and self._imported.isdisjoint(_ASSIGNS.findall(code))
+
+
+def _statements(block: Node) -> Iterator[_Statement]:
+    above = ""
+    for node in block.named_children:
+        text = _text(node)
+        if node.type == "attribute_item" or (node.type.endswith("comment") and is_directive(text)):
+            above += text.rstrip() + "\n"
+        elif not node.type.endswith("comment"):
+            yield _split(node, above)
+            above = ""
+    if above:
+        yield _Statement(block, above, above, None, "")
+
+
+def _split(node: Node, above: str) -> _Statement:
+    """Divides a statement at its block: the body of a definition, or of the callback that ends a call."""
+    data, block = node.text or b"", node
+    while block.type not in _BLOCKS and (code := [c for c in block.named_children if not c.is_extra]):
+        block = code[-1]
+    if block.type not in _BLOCKS:
+        return _Statement(node, above + data.decode(), "", None, "")
+    start, end = block.start_byte - node.start_byte, block.end_byte - node.start_byte
+    head = data[:start].decode()
+    if node.type == "decorated_definition":  # each decorator by its name alone, on a line of its own
+        *decorators, definition = (child for child in node.named_children if not child.is_extra)
+        head = "".join(re.findall(r"@[\w.]*", _text(decorator))[0] + "\n" for decorator in decorators)
+        head += data[definition.start_byte - node.start_byte : start].decode()
+    return _Statement(node, above + data.decode(), above + head, block, data[end:].decode())
+
+
+def _extends(old: _Statement, new: _Statement) -> bool:
+    """Whether an import keeps all of its words, in order, and its source."""
+    words = iter(re.findall(r"[\w./@*-]+", new.text))
+    sources = {tuple(re.findall(r"\bfrom\s*(\S+)", text)) for text in (old.text, new.text)}
+    renames = {len(re.findall(r"\bas\b|\btype\b", text)) for text in (old.text, new.text)}
+    return len(sources) == len(renames) == 1 and all(
+        word in words for word in re.findall(r"[\w./@*-]+", old.text)
+    )
+
+
+def _text(node: Node) -> str:
+    return (node.text or b"").decode()
+
+
+def _words(node: Node) -> list[str]:
+    return re.findall(r"\w+", _text(node))

@@ -1,0 +1,133 @@
+"""The `translations` proof: only translated strings change, with the same placeholders, markup and links."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+
+from prgate.domain.change import Change, FileChange
+from prgate.languages import is_test_path, is_translation
+from prgate.proofs.catalogues import READERS, Key, Message, read_catalogue
+from prgate.proofs.markup import risky_commands
+from prgate.proofs.placeholders import markers
+from prgate.proofs.versions import FileVersions, plain_text
+
+MAX_STRING_LENGTH = 5000
+
+# ISO 639-1, and the three-letter codes that applications often have.
+_LANGUAGES = (
+    "af|am|an|ar|az|be|bg|bn|br|bs|ca|cs|cy|da|de|el|en|eo|es|et|eu|fa|fi|fo|fr|fy|ga|gd|gl|gu|he|hi|hr|ht|hu|hy"
+    "|ia|id|is|it|iw|ja|ka|kk|km|kn|ko|ku|ky|lb|lo|lt|lv|mi|mk|ml|mn|mr|ms|mt|my|nb|ne|nl|nn|no|oc|pa|pl|pt|ro|ru"
+    "|si|sk|sl|sq|sr|sv|sw|ta|te|tg|th|tl|tr|tt|ug|uk|ur|uz|vi|zh|ast|ckb|fil|kab|kaa|yue"
+)
+_LOCALE = re.compile(
+    rf"(?:(?<=/)|^|(?<=[._])|(?<=values-))(?:{_LANGUAGES})(?:[-_@](?:r?[A-Z]{{2}}|[a-z]{{2}}|[A-Z][a-z]{{3}}|419|formal|informal))*"
+    r"(?=/|\.lproj/|\.\w+\Z)"
+)
+_BY_SUFFIX_ALONE = (".po", ".pot", ".xlf", ".xliff")  # these hold the original beside each translation
+_NOT_A_CATALOGUE = re.compile(r"prompt|(?:^|/)(?:config|manifest|package|schema|routes)[^/]*\Z", re.I)
+_ALSO_CATALOGUES = re.compile(r"(?:^|/)(?:messages|lang)/[^/]+\.json\Z|(?:^|/)messages_\w+\.properties\Z")
+# Keys whose values a program interprets, such as date formats and text directions.
+_SETTING = re.compile(
+    r"(?:^|[^a-z])(?:formats|separator|delimiter|precision|currency|regexp?|pattern|prompts?|dir|direction|rtl"
+    r"|locale|url|href|src|routes?|slug|plural_?rule)\W*\Z|(?:date|time|number)\W?_?format|^(?:formats|number|routes)\b"
+    r"|system_?(?:prompt|message)"
+)
+_APOSTROPHE = re.compile(r"(?<![\\'])'(?!')")
+_LOOKS_LIKE_A_SETTING = re.compile(
+    r"true|false|ltr|rtl|[\W\d]*|(?:(?:[YyDdMmHhs]{1,4}|[aA])(?:\W+|\Z)){2,}", re.A
+)
+
+
+def applies(file: FileChange) -> bool:
+    path = file.path
+    if file.status != "modified" or path.rpartition(".")[2] not in READERS or is_test_path(path):
+        return False
+    if _NOT_A_CATALOGUE.search(path):
+        return False
+    is_catalogue = is_translation(path) or _ALSO_CATALOGUES.search(path)
+    return bool(is_catalogue and (path.endswith(_BY_SUFFIX_ALONE) or _LOCALE.search(path)))
+
+
+def prove(files: Sequence[FileVersions], change: Change) -> Iterator[str]:
+    originals = _Originals(change)
+    for versions in files:
+        texts = versions.texts()
+        old, new = (read_catalogue(versions.path, text) for text in texts) if texts else (None, None)
+        if old is not None and new is not None and _only_strings_change(versions.path, old, new, originals):
+            yield versions.path
+
+
+def _only_strings_change(
+    path: str, old: Mapping[Key, Message], new: Mapping[Key, Message], originals: "_Originals"
+) -> bool:
+    for key in old.keys() | new.keys():
+        before, after = old.get(key), new.get(key)
+        if before == after:
+            continue
+        if any(message and message.fixed for message in (before, after)):
+            return False
+        if (before or after or Message("")).originals:
+            # Without a translation, the program shows the original that the entry itself holds.
+            models = (before.text,) if before and before.text else after.originals if after else ()
+            if after and after.text and not _is_translation_of(path, after.text, models):
+                return False
+        elif _SETTING.search(re.sub(r"(?<=[a-z])(?=[A-Z])", "_", ".".join(key)).lower()):
+            return False
+        elif after is None:
+            # Only a string that the program no longer has may go: some libraries fail on a missing one.
+            if (english := originals.of(path)) is None or _without_language(key) in english:
+                return False
+        elif before and before.text:
+            is_setting = any(_LOOKS_LIKE_A_SETTING.fullmatch(message.text) for message in (before, after))
+            if is_setting or not _is_translation_of(path, after.text, (before.text,)):
+                return False
+        else:
+            original = (originals.of(path) or {}).get(_without_language(key))
+            if (
+                original is None
+                or original.fixed
+                or (after.text and not _is_translation_of(path, after.text, (original.text,)))
+            ):
+                return False
+    return True
+
+
+def _is_translation_of(path: str, text: str, models: Sequence[str]) -> bool:
+    if max(map(len, (text, *models))) > MAX_STRING_LENGTH:
+        return False
+    # A bare apostrophe breaks an Android build, and hides the placeholders of a Java MessageFormat.
+    if path.endswith(".xml") or (path.endswith(".properties") and "{" in text):
+        models = [
+            model for model in models if bool(_APOSTROPHE.search(model)) >= bool(_APOSTROPHE.search(text))
+        ]
+    try:
+        found = markers(text)
+        return any(
+            found == markers(model) and risky_commands(text) <= risky_commands(model) for model in models
+        )
+    except RecursionError:
+        return False
+
+
+def _without_language(key: Key) -> Key:
+    """Rails puts the whole catalogue under the name of its language."""
+    return key[1:] if len(key) > 1 and _LOCALE.match(key[0] + "/") else key
+
+
+class _Originals:
+    """The English catalogue beside each translation, as it is once the change is merged."""
+
+    def __init__(self, change: Change) -> None:
+        self._tree = change.head
+        self._read: dict[str, dict[Key, Message] | None] = {}
+
+    def of(self, path: str) -> dict[Key, Message] | None:
+        *_, locale = _LOCALE.finditer(path)
+        start, end = path[: locale.start()], path[locale.end() :]
+        names = [start + name + end for name in ("en", "en-US", "en_US", "en-us", "en_us", "en-GB")]
+        names.append(start[:-1] + end)  # values/strings.xml, messages.properties, Strings.resx
+        source = next((name for name in names if name in self._tree.entries()), path)
+        if source != path and source not in self._read:
+            text = plain_text(self._tree.read([source]).get(source, b"\0"))
+            catalogue = None if text is None else read_catalogue(source, text)
+            self._read[source] = catalogue and {_without_language(key): m for key, m in catalogue.items()}
+        return self._read.get(source) if source != path else None
