@@ -103,6 +103,14 @@ def test_a_string_may_go_only_once_the_english_one_is_gone():
     assert edited({"a": "One", "c": "Three"}, {"a": "One"}, "locales/en.json") is None
 
 
+def test_a_gettext_translation_may_go_only_once_its_msgid_is_gone():
+    path, entry = "locale/de/django.po", 'msgid "{}"\nmsgstr "{}"\n'.format
+    old, renamed = entry("One", "Eins"), entry("Two", "Eins")
+    assert proof_of(path, old, renamed, {"locale/en/django.po": entry("Two", "")}) == "translations"
+    assert proof_of(path, old, renamed, {"locale/en/django.po": entry("One", "")}) is None
+    assert (proof_of(path, old, renamed), proof_of(path, old, entry("One", ""))) == (None, None)
+
+
 def test_gettext_may_gain_entries_and_a_date_but_not_another_plural_rule():
     entry = 'msgid "%(n)s day"\nmsgid_plural "%(n)s days"\nmsgstr[0] "%(n)s Tag"\nmsgstr[1] "{}"\n'.format
     old = PO("1", "n>1", "")
@@ -120,6 +128,7 @@ def test_gettext_may_gain_entries_and_a_date_but_not_another_plural_rule():
         ("locales/de/prompts.json", '{"a": "one"}', '{"a": "two"}'),
         ("locales/de.json", '{"systemPrompt": "one"}', '{"systemPrompt": "two"}'),
         ("locales/de.json", '{"a": "x"}', '{"a": "<b>", "a": "y"}'),
+        ("locales/de.json", '{"a": "one"}', '\ufeff{"a": "two"}'),
         ("locales/de.js", 'a = "one"', 'a = "two"'),
         ("locales/de.yml", "a: one", "a: !ruby/object:A two"),
         ("locales/de.yml", "a: one", "a: no"),

@@ -19,8 +19,8 @@ _DATA = re.compile(
     re.I,
 )
 _WORD = re.compile(r"[^\W\d_]{3,}+")
-_COMMENT = re.compile(r"(?:#|//|/\*|^[ +-]\s*+\*).*", re.M)
-_LONG_COMMENT = re.compile(r"/\*(?!\*|.*\*/)|^.=(?:begin|end)", re.M)
+_COMMENT = re.compile(r"(?:#|//|/\*|^[ +-][ \t]*+\*).*", re.M)
+_LONG_COMMENT = re.compile(r"/\*(?!\*|.{0,300}\*/)|^.=(?:begin|end)", re.M)
 
 
 def applies(file: FileChange) -> bool:

@@ -77,7 +77,7 @@ _UNSAFE = re.compile(
     r"(?<!__name__)|\b(?:set_?[uU]p|tear_?[dD]own|pytest_|pytestmark|load_tests)\w*+"
     r"|\b(?:jest|vi)\.(?:mock|doMock|stubGlobal|useFakeTimers)\b|%x|\bimport\s*\(|\brequire\s*\(|\\u"
 )
-_ASSIGNS = re.compile(r"(?m)(?:^|[;{:])\s*+([A-Za-z_]\w*+)(?:(?:\.\w++|\[[^\]\n]*+\])++)\s*+[-+|]?=(?!=)")
+_ASSIGNS = re.compile(r"(?m)(?:^|[;{:])[ \t]*+([A-Za-z_]\w*+)(?:(?:\.\w++|\[[^\]\n]*+\])++)\s*+[-+|]?=(?!=)")
 
 
 class _Statement(NamedTuple):

@@ -1,7 +1,7 @@
 """The `translations` proof: only translated strings change, with the same placeholders, markup and links."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
 from prgate.domain.change import Change, FileChange
 from prgate.languages import is_test_path, is_translation
@@ -52,43 +52,39 @@ def prove(files: Sequence[FileVersions], change: Change) -> Iterator[str]:
     for versions in files:
         texts = versions.texts()
         old, new = (read_catalogue(versions.path, text) for text in texts) if texts else (None, None)
-        if old is not None and new is not None and _only_strings_change(versions.path, old, new, originals):
+        if old is None or new is None:
+            continue
+        changed = (key for key in old.keys() | new.keys() if old.get(key) != new.get(key))
+        if all(_is_harmless(versions.path, key, old.get(key), new.get(key), originals) for key in changed):
             yield versions.path
 
 
-def _only_strings_change(
-    path: str, old: Mapping[Key, Message], new: Mapping[Key, Message], originals: "_Originals"
+def _is_harmless(
+    path: str, key: Key, before: Message | None, after: Message | None, originals: "_Originals"
 ) -> bool:
-    for key in old.keys() | new.keys():
-        before, after = old.get(key), new.get(key)
-        if before == after:
-            continue
-        if any(message and message.fixed for message in (before, after)):
+    """Whether the change to one entry keeps all that a program reads in it."""
+    entry = after or before
+    if entry is None or any(message and message.fixed for message in (before, after)):
+        return False
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", ".".join(key)).lower()
+    if not entry.originals and _SETTING.search(words):
+        return False
+    if after is None:
+        # A translation may go only once the program no longer has its string.
+        if entry.originals and not entry.text:
+            return True
+        english = originals.of(path)
+        return english is not None and _string_id(path, key) not in english
+    if before and before.text:
+        is_setting = any(_LOOKS_LIKE_A_SETTING.fullmatch(message.text) for message in (before, after))
+        return not is_setting and _is_translation_of(path, after.text, (before.text,))
+    models = after.originals
+    if not models:
+        original = (originals.of(path) or {}).get(_string_id(path, key))
+        if original is None or original.fixed:
             return False
-        if (before or after or Message("")).originals:
-            # Without a translation, the program shows the original that the entry itself holds.
-            models = (before.text,) if before and before.text else after.originals if after else ()
-            if after and after.text and not _is_translation_of(path, after.text, models):
-                return False
-        elif _SETTING.search(re.sub(r"(?<=[a-z])(?=[A-Z])", "_", ".".join(key)).lower()):
-            return False
-        elif after is None:
-            # Only a string that the program no longer has may go: some libraries fail on a missing one.
-            if (english := originals.of(path)) is None or _without_language(key) in english:
-                return False
-        elif before and before.text:
-            is_setting = any(_LOOKS_LIKE_A_SETTING.fullmatch(message.text) for message in (before, after))
-            if is_setting or not _is_translation_of(path, after.text, (before.text,)):
-                return False
-        else:
-            original = (originals.of(path) or {}).get(_without_language(key))
-            if (
-                original is None
-                or original.fixed
-                or (after.text and not _is_translation_of(path, after.text, (original.text,)))
-            ):
-                return False
-    return True
+        models = (original.text,)
+    return not after.text or _is_translation_of(path, after.text, models)
 
 
 def _is_translation_of(path: str, text: str, models: Sequence[str]) -> bool:
@@ -108,9 +104,12 @@ def _is_translation_of(path: str, text: str, models: Sequence[str]) -> bool:
         return False
 
 
-def _without_language(key: Key) -> Key:
-    """Rails puts the whole catalogue under the name of its language."""
-    return key[1:] if len(key) > 1 and _LOCALE.match(key[0] + "/") else key
+def _string_id(path: str, key: Key) -> Key:
+    """The part of a key that is the same in every language."""
+    if path.endswith((".po", ".pot")):
+        return key[:2]  # its context and its msgid
+    # Rails puts the whole catalogue under the name of its language.
+    return key[1:] if path.endswith((".yml", ".yaml")) and key and _LOCALE.match(key[0] + "/") else key
 
 
 class _Originals:
@@ -121,13 +120,14 @@ class _Originals:
         self._read: dict[str, dict[Key, Message] | None] = {}
 
     def of(self, path: str) -> dict[Key, Message] | None:
-        *_, locale = _LOCALE.finditer(path)
-        start, end = path[: locale.start()], path[locale.end() :]
+        if not (locales := list(_LOCALE.finditer(path))):
+            return None
+        start, end = path[: locales[-1].start()], path[locales[-1].end() :]
         names = [start + name + end for name in ("en", "en-US", "en_US", "en-us", "en_us", "en-GB")]
         names.append(start[:-1] + end)  # values/strings.xml, messages.properties, Strings.resx
         source = next((name for name in names if name in self._tree.entries()), path)
         if source != path and source not in self._read:
             text = plain_text(self._tree.read([source]).get(source, b"\0"))
             catalogue = None if text is None else read_catalogue(source, text)
-            self._read[source] = catalogue and {_without_language(key): m for key, m in catalogue.items()}
+            self._read[source] = catalogue and {_string_id(path, key): m for key, m in catalogue.items()}
         return self._read.get(source) if source != path else None

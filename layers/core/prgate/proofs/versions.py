@@ -1,6 +1,7 @@
 """Reads both versions of the files that a proof may cover."""
 
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -25,6 +26,8 @@ class FileVersions:
 
     def texts(self) -> tuple[str, str] | None:
         """Both versions, or None unless both are plain UTF-8 text."""
+        if self.old and self.new.startswith(BOM_UTF8) and not self.old.startswith(BOM_UTF8):
+            return None  # a new byte order mark breaks many readers, such as JSON.parse
         old, new = plain_text(self.old), plain_text(self.new)
         return None if old is None or new is None else (old, new)
 
