@@ -1,7 +1,8 @@
 """A pull request as it was read: a frozen snapshot, before any masking."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Literal, NamedTuple
 
 from prgate.domain.errors import PrgateError
@@ -124,3 +125,5 @@ class Change:
     author: str | None = None  # set if one account opened the pull request and wrote all of its commits
     untrusted_fork: bool = False
     failed_checks: tuple[FailedCheck, ...] = ()
+    # When the merge base was committed. It is seldom needed, so it is read on demand.
+    base_date: Callable[[], datetime | None] = field(default=lambda: None, compare=False)
