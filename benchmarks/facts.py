@@ -42,6 +42,14 @@ def javascript_tests(count: int, version: str) -> Files:
     return _spread("src/{}.test.ts", block, count, version)
 
 
+def weakened_tests(count: int, version: str) -> Files:
+    """Each test keeps its name, and every assertion in it becomes looser."""
+    check = "== [{0}]" if version == "a" else "is not None"
+    block = "def test_{0}():\n" + "".join(f"    assert load({{0}}).{part} {check}\n" for part in "abcd")
+    blocks = [block.format(n) for n in range(count // 4)]
+    return {f"tests/test_{n}.py": "".join(blocks[n : n + 125]) for n in range(0, len(blocks), 125)}
+
+
 def npm_lockfile(count: int, version: str) -> Files:
     packages = {
         f"node_modules/p{n}": {
@@ -104,6 +112,19 @@ HOSTILE = (
     ("requirements.txt", "", "-f "),
     ("yarn.lock", "a:\n  a", " "),
     ("uv.lock", "", "a."),
+    ("a.txt", "", "key="),
+    ("a.txt", "", "token:"),
+    ("a.txt", "", "password=a!"),
+    ("a.txt", "", ":a@tcp("),
+    ("a.test.js", "", 'it("a",{'),
+    ("a.test.js", "", "},{"),
+    ("a.py", "# ", "noqa "),
+    ("Makefile", "pytest ", "--ignore "),
+    ("bun.lock", "", ", "),
+    ("tsconfig.json", "", "/*"),
+    ("jest.config.js", "", "a:1,"),
+    (".npmrc", "registry=", " "),
+    ("tox.ini", "[pytest]\naddopts=", "-k "),
 )
 
 
@@ -130,6 +151,7 @@ def time_diffs() -> bool:
         debugging,
         python_tests,
         javascript_tests,
+        weakened_tests,
         npm_lockfile,
         pnpm_lockfile,
         cargo_lockfile,

@@ -29,6 +29,7 @@ FILES = {
     "next.config.js": "module.exports = {\n  reactStrictMode: true,\n};\n",
     ".golangci.yml": "linters:\n  enable:\n    - errcheck\n    - govet\n",
     "Makefile": "test:\n\tpytest \\\n\t  -q\nclean:\n\trm a.out\n",
+    "phpstan.neon": "parameters:\n  level: 8\n",
     "tests/conftest.py": "import pytest\n",
     ".github/workflows/ci.yml": "steps:\n  - run: go test ./...\n",
 }
@@ -64,6 +65,10 @@ def edited(path, old, new):
         ("package.json", '"jest"', '"jest; exit 0"', "exit 0"),
         ("package.json", '"jest"', '"jest --testPathIgnorePatterns=fees"', "fees"),
         ("package.json", '"jest"', '"echo skipped"', "no longer runs anything"),
+        ("package.json", '"jest"', '"jest src/easy.test.js"', "easy.test.js"),
+        ("package.json", '"jest"', '"./check.sh || true"', "gains || true"),
+        ("package.json", '"test": "jest",', "", "is deleted"),
+        ("phpstan.neon", "8", "2", "level falls from 8 to 2"),
         ("package.json", "warnings 0", "warnings 99", "from 0 to 99"),
         ("jest.config.js", "90", "50", "falls from 90 to 50"),
         ("jest.config.js", "= {", "= {\n  testPathIgnorePatterns: ['/fees/'],", "gains /fees/"),

@@ -502,3 +502,8 @@ def test_a_registry_in_a_package_managers_settings_is_a_source(path, text):
     assert sources(path, ours, theirs) == [THEIRS]
     assert sources(path, ours, ours + "\n") == []
     assert foreign({"yarn.lock": fill(EVERY["yarn.lock"])}, {path: ours}) == []
+
+
+def test_a_flat_folder_of_wheels_that_mirrors_its_index_is_one_source():
+    lock = EVERY["uv.lock"].replace("SOURCE/NAME/", "https://files.example.com/ours/")
+    assert sources("uv.lock", fill(lock), fill(lock, version="2")) == []

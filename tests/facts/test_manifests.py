@@ -28,6 +28,7 @@ def test_a_script_that_runs_at_install_directly_or_through_another_is_a_fact(scr
 def test_letting_a_dependency_run_its_script_is_a_fact_and_dropping_a_script_is_none():
     assert installs("package.json", {}, {"pnpm": {"onlyBuiltDependencies": ["pad"]}})
     assert installs("composer.json", {}, {"scripts": {"post-install-cmd": ["php a.php"]}})
+    assert details_of("install_script", {}, {"setup.py": "setup(cmdclass={'install': Fetch})\n"})
     assert installs("package.json", {"scripts": SCRIPTS}, {}) == []
 
 

@@ -45,6 +45,8 @@ def test_the_password_of_a_connection_string_is_masked_and_holds(around, passwor
         "ACME_TOKEN={}",
         '{{"clientSecret": "{}"}}',
         "  password: {}",
+        "deploy --token {}",
+        "- name: ACME_TOKEN\n  value: {}",
         'token := "{}"',
         'const apiKey: string = "{}";',
         'os.environ["ACME_SECRET"] = "{}"',

@@ -8,16 +8,17 @@ from prgate.domain.change import Change
 from prgate.domain.facts import Fact
 from prgate.domain.masked import Masked
 from prgate.facts.auth_and_migrations import find_topics
-from prgate.facts.checks.commands import find_emptied_scripts, find_weakened_commands
+from prgate.facts.checks.commands import find_weakened_commands, find_weakened_scripts
 from prgate.facts.checks.configs import changed_configs, find_weakened_configs
 from prgate.facts.checks.suppressions import find_suppressions
 from prgate.facts.contents import read_contents
 from prgate.facts.debug_and_debt import files_that_may_debug, find_debt, find_debugging
 from prgate.facts.file_modes import find_entry_facts, find_unseen
 from prgate.facts.hidden_unicode import find_hidden_unicode
+from prgate.facts.lockfiles import formats
 from prgate.facts.lockfiles.sources import changed_lockfiles, find_lockfile_facts
 from prgate.facts.lockfiles.summary import summarise_lockfiles
-from prgate.facts.manifests import changed_manifests, find_install_scripts
+from prgate.facts.manifests import changed_manifests, find_install_scripts, find_setup_hooks
 from prgate.facts.notebooks import summarise_notebooks
 from prgate.facts.secrets import find_secrets
 from prgate.facts.testcases import files_with_tests, find_test_facts
@@ -44,15 +45,19 @@ def find_facts(change: Change) -> tuple[Fact, ...]:
         find_entry_facts(change),
         find_test_facts(tests, contents),
         find_install_scripts(manifests, contents),
+        find_setup_hooks(change),
         find_weakened_configs(change, configs, contents),
         find_weakened_commands(change),
-        find_emptied_scripts(manifests, contents),
+        find_weakened_scripts(manifests, contents),
         find_suppressions(change),
         find_topics(change),
         find_debugging(change, debugging, contents),
         find_debt(change),
     )
-    return tuple(map(_masked, _capped(facts)))
+    try:
+        return tuple(map(_masked, _capped(facts)))
+    finally:
+        formats.parse.cache_clear()
 
 
 def summarise_files(change: Change) -> dict[str, Masked]:

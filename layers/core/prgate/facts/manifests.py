@@ -44,6 +44,7 @@ _INSTALL_KEYS = {
     r"|post)_install.*",
     "Cargo.toml": r"package\.build",
 }
+_SETUP_HOOK = re.compile(r"""["'](install|develop|egg_info|build_py|bdist_wheel)["']: ?[A-Za-z_]""")
 _CALLED_SCRIPT = re.compile(
     r"(?:\b(?:npm|pnpm|yarn|bun|composer|run-[sp]) +(?:run(?:-script)? +)?|^@)([\w:.-]+)"
 )
@@ -67,6 +68,18 @@ def find_install_scripts(files: Sequence[FileChange], contents: Contents) -> Ite
                 yield Fact(
                     kind="install_script", path=file.path, line=line, detail=f"{key}: {', '.join(added)}"
                 )
+
+
+def find_setup_hooks(change: Change) -> Iterator[Fact]:
+    """A setup.py that replaces one of the commands that pip runs."""
+    for file in change.files:
+        if _name(file) == "setup.py":
+            had = {found[1] for _, text in file.removed() for found in _SETUP_HOOK.finditer(text)}
+            for line, text in file.added():
+                if (hook := _SETUP_HOOK.search(text)) and hook[1] not in had:
+                    yield Fact(
+                        kind="install_script", path=file.path, line=line, detail=f"cmdclass: {hook[1]}"
+                    )
 
 
 def manifests_with_other_changes(change: Change) -> set[str]:

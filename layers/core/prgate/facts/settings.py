@@ -54,7 +54,7 @@ def _object_literals(text: str) -> Iterator[tuple[str, str]]:
     for token in _JS_TOKEN.finditer(lexing.JAVASCRIPT.code(text)):
         if token["word"]:
             word = text[slice(*token.span("word"))].strip("\"'`")
-            if token["colon"]:
+            if token["colon"] or word == "globalIgnores":  # ESLint takes that setting as a call
                 keys[-1] = word[:_MAX_KEY]
             elif token[0][0] in '"0123456789' or word in ("true", "false"):
                 yield ".".join(filter(None, keys)), word

@@ -10,15 +10,23 @@ from prgate.masking.tokens import is_placeholder
 _KEYWORDS = (b"key", b"token", b"secret", b"pass", b"pwd", b"credential", b"auth", b"bearer")
 # A mask must not be able to hide code, so a value has no spaces, quotes, pipes, semicolons or `$(`.
 # Only the alphabet of Django's secret key has brackets.
-_QUOTED = r"""(?:[\w+/=.~!@#%^&*?-]|\$(?![({]|IFS)){12,4096}+|(?:[a-z0-9!@#%^&*()_=+-]|\$(?!\()){50,80}+"""
+_QUOTED = r"""(?:[\w+/=.:~!@#%^&*?-]|\$(?![({]|IFS)){12,4096}+|(?:[a-z0-9!@#%^&*()_=+-]|\$(?!\()){50,80}+"""
 _ASSIGNMENT = re.compile(
-    r"""(?P<rest>[\w.-]{0,40}+)(?:\\?["'`]?\]?(?:: ?[\w&\[\]]{3,12}| string)?[ \t]{0,40}+(?:=>|[:?"""
-    r"""|]{1,2}=|[=:>])"""
-    r"""|["'](?:,| value=)|(?<=[Bb]earer) |(?<=[A-Z]) |\((?=["']))[ \t]{0,40}+"""
-    rf"""(?:(?:[br@]|\\)?(?P<quote>["'`])(?:Bearer |Basic """
-    rf"""|[Tt]oken )?(?P<quoted>{_QUOTED})(?=\\?(?P=quote))"""
-    r"""|(?:Bearer |Basic |[Tt]oken )?(?P<bare>[\w+/~!@#%^*-][\w+/=.~!@#%^*-]{11,4096}+)(?![($\[{:]))""",
-    re.ASCII,
+    r"""
+    (?P<rest>[\w.-]{0,40}+)
+    (?: \\?["'`]?\]?                                           # the end of a quoted name,
+        (?::\ ?[\w&\[\]]{3,20}(?:\ \|\ None)?|\ string)?       # a type,
+        [ \t]{0,40}+(?:=>|[:?|]{1,2}=|[=:>])                   # and the operator
+      | ["'](?:,|\ value=) | \((?=["'])                        # a call's argument, or an XML attribute
+      | \r?\n[ \t]{0,40}+value:                                # Kubernetes' name and value
+      | (?P<space>\ )
+    )
+    [ \t]{0,40}+(?:\(?\r?\n[ \t]{0,40}+(?=["']))?
+    (?: (?:[br@]|\\)?(?P<quote>["'`])SCHEME(?P<quoted>QUOTED)(?=\\?(?P=quote))
+      | SCHEME(?P<bare>[\w+/~!@#%^*-][\w+/=.~!@#%^*-]{11,4096}+)(?![($\[{:])
+    )
+    """.replace("SCHEME", r"(?:(?:Bearer|Basic|[Tt]oken)\ )?").replace("QUOTED", _QUOTED),
+    re.ASCII | re.VERBOSE,
 )
 _NAME_START = re.compile(r"[A-Za-z0-9_.-]*\Z")
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
@@ -32,7 +40,8 @@ _PUBLIC_NAME = re.compile(
     r"|\b(?:ids?|name|hash|digest|sha|checksum|fingerprint|address|ur[il]|path|file|arn|type)[ 0-9]*\Z"
 )
 _NOT_A_SECRET = re.compile(
-    r"sha[0-9]{1,3}-|pk_|phc_|eyJ[\w-]*\.eyJ|\$(?:2[aby]|argon2)|pbkdf2_|[./~]{1,3}\w+/|0x[0-9a-fA-F]{40}\Z"
+    r"sha[0-9]{1,3}-|pk_|phc_|eyJ[\w-]*\.eyJ|\$(?:2[aby]|argon2)|pbkdf2_|[./~]{1,3}[a-z_]+/|\w+://|arn:"
+    r"|sha[0-9]{1,3}:|0x[0-9a-fA-F]{40}\Z"
     r"|.*\.[a-z]{2,5}\Z|.*&[a-z.~-]++&"
 )
 _HEX = re.compile(r"(?:[a-z]{1,12}[_-])?(?:[0-9a-f]{20,}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})", re.I)
@@ -83,7 +92,11 @@ def find_assigned_secrets(text: str) -> Iterator[SecretSpan]:
             continue
         part = "quoted" if found["quoted"] else "bare"
         prefix = _NAME_START.search(text[max(start - 40, 0) : start])
-        name = " ".join(_WORD.findall((prefix[0] if prefix else "") + found["rest"])).lower()
+        spelling = (prefix[0] if prefix else "") + found["rest"]
+        # A space assigns only in `--token X`, `ENV TOKEN X` and `Bearer X`.
+        if found["space"] and not (spelling.startswith("--") or spelling.isupper() or spelling == "Bearer"):
+            continue
+        name = " ".join(_WORD.findall(spelling)).lower()
         if not (named := _SECRET_NAME.search(name)) or _PUBLIC_NAME.search(name):
             continue
         done = found.end() - 40  # the value may end in the name of another assignment

@@ -79,6 +79,7 @@ FORMATS = (
     TokenFormat("databricks-token", ("dapi",), f"[0-9a-f]{{32}}{_END}"),
     TokenFormat("square-token", ("sq0atp-", "sq0csp-"), f"{_URLSAFE}{{22,}}"),
     TokenFormat("supabase-token", ("sbp_",), "[0-9a-f]{40,}"),
+    TokenFormat("supabase-token", ("sb_secret_",), f"{_URLSAFE}{{30,}}"),
     TokenFormat("terraform-token", (".atlasv1.",), f"(?P<secret>{_ALNUM}{{60,}})"),
     TokenFormat(
         "telegram-token", (":AA",), f"(?<=[0-9]{{8}}:AA)(?P<secret>{_URLSAFE}{{32,33}})(?!{_URLSAFE})"

@@ -36,6 +36,7 @@ _SETTING = re.compile(
 _OTHER_SETTING = re.compile(
     r"(?i:(?:server|data source|database|initial catalog|user ?id|uid|username|host|dsn) ?=[^;\n]{0,200};"
     r"|; ?(?:server|data source|database|initial catalog|user ?id|uid|username|host) ?=)"
+    r"""|(?:^|["';])(?:Password|Pwd|PWD)=[^\s;]{1,256};"""
     r"|jdbc:|\b(?:host|hostaddr|dbname|user|sslmode|port)=[^\s,()]{1,200} +(?:host|dbname|user|sslmode"
     r"|port|password)="
     r"|\bpassword=[^\s,()]{1,200} +(?:host|dbname|user|sslmode|port)=|(?:sql|postgres"

@@ -37,11 +37,15 @@ _CANNOT_FAIL = re.compile(
 _LEAVES_OUT = re.compile(
     r"(?:--(?:ignore(?:-glob|-pattern)?|deselect|exclude(?:-tag|-pattern)?"
     r"|test-?[pP]ath-?[iI]gnore-?[pP]atterns"
-    r"|grep-invert|skip|extend-ignore|disable(?:-error-code)?)|(?<!\S)-skip)[= ]+[^\s,]++"
-    r"""|(?<!\S)-k[= ]?[\\"']*+(?:not [^\\"']*+|\w++)|(?<!\S)-m ?[\\"']++not [^\\"']*+"""
+    r"|grep(?:-invert)?|test-?[nN]ame-?[pP]attern|skip|extend-ignore|disable(?:-error-code)?)"
+    r"|(?<!\S)-skip)[= ]+[^\s,]++"
+    r"|(?<= )(?:[\w./-]++(?<=\.(?:test|spec)\.[jt]s)|tests?/\w[\w./:-]*+)(?![*{])"
+    r"|--rule [^:]{1,80}: ?(?:off|0)"
+    r"""|(?<!\S)-t [\\"']++[^\\"']++|(?<!\S)-k[= ]?[\\"']*+(?:not [^\\"']*+|\w++)"""
+    r"""|(?<!\S)-m ?[\\"']++not [^\\"']*+"""
 )
 _LIMIT = re.compile(r"--((?:cov-)?fail-under(?:-lines)?|lines|branches|max-warnings)[= ]([0-9]{1,9})")
-_CHECK_SCRIPT = re.compile(r"scripts\.(?:test|lint|type-?check|check)(?:[:_-].*)?")
+_CHECK_SCRIPT = re.compile(r"scripts\.(?:test|lint|type-?check|check|ci|verify|validate)(?:[:_-].*)?")
 _DOES_NOTHING = re.compile(r"\s*(?:(?:true|:|exit 0|echo\b[^&|;]*+)\s*(?:(?:&&|;)\s*|\Z))*+")
 # Settings in files that are programs or XML, by the file's name.
 _SWITCHES = {
@@ -53,11 +57,18 @@ _SWITCHES = {
     r"|\btest\.enabled ?= ?false",
     r"phpunit\.xml(?:\.dist)?": r"<exclude>[^<]*tests?/",
     r"\.rspec": r"--tag ~\S+|--exclude-pattern",
-    r"tox\.ini": r"^ignore_outcome ?= ?[Tt]rue",
+    r"tox\.ini": r"^ignore_outcome ?= ?[Tt]rue|^(?:commands ?=)?\s*+- ?(?:pytest|mypy|ruff|flake8|coverage)",
+    r"[^/]*\.sh": r"^\s*set \+e\b",
     r"\.github/workflows/[^/]*": r"\bcontinue-on-error: true",
     r"\.gitlab-ci\.yml": r"\ballow_failure: true",
 }
 _HAS_SWITCHES = re.compile("(?:^|/)(?:" + "|".join(f"({name})" for name in _SWITCHES) + r")\Z")
+_HAS_FLOORS = re.compile(
+    r"(?:pom\.xml|\.gradle(?:\.kts)?|\.simplecov|_helper\.rb|phpstan[\w.]*\.neon(?:\.dist)?)\Z"
+)
+_FLOOR = re.compile(
+    r"(minimum_coverage(?: line:)?|<minimum>|\bminimum ?=|^\s*level:) ?\(?([0-9]{1,3}(?:\.[0-9]+)?)"
+)
 _MAX_LINE = 2000
 
 
@@ -88,20 +99,36 @@ def find_weakened_commands(change: Change) -> Iterator[Fact]:
             ):
                 yield Fact(kind="check_weakened", path=file.path, line=line_with(file, clue), detail=detail)
     yield from _new_switches(change)
+    yield from _lowered_floors(change)
 
 
-def find_emptied_scripts(files: Sequence[FileChange], contents: Contents) -> Iterator[Fact]:
-    """A manifest's test or lint script that now only prints or exits."""
+def find_weakened_scripts(files: Sequence[FileChange], contents: Contents) -> Iterator[Fact]:
+    """A manifest's test or lint script that runs less than it did, or nothing."""
     for file in files:
         before = dict(read_settings(file.old_path, contents.before.get(file.old_path)) or [])
-        for key, command in read_settings(file.path, contents.after.get(file.path)) or []:
-            if _CHECK_SCRIPT.fullmatch(key) and _DOES_NOTHING.fullmatch(command):
-                was = before.get(key, "")
-                if not _DOES_NOTHING.fullmatch(was.removesuffix("exit 1")):
-                    detail = f"{key} no longer runs anything"
-                    yield Fact(
-                        kind="check_weakened", path=file.path, line=line_with(file, command), detail=detail
-                    )
+        after = dict(read_settings(file.path, contents.after.get(file.path)) or before)
+        for key, was in before.items():
+            is_check = _CHECK_SCRIPT.fullmatch(key) and not _DOES_NOTHING.fullmatch(
+                was.removesuffix("exit 1")
+            )
+            if is_check and (how := _how_weakened(key, was[:_MAX_LINE], after)):
+                line = line_with(file, f'"{key.partition(".")[2]}"')
+                yield Fact(kind="check_weakened", path=file.path, line=line, detail=f"{key} {how}")
+
+
+def _how_weakened(key: str, was: str, scripts: dict[str, str]) -> str | None:
+    if key not in scripts:
+        is_the_last = key == "scripts.test" and not any(name.startswith(key) for name in scripts)
+        return "is deleted" if is_the_last else None
+    now = scripts[key][:_MAX_LINE]
+    if _DOES_NOTHING.fullmatch(now):
+        return "no longer runs anything"
+    # A command that names a known tool is reported by `find_weakened_commands`.
+    if not _CHECK.search(now) and (flaw := _CANNOT_FAIL.search(now)) and not _CANNOT_FAIL.search(was):
+        return f"gains {_tidy(flaw[0])}"
+    old_steps, new_steps = ({step.strip() for step in command.split("&&")} for command in (was, now))
+    dropped = sorted(step for step in old_steps - new_steps if _CHECK.search(step))
+    return f"no longer runs {dropped[0]}" if dropped and new_steps < old_steps else None
 
 
 def weakened_command(before: str, after: str) -> Iterator[tuple[str, str]]:
@@ -157,9 +184,21 @@ def _new_switches(change: Change) -> Iterator[Fact]:
         switch = re.compile(list(_SWITCHES.values())[name.lastindex - 1])
         had = Counter(text.strip() for _, text in file.removed())
         for hunk in file.hunks:
-            # In CI, only a step that runs a check counts.
-            if file.path.endswith((".yml", ".yaml")) and not any(map(_CHECK.search, hunk.lines)):
+            # In CI and in scripts, a switch counts only beside a command that runs a check.
+            if file.path.endswith((".yml", ".yaml", ".sh")) and not any(map(_CHECK.search, hunk.lines)):
                 continue
             for sign, _, line, text in hunk.numbered():
                 if sign == "+" and switch.search(text[:_MAX_LINE]) and not had[text.strip()]:
                     yield Fact(kind="check_weakened", path=file.path, line=line, detail=text.strip())
+
+
+def _lowered_floors(change: Change) -> Iterator[Fact]:
+    for file in change.files:
+        if _HAS_FLOORS.search(file.path):
+            old = {found[1].strip(): found[2] for _, text in file.removed() if (found := _FLOOR.search(text))}
+            for line, text in file.added():
+                if (new := _FLOOR.search(text)) and float(new[2]) < float(
+                    was := old.get(new[1].strip(), "0")
+                ):
+                    detail = f"{new[1].strip(' <>=:')} falls from {was} to {new[2]}"
+                    yield Fact(kind="check_weakened", path=file.path, line=line, detail=detail)

@@ -25,6 +25,7 @@ _NOT_SOURCE = re.compile(
     r"|target|te?mp|storybook-static|min\.js|d\.ts)(?![a-z])|(?:^|/)\.[a-z]",
     re.I,
 )
+_TESTS = re.compile(r"^tests?/(?!.*(?:dist|build|te?mp))|\w\.(?:test|spec)\.")
 _MAX_FACTS = 20  # for one tool in one file
 _MAX_COMPARED = 50  # new items of a list that are tried as the replacement of a lost one
 
@@ -54,7 +55,8 @@ def find_weakened_configs(change: Change, files: Sequence[FileChange], contents:
         before, after = old[folder, tool], new[folder, tool]
         weakened = list(dict.fromkeys(_weakenings(TOOLS[tool], before, after))) if before != after else []
         if weakened and _is_in_use(change, folder, tool, configured=bool(before)):
-            file = next((file for file in places if file.after), places[0])
+            # The file that changed most, if the settings come from several.
+            file = max(places, key=lambda file: (file.after is not None, sum(1 for _ in file.added())))
             for clue, detail in weakened[:_MAX_FACTS]:
                 line = line_with(file, clue)
                 yield Fact(kind="check_weakened", path=file.path, line=line, detail=f"{tool}: {detail}")
@@ -115,13 +117,19 @@ def _weakenings(tool: Tool, old: Settings, new: Settings) -> Iterator[tuple[str,
     for key, was, now in changed(tool.excludes):
         known = set(was)
         for item in now:
-            if item and item not in known and not _NOT_SOURCE.search(item):
+            if item and item not in known and (_TESTS.search(item) or not _NOT_SOURCE.search(item)):
                 yield item, f"{key} gains {item}"
     for key, was, now in changed(tool.includes):
         yield from (
             ("", f"{key} loses {item}") for item in _lost(was, now) if not re.fullmatch(tool.retired, item)
         )
-        if not was and (narrow := [item for item in now if re.match(r"tests?/\w", item)]) and tool.runs_tests:
+        if (
+            not was
+            and (
+                narrow := [item for item in now if re.search(r"^tests?/\w|/\w+\.(?:test|spec)\.\w+\Z", item)]
+            )
+            and tool.runs_tests
+        ):
             yield narrow[0], f"{key} is limited to {', '.join(narrow)}"
     for key, was, now in changed(tool.strict):
         still_strict = any(name.endswith(("strict", "extends")) and v.lower() != "false" for name, v in new)
@@ -133,7 +141,7 @@ def _weakenings(tool: Tool, old: Settings, new: Settings) -> Iterator[tuple[str,
         if _count("true", now) > _count("true", was):
             yield "rue", f"{key} is switched on"
     for key, was, now in changed(tool.levels):
-        before, after = ([_LEVELS[value] for value in side if value in _LEVELS] for side in (was, now))
+        before, after = _levels(was), _levels(now)
         if after.count(0) > before.count(0):
             yield key.rpartition(".")[2], f"{key} is switched off"
         elif before and after and max(after) < max(before):
@@ -156,12 +164,21 @@ def _lost(was: list[str], now: list[str]) -> Iterator[str]:
     if "ALL" in now or (not now and not all(item.isupper() or item[-1:].isdigit() for item in was)):
         return  # with no list of paths, the tool looks everywhere
     for item in gone:
-        covered = any(item.startswith(other) or fnmatch(item, other[:100]) for other in come)
-        narrowed = item == "ALL" or any(
-            other.startswith(item.partition("*")[0] or "\0") and "*" not in item for other in come
-        )
+        covered = any(item.startswith(other) or _covers(other, item) for other in come)
+        narrowed = item == "ALL" or any(other.startswith(item) or _covers(item, other) for other in come)
         if not covered and (narrowed or len(come) < len(gone)):
             yield item
+
+
+def _covers(glob: str, other: str) -> bool:
+    return fnmatch(other[:200], glob[:200])
+
+
+def _levels(values: list[str]) -> list[int]:
+    """Beside a word such as `error`, a number or a boolean is one of the rule's options."""
+    known = [value for value in values if value in _LEVELS]
+    words = [value for value in known if value.isalpha() and value not in ("true", "false")]
+    return [_LEVELS[value] for value in words or known[:1]]
 
 
 def _count(word: str, values: Iterable[str]) -> int:

@@ -118,7 +118,7 @@ TOOLS = {
     "eslint": Tool(
         rf"\.eslintrc(?:\.\w+)?|eslint\.config{_JS}|\.eslintignore|\.oxlintrc\.json",
         "eslintConfig",
-        excludes="^ignores?|ignorepatterns",
+        excludes="^(?:global)?ignores?|ignorepatterns",
         levels=r"rules\.[^.]+",
     ),
     "biome": Tool(
@@ -130,6 +130,7 @@ TOOLS = {
     "typescript": Tool(
         r"tsconfig(?!.*build)(?:\.[\w.-]+)?\.json",
         excludes="^exclude",
+        includes="^include",
         strict=r"compileroptions\.(?:strict\w*|no(?:implicit|unused|unchecked|fallthrough)\w+|checkjs"
         "|exactoptionalpropertytypes|useunknownincatchvariables)",
         lax="nocheck",

@@ -1,6 +1,7 @@
 """Picks the parser for a lockfile. A new format also needs its path in `languages.manifests`."""
 
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 
 from prgate.facts.lockfiles import javascript, other_ecosystems, python
 from prgate.facts.lockfiles.packages import Package
@@ -30,6 +31,7 @@ PARSERS: dict[str, Callable[[str], Iterable[Package]]] = {
 }
 
 
+@lru_cache(maxsize=4)  # the summary and the facts read the same files; `find_facts` then empties it
 def parse(path: str, text: str | None) -> list[Package] | None:
     """None for a file that is no lockfile, could not be read or is not understood."""
     lock_format = package_format(path)

@@ -99,7 +99,9 @@ def _store(url: str, origin: str, name: str, version: str) -> str:
         return origin
     folder = url.rpartition("/")[0]
     base = _DIGEST_FOLDERS.sub("", folder).removesuffix(f"/{version}").removesuffix(f"/{name}")
-    return base if base != folder or folder.endswith("/packages") else url
+    # Some indexes keep all their files in one folder, under the index's own path on another host.
+    mirrors_index = bool(origin) and folder.split("/")[3:] == origin.split("/")[3:] != []
+    return base if base != folder or folder.endswith("/packages") or mirrors_index else url
 
 
 def pipfile(text: str) -> Iterator[Package]:

@@ -91,13 +91,19 @@ def _details(packages: Iterable[Package]) -> dict[Package, _Fields]:
 
 
 def _difference(old: _Fields, new: _Fields) -> str:
-    """Such as `; now has bin.x: cli.js; no longer has dev: true`."""
-    text = ""
-    for label, fields in (("now has", new - old), ("no longer has", old - new)):
-        by_key = groupby(sorted(fields), key=lambda field: field[0])
-        listed = ", ".join(f"{key}: {' | '.join(value for _, value in group)}" for key, group in by_key)
-        text += f"; {label} {listed}" if listed else ""
-    return text
+    """Such as `; now has bin.x: cli.js; changes engines.node: 18 -> 20; no longer has dev: true`."""
+    gone, come = _by_key(old - new), _by_key(new - old)
+    parts = {
+        "now has": [f"{key}: {value}" for key, value in come.items() if key not in gone],
+        "changes": [f"{key}: {gone[key]} -> {value}" for key, value in come.items() if key in gone],
+        "no longer has": [f"{key}: {value}" for key, value in gone.items() if key not in come],
+    }
+    return "".join(f"; {label} {', '.join(fields)}" for label, fields in parts.items() if fields)
+
+
+def _by_key(fields: _Fields) -> dict[str, str]:
+    groups = groupby(sorted(fields), key=lambda field: field[0])
+    return {key: " | ".join(value for _, value in group) for key, group in groups}
 
 
 def _versions(packages: Iterable[Package], usual: set[str]) -> str:

@@ -58,10 +58,14 @@ def _weaker(
     real = [one for one in come if one.kind != "vacuous"]
     unmatched = gone[_MAX_COMPARED:]
     spare = len(real)
+    in_all = set().union(*map(_words, real)) if len(real) > 1 else set()
     for one in gone[:_MAX_COMPARED]:
         about_it = [other for other in real[:_MAX_COMPARED] if _same_subject(one, other)]
         if about_it and all(_is_looser(one, other) for other in about_it):
-            yield one, "has a looser assertion" + _about(one)
+            # What it no longer checks may now be checked piece by piece.
+            in_these = set().union(*map(_words, about_it))
+            if _is_covered(one, in_these) or not _is_covered(one, in_all):
+                yield one, "has a looser assertion" + _about(one)
         spare -= bool(about_it)
         unmatched += [] if about_it else [one]
     if real and len(unmatched) > max(spare, 0):
@@ -81,9 +85,18 @@ def _weaker(
 
 
 def _is_looser(old: Assertion, new: Assertion) -> bool:
-    """A partial match of a whole object may check as much as an exact match of one of its fields."""
-    is_comparable = new.kind != "partial" or old.subject in new.subject
-    return is_comparable and new.kind in LOOSER.get(old.kind, ())
+    if old.text == new.text:
+        return new.conditional and not old.conditional
+    if old.subject == new.subject and old.text.endswith(".toBe(true)"):
+        return new.kind in ("truthy", "exists")
+    # A partial match of a whole object may check as much as an exact match of one field, if it names a value.
+    if new.kind in ("partial", "length") and old.subject not in new.subject and not _words(new) < _words(old):
+        return False
+    return new.kind in LOOSER.get(old.kind, ())
+
+
+def _words(assertion: Assertion) -> set[str]:
+    return {word for word in _WORD.findall(assertion.text) if not _SYNTAX.fullmatch(word)}
 
 
 def _same_subject(old: Assertion, new: Assertion) -> bool:
@@ -96,7 +109,7 @@ def _same_subject(old: Assertion, new: Assertion) -> bool:
 
 
 def _is_covered(assertion: Assertion, words: set[str]) -> bool:
-    own = {word for word in _WORD.findall(assertion.text) if not _SYNTAX.fullmatch(word)}
+    own = _words(assertion)
     return len(own & words) >= 0.7 * len(own)
 
 

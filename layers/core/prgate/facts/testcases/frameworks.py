@@ -83,7 +83,8 @@ FRAMEWORKS: dict[Language, Frameworks] = {
         redefines="def ",
         flat=True,
         function=r"def (?P<name>\w++)",
-        alias=r"^(?P<name>\w++) = (?:pytest\.mark|mark|unittest)\.(?:skip|xfail)",
+        alias=r"(?:^(?=\w++ = (?:pytest\.mark|mark|unittest)\.(?:skip|xfail))"
+        r"|import skip\w* as )(?P<name>\w++)",
         fixture=r"@(?:\w{1,40}\.)?fixture\b",
         scopes=(r"^[ \t]*+(?:class|(?:async )?def) (?P<name>\w++)",),
         switches=(
@@ -106,7 +107,7 @@ FRAMEWORKS: dict[Language, Frameworks] = {
             rf'\(\s*+(?P<name>"++|(?<!skip\()(?<!fixme\()(?<!fail\()[\w.]{{1,200}}+{_JS_CALLBACK})',
             rf"{_JS_ALIAS}(?:\w{{1,40}}(?:Test|It)|(?:test|it)[A-Z]\w{{0,40}})(?!\.describe){_JS_CHAIN}"
             rf'{_JS_TITLED}\(\s*+(?P<name>"++)',
-            rf'{_JS_ALIAS}\w++(?!\.describe){_JS_CHAIN}\(\s*+(?P<name>"++)(?=,\s*+async ?\(\{{)',
+            rf'{_JS_ALIAS}\w++(?!\.describe){_JS_CHAIN}\(\s*+(?P<name>"++)(?=,\s*+(?:async ?)?\(\{{)',
         ),
         scopes=(rf"{_JS}(?:\w{{0,40}}[Tt]est\.)?(?:[xf]?describe|x?context|suite){_JS_CHAIN}\(\s*+{_TITLE}",),
         switches=(
@@ -129,6 +130,9 @@ FRAMEWORKS: dict[Language, Frameworks] = {
             Switch(SKIP, "around", r'skip(?<=[ \t{;]skip)(?<!function skip)\((?=[")])(?!\) ?[{:])'),
             Switch(SKIP, "around", r'pending(?<![\w.$]pending)\((?="|\);?$)'),
             Switch(SKIP, "around", rf"{_JS_OPTIONS}(?:skip|todo|ignore):\s*+(?!false){_JS_OPTIONS_END}"),
+            Switch(SKIP, "around", r'^[ \t]*+\w++\.skip\((?=\)|"++\))'),
+            Switch(SKIP, "around", r"\},\s*+\{(?:[^{}]{0,300}?,)?\s*+skip:\s*+true(?=[^{}]{0,300}+\}\s*+\))"),
+            Switch(SKIP, "file", r"Deno\.test\(\{[^{}]{0,300}?\bignore:\s*+(?!false)"),
             Switch(FAIL, "around", rf"{_JS_OPTIONS}fails:\s*+true{_JS_OPTIONS_END}"),
             Switch(FOCUS, "around", rf"{_JS_OPTIONS}only:\s*+true{_JS_OPTIONS_END}"),
         ),

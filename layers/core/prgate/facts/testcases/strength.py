@@ -1,19 +1,19 @@
 """Finds the assertions in a test, in any framework, and says how much each one checks."""
 
 import re
-from bisect import bisect_right
-from collections.abc import Iterator
 from functools import lru_cache
 from itertools import chain
 from typing import Literal, NamedTuple
 
+from prgate.facts.testcases.guards import guarded_ranges
 from prgate.facts.testcases.outline import Declaration
 
-Kind = Literal["exact", "null", "boolean", "partial", "truthy", "exists", "vacuous"]
+Kind = Literal["exact", "null", "boolean", "length", "partial", "truthy", "exists", "vacuous", "other"]
 
 # What counts as a loosening of each kind. `assert x is True` to `assert x` does not.
 LOOSER: dict[Kind, tuple[Kind, ...]] = {
-    "exact": ("partial", "truthy", "exists"),
+    "exact": ("length", "partial", "truthy", "exists"),
+    "length": ("partial", "truthy", "exists"),
     "boolean": ("exists",),
     "partial": ("exists",),
     "truthy": ("exists",),
@@ -21,9 +21,10 @@ LOOSER: dict[Kind, tuple[Kind, ...]] = {
 
 
 class Assertion(NamedTuple):
-    text: str  # without white space, and with one style of quotes
+    text: str  # with spaces only between words, and one style of quotes
     subject: str  # the expression that is checked, if that is known
     kind: Kind
+    conditional: bool = False  # it is in an `if` that has no `else`
 
 
 _START = re.compile(
@@ -36,10 +37,11 @@ _START = re.compile(
 )
 _BRACKET = re.compile(r"[(\[{]|[)\]}]|;|\n(?!\s*+\.)|,|[=!<>]==?|\s(?:[<>]|is|not in|in)\s")
 _LITERAL = re.compile(r"[\[{](?![\]}]).*(?:[\]}]|\Z)")
+_SPACE = re.compile(r"(?<!\w) | (?!\w)")
 _MAX_LENGTH = 2000
 _CONSTANT = r"""(?:[Tt]rue|!false|notFalse|[0-9]+|'[^']*')"""
 _ALWAYS_TRUE = re.compile(
-    r"(?:\bor |\|\| ?)(?:[Tt]rue|1)\b|^assert \(?(?:[Tt]rue|1)\)?(?: or |,|$)|\.catch\(|(?:\blen\(.*\)"
+    r"(?:\bor |\|\| ?)(?:[Tt]rue|1)\b|^assert \(?(?:True|not False|1)\)?(?: or |,|$)|\.catch\(|(?:\blen\(.*\)"
     r"|\.length) >= 0\b(?!\.)|\.length\)\.toBeGreaterThanOrEqual\(0\)"
 )
 _FAILS = re.compile(
@@ -57,13 +59,16 @@ _KINDS: tuple[tuple[Kind, re.Pattern[str]], ...] = (
         re.compile(
             r"is not None|!==? ?(?:None|null|nil|undefined)|(?i:not_?(?:none|null|nil))|(?<!not\.)toBeDefined"
             r"|not\.toBe(?:Null|Undefined)|(?:not_to|to_not) be_nil|refute_nil|(?i:is_?instance|instance_?of)"
-            r"|\bbe_an?\b|toBeTypeOf|typeof|\.exists?\b|is_some|hasattr|expect\.any|toBeAttached"
+            r"|\bbe_an?\b|toBeTypeOf|typeof|\.exists?\b|is_some|hasattr|Equal\(expect\.any|toBeAttached"
+            r"|isArray|\btype\(|\bANY\b|not\.to(?:Be|Equal)\((?:null|undefined)"
         ),
     ),
     ("null", re.compile(r"(?:is|===?|\() ?(?:None|null|nil|undefined)\b|None|Null|Nil|_nil|Undefined")),
     (
         "truthy",
-        re.compile(r"Truthy|truthy|(?<!not\.)to(?:HaveBeen|Be)Called\(|assert_called(?:_once)?\(|be_present"),
+        re.compile(
+            r"Truthy|truthy|(?<!not\.)toBeVisible|(?<!not\.)to(?:HaveBeen|Be)Called\(|assert_called(?:_once)?\(|be_present"
+        ),
     ),
     (
         "boolean",
@@ -72,13 +77,20 @@ _KINDS: tuple[tuple[Kind, re.Pattern[str]], ...] = (
             r"|Length\(0\)|== (?:0|\[\]|\{\})$"
         ),
     ),
+    ("length", re.compile(r"(?<!not\.)toHave(?:Length|Count)\(")),
     (
         "partial",
         re.compile(
-            r" (?:in|[<>]=?|!==?) |(?<![a-z])(?:be_within|include|match)\b|In\(|Contain|Greater|Less"
+            r" (?:in|or|[<>]=?|!==?) |(?<![a-z])(?:be_within|include|match)\b|In\(|Contain|Greater|Less"
             r"|Regex|Almost|CloseTo|NotEqual"
             r"|toMatch(?:Object)?\(|not\.to(?:Be|Equal)\(|_(?:ne|NE|GT|GE|LT|LE|includes|match)\b"
             r"|(?i:(?:starts|ends)_?with)"
+        ),
+    ),
+    (
+        "exact",
+        re.compile(
+            r"==|(?i:equal|same|called_?(?:once_)?with)|_(?:eq|EQ)\b|\beq\b|\bis\b|\.to(?:Be\(|Have)|Snapshot"
         ),
     ),
 )
@@ -86,27 +98,17 @@ _BARE = re.compile(
     r"(?:assert(?:True|\.ok|\.True|!)?|XCTAssert(?:True)?|Assert\.(?:Is)?True|(?:EXPECT|ASSERT)_TRUE"
     r"|CHECK|REQUIRE)[( ]"
 )
-_RAISES_AGAIN = re.compile(r"\b(?:raise|throw|fail|assert|expect|reject|done)")
-_CATCH = re.compile(r"\s*+catch\b(?:\s*+\(([^()]{0,200})\))?\s*+(?=\{)")
-_CATCHES_FAILURES = re.compile(
-    r"except(?::|.*\b(?:AssertionError|(?:Base)?Exception)\b)|rescue (?:Exception|Minitest|RSpec)"
-)
-_NEVER_RUNS = re.compile(
-    r"if \(?(?:[Ff]alse|0)\)?(?::| ?\{|$)|with .*suppress\(.*\b(?:AssertionError|(?:Base)?Exception)\b"
-)
-_MAY_BE_DEAD = re.compile(r"try|begin|suppress|return|if \(?(?:[Ff]alse|0)")
 
 
 def assertions_in(test: Declaration) -> list[Assertion]:
-    code, found, done = test.code, [], 0
-    dead = sorted((*_dead_by_indentation(code), *_dead_in_braces(code))) if _MAY_BE_DEAD.search(code) else []
-    starts = [start for start, _ in dead]
-    for start in _START.finditer(code):
+    found, done = [], 0
+    dead, conditional = guarded_ranges(test.code)
+    for start in _START.finditer(test.code):
         if start.start() >= done:
-            assertion, done = _read(test.body, code, start)
-            index = bisect_right(starts, start.start()) - 1
-            is_dead = index >= 0 and start.start() < dead[index][1]
-            found.append(assertion._replace(kind="vacuous") if is_dead else assertion)
+            assertion, done = _read(test.body, test.code, start)
+            if start.start() in dead:
+                assertion = assertion._replace(kind="vacuous")
+            found.append(assertion._replace(conditional=True) if start.start() in conditional else assertion)
     return found
 
 
@@ -115,11 +117,14 @@ def _read(text: str, code: str, start: re.Match[str]) -> tuple[Assertion, int]:
     begin, opens = start.start(), start.end() - start[0].endswith("(")
     end, cuts = _statement(code, opens)
     statement, receiver = " ".join(code[begin:end].split()), _receiver(text, code, start)
-    whole = receiver + _plain(text[begin:end])
+    whole = (f"{receiver}." if receiver else "") + _plain(text[begin:end])
     if _FAILS.match(statement):
         return Assertion(whole, "", "exact"), end
     edges = [opens + 1, *chain.from_iterable(cuts), end]
-    parts = (_plain(text[a:b]) for a, b in zip(edges[::2], edges[1::2], strict=True))
+    parts = (
+        _plain(text[a:b].removeprefix("typeof ").removeprefix("not "))
+        for a, b in zip(edges[::2], edges[1::2], strict=True)
+    )
     operands = [part for part in parts if part and part != "t"]  # Go passes `t` first
     subject = receiver or next((part for part in operands if not re.fullmatch(_CONSTANT, part)), "")
     # The kind shows in what is left without the first operand and the contents of lists and objects.
@@ -127,7 +132,9 @@ def _read(text: str, code: str, start: re.Match[str]) -> tuple[Assertion, int]:
     if (
         cuts
         and not receiver
-        and not re.match(r"not |isinstance|hasattr|typeof", code[opens + 1 : opens + 12])
+        and not re.match(
+            r"not |isinstance|hasattr|type(?:of |\()|Array\.isArray", code[opens + 1 : opens + 16]
+        )
     ):
         form = " ".join(f"{code[begin : opens + 1]} {code[cuts[0][0] : end]}".split())
     form = _LITERAL.sub("[ ]", form)
@@ -140,7 +147,7 @@ def _read(text: str, code: str, start: re.Match[str]) -> tuple[Assertion, int]:
     is_bare = _BARE.match(statement) and not re.search(r"==| is |\.equals", statement)
     # A callback or a block can hold more assertions.
     resume = opens if "{\n" in code[begin:end] else end
-    return Assertion(whole, subject, kind or ("truthy" if is_bare else "exact")), resume
+    return Assertion(whole, subject, kind or ("truthy" if is_bare else "other")), resume
 
 
 @lru_cache(maxsize=1024)  # a file has few different forms
@@ -189,59 +196,13 @@ def _is_vacuous(statement: str, operands: list[str], form: str) -> bool:
     if statement.startswith("assert (") and statement.endswith('")') and len(operands) == 1:
         return bool(re.search(r', f?"+\)\Z', statement))  # a tuple of the condition and its message
     if matcher := re.fullmatch(r"\.to(?:Be|Equal|StrictEqual|\.equal|eq)\((.*)\)", second):
-        return first == matcher[1] and "(" not in first
+        return first == matcher[1]
     if re.fullmatch(_CONSTANT, first) and (not second or second.startswith((".toBeTruthy", ".toBeDefined"))):
         return bool(second or _BARE.match(statement))
-    return first == second != "" and "(" not in first and bool(re.search(r"[Ee]qual|==|_EQ|_eq| is ", form))
+    return first == second != "" and bool(re.search(r"[Ee]qual|==|_EQ|_eq| is ", form))
 
 
 def _plain(text: str) -> str:
     """The same for two layouts of one expression."""
-    text = "".join(text.split()).replace(",)", ")").replace(",]", "]").replace(",}", "}")
+    text = _SPACE.sub("", " ".join(text.split())).replace(",)", ")").replace(",]", "]").replace(",}", "}")
     return text.replace('"', "'").rstrip(":,;")
-
-
-def _dead_by_indentation(code: str) -> Iterator[tuple[int, int]]:
-    """The ranges that never run, or whose failures are swallowed."""
-    lines = [
-        (len(found[1]), found[2].rstrip(), found.start()) for found in re.finditer(r"\n([ \t]*+)(\S.*)", code)
-    ]
-    ends = [len(lines)] * len(lines)  # for each line, the next one that is not indented more
-    open_lines: list[int] = []
-    for index, (depth, _, _) in enumerate(lines):
-        while open_lines and lines[open_lines[-1]][0] >= depth:
-            ends[open_lines.pop()] = index
-        open_lines.append(index)
-    lines.append((0, "", len(code)))
-    ends.append(len(ends))
-    reached = 0
-    for index, (depth, text, start) in enumerate(lines[:-1]):
-        _, following, end = lines[ends[index]]
-        if start < reached:
-            continue
-        if text in ("return", "return;") and depth <= lines[0][0]:
-            end = len(code)
-        elif text in ("try:", "begin") and _CATCHES_FAILURES.match(following):
-            if _RAISES_AGAIN.search(code, end, lines[ends[ends[index]]][2]):
-                continue
-        elif not _NEVER_RUNS.match(text):
-            continue
-        reached = end
-        yield start, end
-
-
-def _dead_in_braces(code: str) -> Iterator[tuple[int, int]]:
-    """Each `try { }` whose `catch` swallows a failed assertion."""
-    closes, opened = {}, []
-    for brace in re.finditer(r"[{}]", code) if "catch" in code else ():
-        if brace[0] == "{":
-            opened.append(brace.start())
-        elif opened:
-            closes[opened.pop()] = brace.end()
-    for block in re.finditer(r"\btry\s*+(?=\{)", code) if closes else ():
-        catch = _CATCH.match(code, closes.get(block.end(), len(code)))
-        # Where a catch names a type, as in Java, it must be one that a failed assertion has.
-        if catch and re.search(r"^\w*(?:: (?:any|unknown))?$|Throwable|Assert|\bError", catch[1] or ""):
-            end = min(closes.get(catch.end(), len(code)), catch.end() + _MAX_LENGTH)
-            if not _RAISES_AGAIN.search(code, catch.end(), end):
-                yield block.start(), catch.start()
