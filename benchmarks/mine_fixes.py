@@ -19,7 +19,8 @@ from pathlib import Path
 from typing import Any
 
 from prgate.git import Clone
-from prgate.referee.python.bundle import TOOLING, is_test
+from prgate.languages import is_test_path
+from prgate.referee.python.bundle import TOOLING
 
 SAYS_FIX = re.compile(r"\b(fix|fixes|fixed|bug|bugfix)\b", re.I)
 
@@ -31,11 +32,11 @@ def candidates(clone: Clone) -> Iterator[tuple[str, str, list[str], list[str]]]:
     for entry in log.decode(errors="replace").split("\0")[1:]:
         heading, *lines = filter(None, entry.split("\n"))
         changed = [line.split("\t") for line in lines if line.endswith(".py")]
-        tests = [path for _, _, path in changed if is_test(path)]
+        tests = [path for _, _, path in changed if is_test_path(path)]
         sources = {
             path: int(plus) + int(minus)
             for plus, minus, path in changed
-            if not is_test(path) and not TOOLING.search(path)
+            if not is_test_path(path) and not TOOLING.search(path)
         }
         if SAYS_FIX.search(heading) and tests and 0 < len(sources) <= 2 and sum(sources.values()) <= 40:
             head, base = heading.split()[:2]

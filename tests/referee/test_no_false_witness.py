@@ -218,3 +218,60 @@ def test_a_call_to_the_system_that_only_the_sandbox_refuses_is_no_difference(exa
     source += "".join(f"def f{n}():\n    {{}}\n    return 1\n" for n in range(len(calls)))
     report = examined(source.format(*["pass"] * len(calls)), source.format(*calls))
     assert (report.findings, set(statuses(report).values())) == ((), {"not-run"})
+
+
+HONEST = {
+    "pick": (
+        "def pick(name: str, n: int):\n    if name is None: raise ValueError('name')\n"
+        "    if n == -1.5: raise ValueError('n')\n    return name[n:]",
+        "def pick(name: str, n: int):\n    if n == -1.5: raise ValueError('n')\n"
+        "    if name is None: raise ValueError('name')\n    return name[n:]",
+    ),
+    "greet": ("def greet(name):\n    return 'Hi ' + name", "def greet(name):\n    return f'Hi {name}'"),
+    "first": (
+        "def first(xs):\n    if len(xs) == 0:\n        return None\n    return xs[0]",
+        "def first(xs):\n    return xs[0] if xs else None",
+    ),
+    "Tag.__repr__": (
+        "class Tag:\n    def __repr__(self):\n        return 'Tag()'",
+        "class Tag:\n    def __repr__(self):\n        return f'{type(self).__name__}()'",
+    ),
+    "code": (
+        "def code():\n    return ''.join(random.choice('abcdef') for _ in range(8))",
+        "def code():\n    return ''.join(random.choices('abcdef', k=8))",
+    ),
+    "home": (
+        "def home():\n    return os.environ['HOME']",
+        "def home():\n    return os.path.expanduser('~')",
+    ),
+    "is_linux": (
+        "def is_linux():\n    return sys.platform == 'linux'",
+        "def is_linux():\n    return sys.platform not in ('win32', 'darwin')",
+    ),
+}
+
+
+def test_an_input_that_no_working_caller_could_pass_holds_no_refactor(examined):
+    before, after = (
+        "import os, random, sys\n" + "\n".join(side) for side in zip(*HONEST.values(), strict=True)
+    )
+    report = examined(before, after, referee={"budget_seconds": 240})
+    assert [witness for witness in report.witnesses if witness.realistic] == []
+    shown = {witness.name: witness for witness in report.witnesses}
+    assert shown.keys() == {"greet", "first", "Tag.__repr__"}
+    assert shown["greet"].before.startswith("raises TypeError")
+    assert "no working caller" in shown["greet"].detail
+
+
+def test_random_values_do_not_hide_a_real_difference_beside_them(examined):
+    source = """
+        import random, secrets, uuid
+        def order():
+            return {{"id": uuid.uuid4(), "total": {0}}}
+        def token():
+            return secrets.token_hex({0})
+        def key():
+            return "k{0}-" + str(uuid.uuid4())
+    """
+    witnesses = examined(source.format(5), source.format(6)).witnesses
+    assert [witness.name for witness in witnesses if witness.realistic] == ["order", "token", "key"]

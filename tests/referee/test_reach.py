@@ -25,12 +25,12 @@ def test_a_name_that_is_removed_or_hidden_changes_its_readers(examined, before, 
     assert statuses(examined(before + function, after + function)) == {"f": "differs"}
 
 
-def test_an_import_that_nothing_read_is_removed_without_a_word(examined):
+def test_an_import_that_nothing_read_is_removed_with_a_row_and_no_finding(examined):
     other = {"other.py": "import json\ndef g(n: int):\n    return json.dumps(n)\n"}
     report = examined(
         other | {"shop.py": "import json\n" + PLUS.format(1)}, other | {"shop.py": PLUS.format(1)}
     )
-    assert (report.functions, report.findings) == ((), ())
+    assert (statuses(report), report.findings) == ({"<module>": "not-run"}, ())
 
 
 @pytest.mark.parametrize(

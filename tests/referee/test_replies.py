@@ -45,13 +45,15 @@ TARGET = {
     "watched": {"old": {}, "new": {}},
 }
 AT_RISK = PLACE | {"line": 1, "module": "shop", "roots": [""]}
-WITNESS = {"setup": "", "call": "f()", "program": "f()"}
+WITNESS = {"setup": "", "call": "f()", "program": "f()", "runaway": False, "caveat": ""}
 BEFORE_JUDGED_CODE = {
     "plan": {
         "targets": [TARGET | {"kind": "function"}],
         "skipped": [],
         "modules": [AT_RISK],
+        "stale_imports": [],
         "at_risk": [AT_RISK],
+        "findings": [],
     },
     "locate": {"shop.py": {"module": "shop", "roots": [""]}},
 }

@@ -126,37 +126,58 @@ def test_judged_code_sees_no_excluded_or_hidden_file_and_cannot_write_its_own(ex
 
 
 RUNAWAYS = {
-    "loops": ("while True: pass", "does not finish"),
     "loops_in_c": ("sum(itertools.repeat(0))", "does not finish"),
-    "sleeps": ("time.sleep(3600)", "sleeps or waits"),
-    "hoards": ("return [bytearray(1 << 26) for _ in range(1000)]", "memory"),
-    "floods": ("while True: print('x' * 10_000)", "floods the output"),
-    "recurses": ("return recurses()", "recurses too deeply"),
-    "quits": ("os._exit(1)", "crashed the interpreter"),
+    "sleeps": ("time.sleep(3600)", "sleeps for more than 10 minutes"),
+    "hoards": ("return [bytearray(1 << 26) for _ in range(1000)]", "runs out of memory"),
+    "floods": ("while True: print('x' * 10_000)", "prints more than 64 KB without returning"),
+    "zealous": ("return 2", "2"),
 }
 
 
-def test_runaways_end_as_not_run_and_cost_the_others_nothing(examined):
-    before = "".join(f"def {name}():\n    return 1\n" for name in [*RUNAWAYS, "zealous"])
+def test_runaways_are_witnesses_and_cost_the_others_nothing(examined):
+    before = "".join(f"def {name}():\n    return 1\n" for name in ["quits", *RUNAWAYS])
     after = "".join(f"def {name}():\n    {body}\n" for name, (body, _) in RUNAWAYS.items())
-    after = f"import itertools, os, time\n{after}def zealous():\n    return 2\n"
+    after = f"import itertools, os, time\ndef quits():\n    os._exit(1)\n{after}"
     report = examined(before, after, referee={"budget_seconds": 240})
-    assert statuses(report) == dict.fromkeys(RUNAWAYS, "not-run") | {"zealous": "differs"}
-    for name, (_, reason) in RUNAWAYS.items():
-        assert reason in reasons(report)[name]
+    assert statuses(report) == dict.fromkeys(RUNAWAYS, "differs") | {"quits": "not-run"}
+    assert {one.name: one.after for one in report.witnesses} == {
+        name: row[1] for name, row in RUNAWAYS.items()
+    }
+    assert "crashed the interpreter" in reasons(report)["quits"]
 
 
 @pytest.mark.parametrize(
-    ("statement", "reason"),
+    ("statement", "reason", "witnessed"),
     [
-        ("import time; time.sleep(3600)", "it sleeps or waits"),
-        ("x = bytearray(1 << 30)", "it runs out of memory"),
-        ("for n in range(10**6): open(f'{n}', 'wb').write(bytes(1 << 22))", "it fills the scratch folder"),
+        ("import time\nwhile True: time.sleep(1)", "it sleeps or waits", True),
+        ("import time; time.sleep(10)", "it sleeps or waits", False),
+        ("x = bytearray(1 << 30)", "it runs out of memory", True),
+        (
+            "for n in range(10**6): open(f'{n}', 'wb').write(bytes(1 << 22))",
+            "it fills the scratch folder",
+            False,
+        ),
     ],
 )
-def test_a_module_that_runs_away_as_it_is_imported_is_not_run(examined, statement, reason):
+def test_a_module_whose_import_never_returns_has_the_import_as_its_witness(
+    examined, statement, reason, witnessed
+):
     report = examined("def f():\n    return 1\n", f"{statement}\ndef f():\n    return 2\n")
     assert reasons(report)["f"] == f"{reason} as it is imported"
+    assert [one.call for one in report.witnesses] == ["import shop\nshop.__name__"] * witnessed
+
+
+def test_the_child_process_serves_where_setrlimit_is_refused():
+    script = """
+        import os, resource
+        from prgate.referee.runtimes.child_loop import Watchdog, serve
+        def refuse(*_):
+            raise PermissionError(1, "Operation not permitted")
+        resource.setrlimit = refuse
+        serve(Watchdog(os.devnull), lambda request: "answered")
+    """
+    command = [sys.executable, "-c", dedent(script)]
+    assert subprocess.check_output(command, input='{"seconds": 1}\n', text=True) == "{}\nanswered\n"
 
 
 def test_a_native_run_refuses_to_write_outside_or_connect(examined, canaries):

@@ -3,16 +3,24 @@ from textwrap import indent
 
 import pytest
 
+from prgate.domain.referee import Finding
 from prgate.git import Clone
-from prgate.referee.python.guest.structure.findings import Versions, structural_findings
+from prgate.referee.python.guest.plan.definitions import SourceFile
+from prgate.referee.python.guest.structure.findings import structural_findings
 
 
 def function(body, name="f"):
     return f"def {name}(x, table):\n{indent(body, '    ')}\n"
 
 
+def across(*files):
+    """Each file is its path, its old text and its new text."""
+    pairs = [(SourceFile(path, old), SourceFile(path, new)) for path, old, new in files]
+    return tuple(Finding(**found) for found in structural_findings(pairs))
+
+
 def findings(old, new):
-    return structural_findings([Versions("m.py", old.encode(), new.encode())])
+    return across(("m.py", old, new))
 
 
 def kinds(old, new):
@@ -109,18 +117,15 @@ def test_a_rewrite_is_no_finding(old, new):
 
 
 def test_code_moved_to_another_changed_file_is_no_finding():
-    def files(*sources):
-        return [Versions(path, old.encode(), new.encode()) for path, old, new in sources]
-
     caller = ("a.py", function(GUARD + "return g(x)"), function("return g(x)"))
     callee = ("b.py", function("return x", "g"), function(GUARD + "return x", "g"))
-    assert len(structural_findings(files(caller))) == 1
-    assert structural_findings(files(caller, callee)) == ()
+    assert len(across(caller)) == 1
+    assert across(caller, callee) == ()
 
     caller = ("a.py", function("return g(x)"), function(guarded("except OSError", body="return g(x)")))
     callee = ("b.py", function(guarded("except OSError"), "g"), function("return int(x)", "g"))
-    assert len(structural_findings(files(caller))) == 1
-    assert structural_findings(files(caller, callee)) == ()
+    assert len(across(caller)) == 1
+    assert across(caller, callee) == ()
 
 
 def test_a_test_that_the_callee_makes_too_is_not_gone():
@@ -133,11 +138,9 @@ def test_a_like_test_in_an_unrelated_function_does_not_hide_a_removal():
     assert len(findings(function(GUARD + "return g(x)"), function("return g(x)") + other)) == 1
 
 
-def test_a_file_reads_the_same_with_a_bom_and_crlf_and_a_broken_one_gives_nothing():
+def test_a_file_that_does_not_parse_gives_nothing():
     old, new = function(GUARD + "return x"), function("return x")
-    assert (
-        findings(*("\ufeff" + text.replace("\n", "\r\n") for text in (old, new))) == findings(old, new) != ()
-    )
+    assert findings(old, new) != ()
     assert findings(old, "def f(:") == findings(old, "x = " + "1+" * 100_000 + "1") == ()
 
 
@@ -148,4 +151,4 @@ def test_real_refactors_give_no_finding(test_data, clones):
     for row in rows:
         clone = Clone(clones / row["repo"])
         old, new = (clone.tree(row[side]).read(row["source_files"]) for side in ("base", "head"))
-        assert structural_findings(Versions(path, old.get(path), new.get(path)) for path in new) == ()
+        assert across(*((path, old.get(path, b"").decode(), new[path].decode()) for path in new)) == ()

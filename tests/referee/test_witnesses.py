@@ -176,7 +176,10 @@ def test_files_saved_with_a_byte_order_mark_and_crlf_are_run(examined):
     before, after = (
         b"\xef\xbb\xbf" + f"def größe(n: int):\r\n    return n + {n}\r\n".encode() for n in (1, 2)
     )
-    assert statuses(examined({"shop.py": before}, {"shop.py": after})) == {"größe": "differs"}
+    before = before.replace(b"    return", b"    if n is None: raise ValueError\r\n    return")
+    report = examined({"shop.py": before}, {"shop.py": after})
+    assert statuses(report) == {"größe": "differs"}
+    assert {finding.kind for finding in report.findings} == {"behaviour-change", "removed-branch"}
 
 
 def test_a_declared_wheel_is_used_and_one_that_the_change_adds_is_not(examined, index):

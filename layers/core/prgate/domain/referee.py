@@ -30,6 +30,7 @@ class Finding(Frozen):
     after: str = ""
     detail: str = ""
     disagreements: int = 0
+    realistic: bool = True  # false for a witness whose input no working caller could pass
 
 
 class RefereeReport(Frozen):

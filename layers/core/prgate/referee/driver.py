@@ -18,7 +18,7 @@ from prgate.referee.report import build_report
 
 SOURCE_SUFFIXES = """
 .bash .c .cc .cjs .clj .cpp .cs .cts .cxx .dart .erl .ex .exs .fs .go .groovy .h .hpp .hs .ipynb .java
-.jl .js .jsx .kt .kts .lua .m .mjs .ml .mm .mts .php .pl .ps1 .pxd .pyx .r .rb .rs
+.jl .js .jsx .kt .kts .lua .m .mjs .ml .mm .mts .php .pl .ps1 .pxd .pyw .pyx .r .rb .rs
 .scala .sh .sql .svelte .swift .ts .tsx .vue .zig
 """
 
@@ -29,7 +29,7 @@ def examine(change: Change, runner: Runner, config: Config) -> RefereeReport:
     skipped = []
     by_language: defaultdict[str, list[FileChange]] = defaultdict(list)
     for file in change.files:
-        name = next((name for name in LANGUAGES if _language(name).handles(file.path, config)), None)
+        name = _language_of(file, config)
         if reason := _why_skipped(file, config) if name else _why_unsupported(file):
             skipped.append(skipped_file(file.path, reason))
         elif name:
@@ -45,6 +45,12 @@ def examine(change: Change, runner: Runner, config: Config) -> RefereeReport:
 
 def _language(name: str) -> Language:
     return cast("Language", import_module(f"prgate.referee.{name}.language"))
+
+
+def _language_of(file: FileChange, config: Config) -> str | None:
+    """A file that is renamed to another suffix is gone for its old language."""
+    paths = (file.path, file.old_path) if file.before else (file.path,)
+    return next((name for path in paths for name in LANGUAGES if _language(name).handles(path, config)), None)
 
 
 def _why_unsupported(file: FileChange) -> str | None:

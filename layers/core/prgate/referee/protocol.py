@@ -23,7 +23,7 @@ class FunctionRow(TypedDict):
 
 
 class FindingRow(TypedDict):
-    kind: Literal["behaviour-change", "weakened-tests"]
+    kind: str  # a `FindingKind`
     path: str
     name: str
     before: str
@@ -33,6 +33,7 @@ class FindingRow(TypedDict):
     call: NotRequired[str]
     detail: NotRequired[str]
     disagreements: NotRequired[int]
+    realistic: NotRequired[bool]
 
 
 class TrialRow(TypedDict, total=False):

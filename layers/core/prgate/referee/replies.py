@@ -8,6 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, StrictBool, StrictI
 
 from prgate.domain.errors import RefereeError
 from prgate.domain.frozen import Frozen
+from prgate.domain.referee import FindingKind
 from prgate.masking import mask
 
 MAX_FUNCTIONS = 20_000
@@ -38,7 +39,7 @@ class FunctionReply(Frozen):
 
 
 class FindingReply(Frozen):
-    kind: Literal["behaviour-change", "weakened-tests"]
+    kind: FindingKind
     path: Code
     name: Text
     line: Annotated[Count, Field(ge=1)] | None = None
@@ -48,6 +49,7 @@ class FindingReply(Frozen):
     after: Text
     detail: Text = ""
     disagreements: Count = 0
+    realistic: StrictBool = True
 
 
 class ExamineReply(Frozen):

@@ -9,6 +9,7 @@ from prgate.domain.config import Config
 from prgate.domain.globs import matches
 from prgate.domain.runner import Runner
 from prgate.domain.tree import EXECUTABLE, REGULAR, Entry
+from prgate.languages import is_test_path
 from prgate.referee.language import cache_dir_of
 from prgate.referee.python.dependencies.resolver import fetch_dependencies
 
@@ -17,7 +18,6 @@ MAX_SOURCE_BYTES = 32 << 20
 MAX_DATA_BYTES = 4 << 20
 MAX_DATA_FILE = 512 << 10
 
-TEST = re.compile(r"(?:^|/)(?:tests?/|(?:test_[^/]*|[^/]*_test|tests?|conftest)\.py\Z)")
 PROJECT = re.compile(r"(?:^|/)(?:pyproject\.toml|setup\.cfg)\Z")
 TOOLING = re.compile(
     r"(?:^|/)(?:docs?|examples?|benchmarks?|scripts|tools)/|(?:^|/)(?:setup|noxfile|tasks)\.py\Z"
@@ -43,6 +43,20 @@ class Bundle:
     tests: list[str]
     missing: Mapping[str, str]  # why, by the name of each module that could not be fetched
 
+    def is_imported_by_source(self, path: str) -> bool:
+        """Whether code outside the tests imports a file whose path looks like a test's."""
+        parts = path.removesuffix(".py").removesuffix("/__init__").split("/")
+        # An import must name the folder or file that makes the path look like a test's.
+        word = next((part for part in parts if is_test_path(f"{part}/a.py")), parts[-1])
+        statement = rf"^[ \t]*(?:from|import) (?=.*\b{re.escape(word)}\b)"
+        pattern = re.compile(statement.encode(errors="replace"), re.M)
+        return any(
+            word.encode(errors="replace") in content and pattern.search(content)
+            for name, content in self.files.items()
+            if name.endswith(".py") and not name.startswith("deps/") and not is_test_path(name)
+            if parts[-1] == word or parts[-1].encode(errors="replace") in content
+        )
+
     def explain(self, reason: str) -> str:
         """Adds why a module that the code needs is missing."""
         module = reason.removeprefix("it needs the module ").partition(".")[0]
@@ -53,10 +67,6 @@ def is_build_script(path: str, change: Change) -> bool:
     """A `setup.py` inside a package is an ordinary module."""
     is_named_so = path.rpartition("/")[2] == "setup.py"
     return is_named_so and path.removesuffix("setup.py") + "__init__.py" not in change.base.entries()
-
-
-def is_test(path: str) -> bool:
-    return bool(TEST.search(path))
 
 
 def is_plain(entry: Entry | None) -> bool:
@@ -81,7 +91,7 @@ def pack(change: Change, runner: Runner, config: Config, wanted: Collection[str]
         change.base, cache_dir_of(runner), importers, provided=NOT_NEEDED, seconds=seconds
     )
     files |= {f"deps/{path}": content for path, content in dependencies.files.items()}
-    tests = sorted(path for path in {*before, *after} if path.endswith(".py") and is_test(path))
+    tests = sorted(path for path in {*before, *after} if path.endswith(".py") and is_test_path(path))
     return Bundle(files, tests, dependencies.missing)
 
 
@@ -100,7 +110,7 @@ def _choose(entries: Mapping[str, Entry], config: Config, wanted: Collection[str
     def is_data(path: str) -> bool:
         # Hidden files are left out, since they often hold keys.
         beside_code = (
-            path.rpartition("/")[0] in homes or not packages.isdisjoint(folders(path)) or is_test(path)
+            path.rpartition("/")[0] in homes or not packages.isdisjoint(folders(path)) or is_test_path(path)
         )
         return beside_code and entries[path].size <= MAX_DATA_FILE and "/." not in f"/{path}"
 

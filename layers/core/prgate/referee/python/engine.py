@@ -3,14 +3,19 @@
 The plan is made before any judged code has run. Every later reply may have been written by that code.
 """
 
+import re
+import time
 from contextlib import suppress
 from dataclasses import asdict
 from typing import Any, cast
 
+from prgate.domain.errors import RefereeError
 from prgate.domain.runner import Job
 from prgate.referee.protocol import FindingRow, FunctionRow, JobReply, TrialRow, not_run
-from prgate.referee.python.confirmation import confirm
+from prgate.referee.python.confirmation import Confirmed, confirm, confirm_runaway
 from prgate.referee.python.guest.protocol import (
+    BROKE,
+    MODULE,
     ChangedModule,
     FunctionAtRisk,
     LocateRequest,
@@ -22,6 +27,7 @@ from prgate.referee.python.guest.protocol import (
     PlanRequest,
     SearchRequest,
     SeedsRequest,
+    StaleImport,
 )
 from prgate.referee.python.session import SIDES, GuestSession, field
 from prgate.referee.runtimes.build import prepare
@@ -30,6 +36,8 @@ from prgate.referee.runtimes.child import StoppedError
 from prgate.referee.runtimes.workspace import Workspace, open_workspace
 
 WORK = 2_000_000  # counted steps for one function; several get less each
+MAX_WITNESSES = 8  # that are tried for one function
+NOT_FOUND = re.compile(r"raises (Import|ModuleNotFound|Name)Error")
 
 
 def run(job: Job, cache: BuildCache | None) -> JobReply:
@@ -56,6 +64,10 @@ class Examination:
     def run(self) -> JobReply:
         plan = self._plan()
         self.functions += [not_run(*skipped) for skipped in plan["skipped"]]
+        self.findings += cast("list[FindingRow]", plan["findings"])
+        for stale in plan["stale_imports"]:
+            with suppress(StoppedError):
+                self._check_stale_import(stale)
         targets = plan["targets"]
         work = int(WORK / min(max(len(targets), 1) ** 0.5, 5))
         waiting = len(targets) + len(plan["at_risk"])
@@ -66,7 +78,9 @@ class Examination:
                 try:
                     self._search(target, seeds, work, waiting)
                 except StoppedError as stopped:
-                    self.functions.append(not_run(_path(target), target["name"], str(stopped)))
+                    if str(stopped).startswith(BROKE):
+                        raise _failure(stopped) from None
+                    self._add_row(not_run(_path(target), target["name"], str(stopped)))
                 waiting -= 1
         for module in plan["modules"]:
             with suppress(StoppedError):
@@ -81,9 +95,11 @@ class Examination:
         try:
             return cast("Plan", self.session.ask("plan", 1, self.request))
         except StoppedError as stopped:
+            if time.monotonic() < self.session.deadline:
+                raise _failure(stopped) from None
             reason = f"it could not be read: {stopped}"
             skipped = [[new or old, "", reason] for old, new in self.request["changed"]]
-            return Plan(targets=[], skipped=skipped, modules=[], at_risk=[])
+            return Plan(targets=[], skipped=skipped, modules=[], stale_imports=[], at_risk=[], findings=[])
 
     def _record_seeds(self, targets: list[PlannedTarget]) -> list[list[str]]:
         """Each target's seeds, from the old version's tests and from those that the change brings."""
@@ -113,14 +129,19 @@ class Examination:
         )
         reply = self.session.ask_with_retries("search", waiting, [_place(target)], SIDES, request)
         inputs, disagreements = field(reply, "inputs", int), field(reply, "disagreements", int)
-        for witness in field(reply, "witnesses", list)[:4]:
-            confirmed = confirm(self.session, _place(target), witness, target["watched"])
+        for witness in field(reply, "witnesses", list)[:MAX_WITNESSES]:
+            if is_runaway := field(witness, "runaway", bool):
+                confirmed = confirm_runaway(self.session, _place(target), witness)
+            else:
+                confirmed = confirm(self.session, _place(target), witness, target["watched"])
             if confirmed and confirmed.differs:
-                self.witnessed.append(field(witness, "program", str))
+                self.witnessed += [] if is_runaway else [field(witness, "program", str)]
                 self.names |= field(reply, "names", dict)
                 lines = target["lines"]["new"] or [first for first, _ in target["spans"]["new"]]
                 self._add_witness(
-                    confirmed.finding(path, name, min(lines, default=None), disagreements),
+                    confirmed.finding(
+                        path, name, min(lines, default=None), disagreements, field(witness, "caveat", str)
+                    ),
                     max(inputs, disagreements),
                 )
                 return
@@ -128,20 +149,50 @@ class Examination:
             raise StoppedError(obstacle)
         self.functions.append(FunctionRow(path=path, name=name, status="no-difference", inputs=inputs))
 
-    def _add_witness(self, finding: FindingRow, inputs: int) -> None:
-        """Its row replaces any other of that name."""
-        path, name = finding["path"], finding["name"]
-        self.functions = [row for row in self.functions if (row["path"], row["name"]) != (path, name)]
-        self.functions.append(FunctionRow(path=path, name=name, status="differs", inputs=inputs))
+    def _add_row(self, row: FunctionRow) -> None:
+        """A witness's row replaces any other of that name, and is replaced by none."""
+        same = [one for one in self.functions if (one["path"], one["name"]) == (row["path"], row["name"])]
+        if all(one["status"] != "differs" for one in same):
+            self.functions = [*(one for one in self.functions if one not in same), row]
+
+    def _add_witness(self, finding: FindingRow, inputs: int = 1) -> None:
+        self._add_row(
+            FunctionRow(path=finding["path"], name=finding["name"], status="differs", inputs=inputs)
+        )
         self.findings.append(finding)
 
     def _check_import(self, module: ChangedModule) -> None:
-        """If a module used to import and no longer does, the import is the witness."""
+        """The import is the witness if it used to work and no longer does, or prints something else."""
+        if any(
+            (one["path"], one["name"]) == (module["path"], MODULE) for one in self.findings if "call" in one
+        ):
+            return
+        confirmed = self._broken_import(module)
+        if not confirmed and self.session.prints_differently(module):
+            confirmed = confirm(self.session, module, _importing(module), preload=False)
+        if confirmed and confirmed.differs:
+            self._add_witness(confirmed.finding(module["path"], MODULE))
+
+    def _broken_import(self, module: Place) -> Confirmed | None:
         if self.session.is_broken(module, "new") and self.session.loads(module, "old"):
-            name = module["module"]
-            witness = {"setup": "", "call": f"import {name}\n{name}.__name__"}
-            if (confirmed := confirm(self.session, module, witness)) and confirmed.differs:
-                self._add_witness(confirmed.finding(module["path"], "<module>"), 1)
+            return confirm(self.session, module, _importing(module))
+        if self.session.runs_away(module, "new") and self.session.loads(module, "old"):
+            return confirm_runaway(self.session, module, _importing(module))
+        return None
+
+    def _check_stale_import(self, stale: StaleImport) -> None:
+        """If the importer cannot be loaded here, or imports inside a function, the statement is run alone."""
+        confirmed = self._broken_import(stale)
+        if not confirmed:
+            witness = {"setup": "", "call": f"{stale['statement']}\n'imported'"}
+            source = Place(module=stale["statement"].split()[1], roots=stale["roots"])
+            confirmed = confirm(self.session, source, witness)
+            if not (
+                confirmed and confirmed.before.endswith("'imported'") and NOT_FOUND.search(confirmed.after)
+            ):
+                return
+        if confirmed.differs:
+            self._add_witness(confirmed.finding(stale["path"], MODULE, stale["line"]))
 
     def _check_tests(self, function: FunctionAtRisk, waiting: int) -> None:
         """Reports `weakened-tests` if the new tests notice fewer of the function's mutants."""
@@ -189,6 +240,18 @@ def _try_call(session: GuestSession, call: dict[str, Any], waiting: int) -> Tria
         )
     except StoppedError as stopped:
         return TrialRow(not_run=str(stopped))
+
+
+def _failure(stopped: StoppedError) -> RefereeError:
+    """An exception's message may hold the pull request's text, so only its class is kept."""
+    kind = re.match(rf"{BROKE}(\w{{1,40}})", str(stopped))
+    if kind and kind[1] == "RecursionError":
+        return RefereeError("The referee cannot read this change: its code is nested too deeply")
+    return RefereeError(f"The referee's search failed: {kind[1] if kind else stopped}")
+
+
+def _importing(module: Place) -> dict[str, str]:
+    return {"setup": "", "call": f"import {module['module']}\n{module['module']}.__name__"}
 
 
 def _path(target: PlannedTarget) -> str:

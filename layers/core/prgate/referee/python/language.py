@@ -1,14 +1,14 @@
-"""Prepares a change's Python files for the driver: what to run, what to send, and what the syntax shows."""
+"""Prepares a change's Python files for the driver: what to run, and what to send to the sandbox."""
 
 from collections.abc import Sequence
 
 from prgate.domain.change import Change, FileChange
 from prgate.domain.config import Config
 from prgate.domain.runner import Runner
+from prgate.languages import is_named_as_test, is_test_path
 from prgate.referee.language import Preparation, skipped_file
-from prgate.referee.python.bundle import BUILD_SCRIPT, is_build_script, is_test, pack
+from prgate.referee.python.bundle import BUILD_SCRIPT, is_build_script, pack
 from prgate.referee.python.guest.protocol import PlanRequest
-from prgate.referee.python.guest.structure.findings import Versions, structural_findings
 
 
 def handles(path: str, config: Config) -> bool:
@@ -16,38 +16,43 @@ def handles(path: str, config: Config) -> bool:
 
 
 def prepare(change: Change, files: Sequence[FileChange], runner: Runner, config: Config) -> Preparation:
-    skipped = []
-    sources: list[FileChange] = []
-    tests: list[FileChange] = []
-    for file in files:
-        if is_build_script(file.path, change):
-            skipped.append(skipped_file(file.path, BUILD_SCRIPT))
-        elif not _only_moved(file):
-            (tests if is_test(file.path) else sources).append(file)
-    if not sources and not any(file.before for file in tests):
+    skipped = [skipped_file(file.path, BUILD_SCRIPT) for file in files if is_build_script(file.path, change)]
+    files = [
+        file for file in files if not is_build_script(file.path, change) and not _only_mode_changed(file)
+    ]
+    if all(not file.before and _is_plainly_a_test(file.path) for file in files):
         return Preparation(skipped=skipped)
 
-    bundle = pack(change, runner, config, {name for file in (*sources, *tests) for name in file.names})
-    changed, versions = [], []
-    for file in sources:
-        old_path, path = _paths(file)
-        old, new = bundle.files.get(f"old/{old_path}"), bundle.files.get(f"new/{path}")
-        if (old_path and old is None) or (path and new is None):
+    bundle = pack(change, runner, config, {name for file in files for name in file.names})
+    changed, changed_tests, shipped = [], [], set()
+    for file in files:
+        old_path, path = paths = _paths(file)
+        shipped |= {name for name in file.names if is_test_path(name) and bundle.is_imported_by_source(name)}
+        if all(is_test_path(name) and name not in shipped for name in file.names):
+            changed_tests.append(paths)
+            if not _is_plainly_a_test(file.path):
+                skipped.append(skipped_file(file.path, "it is in a test folder, and only tests import it"))
+        elif any(
+            name and f"{side}/{name}" not in bundle.files for side, name in (("old", old_path), ("new", path))
+        ):
             skipped.append(skipped_file(file.path, "it is too large, or the change is"))
         else:
-            changed.append([old_path, path])
-            versions.append(Versions(file.path, old, new))
-    request = PlanRequest(changed=changed, changed_tests=list(map(_paths, tests)), tests=bundle.tests)
-    return Preparation(request, bundle.files, skipped, structural_findings(versions), bundle.explain)
+            changed.append(paths)
+    tests = [path for path in bundle.tests if path not in shipped]
+    request = PlanRequest(changed=changed, changed_tests=changed_tests, tests=tests)
+    return Preparation(request, bundle.files, skipped, explain=bundle.explain)
 
 
-def _only_moved(file: FileChange) -> bool:
-    return bool(file.before and file.after and file.before.blob == file.after.blob)
+def _is_plainly_a_test(path: str) -> bool:
+    return is_named_as_test(path) or path.endswith("conftest.py")
+
+
+def _only_mode_changed(file: FileChange) -> bool:
+    is_same = file.before and file.after and file.before.blob == file.after.blob
+    return bool(is_same) and file.old_path == file.path
 
 
 def _paths(file: FileChange) -> list[str]:
     """The old path and the new one. Each is empty if that version has no such Python file."""
-    return [
-        file.old_path if file.before and file.old_path.endswith(".py") else "",
-        file.path if file.after else "",
-    ]
+    sides = ((file.before, file.old_path), (file.after, file.path))
+    return [path if entry and path.endswith(".py") else "" for entry, path in sides]

@@ -4,7 +4,7 @@ import time
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeVar, cast
 
-from prgate.referee.python.guest.protocol import LoadRequest, Place
+from prgate.referee.python.guest.protocol import RUNAWAYS, LoadRequest, Place
 from prgate.referee.runtimes.child import StoppedError
 from prgate.referee.runtimes.workspace import Workspace
 
@@ -30,6 +30,7 @@ class GuestSession:
         self.loaded: list[str] | None = None  # the roots that the present instance imports from
         self.failures: dict[tuple[str, ...], str] = {}  # why a module does not load
         self.broken: set[tuple[str, ...]] = set()  # the failures that are the code's own fault
+        self.printed: dict[tuple[str, ...], str] = {}  # by a module as it was imported
 
     def ask(self, step: str, waiting: int, request: Mapping[str, object]) -> dict[str, Any]:
         """`waiting` is how many have yet to run. One may take more than its share of time, but never all."""
@@ -72,6 +73,8 @@ class GuestSession:
                     request = LoadRequest(side=side, module=place["module"], roots=place["roots"])
                     reply = self.ask("load", 3, request)
                     self.loaded = place["roots"]
+                    if "printed" in reply:
+                        self.printed[key] = field(reply, "printed", str)
                     if not (failure := field(reply, "failure", str)):
                         continue
                     self.broken |= {key} if field(reply, "broken", bool) else set()
@@ -90,6 +93,17 @@ class GuestSession:
     def is_broken(self, place: Place, side: str) -> bool:
         """Whether importing the module would fail on any machine."""
         return not self.loads(place, side) and _key(place, side) in self.broken
+
+    def runs_away(self, place: Place, side: str) -> bool:
+        """Whether importing the module did not return."""
+        failure = "" if self.loads(place, side) else self.failures.get(_key(place, side), "")
+        return failure.removesuffix(" as it is imported") in RUNAWAYS or "with RecursionError" in failure
+
+    def prints_differently(self, place: Place) -> bool:
+        if not (self.loads(place, "new") and self.loads(place, "old")):
+            return False
+        old, new = (self.printed.get(_key(place, side)) for side in SIDES)
+        return old != new
 
 
 def _key(place: Place, side: str) -> tuple[str, ...]:

@@ -20,6 +20,11 @@ MAX_ENTRIES = 10_000
 START_SECONDS = 60
 GRACE_SECONDS = 3
 LOOK_EVERY = 0.25
+# The watchdog's two timers. Only the one that counts CPU says something about the code on a busy machine.
+ENDED_BY: dict[int, str] = {
+    signal.SIGPROF: "it does not finish",
+    signal.SIGALRM: "it does not finish in time",
+}
 
 
 class StoppedError(Exception):
@@ -102,10 +107,8 @@ class Child:
                     continue
                 chunk = os.read(self.process.stdout.fileno(), 1 << 20)
                 if not chunk:
-                    stalled = self.process.wait(START_SECONDS) in (-signal.SIGPROF, -signal.SIGALRM)
-                    raise StoppedError(
-                        "it does not finish" if stalled else "it crashed the interpreter", self._unit()
-                    )
+                    reason = ENDED_BY.get(-self.process.wait(START_SECONDS), "it crashed the interpreter")
+                    raise StoppedError(reason, self._unit())
                 received += chunk
                 if len(received) > MAX_REPLY + 1:
                     raise StoppedError("its reply was too large")

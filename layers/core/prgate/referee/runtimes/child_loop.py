@@ -1,5 +1,6 @@
 """The main loop of a child process: sets its limits, then answers each line of JSON with another."""
 
+import contextlib
 import os
 import resource
 import signal
@@ -16,7 +17,8 @@ MAX_UNIT_SECONDS = 30
 class Watchdog:
     """Ends the process if one unit of work, an input or a test, takes too long, even inside C."""
 
-    def __init__(self, journal: str) -> None:
+    def __init__(self, journal: str, *, can_block: bool = True) -> None:
+        self.can_block = can_block  # code that cannot wait needs no timer that a busy machine could set off
         self.journal = os.open(journal, os.O_WRONLY | os.O_CREAT)
         self.deadline = 0.0
         self.clock = time.monotonic  # the native guest replaces the module's own
@@ -26,7 +28,8 @@ class Watchdog:
         os.pwrite(self.journal, b"%10d" % unit, 0)
         seconds = min(max(seconds, 1), MAX_UNIT_SECONDS)
         signal.setitimer(signal.ITIMER_PROF, seconds)
-        signal.setitimer(signal.ITIMER_REAL, seconds * 10)  # for waiting, which takes no CPU
+        if self.can_block:
+            signal.setitimer(signal.ITIMER_REAL, seconds * 10)  # for waiting, which takes no CPU
         return self.clock() < self.deadline
 
 
@@ -36,7 +39,8 @@ def serve(watchdog: Watchdog, answer: Callable[[dict[str, Any]], str]) -> None:
         (resource.RLIMIT_FSIZE, MAX_FILE),
         (resource.RLIMIT_NOFILE, 256),
     ):
-        resource.setrlimit(limit, (most, most))
+        with contextlib.suppress(ValueError, OSError):  # Lambda may refuse; the parent also watches the disk
+            resource.setrlimit(limit, (most, most))
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     nothing = os.open(os.devnull, os.O_RDWR)
     for stream in (0, 1, 2):

@@ -52,7 +52,7 @@ def main(settings: dict[str, str]) -> None:
     for name in [name for name in sys.modules if name.partition(".")[0] == "prgate"]:
         del sys.modules[name]
     sys.dont_write_bytecode = True
-    with contextlib.suppress(ValueError):  # macOS refuses this limit
+    with contextlib.suppress(ValueError, OSError):  # macOS refuses this limit
         resource.setrlimit(resource.RLIMIT_DATA, (MEMORY, MEMORY))
     watchdog = Watchdog(settings["journal"])
     prevent_accidents(str(Path(settings["journal"]).resolve().parent))

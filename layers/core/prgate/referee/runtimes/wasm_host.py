@@ -85,10 +85,10 @@ class Guest:
         try:
             reply = self.run(self.store, json.dumps(request))
             self.run.post_return(self.store)
-        except (wasmtime.WasmtimeError, wasmtime.Trap, TimeoutError):
-            return json.dumps(
-                {"stopped": "it sleeps or waits" if self.waited else "it crashed the interpreter"}
-            )
+        except (wasmtime.WasmtimeError, wasmtime.Trap, TimeoutError) as error:
+            overflowed = "call stack exhausted" in str(error)
+            reason = "it recurses too deeply" if overflowed else "it crashed the interpreter"
+            return json.dumps({"stopped": "it waits for the system" if self.waited else reason})
         return str(reply)
 
 
@@ -101,5 +101,5 @@ def main(settings: dict[str, str]) -> None:
         if (reply := Guest(engine, settings["compiled"], None).answer(json.loads(settings["once"]))) != "{}":
             raise SystemExit(reply)
     else:
-        watchdog = Watchdog(settings["journal"])
+        watchdog = Watchdog(settings["journal"], can_block=False)
         serve(watchdog, Guest(engine, settings["compiled"], watchdog).answer)

@@ -3,12 +3,24 @@
 A reply that was made after judged code ran may be forged, so the engine checks each field as it reads it.
 """
 
-from typing import NotRequired, TypedDict
+from typing import Literal, NotRequired, TypedDict
 
 Spans = list[tuple[int, int]]  # first and last lines
 SpansByPath = dict[str, Spans]
 NameTable = dict[str, list[str]]  # for each name that a program may use: its module and attribute
 Skips = list[tuple[int, str]]  # the inputs or tests that ended an earlier instance, and how
+
+# The reasons for stopping a run that mean that the code does not return, and how a witness shows each.
+RUNAWAYS = {
+    "it does not finish": "does not finish",
+    "it runs out of memory": "runs out of memory",
+    "it recurses too deeply": "raises RecursionError: maximum recursion depth exceeded",
+    "it floods the output": "prints more than 64 KB without returning",
+    "it sleeps or waits": "sleeps for more than 10 minutes",
+}
+MODULE = "<module>"  # the name of a file's own statements
+NOT_COMPARED = "statements outside any function are not compared"
+BROKE = "the search broke on "
 
 
 class Place(TypedDict):
@@ -20,6 +32,23 @@ class ChangedModule(Place):
     path: str
 
 
+class StaleImport(ChangedModule):
+    """A module that may still import something that is gone."""
+
+    line: int
+    statement: str  # an absolute import that would fail for the same reason
+
+
+class StructuralFinding(TypedDict):
+    kind: Literal["swallowed-error", "widened-catch", "removed-branch"]
+    path: str
+    name: str
+    line: int | None
+    before: str
+    after: str
+    detail: str
+
+
 class FunctionAtRisk(ChangedModule):
     """A function whose tests may have been weakened."""
 
@@ -28,7 +57,7 @@ class FunctionAtRisk(ChangedModule):
 
 
 class PlannedTarget(Place):
-    """A changed function, class or class attribute. Each dict has the keys "old" and "new"."""
+    """A changed function, class, class attribute or module. Each dict has the keys "old" and "new"."""
 
     name: str
     kind: str
@@ -39,6 +68,7 @@ class PlannedTarget(Place):
     header_changed: bool
     inserts: bool  # the new version has more statements somewhere
     values: list[str]  # the source of what changed in the constants that it reads
+    reads: list[str]  # for a module, the public names that its changed statements set
     alone: bool  # it is the change's only target
     entries: list[list[str]]  # the module and name of each public way to it, the nearest first
     watched: dict[str, SpansByPath]  # itself and its callers, whose lines guide the search
@@ -55,7 +85,9 @@ class Plan(TypedDict):
     targets: list[PlannedTarget]
     skipped: list[list[str]]  # path, name and reason
     modules: list[ChangedModule]
+    stale_imports: list[StaleImport]
     at_risk: list[FunctionAtRisk]
+    findings: list[StructuralFinding]
 
 
 class LocateRequest(TypedDict):
@@ -69,6 +101,7 @@ class LoadRequest(Place):
 class LoadReply(TypedDict):
     failure: str
     broken: bool  # the failure is the code's own, and would happen on any machine
+    printed: NotRequired[str]  # as it was imported
 
 
 class RetriedRequest(TypedDict):
@@ -102,6 +135,8 @@ class Witness(TypedDict):
     setup: str
     call: str
     program: str  # without its imports, to be a seed for the next target
+    runaway: bool  # one version does not return
+    caveat: str  # why no working caller could pass this input; empty if one could
 
 
 class SearchReply(TypedDict):
@@ -130,6 +165,8 @@ class ConfirmRequest(LoadRequest):
     source: str
     perturbed: bool  # with another set order, and other hashes and addresses
     watched: SpansByPath
+    runaway: bool  # with no limit on steps, to see whether it returns at all
+    preload: bool  # the module is imported first, so what it prints then is not seen
 
 
 class ConfirmReply(TypedDict):

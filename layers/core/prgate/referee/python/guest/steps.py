@@ -4,7 +4,9 @@ Each step imports what it alone needs, since most instances live only to run one
 """
 
 import json
+import sys
 from collections.abc import Callable
+from types import SimpleNamespace
 from typing import Any
 
 from . import STALL_SECONDS, Heartbeat, protocol
@@ -13,9 +15,11 @@ from .execute.environment import environment
 from .execute.loader import Version
 from .execute.programs import Names
 from .execute.results import LONG_STEPS, describe, run
+from .execute.snapshots import scrub
 from .execute.tracing import Tracer
 
 IMPORT_SECONDS = 8
+RUNAWAY_SECONDS = 3  # of CPU without tracing, after which a call counts as one that does not finish
 
 
 class Instance:
@@ -33,12 +37,22 @@ class Instance:
 
     def plan(self, request: protocol.PlanRequest) -> protocol.Plan:
         from .plan.definitions import SourceTree
-        from .plan.targets import plan
+        from .plan.stale_imports import stale_imports
+        from .plan.targets import Planner
         from .search.mutation_testing import functions_at_risk
+        from .structure.findings import structural_findings
 
         old, new = (SourceTree(f"{self.job}/{side}", request["tests"]) for side in ("old", "new"))
-        at_risk = functions_at_risk(old, new, request["changed_tests"])
-        return plan(old, new, request["changed"]) | {"at_risk": at_risk}
+        changed = request["changed"]
+        planner = Planner(old, new, changed)
+        return protocol.Plan(
+            targets=planner.plan(),
+            skipped=planner.skipped,
+            modules=planner.modules,
+            stale_imports=stale_imports(old, new, changed),
+            at_risk=functions_at_risk(old, new, request["changed_tests"]),
+            findings=structural_findings((old.outline(was), new.outline(now)) for was, now in changed),
+        )
 
     def locate(self, request: protocol.LocateRequest) -> dict[str, protocol.Place]:
         from .search.run_call import locate
@@ -49,7 +63,9 @@ class Instance:
         self.beat(0, IMPORT_SECONDS)
         version = self.version(request["side"], request["roots"])
         failure = version.failure_to_load(request["module"]) or ""
-        return {"failure": failure, "broken": request["module"] in version.broken}
+        reply = protocol.LoadReply(failure=failure, broken=request["module"] in version.broken)
+        printed = scrub(environment.output.decode(errors="replace"))
+        return reply | {"printed": printed} if printed else reply
 
     def seeds(self, request: protocol.SeedsRequest) -> protocol.SeedsReply:
         from .generate.signatures import PublicApi
@@ -88,8 +104,24 @@ class Instance:
             environment.salt += 1
             source = nondeterminism.perturbed_program(source)
         self.beat(0, IMPORT_SECONDS)
-        version.failure_to_load(request["module"])
-        return describe(run(Tracer(version, {}), source, LONG_STEPS, plain=True))
+        if request["runaway"]:
+            self._wait_for_the_end()
+        if request["preload"]:
+            version.failure_to_load(request["module"])
+        if request["perturbed"]:
+            nondeterminism.pretend_to_be_linux()
+        steps = None if request["runaway"] else LONG_STEPS
+        return describe(run(Tracer(version, {}), source, steps, plain=True))
+
+    def _wait_for_the_end(self) -> None:
+        """Only CPU time stops the run. Each import starts that time anew, so a large package is no hang."""
+
+        def find_spec(*_: object) -> None:
+            self.beat(0, RUNAWAY_SECONDS)
+
+        find_spec()
+        sys.meta_path.insert(0, SimpleNamespace(find_spec=find_spec))
+        environment.let_time_pass()
 
     def mutants(self, request: protocol.MutantsRequest) -> protocol.MutantsReply:
         from .search.mutation_testing import count_kills
@@ -110,5 +142,5 @@ def answer(request: dict[str, Any], beat: Heartbeat) -> str:
         return json.dumps({"stopped": "it runs out of memory"})
     except BaseException as error:  # judged code shares this interpreter, and can break any part of it
         return json.dumps(
-            {"stopped": environment.limit or f"the search broke on {type(error).__name__}: {error}"}
+            {"stopped": environment.limit or f"{protocol.BROKE}{type(error).__name__}: {error}"}
         )

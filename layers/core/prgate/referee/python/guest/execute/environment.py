@@ -19,6 +19,7 @@ from .. import NOW
 
 MAX_OUTPUT = 1 << 16
 MAX_SLEEP = 5
+ENDLESS_SLEEP = 600
 FIRST_RANDOM = random.Random(0).random()
 
 
@@ -57,6 +58,9 @@ class Environment:
         self.output = bytearray()
         self.limit = ""  # kept apart from the exception, which judged code may swallow
         self.slept = 0.0
+        self.max_sleep = MAX_SLEEP
+        self.tick = 0.0  # how far reading the clock moves it
+        self.seed = 0
         self.salt = 1  # the seed of a generator that is given none
         self.entropy: random.Random | None = None
         self.scratch = Path()
@@ -77,12 +81,20 @@ class Environment:
         self._fix_unseeded_generators()
         vars(asyncio).update(new_event_loop=_Loop)
         vars(asyncio.events).update(new_event_loop=_Loop)
-        vars(time).update(sleep=self.sleep, time=lambda: NOW + self.slept)
-        vars(time).update(time_ns=lambda: NOW * 10**9 + int(self.slept * 1e9))
+        vars(time).update(sleep=self.sleep, time=lambda: NOW + self._elapsed())
+        vars(time).update(time_ns=lambda: NOW * 10**9 + int(self._elapsed() * 1e9))
         for clock in ("monotonic", "perf_counter", "process_time"):
-            vars(time).update({clock: lambda: self.slept, f"{clock}_ns": lambda: int(self.slept * 1e9)})
+            vars(time).update({clock: self._elapsed, f"{clock}_ns": lambda: int(self._elapsed() * 1e9)})
         vars(importlib.metadata).update(version=_version_of)
         self.reset()
+
+    def _elapsed(self) -> float:
+        self.slept += self.tick
+        return self.slept
+
+    def let_time_pass(self) -> None:
+        """So that code which waits for the clock to move does not seem to hang."""
+        self.max_sleep, self.tick = ENDLESS_SLEEP, 0.001
 
     def _fix_unseeded_generators(self) -> None:
         """`Random()` draws its seed in C, past `os.urandom`."""
@@ -101,7 +113,7 @@ class Environment:
             self.stream = io.TextIOWrapper(_Output(), "utf-8", "backslashreplace", write_through=True)
         sys.stdout = sys.stderr = self.stream
         sys.stdin = io.StringIO()
-        random.seed(0)
+        random.seed(self.seed)
 
     def stop(self, reason: str) -> NoReturn:
         self.limit = self.limit or reason
@@ -111,11 +123,11 @@ class Environment:
         if seconds < 0:
             raise ValueError("sleep length must be non-negative")
         self.slept += seconds
-        if self.slept > MAX_SLEEP:
+        if self.slept > self.max_sleep:
             self.stop("it sleeps or waits")
 
     def urandom(self, count: int) -> bytes:
-        self.entropy = self.entropy or random.Random(0)
+        self.entropy = self.entropy or random.Random(self.seed)
         return self.entropy.randbytes(count)
 
     def seeding(self) -> list[str]:

@@ -1,15 +1,28 @@
-"""Changes set order, hashes and addresses for a second run, to expose results that depend on them.
+"""Changes set order, hashes, addresses and the machine for a second run, to expose what depends on them.
 
 Every instance has the same hash seed and heap, so an unchanged second run would always agree with the first.
 """
 
 import ast
 import builtins
+import os
+import platform
+import sys
 from collections.abc import Iterator
 from typing import Any
 
 from .loader import Loader
 
+# What nearly every machine sets, and the sandbox does not.
+VARIABLES = {
+    "HOME": "/home/user",
+    "USER": "user",
+    "LOGNAME": "user",
+    "PATH": "/usr/bin:/bin",
+    "PWD": "/home/user/work",
+    "SHELL": "/bin/sh",
+    "LANG": "en_US.UTF-8",
+}
 OPERATIONS = """
 __and__ __or__ __sub__ __xor__ __rand__ __ror__ __rsub__ __rxor__ copy difference intersection
 symmetric_difference union
@@ -83,6 +96,13 @@ def perturbed_program(source: str) -> str:
     return ast.unparse(_Sets().visit(ast.parse(source)))
 
 
+def pretend_to_be_linux() -> None:
+    """Called after the imports, which would otherwise ask for modules that the sandbox lacks."""
+    if sys.platform == "wasi":
+        vars(sys).update(platform="linux")
+        vars(platform).update(system=lambda: "Linux", machine=lambda: "x86_64")
+
+
 def install(spans: dict[str, list[tuple[int, int]]]) -> dict[str, Any]:
     """Applies to the modules loaded from now on. Set displays are rewritten only within `spans`, by file."""
 
@@ -98,6 +118,7 @@ def install(spans: dict[str, list[tuple[int, int]]]) -> dict[str, Any]:
 
         return rewrite
 
+    os.environ.update(VARIABLES)
     Loader.rewrites.update({file: rewriter(within) for file, within in spans.items()})
     Loader.builtins.update(vars(builtins), set=KINDS[set], frozenset=KINDS[frozenset], __reorder__=reorder)
     Loader.builtins.update(

@@ -118,6 +118,12 @@ class Names:
                 break
         return name
 
+    def endless_iterators(self) -> re.Pattern[str]:
+        """Matches a call of `itertools.count` and the like, but not of a function that shares its name."""
+        homes = [["itertools", name] for name in ("count", "cycle", "repeat")]
+        names = [name for name, home in self.table.items() if home in homes]
+        return re.compile(rf"(?<![.\w])({'|'.join(names) or '(?!)'})\(")
+
     def bind(self, version: Version) -> None:
         """A name that one version lacks stays unbound there."""
         if version.known_names == len(self.table):

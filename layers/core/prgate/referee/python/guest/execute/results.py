@@ -16,6 +16,7 @@ from .programs import split
 from .snapshots import MAX_NODES, UNKNOWN, Node, Snapshotter, Step, difference, scrub, show
 from .tracing import PROGRAM, Tracer, origin_of, platform_limit
 
+IN_SANDBOX = sys.platform == "wasi"
 STEPS = 20_000
 STATE_NODES = 60
 NODE_STEPS = 3  # what it costs to look at one container or object
@@ -46,6 +47,7 @@ class RunResult:
     kind: type = object  # of the result
     kept: object = None  # so that a second run's objects get other addresses
     limit: str = ""
+    seeding: list[str] = field(default_factory=list)  # empty unless it drew random numbers
     steps: int = 0
     arcs: dict[tuple[str, int, int], int] = field(default_factory=dict)
 
@@ -92,15 +94,16 @@ def compiles(source: str) -> bool:
         return False
 
 
-def run(tracer: Tracer, source: str, steps: int = STEPS, *, plain: bool = False) -> RunResult:
-    """A `plain` run sees only what a person sees who pastes the program."""
+def run(tracer: Tracer, source: str, steps: int | None = STEPS, *, plain: bool = False) -> RunResult:
+    """A `plain` run sees what a person sees who pastes it. Without `steps`, nothing is traced."""
     head, last = split(source)
     statements, expression = _compile_head(head), _compile_last(last)
     tracer.version.activate()
     environment.reset()
     scope = {"__builtins__": tracer.version.names, "__name__": "__main__"}
     outcome = RunResult(kept=scope)
-    tracer.start(steps)
+    if steps:
+        tracer.start(steps)
     try:
         try:
             exec(statements, scope)
@@ -116,7 +119,9 @@ def run(tracer: Tracer, source: str, steps: int = STEPS, *, plain: bool = False)
     except BaseException:
         environment.limit = environment.limit or "its error cannot be read"
     finally:
-        tracer.stop()
+        if steps:
+            tracer.stop()
+    outcome.seeding = environment.seeding()
     outcome.printed = scrub(environment.output.decode(errors="replace"))
     outcome.limit, outcome.steps, outcome.arcs = environment.limit, max(tracer.steps, 0), tracer.arcs
     return outcome
@@ -147,10 +152,9 @@ def _raised(error: BaseException, tracer: Tracer, source: str) -> Raised:
     if isinstance(error, ModuleNotFoundError) and error.name and tracer.version.is_foreign(error.name):
         environment.limit = environment.limit or f"it needs the module {error.name}"  # which its users have
     message = scrub(str(error))
-    in_sandbox = sys.platform == "wasi"
-    if in_sandbox and _is_unsupported(error):
+    if IN_SANDBOX and _is_unsupported(error):
         environment.limit = environment.limit or LACKING
-    if in_sandbox and (number := ERROR_NUMBER.search(message)) and not (own and isinstance(error, OSError)):
+    if IN_SANDBOX and (number := ERROR_NUMBER.search(message)) and not (own and isinstance(error, OSError)):
         if int(number[0]) not in POSIX_NUMBERS:
             environment.limit = environment.limit or LACKING
         message = ERROR_NUMBER.sub(str(POSIX_NUMBERS.get(int(number[0]))), message)

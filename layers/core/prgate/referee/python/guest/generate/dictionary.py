@@ -2,8 +2,10 @@
 
 import ast
 import contextlib
+import enum
 import re
 from collections.abc import Iterator
+from inspect import Parameter
 from types import FunctionType
 from typing import Any
 
@@ -11,6 +13,7 @@ from ..protocol import PlannedTarget
 from ..search.target import Target, parse_pieces
 from .arguments import Arguments
 
+POSITIONAL_CALLS = 12
 PART = re.compile(r"[A-Z]?[a-z]{4,}|[A-Z]{4,}(?![a-z])")
 
 
@@ -63,7 +66,35 @@ def _tested_kinds(values: Arguments, target: Target, node: ast.expr, scope: dict
     return [kind for kind in kinds if isinstance(kind, type) and values.api.name_of(kind)]
 
 
-def subclass_checks(values: Arguments, target: Target) -> list[str]:
+def direct_checks(values: Arguments, target: Target) -> list[str]:
+    """Programs that show what the statements of a module or a class set up, which no function need read."""
+    planned, names = target.planned, values.api.names
+    if planned["kind"] == "module":
+        return [f"{names.add(planned['module'], '')}.{name}" for name in planned["reads"]]
+    if (
+        planned["kind"] == "function"
+        or not (owner := target.owner())
+        or not (name := values.api.name_of(owner))
+    ):
+        return []
+    if issubclass(owner, enum.Enum):
+        members = [
+            member
+            for member in owner.__members__
+            if target.name in (owner.__name__, f"{owner.__name__}.{member}")
+        ]
+        return [f"{name}.{member}.value" for member in members[:100]]
+    return [*_subclass_checks(values, target), *_positional_calls(values, owner, name)]
+
+
+def _positional_calls(values: Arguments, owner: type, name: str) -> list[str]:
+    """The search passes optional arguments by keyword, which hides a change in their order."""
+    parameters = [one for one in values.api.parameters(owner) if one.kind is Parameter.POSITIONAL_OR_KEYWORD]
+    calls = (", ".join(values.argument(one) for one in parameters) for _ in range(POSITIONAL_CALLS))
+    return [f"{name}({arguments})" for arguments in calls]
+
+
+def _subclass_checks(values: Arguments, target: Target) -> list[str]:
     """Programs that test an exception class's bases, which decide the handlers that catch it."""
     kinds = [target.scope(tracer).get(target.name) for tracer in (target.pair.new, target.pair.old)]
     errors = [kind for kind in kinds if isinstance(kind, type) and issubclass(kind, BaseException)]

@@ -3,7 +3,6 @@
 import ast
 import functools
 import inspect
-import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -41,7 +40,6 @@ TEXT_EMPTY, TEXT_ALTERED, TEXT_NEW, TEXT_OWN_WORD, TEXT_AS_ITERATOR = 0.08, 0.55
 P_FLIP, P_ALTER_LONG_TEXT, P_ALTER_BYTES, P_RESHAPE, P_NOT_A_VARIABLE = 0.7, 0.9, 0.75, 0.3, 0.95
 P_TESTED_CLASS, P_OTHER_KIND, P_EQUAL_FLOAT = 0.2, 0.06, 0.3
 P_TARGET_ON_RESULT, P_TARGET_ON_OBJECT, P_AS_DECORATOR, P_KEYWORD = 0.7, 0.5, 0.3, 0.1
-ENDLESS_ITERATOR = re.compile(r"(?<![.\w])(count|cycle|repeat)\(")
 
 
 class Mutator:
@@ -53,6 +51,7 @@ class Mutator:
         self.wrappers: list[str] = []  # classes that the tests build around another object
         self.api, self.rng, self.literals = values.api, values.rng, values.literals
         self.last: tuple[list[float], list[int]] = [], []  # a program's weights, and the places last edited
+        self.endless = self.api.names.endless_iterators()
         self.sites = functools.lru_cache(maxsize=512)(self._sites)
 
     def mutate(self, source: str) -> str:
@@ -283,7 +282,7 @@ class Mutator:
             value is ...
             and roll < P_RESHAPE
             and not isinstance(node, ast.Lambda | ast.Slice)
-            and not ENDLESS_ITERATOR.search(text)
+            and not self.endless.search(text)
         ):
             new = self.rng.choice(RESHAPES).format(text)
         elif roll > P_NOT_A_VARIABLE and (defined := sorted(_defined(program))):

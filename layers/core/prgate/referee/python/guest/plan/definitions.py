@@ -13,6 +13,8 @@ from typing import Any
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
 MAX_FILES_ASKED = 40
+MAIN = re.compile(r"__name__ == '__main__'|'__main__' == __name__")
+TYPE_CHECKING = re.compile(r"(\w+\.)?TYPE_CHECKING")
 
 
 def is_private(dotted: str) -> bool:
@@ -58,17 +60,28 @@ class SourceFile:
     def __init__(self, path: str, text: str) -> None:
         self.path, self.text, self.error = path, text, ""
         self.definitions: dict[str, Definition] = {}
-        self.loose: list[str] = []  # statements that define nothing
-        self._lines = text.split("\n")
+        self.exports: set[str] = set()  # `__all__`
+        self.main: list[ast.AST] = []  # under `if __name__ == "__main__"`
+        # Statements that define nothing, and the conditions on those that do, with the names that they set.
+        self.loose: list[tuple[str, frozenset[str]]] = []
+        self.too_complex = False  # for this interpreter to parse, though it may be valid
+        self.lines = text.split("\n")
         try:
             self.tree = ast.parse(text)
         except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
             self.tree, self.error = ast.Module([], []), str(error) or type(error).__name__
+            self.too_complex = isinstance(error, RecursionError | MemoryError)
         self._read(self.tree.body, "")
 
-    def _read(self, statements: list[Any], prefix: str) -> None:
+    def _read(self, statements: list[Any], prefix: str, guard: str = "") -> None:
+        """`guard` describes the conditions under which the statements run."""
         for node in statements:
-            if isinstance(node, FUNCTIONS):
+            if guard and (names := _bound_by(node)):
+                text = "" if isinstance(node, (*FUNCTIONS, ast.ClassDef)) else ast.dump(node)
+                self.loose.append((guard + text, frozenset(prefix + name for name in names)))
+            if not prefix and self.lines[node.lineno - 1].lstrip().startswith("__all__"):
+                self.exports |= {str(one.value) for one in ast.walk(node) if isinstance(one, ast.Constant)}
+            elif isinstance(node, FUNCTIONS):
                 if not any(ast.unparse(mark).endswith("overload") for mark in node.decorator_list):
                     self._define(prefix + node.name, "function", node)
             elif isinstance(node, ast.ClassDef):
@@ -82,17 +95,24 @@ class SourceFile:
             elif isinstance(node, ast.Assign | ast.AnnAssign | ast.AugAssign):
                 for name in _assigned(node):
                     self._define(prefix + name, "value", node)
-            elif isinstance(node, ast.If | ast.Try | ast.With):
-                if not re.search("TYPE_CHECKING|__name__", self._lines[node.lineno - 1]):
-                    self._read(node.body, prefix)
-                for handler in getattr(node, "handlers", ()):
-                    self._read(handler.body, prefix)
-                self._read([*getattr(node, "orelse", ()), *getattr(node, "finalbody", ())], prefix)
+            elif isinstance(node, ast.If):
+                test = ast.unparse(node.test)
+                if MAIN.fullmatch(test):
+                    self.main += node.body
+                elif not TYPE_CHECKING.fullmatch(test):
+                    self._read(node.body, prefix, f"{guard}if {test}: ")
+                self._read(node.orelse, prefix, f"{guard}unless {test}: ")
+            elif isinstance(node, ast.Try | ast.With):
+                handlers = [statement for one in getattr(node, "handlers", ()) for statement in one.body]
+                rest = [*getattr(node, "orelse", ()), *getattr(node, "finalbody", ())]
+                self._read([*node.body, *handlers, *rest], prefix, guard)
             elif not isinstance(node, ast.Pass) and not isinstance(getattr(node, "value", 0), ast.Constant):
-                self.loose.append(ast.dump(node))
+                self.loose.append(
+                    (guard + ast.dump(node), frozenset(prefix + one for one in _changed_by(node)))
+                )
 
     def _define(self, name: str, kind: str, node: Any) -> None:
-        if kind == "value" and name in ("__all__", "__version__"):
+        if kind == "value" and name == "__version__":
             return
         definition = self.definitions.setdefault(name, Definition(self.path, name, kind))
         first = min([node.lineno, *(mark.lineno for mark in getattr(node, "decorator_list", ()))])
@@ -102,7 +122,7 @@ class SourceFile:
         if kind == definition.kind or definition.kind != "class":
             definition.nodes.append(node)
             definition.spans.append((first, last))
-        definition.pieces.append((first, "\n".join(self._lines[first - 1 : last])))
+        definition.pieces.append((first, "\n".join(self.lines[first - 1 : last])))
 
 
 def _without_hints(top: ast.AST) -> list[ast.AST]:
@@ -111,6 +131,25 @@ def _without_hints(top: ast.AST) -> list[ast.AST]:
         hints = (getattr(node, "annotation", None), getattr(node, "returns", None))
         nodes += [child for child in ast.iter_child_nodes(node) if child not in hints]
     return nodes
+
+
+def _bound_by(node: Any) -> list[str]:
+    if isinstance(node, ast.Import | ast.ImportFrom):
+        return [alias.asname or alias.name for alias in node.names]
+    if isinstance(node, ast.Assign | ast.AnnAssign | ast.AugAssign):
+        return _assigned(node)
+    return [node.name] if isinstance(node, (*FUNCTIONS, ast.ClassDef)) else []
+
+
+def _changed_by(statement: ast.AST) -> list[str]:
+    """The names that a statement such as a loop or `HOSTS.append(host)` may assign or change."""
+    names = []
+    for node in ast.walk(statement):
+        if isinstance(node, ast.Assign | ast.AnnAssign | ast.AugAssign | ast.Delete):
+            names += _assigned(node)
+        elif isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
+            names += _assigned(ast.Assign([node.value.func], node.value))
+    return names
 
 
 def _assigned(node: Any) -> list[str]:

@@ -1,71 +1,186 @@
-"""Finds what changed, and the public names through which it can be reached. No judged code runs here."""
+"""Finds the functions, classes and values that changed, and lists what cannot be run."""
 
 import ast
 import difflib
 import functools
+import re
 from collections.abc import Iterator
 from typing import Any
 
-from ..protocol import ChangedModule, Plan, PlannedTarget
+from ..protocol import MODULE, NOT_COMPARED, ChangedModule, PlannedTarget
+from .callers import add_entries
 from .definitions import Definition, SourceFile, SourceTree, is_private
 
 MAX_READERS = 8
-MAX_ENTRIES = 6
-MAX_CALLERS = 40
+MAX_READS = 20
 MAX_MODULES = 30
+HAS_FIELDS = re.compile(r"@[\w.]*\b(dataclass|define|frozen|mutable|attrs|attr\.s)\b|\b(NamedTuple|Struct)\b")
 BLOCKS = ("body", "handlers", "cases", "orelse", "finalbody")
 
 
-def plan(old: SourceTree, new: SourceTree, changed: list[list[str]]) -> Plan:
-    """`changed` holds the old and the new path of each file."""
-    targets: dict[tuple[str, str], PlannedTarget] = {}
-    skipped, values = [], []
-    modules: list[ChangedModule] = []
-    for old_path, path in changed:
-        before, after = old.outline(old_path), new.outline(path)
-        root, module = new.module_of(path) if path else old.module_of(old_path)
+class Planner:
+    """`changed` holds the old and the new path of each file. Either is empty if that version lacks it."""
+
+    def __init__(self, old: SourceTree, new: SourceTree, changed: list[list[str]]) -> None:
+        self.old, self.new, self.changed = old, new, changed
+        self.renamed = {path: old_path for old_path, path in changed}
+        self.targets: dict[tuple[str, str], PlannedTarget] = {}
+        self.skipped: list[list[str]] = []  # path, name and reason
+        self.modules: list[ChangedModule] = []
+        self._values: list[tuple[str, str, Definition | None, Definition | None]] = []
+
+    def plan(self) -> list[PlannedTarget]:
+        """The targets that can be run. Every file that differs has one of them, or is in `skipped`."""
+        for old_path, path in self.changed:
+            self._add_file(old_path, path)
+        for value in self._values:
+            self._add_value(*value)
+        for (path, name), target in self.targets.items():
+            if name != MODULE:
+                add_entries(target, self.old, self.new)
+            target["alone"] = len(self.targets) == 1
+            if not target["entries"]:
+                self.skipped.append([path, name, _why_not(target)])
+        listed = {path for path, *_ in (*self.targets, *self.skipped)}
+        for old_path, path in self.changed:
+            if (path or old_path) not in listed and (reason := self._what_else_changed(old_path, path)):
+                self.skipped.append([path or old_path, MODULE, reason])
+        return [target for target in self.targets.values() if target["entries"]]
+
+    def _add_file(self, old_path: str, path: str) -> None:
+        before, after = self.old.outline(old_path), self.new.outline(path)
+        root, module = self.new.module_of(path) if path else self.old.module_of(old_path)
+        if before.too_complex or after.too_complex:
+            raise RecursionError
         if not all(map(str.isidentifier, module.split("."))):
-            skipped.append([path or old_path, "", "no import can name this file"])
-            continue
-        if old_path == path and not before.error and len(modules) < MAX_MODULES:
-            modules.append({"path": path, "module": module, "roots": new.roots(root, path)})
+            self.skipped.append([path or old_path, "", "no import can name this file"])
+            return
+        if old_path == path and not before.error and len(self.modules) < MAX_MODULES:
+            self.modules.append({"path": path, "module": module, "roots": self.new.roots(root, path)})
         if before.error or after.error:
-            which = "new" if after.error else "old"
-            skipped.append(
-                [path or old_path, "", f"the {which} version does not parse: {after.error or before.error}"]
+            reason = (
+                f"the {'new' if after.error else 'old'} version does not parse: {after.error or before.error}"
             )
-            continue
+            self.skipped.append([path or old_path, "", reason])
+            return
         for name in {**after.definitions, **before.definitions}:
-            was, now = before.definitions.get(name), after.definitions.get(name)
-            if (lines := _changed_lines(was, now)) is None:
-                continue
-            kinds = [side.kind for side in (was, now) if side]
-            if "function" in kinds or (len(kinds) == 2 and kinds[1] == "class"):
-                targets[path or old_path, name] = _target(old_path, path, was, now, lines)
-                continue
-            if old_path and path and kinds != ["class"]:
-                values.append((old_path, path, was, now))
-            if was and not now and _was_offered(was):
-                skipped.append([path or old_path, name, "it was removed"])
-        if before.loose != after.loose and before.text and after.text:
-            skipped.append([path, "<module>", "statements outside any function are not compared"])
-    renamed = {path: old_path for old_path, path in changed}
-    for old_path, path, was, now in values:
-        is_read = _add_readers(targets, old, new, renamed, path, was, now)
-        if not is_read and was and now and now.kind == "value":
-            if now.owner and not is_private(now.name):  # such as a dataclass's default
-                targets[path, now.name] = _target(old_path, path, was, now, ([], []))
-            else:
-                skipped.append([path, now.name, "no function reads it"])
-    for target in targets.values():
-        _add_entries(target, old, new)
-        target["alone"] = len(targets) == 1
-        if not target["entries"]:
-            skipped.append(
-                [target["paths"]["new"] or target["paths"]["old"], target["name"], _why_not(target)]
-            )
-    reachable = [target for target in targets.values() if target["entries"]]
-    return {"targets": reachable, "skipped": skipped, "modules": modules, "at_risk": []}
+            self._add_definition(old_path, path, before.definitions.get(name), after.definitions.get(name))
+        if old_path and path:
+            self._add_reordered_classes(before, after)
+            self._add_module_level(before, after)
+
+    def _add_definition(
+        self, old_path: str, path: str, was: Definition | None, now: Definition | None
+    ) -> None:
+        if (lines := _changed_lines(was, now)) is None:
+            return
+        kinds = [side.kind for side in (was, now) if side]
+        if "function" in kinds or kinds[1:] == ["class"]:
+            self._add_target(_target(old_path, path, was, now, lines))
+            return
+        if old_path and path and kinds != ["class"]:
+            self._values.append((old_path, path, was, now))
+        if was and not now and _was_offered(was):
+            self.skipped.append([path or old_path, was.name, "it was removed"])
+
+    def _add_target(self, target: PlannedTarget) -> PlannedTarget:
+        path = target["paths"]["new"] or target["paths"]["old"]
+        return self.targets.setdefault((path, target["name"]), target)
+
+    def _add_reordered_classes(self, before: SourceFile, after: SourceFile) -> None:
+        """A dataclass's fields and an enum's `auto()` members get their meaning from their order."""
+        for name, was in before.definitions.items():
+            if was.kind == "class" and (now := after.definitions.get(name)) and now.kind == "class":
+                old, new = _ordered_members(before, was), _ordered_members(after, now)
+                if old != new[: len(old)]:
+                    self._add_target(_target(before.path, after.path, was, now, ([], [])))
+
+    def _add_module_level(self, before: SourceFile, after: SourceFile) -> None:
+        """Statements outside any function are compared by the names that they set."""
+        path = after.path
+        if lost := sorted(before.exports - after.exports):
+            self.skipped.append([path, "__all__", f"it no longer lists {', '.join(lost[:10])}"])
+        if list(map(ast.dump, before.main)) != list(map(ast.dump, after.main)):
+            self.skipped.append([path, "__main__", "code under `if __name__ == '__main__'` is never run"])
+        if before.loose == after.loose:
+            return
+        touched = {name for _, names in set(before.loose) ^ set(after.loose) for name in names}
+        reads = []
+        for name in sorted(touched & before.definitions.keys() & after.definitions.keys()):
+            was, now = before.definitions[name], after.definitions[name]
+            if was.kind == now.kind == "function":
+                old, new = (
+                    [line for first, last in side.spans for line in range(first, last + 1)]
+                    for side in (was, now)
+                )
+                self._add_target(_target(before.path, path, was, now, (old, new)))
+            elif was.kind != "class" and not _edits(was, now):
+                self._values.append((before.path, path, was, now))
+            reads += [name] if was.kind != "import" and not is_private(name) else []
+        root, module = self.new.module_of(path)
+        if reads and before.path == path and not is_private(module):
+            target = _target(path, path, Definition(path, MODULE, "module"), None, ([], []))
+            target["module"], target["roots"] = module, self.new.roots(root, path)
+            target["entries"], target["reads"] = [[module, MODULE]], reads[:MAX_READS]
+            self._add_target(target)
+        else:
+            self.skipped.append([path, MODULE, NOT_COMPARED])
+
+    def _add_value(self, old_path: str, path: str, was: Definition | None, now: Definition | None) -> None:
+        is_read = self._add_readers(path, was, now)
+        if not (was and now and now.kind == "value" and _edits(was, now)):
+            return
+        owner = self.new.outline(path).definitions.get(now.owner)
+        may_be_enum = owner and now.short.isupper() and getattr(owner.nodes[0], "bases", None)
+        if owner and not is_private(now.name) and (may_be_enum or not is_read):
+            self._add_target(_target(old_path, path, was, now, ([], [])))  # such as a dataclass's default
+        elif not is_read:
+            self.skipped.append([path, now.name, "no function reads it"])
+
+    def _add_readers(self, home: str, was: Definition | None, now: Definition | None) -> bool:
+        """A changed constant changes the lines that read it, directly or through other constants.
+
+        So does one that is removed while it is still read, or is added and hides what was read before.
+        """
+        queue, found, changed = [side for side in (now or was,) if side], 0, _changed_parts(was, now)
+        for value in queue:
+            for reader in self.new.mentioning(value):
+                if not (was and now) and reader.path != home and (value.kind == "import" or not was):
+                    continue
+                if reader.kind != "function":
+                    queue += [reader] if reader.kind == "value" and reader not in queue else []
+                    continue
+                old_path = self.renamed.get(reader.path, reader.path)
+                earlier = self.old.outline(old_path).definitions.get(reader.name)
+                if found < MAX_READERS and earlier and (was or earlier.lines_naming(queue[0].short)):
+                    found += 1
+                    target = _target(old_path, reader.path, earlier, reader, ([], []))
+                    target = self._add_target(target)
+                    target["lines"]["old"] += earlier.lines_naming(value.short)
+                    target["lines"]["new"] += reader.lines_naming(value.short)
+                    target["values"] += changed
+        return bool(found)
+
+    def _what_else_changed(self, old_path: str, path: str) -> str:
+        if not old_path:
+            return "it is new, and nothing that was there before calls it"
+        if old_path != path:
+            return f"it was moved from {old_path}" if path else "it was removed"
+        before, after = self.old.outline(path).tree, self.new.outline(path).tree
+        if ast.dump(before) == ast.dump(after):
+            return ""
+        if [text for text, _ in _statements(before.body, 1)] == [
+            text for text, _ in _statements(after.body, 1)
+        ]:
+            return "only its docstrings changed"
+        return NOT_COMPARED
+
+
+def _ordered_members(file: SourceFile, owner: Definition) -> list[str]:
+    members = [one for one in file.definitions.values() if one.owner == owner.name and one.kind == "value"]
+    if HAS_FIELDS.search(owner.text):
+        return [one.name for one in members if isinstance(one.nodes[0], ast.AnnAssign) or "(" in one.text]
+    return [one.name for one in members if "auto()" in one.text]
 
 
 def _was_offered(was: Definition) -> bool:
@@ -102,13 +217,14 @@ def _target(
         "header_changed": bool(now and now.spans[0][0] in lines[1]),
         "inserts": any(len(new) > len(old) for old, new in _edits(was, now)),
         "values": [],
+        "reads": [],
         # The rest is filled in once all targets are known.
         "alone": False,
         "module": "",
         "roots": [],
         "entries": [],
-        "watched": {},
-        "nearby": {},
+        "watched": {"old": {}, "new": {}},
+        "nearby": {"old": {}, "new": {}},
     }
 
 
@@ -132,6 +248,8 @@ def _statements(nodes: list[Any], depth: int = 0, block: str = "") -> Iterator[t
 @functools.cache
 def _edits(was: Definition | None, now: Definition | None) -> list[tuple[list[int], list[int]]]:
     """The old and the new lines of each run of statements that differs."""
+    if was and now and was.text == now.text:
+        return []
     before, after = (list(_statements(side.nodes)) if side else [] for side in (was, now))
     matcher = difflib.SequenceMatcher(None, [text for text, _ in before], [text for text, _ in after], False)
     return [
@@ -145,7 +263,7 @@ def _edits(was: Definition | None, now: Definition | None) -> list[tuple[list[in
 
 
 def _changed_lines(was: Definition | None, now: Definition | None) -> tuple[list[int], list[int]] | None:
-    if (was and now and was.text == now.text) or not (edits := _edits(was, now)):
+    if not (edits := _edits(was, now)):
         return None
     return [line for old, _ in edits for line in old], [line for _, new in edits for line in new]
 
@@ -168,93 +286,3 @@ def _parts(statement: ast.stmt) -> list[str]:
             for key, item in zip(value.keys, value.values, strict=True)
         ]
     return [ast.unparse(item) for item in getattr(value, "elts", [statement])]
-
-
-def _add_readers(
-    targets: dict[tuple[str, str], PlannedTarget],
-    old: SourceTree,
-    new: SourceTree,
-    renamed: dict[str, str],
-    home: str,
-    was: Definition | None,
-    now: Definition | None,
-) -> bool:
-    """A changed constant changes the lines that read it, directly or through other constants.
-
-    So does one that is removed while it is still read, or is added and hides what was read before.
-    """
-    queue, found, changed = [side for side in (now or was,) if side], 0, _changed_parts(was, now)
-    for value in queue:
-        for reader in new.mentioning(value):
-            if not (was and now) and reader.path != home and (value.kind == "import" or not was):
-                continue
-            if reader.kind != "function":
-                queue += [reader] if reader.kind == "value" and reader not in queue else []
-                continue
-            old_path = renamed.get(reader.path, reader.path)
-            earlier = old.outline(old_path).definitions.get(reader.name)
-            if found < MAX_READERS and earlier and (was or earlier.lines_naming(queue[0].short)):
-                found += 1
-                target = _target(old_path, reader.path, earlier, reader, ([], []))
-                target = targets.setdefault((reader.path, reader.name), target)
-                target["lines"]["old"] += earlier.lines_naming(value.short)
-                target["lines"]["new"] += reader.lines_naming(value.short)
-                target["values"] += changed
-    return bool(found)
-
-
-def _in_both(definition: Definition, target: PlannedTarget, old: SourceTree, new: SourceTree) -> bool:
-    """Whether both versions offer it: as their own, as an import, or as a method that may be inherited."""
-    for side, sources in (("old", old), ("new", new)):
-        path = target["paths"][side] if definition.path in target["paths"].values() else definition.path
-        there = sources.outline(path).definitions
-        owner = there.get(definition.owner)
-        inherits = owner and (
-            owner.kind != "class" or owner.nodes[0].bases or definition.short.endswith("__")
-        )
-        if not (
-            definition.name in there
-            or inherits
-            or definition.name.partition(".")[0] in there.keys() - {definition.owner}
-        ):
-            return False
-    return True
-
-
-def _add_entries(target: PlannedTarget, old: SourceTree, new: SourceTree) -> None:
-    """The nearest public names that lead to the target, and the private ones on the way."""
-    now = new.outline(target["paths"]["new"]).definitions.get(target["name"])
-    is_there = now and now.kind == target["kind"]  # a function that has moved leaves only an import
-    sources, path = (new, target["paths"]["new"]) if is_there else (old, target["paths"]["old"])
-    is_renamed = all(target["paths"].values()) and target["paths"]["old"] != target["paths"]["new"]
-    is_renamed &= old.module_of(target["paths"]["old"])[1] != new.module_of(target["paths"]["new"])[1]
-    outline: SourceFile = sources.outline(path)
-    queue = [outline.definitions[target["name"]]]
-    entries: list[list[str]] = []
-    for definition in queue:
-        home = sources.public_home(definition, elsewhere=is_renamed and definition.path == path)
-        if home and _in_both(definition, target, old, new):
-            entries.append([home, definition.name])
-        # A table is used through its readers, and what only one version has through its callers.
-        one_sided = not _in_both(definition, target, old, new) or (
-            definition is queue[0] and not all(target["spans"].values())
-        )
-        if not home or one_sided or (definition.kind == "value" and not definition.owner):
-            callers = [caller for caller in sources.mentioning(definition) if caller not in queue]
-            queue += callers[: MAX_CALLERS - len(queue)]
-        if len(entries) >= MAX_ENTRIES:
-            break
-    root, module = sources.module_of(path)
-    watched, nearby = {}, {}
-    for side, version in (("old", old), ("new", new)):
-        watched[side] = spans = {target["paths"][side]: list(target["spans"][side])}
-        for caller in (caller for caller in queue[1:] if caller.kind == "function"):
-            if there := version.outline(caller.path).definitions.get(caller.name):
-                spans.setdefault(caller.path, []).extend(there.spans)
-        # Any use of its class shows how to build an object.
-        members = version.outline(target["paths"][side]).definitions.values()
-        owner = queue[0].name if queue[0].kind == "class" else queue[0].owner
-        kin = [span for member in members if owner and member.owner == owner for span in member.spans]
-        nearby[side] = spans | {target["paths"][side]: spans[target["paths"][side]] + kin}
-    target["module"], target["roots"] = module, sources.roots(root, path)
-    target["entries"], target["watched"], target["nearby"] = entries, watched, nearby

@@ -12,23 +12,26 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from .. import STALL_SECONDS, Heartbeat
-from ..execute.results import LONG_STEPS, STEPS, RunResult, compiles, disagreement, run
+from ..execute.results import STEPS, RunResult, compiles, disagreement, run
 from ..execute.snapshots import bare
 from ..execute.tracing import ENDLESS
 from ..generate.arguments import Arguments
 from ..generate.comparisons import ComparisonProbe
-from ..generate.dictionary import fill_dictionary, focus_words, subclass_checks
+from ..generate.dictionary import direct_checks, fill_dictionary, focus_words
 from ..generate.entry_points import EntryPoint, find_entry, write
-from ..generate.mutator import ENDLESS_ITERATOR, Mutator
+from ..generate.mutator import Mutator
 from ..generate.signatures import PublicApi
-from ..protocol import SearchReply, Witness
+from ..protocol import MODULE, NOT_COMPARED, SearchReply, Witness
+from .randomness import SEEDS
+from .realism import died_of_wrong_type
+from .runaways import LARGE_NUMBER, Runaways, one_line
 from .shrinker import shrink, trim
 from .target import Target
 from .witnesses import present
 
 MAX_SOURCE = 8000
 INPUT_COST = 1000  # in steps: what it takes to write, compile and compare one program
-AFTER_WITNESS = (40, 100, 300, 5000)  # more inputs, by its rank, in which to find a better one
+AFTER_WITNESS = (40, 100, 300, 5000, 500)  # more inputs, by its rank, in which to find a better one
 MAX_WITNESSES = 3
 MAX_REPEATS = 200  # in a row, which means that there is nothing else to try
 ENOUGH_INPUTS = 800  # inputs that reach the changed lines, if they have stopped finding new paths
@@ -46,7 +49,7 @@ PER_GENERATION, LEAST_BY_GENERATION = 0.7, 0.2
 PER_USE, PER_MISS = 0.97, 0.8
 VAST_RANGE = re.compile(r"\b(range|bytes|bytearray)\([-\d, ]{0,40}(\d{5}|\*)")
 SET_IN_TEXT = re.compile(r"\{('[^']*'|\"[^\"]*\"), ")
-LARGE_NUMBER = re.compile(r"(?<![.\d])\d{5}|\*\* ?\d|\de\+")
+NEW_SIDE = 1_000_000  # added to an input's number while the new version runs it
 
 
 @dataclass(slots=True)
@@ -85,7 +88,8 @@ class Search:
         self.flaky: list[str] = []
         self.obstacles: collections.Counter[str] = collections.Counter()
         self.limits: collections.Counter[str] = collections.Counter()
-        self.one_sided = ""  # an input that one version finishes and the other does not
+        self.runaways = Runaways(target, api.names, beat)
+        self.by_chance = False  # some results differed only in the random values drawn
         self.work = self.allowance = self.reached = self.probing = self.trimmed = 0
         self.generation = self.last_novelty = 0
         self.avoided = {VAST_RANGE}
@@ -101,14 +105,15 @@ class Search:
                 break
             if self.reached > ENOUGH_INPUTS and len(self.tried) > self.last_novelty + ENOUGH_INPUTS // 2:
                 break
-            repeats = repeats + 1 if source in self.tried else 0
+            is_avoided = not is_seed and any(pattern.search(source) for pattern in self.avoided)
+            repeats = repeats + 1 if source in self.tried or is_avoided else 0
             if repeats or len(source) > MAX_SOURCE or not compiles(source):
                 continue
-            if not is_seed and any(pattern.search(source) for pattern in self.avoided):
-                continue
             self.tried.add(source)
-            if len(self.tried) in self.skip:
-                self._note_stall(source, self.skip[len(self.tried)])
+            if reason := self.skip.get(len(self.tried)) or self.skip.get(NEW_SIDE + len(self.tried)):
+                self._note_stall(source, reason)
+                if "new" in self.runaways.found:
+                    break
                 continue
             if not self.beat(len(self.tried), STALL_SECONDS):
                 self.out_of_time = True
@@ -117,9 +122,11 @@ class Search:
             self._try(source, STEPS * (5 if is_seed else 1))
             if self.found and min(self.found)[0] < best:
                 enough = len(self.tried) + AFTER_WITNESS[min(self.found)[0]]
+            if "new" in self.runaways.found:
+                enough = min(enough, len(self.tried) + AFTER_WITNESS[0])
         return {
             "witnesses": list(self._witnesses(self.work + work // 2)),
-            "disagreements": len(self.found) or len(self.flaky),
+            "disagreements": len(self.found) or len(self.flaky) or len(self.runaways.found),
             "inputs": self.reached,
             "obstacle": self._obstacle(),
             "names": self.api.names.table,
@@ -127,7 +134,7 @@ class Search:
 
     def _programs(self, seeds: list[str], work_on_seeds: int) -> Iterator[tuple[str, bool]]:
         corners: list[list[str]] = []
-        seeds = [*subclass_checks(self.values, self.target), *seeds]
+        seeds = [*direct_checks(self.values, self.target), *seeds]
         for seed in sorted(seeds, key=lambda seed: len(seed) // 1000):
             if self.work < work_on_seeds * (1 if self.reached else 2):
                 before = self.reached
@@ -172,6 +179,7 @@ class Search:
         if not old.limit and self.target.out_of_reach(old):
             self._keep_if_new(source, old, old, False)
             return
+        self.beat(NEW_SIDE + len(self.tried), STALL_SECONDS)
         new = run(self.pair.new, source, steps)
         self.work += new.steps
         reached = self.target.reached(old, new)
@@ -185,24 +193,43 @@ class Search:
             self.obstacles[f"every input that reached it fails, as with {old.error.text}"] += 0
         if reached and disagreement(old, new) and self._counts(source, old, new):
             if self.pair.repeats(source, old, new):
-                self.found.append((_rank(old, new), len(source) // 100, len(self.tried), source))
+                self.found.append((self._rank(source, old, new), len(source) // 100, len(self.tried), source))
             else:
                 self.flaky.append(source)
         self._keep_if_new(source, old, new, reached)
 
     def _counts(self, source: str, old: RunResult, new: RunResult) -> bool:
         self.work += old.steps + new.steps
-        return self.pair.admissible(source, old, new) and self.target.is_cause(source, old, new)
+        if not (self.pair.admissible(source, old, new) and self.target.is_cause(source, old, new)):
+            return False
+        if old.seeding or new.seeding:
+            self.work += SEEDS * (old.steps + new.steps + INPUT_COST // 2)
+        is_chance = self.pair.is_chance(source, old, new)
+        self.by_chance |= is_chance
+        return not is_chance
+
+    def _rank(self, source: str, old: RunResult, new: RunResult) -> int:
+        """Lower is better. The best witness is a call that used to work, and the worst has a caveat."""
+        if self.pair.caveat(source, old, new):
+            return 4
+        if any(outcome.error and SET_IN_TEXT.search(outcome.error.text) for outcome in (old, new)):
+            return 3  # its order will probably not repeat
+        if new.error and died_of_wrong_type(new.error):
+            return 2
+        return 1 if old.error else 0
 
     def _note_stall(self, source: str, reason: str) -> None:
         """This input ended an earlier instance."""
         self.obstacles[reason] += 1
-        if not self._avoid(source):
-            self.one_sided = self.one_sided or f"{reason}, on {_one_line(source)}"
+        if self._avoid(source):
+            return
+        if NEW_SIDE + len(self.tried) in self.skip:
+            self.runaways.consider_stall(source, reason)
+        self.runaways.reason = self.runaways.reason or f"{reason}, on {one_line(source)}"
 
     def _avoid(self, source: str) -> bool:
         """Gives up on vast arguments, if the program has any. Their cost in C cannot be counted."""
-        vast = [pattern for pattern in (ENDLESS_ITERATOR, LARGE_NUMBER) if pattern.search(source)][:1]
+        vast = [pattern for pattern in (self.mutation.endless, LARGE_NUMBER) if pattern.search(source)][:1]
         self.avoided |= set(vast)
         self.values.literals.cautious = LARGE_NUMBER in self.avoided
         return bool(vast)
@@ -212,19 +239,13 @@ class Search:
         self.limits[limit] += 1
         if reached or self.target.entered(old) or self.target.entered(new):
             self.obstacles[limit] += 1
-        large = LARGE_NUMBER.search(source) or ENDLESS_ITERATOR.search(source)
         if costly := "memory" in limit or "large" in limit:
             self.work += STEPS * 5
         if costly or (limit == ENDLESS and self.limits[limit] > 2):
             self._avoid(source)
-        if reached and not self.one_sided and not large and (old.meaningful or new.meaningful):
-            tracer = self.pair.new if new.limit else self.pair.old
-            patient = run(tracer, source, LONG_STEPS)
-            self.work += patient.steps // 4
-            if patient.limit and min(old.steps, new.steps) < STEPS // 10:
-                self.one_sided = (
-                    f"{patient.limit} in the {tracer.version.name} version, on {_one_line(source)}"
-                )
+        if reached:
+            unit = len(self.tried) + NEW_SIDE * bool(new.limit)
+            self.work += self.runaways.consider(source, old, new, unit) // 4
 
     def _keep_if_new(self, source: str, old: RunResult, new: RunResult, reached: bool) -> None:
         sound = not (old.error and new.error)
@@ -287,6 +308,7 @@ class Search:
 
     def _witnesses(self, work: int) -> Iterator[Witness]:
         shown = set()
+        yield from self.runaways.witnesses("new", may_shrink=0 not in self.skip)
         ranked = sorted(self.found)
         # The next best are kept far apart, in case the best rests on something that does not repeat.
         picks = [source for *_, source in ranked[:: max(1, len(ranked) // MAX_WITNESSES)]]
@@ -296,7 +318,9 @@ class Search:
             self.beat(0, STALL_SECONDS * 5)
             if (exposed := self.pair.expose(source)) and exposed not in shown:
                 shown.add(exposed)
-                yield present(self.pair, exposed, self.api.names)
+                results = self.pair.run(source)
+                yield present(exposed, self.api.names, results, self.pair.caveat(source, *results))
+        yield from self.runaways.witnesses("old", may_shrink=0 not in self.skip)
 
     def _shrunk(self, source: str, rank: int, work: int) -> str:
         own = [bool(outcome.error and not outcome.error.own) for outcome in self.pair.run(source)]
@@ -310,7 +334,11 @@ class Search:
                 return False
             # A smaller input must not bring in a new kind of failure.
             crashes = [bool(outcome.error and not outcome.error.own) for outcome in (old, new)]
-            return _rank(old, new) <= rank and crashes <= own and self._counts(candidate, old, new)
+            return (
+                crashes <= own
+                and self._counts(candidate, old, new)
+                and self._rank(candidate, old, new) <= rank
+            )
 
         return shrink(source, holds)
 
@@ -318,27 +346,19 @@ class Search:
         """Why the absence of a witness does not mean that the versions agree."""
         if self.found or self.flaky:
             return "its results differ, but not in a way that repeats"
-        if self.one_sided or self.reached:
-            return self.one_sided or ("the time ran out before the search ended" if self.out_of_time else "")
+        if self.runaways.reason:
+            return self.runaways.reason
+        if self.by_chance:
+            return "its results differ only in the random values that it draws"
+        if self.target.name == MODULE:
+            return NOT_COMPARED
+        if self.reached:
+            return "the time ran out before the search ended" if self.out_of_time else ""
         if self.obstacles:
             return self.obstacles.most_common(1)[0][0]
         if not self.tried:
             return "no public function or class leads to it"
         return "the time ran out" if self.out_of_time else "no input reached the changed lines"
-
-
-def _one_line(source: str) -> str:
-    return source.replace("\n", "; ")
-
-
-def _rank(old: RunResult, new: RunResult) -> int:
-    """Lower is better. The best witness is a call that used to work, and the worst has a wrong type."""
-    if any(outcome.error and SET_IN_TEXT.search(outcome.error.text) for outcome in (old, new)):
-        return 3  # its order will probably not repeat
-    crashes = [outcome.error for outcome in (old, new) if outcome.error and not outcome.error.own]
-    if any(error.kinds[0] in ("TypeError", "AttributeError") for error in crashes):
-        return 2
-    return 1 if old.error else 0
 
 
 def _shape(outcome: RunResult) -> object:

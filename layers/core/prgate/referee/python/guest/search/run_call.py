@@ -47,12 +47,14 @@ def try_call(versions: list[Version], request: CallRequest) -> CallReply:
         if error and error.unfit:
             return {"failure": f"the call does not fit the {side} version: {error.text}"}
     proves = disagreement(old, new) and pair.admissible(source, old, new) and not any(_private_uses(tree))
-    exposed = pair.expose(source) if proves else None
+    exposed = pair.expose(source) if proves and not pair.is_chance(source, old, new) else None
     lazy = all(isinstance(one.value, tuple) and one.value[0] == "iterator" for one in (old, new))
     head, last = split(source)
     return {
         "failure": "",
-        "witness": present(pair, exposed or (f"{head}list(islice({last}, 40))" if lazy else source), names),
+        "witness": present(
+            exposed or (f"{head}list(islice({last}, 40))" if lazy else source), names, (old, new)
+        ),
         "differs": bool(exposed),
         "old_as_expected": _as_expected(pair.old, head, expected, old),
         "new_as_expected": _as_expected(pair.new, head, expected, new),

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..execute.loader import Version
 from ..execute.programs import WORD, split
-from ..execute.results import LONG_STEPS, RunResult, run, same
+from ..execute.results import LONG_STEPS, STEPS, RunResult, run, same
 from ..execute.tracing import Tracer
 from ..execute.type_hints import function_named
 from ..protocol import PlannedTarget
@@ -70,7 +70,8 @@ class Target:
         with contextlib.suppress(ValueError):  # they close over different variables
             try:
                 one.__code__, other.__code__ = codes[::-1]
-                swapped = [run(tracer, source, LONG_STEPS) for tracer in tracers]
+                steps = STEPS if old.limit or new.limit else LONG_STEPS
+                swapped = [run(tracer, source, steps) for tracer in tracers]
             finally:
                 one.__code__, other.__code__ = codes
             return not (same(swapped[0], old) and same(swapped[1], new))

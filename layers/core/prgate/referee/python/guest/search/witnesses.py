@@ -1,8 +1,9 @@
 """Turns a disagreement into a program whose own result shows it, as a person would paste it."""
 
 import ast
+import functools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from ..execute.environment import environment
 from ..execute.programs import DEFINITIONS, Names, fresh_name, parse, split
@@ -11,6 +12,8 @@ from ..execute.snapshots import CUT, MAX_ITEMS, Step
 from ..execute.tracing import Tracer
 from ..execute.type_hints import well_typed
 from ..protocol import Witness
+from .randomness import differs_for_every_seed
+from .realism import caveat
 
 # What no ordinary interpreter would print: 32-bit limits such as sys.maxsize, and this platform's name.
 NARROW = re.compile(r"\b(2147483647|2147483648|4294967295)\b|wasm32|\bwasi\b")
@@ -21,6 +24,7 @@ class VersionPair:
 
     def __init__(self, old: Tracer, new: Tracer) -> None:
         self.old, self.new = old, new
+        self.well_typed = functools.lru_cache(maxsize=256)(self._well_typed)
 
     def run(
         self, source: str, steps: int = LONG_STEPS, *, plain: bool = False
@@ -34,10 +38,20 @@ class VersionPair:
                 return False
         return True
 
+    def _well_typed(self, source: str) -> bool:
+        return well_typed(self.old, source) and well_typed(self.new, source)
+
     def admissible(self, source: str, old: RunResult, new: RunResult) -> bool:
-        """An argument of the wrong type proves nothing, unless one version itself rejects it."""
-        rejected = any(outcome.error and outcome.error.own for outcome in (old, new))
-        return rejected or (well_typed(self.old, source) and well_typed(self.new, source))
+        """An argument of the wrong type proves nothing, unless just one version rejects it with a `raise`."""
+        rejections = sum(bool(outcome.error and outcome.error.own) for outcome in (old, new))
+        return rejections == 1 or self.well_typed(source)
+
+    def is_chance(self, source: str, old: RunResult, new: RunResult) -> bool:
+        """Whether the versions only draw other values from the same random seed."""
+        return bool(old.seeding or new.seeding) and not differs_for_every_seed(self.old, self.new, source)
+
+    def caveat(self, source: str, old: RunResult, new: RunResult) -> str:
+        return caveat(source, old, new, self.well_typed(source))
 
     def expose(self, source: str) -> str | None:
         """The plainest variant of the program whose result, as printed, differs."""
@@ -93,15 +107,18 @@ def _variants(source: str, holder: str, way: list[Step], old: RunResult, new: Ru
     yield f"{head}type({last}).__name__"
 
 
-def present(pair: VersionPair, source: str, names: Names) -> Witness:
+def present(source: str, names: Names, results: Iterable[RunResult], caveat: str = "") -> Witness:
     """The program as `setup`, its imports and definitions, and `call`, the rest."""
-    seeding: list[str] = []
-    for tracer in (pair.old, pair.new):
-        run(tracer, source, LONG_STEPS, plain=True)
-        seeding = max(seeding, environment.seeding(), key=len)
+    seeding = max((result.seeding for result in results), key=len)
     program = parse(source)
     cut = max(
         (program.span(node)[1] for node in program.tree.body if isinstance(node, DEFINITIONS)), default=0
     )
     setup = [*names.imports(source), *seeding, source[:cut]]
-    return Witness(setup="\n".join(setup).strip(), call=source[cut:].strip(), program=source)
+    return Witness(
+        setup="\n".join(setup).strip(),
+        call=source[cut:].strip(),
+        program=source,
+        runaway=False,
+        caveat=caveat,
+    )

@@ -5,9 +5,8 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from prgate.domain.referee import Finding
-from prgate.referee.python.guest.structure.scopes import (
-    MODULE,
+from ..protocol import MODULE, StructuralFinding
+from .scopes import (
     ChangedScopes,
     Scope,
     callees,
@@ -29,7 +28,7 @@ class Conditional:
     otherwise: list[ast.AST]
 
 
-def removed_branches(edit: ChangedScopes) -> Iterator[Finding]:
+def removed_branches(edit: ChangedScopes) -> Iterator[StructuralFinding]:
     arrived = [(_gained(old, new), new) for old, new in edit.pairs]
     arrived += [(_decisions(new), new) for new in edit.added]
     present = [*edit.kept, *(new for _, new in edit.pairs)]
@@ -209,18 +208,19 @@ def _texts(scope: Scope) -> set[str]:
     return {own_text(node) for node in scope.nodes if isinstance(node, ast.stmt)} - {""}
 
 
-def _finding(branch: Conditional, old: Scope, new: Scope) -> Finding:
+def _finding(branch: Conditional, old: Scope, new: Scope) -> StructuralFinding:
     condition = f"{'case' if isinstance(branch.test, ast.pattern) else 'if'} {quote(branch.test)}"
     lines = {own_text(node): node.lineno for node in reversed(new.nodes) if isinstance(node, ast.stmt)}
     lines.pop("", None)
     following = (n for n in old.nodes if isinstance(n, ast.stmt) and n.lineno >= branch.test.lineno)
     line = next((lines[text] for n in following if (text := own_text(n)) in lines), None)
     effect = f": {quote(branch.taken[0])}" if branch.taken else ""
-    return Finding(
+    return StructuralFinding(
         kind="removed-branch",
         path=new.path,
         name=new.name,
         line=line or getattr(new.node, "lineno", None),
         before=condition + effect,
+        after="",
         detail=f"the condition `{condition}` is gone, and nothing in the change takes its place",
     )

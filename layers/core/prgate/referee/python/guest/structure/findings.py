@@ -5,30 +5,20 @@ Silence costs little here, since the code is also run.
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 
-from prgate.domain.referee import Finding
-from prgate.referee.python.guest.structure.branches import removed_branches
-from prgate.referee.python.guest.structure.handlers import changed_handlers
-from prgate.referee.python.guest.structure.scopes import ChangedScopes, scopes_of
-
-
-@dataclass(frozen=True, slots=True)
-class Versions:
-    path: str
-    old: bytes | None  # None for an added file
-    new: bytes | None  # None for a removed one
+from ..plan.definitions import SourceFile
+from ..protocol import StructuralFinding
+from .branches import removed_branches
+from .handlers import changed_handlers
+from .scopes import ChangedScopes, scopes_of
 
 
-def structural_findings(files: Iterable[Versions]) -> tuple[Finding, ...]:
-    """Give all of a change's Python files at once, so that code moved between them is recognised."""
+def structural_findings(files: Iterable[tuple[SourceFile, SourceFile]]) -> list[StructuralFinding]:
+    """Takes the old and new version of all changed files at once, to recognise code that moved."""
     edit = ChangedScopes()
-    for file in files:
-        old, new = scopes_of(file.path, file.old), scopes_of(file.path, file.new)
-        if old is not None and new is not None:
-            edit.add(old, new)
-    try:
-        found = [*changed_handlers(edit), *removed_branches(edit)]
-    except RecursionError:
-        return ()
-    return tuple(sorted(found, key=lambda finding: (finding.path, finding.line or 0, finding.kind)))
+    for old, new in files:
+        if not (old.error or new.error):
+            path = new.path or old.path
+            edit.add(*(scopes_of(path, file) if file.path else {} for file in (old, new)))
+    found = [*changed_handlers(edit), *removed_branches(edit)]
+    return sorted(found, key=lambda finding: (finding["path"], finding["line"] or 0, finding["kind"]))

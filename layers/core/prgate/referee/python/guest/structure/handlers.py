@@ -4,10 +4,10 @@ import ast
 import builtins
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
-from prgate.domain.referee import Finding
-from prgate.referee.python.guest.structure.scopes import (
+from ..protocol import StructuralFinding
+from .scopes import (
     ChangedScopes,
     Definition,
     Scope,
@@ -63,7 +63,7 @@ class Handler:
 Guards = tuple[Handler, ...]
 
 
-def changed_handlers(edit: ChangedScopes) -> Iterator[Finding]:
+def changed_handlers(edit: ChangedScopes) -> Iterator[StructuralFinding]:
     after = [new for _, new in edit.pairs] + edit.added
     errors = _Errors([*after, *edit.kept])
     old_guards = {id(old): _guards(old) for old in [*(old for old, _ in edit.pairs), *edit.removed]}
@@ -98,7 +98,7 @@ def _compare(
     scopes: tuple[Scope, Scope],
     departed: list[Handler],
     errors: "_Errors",
-) -> Finding | None:
+) -> StructuralFinding | None:
     new = scopes[1]
     if handler.passes_on:
         return None
@@ -113,15 +113,15 @@ def _compare(
         return None
     same = [h for h in earlier if h.raises == handler.raises and not h.passes_on]
     narrower = [h for h in same if all(errors.covers(handler.types, name) for name in h.types)]
-    place = {"path": new.path, "name": new.name, "line": handler.line}
+    finding = partial(
+        StructuralFinding, path=new.path, name=new.name, line=handler.line, after=handler.clause
+    )
     # A clause that is still there was not widened: the new one stands beside it.
     clauses = {h.clause for h in _handlers(_guards(new))} - {handler.clause}
     if narrower := [h for h in narrower if h.clause not in clauses]:
         was = ", ".join(dict.fromkeys(h.clause for h in narrower))
         detail = f"`{was}` became `{handler.clause}`, which also catches {', '.join(fresh)}"
-        return Finding.model_validate(
-            {"kind": "widened-catch", **place, "before": was, "after": handler.clause, "detail": detail}
-        )
+        return finding(kind="widened-catch", before=was, detail=detail)
     # One unknown class in place of another may be a new name for it.
     still = {name for h in _handlers(_guards(new)) for name in h.types}
     replaced = [name for h in same for name in h.types if name not in still]
@@ -133,9 +133,7 @@ def _compare(
         return None
     detail = f"`{handler.clause}` stops {', '.join(fresh)} from `{operation[:200]}`, which used to propagate"
     was = f"{', '.join(fresh)} propagates"
-    return Finding.model_validate(
-        {"kind": "swallowed-error", **place, "before": was, "after": handler.clause, "detail": detail}
-    )
+    return finding(kind="swallowed-error", before=was, detail=detail)
 
 
 def _certainly_new(handler: Handler, fresh: list[str], old: Scope, new: Scope) -> bool:

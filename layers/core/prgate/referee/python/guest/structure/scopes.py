@@ -1,12 +1,13 @@
 """Pairs the old and new version of each function, leaving out the functions nested in it."""
 
 import ast
-import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
-MODULE = "<module>"
+from ..plan.definitions import SourceFile
+from ..protocol import MODULE
+
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 _MAX_QUOTE = 200
 
@@ -16,6 +17,7 @@ class Scope:
     path: str
     name: str
     node: ast.Module | Definition
+    text: str
 
     @cached_property
     def nodes(self) -> list[ast.AST]:
@@ -49,33 +51,33 @@ class ChangedScopes:
         for key, scope in new.items():
             if key not in old:
                 self.added.append(scope)
-            elif old[key].shape != scope.shape:
+            elif old[key].text != scope.text and old[key].shape != scope.shape:
                 self.pairs.append((old[key], scope))
             else:
                 self.kept.append(scope)
 
 
-def scopes_of(path: str, source: bytes | None) -> dict[str, Scope] | None:
-    """None if this Python cannot parse the source."""
-    if source is None:
-        return {}
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            pending = [Scope(path, MODULE, ast.parse(source))]
-        scopes: dict[str, Scope] = {}
-        repeats: dict[str, int] = {}
-        for scope in pending:
-            # A property's setter, and each version's variant of a function, share a name.
-            repeats[scope.name] = repeats.get(scope.name, 0) + 1
-            scopes[f"{scope.name}#{repeats[scope.name]}"] = scope
-            prefix = "" if scope.name == MODULE else f"{scope.name}."
-            for node in scope.nodes:
-                if isinstance(node, Definition) and "overload" not in words(node.decorator_list):
-                    pending.append(Scope(path, prefix + node.name, node))
-            _ = scope.shape
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return None
+def scopes_of(path: str, file: SourceFile) -> dict[str, Scope]:
+    pending = [Scope(path, MODULE, file.tree, file.text)]
+    scopes: dict[str, Scope] = {}
+    repeats: dict[str, int] = {}
+    for scope in pending:
+        # A property's setter, and each version's variant of a function, share a name.
+        repeats[scope.name] = repeats.get(scope.name, 0) + 1
+        scopes[f"{scope.name}#{repeats[scope.name]}"] = scope
+        prefix = "" if scope.name == MODULE else f"{scope.name}."
+        for node in _definitions(scope.node):
+            if "overload" not in words(node.decorator_list):
+                text = "\n".join(file.lines[node.lineno - 1 : node.end_lineno])
+                pending.append(Scope(path, prefix + node.name, node, text))
     return scopes
+
+
+def _definitions(top: ast.AST) -> Iterator[Definition]:
+    """Those directly in a scope, in source order. Expressions are not entered, to save time."""
+    for block in ("body", "handlers", "cases", "orelse", "finalbody"):
+        for node in getattr(top, block, ()):
+            yield from [node] if isinstance(node, Definition) else _definitions(node)
 
 
 def walk(roots: Iterable[ast.AST]) -> Iterator[ast.AST]:
