@@ -10,6 +10,7 @@ from prgate.action import next_steps, workflows
 from prgate.domain.config import CONFIG_PATH
 from prgate.git.clone import work_tree_root
 from prgate.render.text import printable
+from prgate.verify.proposals import propose_suites
 
 app = typer.Typer()
 
@@ -27,6 +28,8 @@ def init(
     """Write a commented .github/prgate.toml. Nothing that exists is overwritten."""
     folder = work_tree_root(folder)
     wanted = {CONFIG_PATH: files("prgate.config").joinpath("prgate.toml").read_text("utf-8")}
+    suites = propose_suites(folder)
+    wanted[CONFIG_PATH] += suites
     if action := action or bool(action_ref):
         wanted |= workflows(action_ref)
     for name, text in wanted.items():
@@ -38,5 +41,7 @@ def init(
             print(printable(f"wrote {path}"))
         except FileExistsError:
             print(printable(f"kept {path}, which exists already"))
+            if name == CONFIG_PATH and suites and "tests.suites" not in path.read_text("utf-8", "replace"):
+                print("For `prgate verify`, add this to it:", *map(printable, suites.splitlines()), sep="\n")
     for step in next_steps(action_ref) if action else ():
         print(f"Next: {step}")

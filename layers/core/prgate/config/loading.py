@@ -89,17 +89,19 @@ def _written(location: tuple[int | str, ...], table: Any) -> Key:
     """An error's location, without pydantic's own additions."""
     key = []
     for part in location:
-        if not isinstance(table, dict) or part not in table:
+        if str(part) not in (inside := _by_key(table)):
             break
         key.append(str(part))
-        table = table[part]
+        table = inside[str(part)]
     return tuple(key)
 
 
 def _keys_beside(key: Key, schema: dict[str, Any]) -> list[str]:
     node = schema
     for part in key[:-1]:
-        node = node.get("properties", {}).get(part) or node.get("additionalProperties") or {}
+        node = (
+            node.get("properties", {}).get(part) or node.get("additionalProperties") or node.get("items", {})
+        )
         node = node.get("anyOf", [node])[0]
         node = schema["$defs"].get(node.get("$ref", "").rpartition("/")[2], node)
     keys = list(node.get("properties", ()))
@@ -114,6 +116,7 @@ def _glob_problems(config: Config) -> Iterator[ConfigProblem]:
     }
     lists |= {("profiles", name, "paths"): table.paths for name, table in config.profiles.items()}
     lists |= {("rules", name, "ignore_paths"): table.ignore_paths for name, table in config.rules.items()}
+    lists |= {("tests", "suites", str(at), "paths"): s.paths for at, s in enumerate(config.tests.suites)}
     for key, globs in lists.items():
         for glob in globs:
             if advice := _glob_advice(glob):
@@ -157,7 +160,14 @@ def _line_of(text: str, key: Key) -> int:
 
 def _has(table: Any, key: Key) -> bool:
     for part in key:
-        if not isinstance(table, dict) or part not in table:
+        if part not in (inside := _by_key(table)):
             return False
-        table = table[part]
+        table = inside[part]
     return True
+
+
+def _by_key(value: Any) -> dict[str, Any]:
+    """A table's keys, or the positions in an array of tables."""
+    if isinstance(value, list):
+        return {str(at): item for at, item in enumerate(value) if isinstance(item, dict)}
+    return value if isinstance(value, dict) else {}

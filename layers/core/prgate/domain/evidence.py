@@ -7,8 +7,9 @@ from prgate.domain.change import FailedCheck, Status, Subject
 from prgate.domain.errors import PrgateError
 from prgate.domain.facts import Fact, Unseen
 from prgate.domain.frozen import Frozen
-from prgate.domain.referee import RefereeReport
+from prgate.domain.referee import Finding, RefereeReport
 from prgate.domain.review import Review
+from prgate.domain.verify import ReportWait, VerifyFinding, VerifyReport
 
 StageName = Literal["read", "config", "facts", "questions", "referee", "reviewer", "follow_up"]
 ASKING = ("questions", "follow_up")  # the stages whose answers decide
@@ -102,6 +103,8 @@ class Evidence(Frozen):
     model: ModelUse = ModelUse.model_construct()
     referee: RefereeReport = RefereeReport.model_construct()
     review: Review = Review.model_construct()
+    tests: VerifyReport = VerifyReport.model_construct()
+    tests_wait: ReportWait | None = None
     claims_refactor: bool = False  # the title says that behaviour does not change
     untrusted_fork: bool = False
     failed_checks: tuple[FailedCheck, ...] = ()
@@ -109,6 +112,11 @@ class Evidence(Frozen):
     standing_deny: tuple[str, ...] = ()  # the rules that denied this commit and base before an outage
     notes: tuple[str, ...] = ()
     timings_ms: dict[str, int] = {}
+
+    @property
+    def witnesses(self) -> tuple[Finding | VerifyFinding, ...]:
+        """The calls and the old tests which show that behaviour changed."""
+        return (*self.referee.witnesses, *self.tests.witnesses)
 
     @property
     def failures(self) -> tuple[Stage, ...]:

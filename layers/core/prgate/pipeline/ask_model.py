@@ -7,6 +7,7 @@ from prgate.domain.config import Config
 from prgate.domain.errors import PrgateError, TooLongError
 from prgate.domain.evidence import Answer
 from prgate.domain.referee import Finding
+from prgate.domain.verify import VerifyFinding
 from prgate.models import Session, ask
 from prgate.pipeline.stages import Stages
 from prgate.rubric import questions_in_force, with_reversed
@@ -23,10 +24,10 @@ def ask_model(
     session: Session,
     brief: Brief,
     config: Config,
-    findings: Callable[[], Sequence[Finding]],
+    findings: Callable[[], Sequence[Finding | VerifyFinding]],
     only: str | None = None,
 ) -> dict[str, Answer]:
-    """Runs the `questions` stage, then `follow_up` about the referee's findings.
+    """Runs the `questions` stage, then `follow_up` about the referee's findings and the tests' witnesses.
 
     `findings` may wait for the referee. With `only`, just the requests that hold that question are sent.
     """

@@ -13,6 +13,7 @@ from prgate.domain.record import Record, Signoff
 from prgate.domain.referee import Finding, RefereeReport
 from prgate.domain.review import Review
 from prgate.domain.runner import Runner
+from prgate.domain.verify import VerifyFinding, VerifyReport
 from prgate.models import Gateway, Session, request_body
 from prgate.pipeline.ask_model import ask_model
 from prgate.pipeline.config_source import head_config_error, load_config, overridden
@@ -20,6 +21,7 @@ from prgate.pipeline.prepare import Prepared, prepare
 from prgate.pipeline.records import masked_evidence, record_of
 from prgate.pipeline.refactor_title import claims_refactor
 from prgate.pipeline.stages import OnStage, Stages
+from prgate.pipeline.tests_report import as_evidence
 from prgate.proofs import find_proofs
 from prgate.rubric import VERSION, questions_in_force, with_reversed
 from prgate.rubric.state import Brief
@@ -36,6 +38,7 @@ def judge(
     config: Config | None = None,
     profile: str | None = None,
     fail_on_finding: bool = False,
+    tests: VerifyReport | None = None,
     signoffs: Iterable[Signoff] = (),
     on_stage: OnStage | None = None,
     on_preview: Callable[[Record], None] | None = None,
@@ -43,6 +46,7 @@ def judge(
     """Judge a change by `config`, or else by the config at the tip of its base branch.
 
     A stage that fails becomes a hold in the record. Only a `profile` that does not exist raises.
+    `tests` is a report of `prgate verify` that is known to be about this change.
     `on_preview` is given an early record if the line reviewer is all that is still running.
     """
     started = time.monotonic()
@@ -51,6 +55,8 @@ def judge(
     loaded = stages.run("config", lambda: config or load_config(change.tip).require())
     in_force = overridden(loaded, profile=profile, fail_on_finding=fail_on_finding) if loaded else None
     run = Pipeline(change, in_force, gateway.session(change.subject), runner, stages)
+    if tests and in_force:
+        run.tests = as_evidence(tests, change.title, (file.path for file in change.files), in_force)
 
     def record() -> Record:
         stages.timings_ms["total"] = round((time.monotonic() - started) * 1000)
@@ -65,7 +71,9 @@ def ask_again(evidence: Evidence, brief: Brief, session: Session, config: Config
     if not evidence.files:
         return evidence.model_copy(update={"questions_version": VERSION})
     stages = Stages()
-    answers = ask_model(stages, session, brief, config, lambda: evidence.referee.findings)
+    answers = ask_model(
+        stages, session, brief, config, lambda: (*evidence.referee.findings, *evidence.tests.witnesses)
+    )
     use = ModelUse.of((*session.calls, *(call for call in evidence.model.calls if call.stage not in ASKING)))
     kept = {name: stage for name, stage in evidence.stages.items() if name not in ASKING}
     return evidence.model_copy(
@@ -100,6 +108,7 @@ class Pipeline:
         self.prepared: Prepared | None = None
         self.answers: dict[str, Answer] = {}
         self.referee = RefereeReport()
+        self.tests = VerifyReport()
         self.review_trace: ReviewTrace | None = None
 
     def run_all(self, preview: Callable[[], None]) -> None:
@@ -134,6 +143,7 @@ class Pipeline:
             questions_version=VERSION,
             model=ModelUse.of(self._session.calls),
             referee=self.referee,
+            tests=self.tests,
             review=self.review_trace.review if self.review_trace else Review(),
             claims_refactor=claims_refactor(change.title),
             untrusted_fork=change.untrusted_fork,
@@ -155,9 +165,9 @@ class Pipeline:
     def ask(
         self, found: Prepared, config: Config, wait_for_referee: Callable[[], None], only: str | None = None
     ) -> None:
-        def findings() -> Sequence[Finding]:
+        def findings() -> Sequence[Finding | VerifyFinding]:
             wait_for_referee()
-            return self.referee.findings
+            return (*self.referee.findings, *self.tests.witnesses)
 
         self.answers = ask_model(self._stages, self._session, found.brief, config, findings, only)
 

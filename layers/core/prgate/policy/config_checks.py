@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from prgate.config import ConfigProblem, nearest
 from prgate.domain.config import Config, QuestionConfig
-from prgate.policy import answer_rules, basis, path_rules, pull_request_rules, stage_rules
+from prgate.policy import answer_rules, basis, path_rules, pull_request_rules, stage_rules, tests_rules
 from prgate.policy.profiles import BUILT_IN as OUR_PROFILES
 from prgate.policy.profiles import parts_of, profiles_in_force
 from prgate.rubric import BUILT_IN, REVERSED, questions_in_force
@@ -16,6 +16,7 @@ FIXED_RULES = (
     "standing_deny",
     "reviewer_error",
     *answer_rules.RULES,
+    *tests_rules.RULES,
     *basis.RULES,
     *pull_request_rules.RULES,
 )
@@ -30,6 +31,7 @@ def config_problems(config: Config) -> Iterator[ConfigProblem]:
     found = [problem for name, table in config.questions.items() for problem in _question(name, table)]
     yield from found
     yield from _rules(config)
+    yield from tests_rules.suite_problems(config.tests)
     if not found:  # the rest is built on the questions
         yield from _thresholds(config)
         yield from _profiles(config)

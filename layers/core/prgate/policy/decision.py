@@ -11,10 +11,12 @@ from prgate.policy.context import RuleContext
 from prgate.policy.path_rules import path_reasons, unseen_reasons
 from prgate.policy.pull_request_rules import pull_request_reasons
 from prgate.policy.stage_rules import stage_reasons
+from prgate.policy.tests_rules import tests_reasons
 
 _FAMILIES = (
     stage_reasons,
     path_reasons,
+    tests_reasons,
     question_reasons,
     unseen_reasons,
     pull_request_reasons,

@@ -9,6 +9,7 @@ from prgate.domain.evidence import ChangedFile
 from prgate.domain.facts import normal_source
 from prgate.domain.globs import matches
 from prgate.domain.record import Reason
+from prgate.domain.verify import VerifyFindingKind
 from prgate.languages import is_translation
 from prgate.policy.context import RuleContext, listed, unique
 
@@ -70,10 +71,15 @@ def _too_large(context: RuleContext) -> Iterator[Hit]:
 def _false_refactor(context: RuleContext) -> Iterator[Hit]:
     if context.evidence.claims_refactor or context.profile_name == "refactor":
         yield from (Hit(found.path, found.name) for found in context.evidence.referee.witnesses)
+        yield from (Hit(found.path, found.test) for found in context.evidence.tests.witnesses)
 
 
 def _findings(context: RuleContext) -> Iterator[Hit]:
     return (Hit(found.path, f"{found.kind} in {found.name}") for found in context.evidence.referee.findings)
+
+
+def _from_tests(kind: VerifyFindingKind) -> Callable[[RuleContext], Iterator[Hit]]:
+    return lambda context: (Hit(f.path, f.test) for f in context.evidence.tests.findings if f.kind == kind)
 
 
 def _confirmed(context: RuleContext) -> Iterator[Hit]:
@@ -133,6 +139,27 @@ RULES = {
         "The referee has a finding",
         "Check that it is intended.",
         lambda context: () if context.config.fail_on_finding else _findings(context),
+    ),
+    "failing_test": PathRule(
+        "hold", "A test fails on the new code", "Make it pass.", _from_tests("failing-test")
+    ),
+    "proves_nothing": PathRule(
+        "hold",
+        "This is called a fix, but its tests also pass without it",
+        "Add a test that fails on the old code, or retitle it if it fixes no behaviour.",
+        _from_tests("proves-nothing"),
+    ),
+    "expectation_changed": PathRule(
+        "note",
+        "The old version of a test fails on the new code",
+        "Check that the new behaviour is intended.",
+        _from_tests("expectation-changed"),
+    ),
+    "untested_change": PathRule(
+        "note",
+        "No test notices when part of the change is undone",
+        "Add a test for it.",
+        _from_tests("untested-change"),
     ),
     "test_file_removed": PathRule("note", "A test file is removed", _RESTORE),
     "test_case_removed": PathRule("note", "Tests are removed", _RESTORE),

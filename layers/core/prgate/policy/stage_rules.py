@@ -75,7 +75,7 @@ def _missing_stages(context: RuleContext) -> list[str]:
 
 
 def _unanswered(context: RuleContext) -> list[str]:
-    answers, witnessed = context.evidence.answers, bool(context.evidence.referee.witnesses)
+    answers, witnessed = context.evidence.answers, bool(context.evidence.witnesses)
     return [
         name
         for name, question in with_reversed(context.questions).items()

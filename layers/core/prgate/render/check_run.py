@@ -40,6 +40,10 @@ def _annotations(record: Record) -> Iterator[Annotation]:
     for found in record.referee.findings:
         lines = [*wording.evidence_lines(found), wording.finding_detail(found)]
         yield _annotation(found.path, found.line or 1, f"{found.kind} in {found.name}", lines)
+    changed = {file.path for file in record.files}  # a report can name any path, and GitHub refuses a bad one
+    for shown in record.tests.findings:
+        if shown.line and shown.path in changed:
+            yield _annotation(shown.path, shown.line, shown.kind, [shown.test, shown.detail])
     for seen in record.review.findings:
         if seen.status == "confirmed" and seen.side == "RIGHT":
             lines = [seen.problem, *wording.evidence_lines(seen)]

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from prgate.domain.record import Reason, Record
 from prgate.domain.review import ReviewFinding
 from prgate.render import wording
+from prgate.render.tests_report import finding_place, hunks_line, tests_headline
 from prgate.render.text import block, code, prose
 from prgate.rubric import BUILT_IN
 
@@ -60,6 +61,7 @@ def _sections(record: Record) -> Iterator[tuple[str, Sequence[str]]]:
     findings, gaps = list(_findings(record)), [_gap(gap) for gap in wording.gaps(record)]
     yield "", [f"### {_TITLES[record.verdict]}", *_opening(record)]
     yield "", [_reason(record, reason) for reason in wording.blocking(record)]
+    yield "", [f"{tests_headline(record.tests)}."] if record.tests.fail_before else []
     yield "", findings[:_OPEN]
     yield "", ["\n".join(["**Not checked**", *gaps[:_OPEN]])] if gaps else []
     yield f"{len(findings) - _OPEN} more findings", findings[_OPEN:]
@@ -103,6 +105,8 @@ def _findings(record: Record) -> Iterator[str]:
             f": {prose(detail)}" if detail else ""
         )
         yield f"{text}\n\n{block(lines)}" if (lines := wording.evidence_lines(found)) else text
+    for shown in record.tests.findings:
+        yield f"**{shown.kind}** {code(finding_place(shown))}: {prose(shown.detail)}"
     for seen in record.review.findings:
         yield f"{code(f'{seen.path}:{seen.line}')} {finding_comment(seen)}"
 
@@ -110,6 +114,9 @@ def _findings(record: Record) -> Iterator[str]:
 def _evidence(record: Record) -> Iterator[str]:
     if notes := [reason for reason in record.reasons if reason.effect == "note"]:
         yield "\n".join(_reason(record, reason) for reason in notes)
+    yield from _lists([f"- {code(test)}: fails on the old code" for test in record.tests.fail_before])
+    if line := hunks_line(record.tests):
+        yield f"{line}."
     if line := wording.referee_line(record):
         yield line
     ran = (f for f in record.referee.functions if f.status != "not-run")

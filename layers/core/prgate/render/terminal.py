@@ -7,6 +7,7 @@ from rich.text import Text
 
 from prgate.domain.record import Record
 from prgate.render import wording
+from prgate.render.tests_report import finding_place, tests_headline
 from prgate.render.text import clip, printable
 
 STYLES = {"approve": "green", "needs-human": "yellow", "deny": "red", "hold": "yellow", "note": "dim"}
@@ -18,6 +19,7 @@ def print_record(record: Record, console: Console, *, answers: bool = True) -> N
     _heading(record, console)
     _reasons(record, console)
     _findings(record, console)
+    _table(console, tests_headline(record.tests), [(test,) for test in record.tests.fail_before])
     facts = [(f.kind, f"{f.path}:{f.line}" if f.line else f.path, f.detail) for f in record.facts]
     _table(console, "Facts", facts)
     ran = (f for f in record.referee.functions if f.status != "not-run")
@@ -68,6 +70,7 @@ def _findings(record: Record, console: Console) -> None:
         (f.kind, f"{f.path}::{f.name}", [*wording.evidence_lines(f), wording.finding_detail(f)])
         for f in record.referee.findings
     ]
+    shown += ((found.kind, finding_place(found), [found.detail]) for found in record.tests.findings)
     for seen in record.review.findings:
         proof = wording.evidence_lines(seen) if seen.status == "confirmed" else []
         shown.append((wording.review_title(seen), f"{seen.path}:{seen.line}", [seen.problem, *proof]))

@@ -9,6 +9,7 @@ from prgate.domain.record import Reason, Record
 from prgate.domain.referee import Finding
 from prgate.domain.review import ReviewFinding
 from prgate.policy.basis import proofs_in_force
+from prgate.render.tests_report import tests_gaps
 from prgate.render.text import clip
 from prgate.rubric import questions_in_force
 
@@ -54,7 +55,9 @@ def basis_line(record: Record) -> str | None:
 
 
 def is_quiet(record: Record) -> bool:
-    return record.verdict == "approve" and not (record.referee.findings or record.review.findings)
+    return record.verdict == "approve" and not (
+        record.referee.findings or record.review.findings or record.tests.findings
+    )
 
 
 def headline(record: Record) -> str:
@@ -127,7 +130,10 @@ def gaps(record: Record) -> list[Gap]:
             name = f"{function.path}::{function.name}" if function.name else function.path
             groups.setdefault(f"Not run ({function.reason})", []).append(name)
     found += (Gap(why, tuple(names)) for why, names in groups.items())
-    return found + [Gap(note[:1].upper() + note[1:]) for note in (*record.notes, *record.review.notes)]
+    return found + [
+        Gap(note[:1].upper() + note[1:])
+        for note in (*record.notes, *record.review.notes, *tests_gaps(record.tests))
+    ]
 
 
 def answer_rows(record: Record) -> list[AnswerRow]:

@@ -11,6 +11,7 @@ from prgate.domain.facts import Fact
 from prgate.domain.masked import Masked, MaskedChange
 from prgate.domain.questions import Question, State
 from prgate.domain.referee import Finding
+from prgate.domain.verify import VerifyFinding
 from prgate.languages import is_test_path
 from prgate.masking import mask
 from prgate.rubric.chunks import CHUNK_BYTES, MAX_CHUNKS, Chunk, name_of, pack, wire_size
@@ -65,10 +66,33 @@ class Brief:
             if (asked := {name: question for name, question in questions.items() if question.sees == sees})
         ]
 
-    def follow_ups(self, questions: dict[str, Question], findings: Sequence[Finding]) -> Iterator[Request]:
-        """The requests about what the referee found."""
+    def follow_ups(
+        self, questions: dict[str, Question], found: Sequence[Finding | VerifyFinding]
+    ) -> Iterator[Request]:
+        """The requests about what the referee and the project's tests found."""
+        findings = [f for f in found if isinstance(f, Finding)]
         yield from self._about_witnesses(questions, [f for f in findings if f.kind == "behaviour-change"])
         yield from self._about_weakened_tests(questions, [f for f in findings if f.kind == "weakened-tests"])
+        yield from self._about_old_tests(questions, [f for f in found if isinstance(f, VerifyFinding)])
+
+    def _about_old_tests(
+        self, questions: dict[str, Question], tests: Sequence[VerifyFinding]
+    ) -> Iterator[Request]:
+        """A request of its own, so that a report's untrusted text cannot sway the other answers."""
+        asked = {name: q for name, q in questions.items() if q.sees == "witnesses" or name == _ABOUT_TESTS}
+        if tests and asked:
+            rows = _within(
+                (mask(f"expectation-changed in {f.test}: {f.detail}") for f in tests), _FACTS_BYTES
+            )
+            context: State = {
+                **self.claims,
+                **self.code,
+                "facts": [*rows, *self.code["facts"]],
+                "witnesses": rows,
+            }
+            paths = {found.path for found in tests}
+            pieces = sorted((p for c in self.chunks for p in c.pieces), key=lambda p: p.path not in paths)
+            yield Request(context, next(pack(pieces, CHUNK_BYTES), Chunk(())), asked)
 
     def _about_weakened_tests(
         self, questions: dict[str, Question], found: Sequence[Finding]

@@ -1,0 +1,225 @@
+"""Runs one suite's new and old tests on the new and the old code, and compares the results."""
+
+import re
+from collections.abc import Callable, Container, Iterator
+from dataclasses import dataclass, field
+
+from prgate.domain.verify import VerifyError, VerifyFinding
+from prgate.verify.canary import require_this_checkout
+from prgate.verify.failures import TestFailure
+from prgate.verify.hunks import adds_code
+from prgate.verify.plan import VerifyPlan, holds_tests
+from prgate.verify.related import RelatedTests
+from prgate.verify.selection import Selection, select
+from prgate.verify.suite import SuiteRun, SuiteRunner, TestResult
+
+_RUNS_FOR_A_FIX = 5
+_USERS_OF_DATA = 3  # how many test files are run for each changed snapshot, fixture or helper
+_CHECKS = re.compile(
+    r"(?!assert(?: True| 1\b|True\(True|\(true|\.ok\(true)|expect\(true\))"
+    r"(?:assert|expect|raises|warns|require\.|\bt\.(?:Err|Fa|Run)|should|check|verify|snapshot|\(t[,)])",
+    re.I,
+)
+
+
+@dataclass(slots=True)
+class Comparison:
+    fail_before: list[str] = field(default_factory=list)
+    missing_before: list[str] = field(default_factory=list)
+    idle: list[str] = field(default_factory=list)
+    findings: list[VerifyFinding] = field(default_factory=list)
+    flaky: set[str] = field(default_factory=set)
+    selection: Selection = field(default_factory=Selection)  # the new and changed tests
+    baseline: SuiteRun = field(default_factory=SuiteRun)  # their run on the new code
+    runs_this_checkout: bool = False  # a test has been seen to react to a swapped file
+
+
+class SuiteComparer:
+    """Fills `found` as it goes, so that what was found before a `VerifyError` is kept."""
+
+    def __init__(self, plan: VerifyPlan, runner: SuiteRunner, related: RelatedTests) -> None:
+        self._plan = plan
+        self._runner = runner
+        self._related = related
+        self._old_on_new = SuiteRun()
+        self.found = Comparison()
+
+    def compare(self) -> None:
+        plan, found, suite = self._plan, self.found, self._runner.suite
+        users = self._users_of_changed_data()
+        sides = (sorted({*plan.runnable(suite, side), *users}) for side in (plan.new_tests, plan.old_tests))
+        found.selection, old = select(plan, *sides)
+        if found.selection.files:
+            found.baseline = self._runner.run(found.selection, {}, "on the new code")
+            self._find_failing(self._is_edited)
+        if old.files and plan.old_source:
+            self._find_changed_expectations(old)
+        if not found.selection.files:
+            return
+        if plan.old_source:
+            self._run_on_old_code()
+        else:  # only tests changed, so the old code is the new code
+            found.idle = [test for test in self._brought() if found.baseline.results[test].status != "failed"]
+        if plan.old_source and not found.runs_this_checkout:
+            try:
+                require_this_checkout(plan, self._runner, found.selection, found.baseline)
+            except VerifyError:
+                self.found = Comparison()  # those results were about other code
+                raise
+
+    def _users_of_changed_data(self) -> set[str]:
+        """An expectation can live in a snapshot or a helper, and change while its test file does not."""
+        plan, users = self._plan, set()
+        for file in plan.tests:
+            state = plan.old_tests.get(file.old_path)
+            is_data = state and file.after and not holds_tests(file.old_path, state.data)
+            if is_data and any(file.removed()) and plan.suite_of(file.path) in (self._runner.suite, None):
+                users.update(self._related.of(file, _USERS_OF_DATA))
+        return users - plan.old_tests.keys()
+
+    def _is_edited(self, test: str) -> bool:
+        """Whether the change adds this test or edits its body."""
+        result = self.found.baseline.results[test]
+        if result.path not in self._plan.new_tests:
+            return False
+        # A case with no known declaration counts too, such as a failed set-up.
+        return not result.declaration or (result.path, result.declaration.line) not in self._plan.unchanged[1]
+
+    def _brought(self) -> list[str]:
+        """The new and edited tests, and new cases of parametrised ones.
+
+        Where a file's code changes outside its tests, as in a table of cases, all of its tests count.
+        """
+        results, old = self.found.baseline.results, self._old_on_new.results
+        listed = {result.path for result in old.values()}
+        brought = [
+            test
+            for test, result in results.items()
+            if (self._is_edited(test) and (result.declaration or test not in old))
+            or (result.path in listed and test not in old and result.path in self._plan.new_tests)
+        ]
+        with_edits = {results[test].path for test in brought}
+        tables = {file.path for file in self._plan.tests if file.before and adds_code(file)}
+        return brought + [test for test, result in results.items() if result.path in tables - with_edits]
+
+    def _find_failing(self, counts: Callable[[str], bool]) -> None:
+        found, first = self.found, self.found.baseline
+        reported = {finding.test for finding in found.findings if finding.kind == "failing-test"}
+        failing = {
+            test: result
+            for test, result in first.results.items()
+            if result.failure and test not in found.flaky and counts(test)
+        }
+        failing |= {path: TestResult(path, "failed", None, why) for path, why in first.unloaded.items()}
+        failing = {test: result for test, result in failing.items() if test not in reported}
+        for _ in range(2):
+            if failing:
+                # Whole files, in case a test needs the ones before it.
+                files = tuple(sorted({result.path for result in failing.values()}))
+                again = self._runner.run(Selection(files), {}, "on the new code")
+                steady = {test: r for test, r in failing.items() if again.failure(test, r.path)}
+                found.flaky |= failing.keys() - steady.keys()
+                failing = steady
+        for test, result in failing.items():
+            assert result.failure
+            found.findings.append(
+                VerifyFinding(
+                    kind="failing-test",
+                    test=test,
+                    path=result.path,
+                    line=result.declaration.line if result.declaration else None,
+                    detail=f"fails on the new code: {result.failure.summary}",
+                )
+            )
+
+    def _find_changed_expectations(self, tests: Selection) -> None:
+        plan, run, on_new = self._plan, self._runner.run, "with the old tests on the new code"
+        first = self._old_on_new = run(tests, plan.old_tests, on_new)
+        failed = {result.path for result in first.results.values() if result.failure} | first.unloaded.keys()
+        tests = tests._replace(files=tuple(path for path in tests.files if path in failed))
+        if not tests.files:
+            return
+        # The repeat comes straight after the first run, so that a test which alternates is seen to be flaky.
+        second = run(tests, plan.old_tests, on_new)
+        on_base = run(tests, {**plan.old_source, **plan.old_tests}, "on the base")
+        broken = {}
+        for test, result in on_base.results.items():
+            if result.status == "passed" and (failure := first.failure(test, result.path)):
+                if second.failure(test, result.path):
+                    broken[test] = (result, failure)
+                else:
+                    self.found.flaky.add(test)
+        self.found.runs_this_checkout |= bool(broken)
+        self.found.findings += self._expectation_findings(broken)
+
+    def _expectation_findings(
+        self, broken: dict[str, tuple[TestResult, TestFailure]]
+    ) -> Iterator[VerifyFinding]:
+        """One for each declared test. A file that no longer loads is blamed on its edited tests alone."""
+        places = {
+            test: (r.path, r.declaration.line if r.declaration else 0) for test, (r, _) in broken.items()
+        }
+        untouched = self._plan.unchanged[0]
+        with_edits = {place[0] for place in places.values() if place not in untouched}
+        seen: set[object] = set()
+        for test, (result, failure) in sorted(broken.items(), key=lambda item: item[1][1].missing_name):
+            place, key = places[test], places[test] if result.declaration else test
+            if test not in self._old_on_new.results and (place in untouched or not result.declaration):
+                if result.path in with_edits and place in untouched:
+                    continue
+                key = test = result.path
+            if key in seen or result.path not in self._plan.change.base.entries():
+                continue
+            seen.add(key)
+            successor = self._plan.successors.get(place)
+            deleted = result.declaration and not successor and result.path in self._plan.old_tests
+            how = "now fails only for a changed name or signature" if failure.missing_name else "now fails"
+            what = "it is deleted, and" if deleted else "its old version"
+            yield VerifyFinding(
+                kind="expectation-changed",
+                test=test,
+                path=successor.file if successor else result.path,
+                line=successor.line if successor else None,
+                detail=f"passes on the base; {what} {how}: {failure.summary}",
+                follows_rename=failure.missing_name,
+            )
+
+    def _run_on_old_code(self) -> None:
+        found, brought = self.found, self._brought()
+        results, edited = found.baseline.results, set(brought)
+        before = self._runner.run(found.selection, self._plan.old_source, "on the old code")
+        failures = self._failures_in(before, edited)
+        # An unchanged test that the change breaks is a failing test too.
+        if any(result.failure and before.passed(test) for test, result in results.items()):
+            found.runs_this_checkout = True
+            self._find_failing(before.passed)
+        if self._runner.count < _RUNS_FOR_A_FIX or not failures:
+            again = self._runner.run(found.selection, self._plan.old_source, "on the old code")
+            repeated = self._failures_in(again, edited)
+            found.flaky |= failures.keys() ^ repeated.keys()
+            failures = {test: failure for test, failure in failures.items() if test in repeated}
+        found.runs_this_checkout |= bool(failures or before.unloaded.keys() - found.baseline.unloaded.keys())
+        # A test with no assertion that merely imports a new name does not pin what that name does.
+        pins = [test for test, why in failures.items() if not why.missing_name or _asserts(results[test])]
+        found.fail_before = [test for test in pins if test not in found.flaky]
+        found.missing_before = [test for test in found.fail_before if failures[test].missing_name]
+        if not pins and found.flaky.isdisjoint(brought):
+            reached = (t for t in brought if t in before.results or results[t].path in before.unloaded)
+            found.idle = [test for test in reached if results[test].status != "failed"]
+
+    def _failures_in(self, before: SuiteRun, brought: Container[str]) -> dict[str, TestFailure]:
+        """The tests that pass on the new code and failed in `before`.
+
+        When a whole file does not load, that counts only for the tests that the change brings.
+        """
+        return {
+            test: failure
+            for test, result in self.found.baseline.results.items()
+            if result.status == "passed"
+            and (test in before.results or test in brought)
+            and (failure := before.failure(test, result.path))
+        }
+
+
+def _asserts(result: TestResult) -> bool:
+    return result.declaration is None or bool(_CHECKS.search(result.declaration.body))

@@ -1,0 +1,135 @@
+import os
+import random
+import signal
+import sys
+import time
+
+import pytest
+
+from prgate.domain.errors import InputError
+from prgate.git import Clone
+from prgate.pipeline import parse_config
+from prgate.pipeline.run_tests import run_tests
+from prgate.verify import recover
+from prgate.verify.journal import FileState, Journal
+from tests.verify.projects import FEES, FIX, NEW_TEST, NEW_TESTS, OLD_TESTS, QUICK_SUITE, script, snapshot
+
+BEFORE = {"old/gone.py": "x = 1\n", "notes.txt": "a\n", "tests/test_fees.py": NEW_TESTS.replace("0, ", "5, ")}
+AFTER = {**FIX, "old/gone.py": None, "new/added.py": "y = 2\n", "tests/test_more.py": OLD_TESTS}
+
+
+@pytest.fixture
+def dirty(repo):
+    """A branch that edits, adds and removes files, with every kind of uncommitted work on top."""
+    repo.propose({"fees.py": FEES, **BEFORE}, AFTER, "Fix the fee")
+    (repo.path / "old").rmdir()
+    (repo.path / "fees.py").write_bytes(b"unfinished(\r\n")
+    (repo.path / "fees.py").chmod(0o600)
+    (repo.path / "notes.txt").unlink()
+    (repo.path / "staged.py").write_text("z = 3\n")
+    repo.git("add", "staged.py")
+    (repo.path / "untracked.py").write_text("w = 4\n")
+    return snapshot(repo.path), repo.git("status", "--porcelain")
+
+
+def in_child(work):
+    if pid := os.fork():
+        return pid
+    try:
+        work()
+    finally:
+        os._exit(0)
+
+
+def test_the_commit_is_tested_and_uncommitted_work_survives(verify, repo, dirty):
+    assert verify(None).fail_before == (NEW_TEST,)
+    assert (snapshot(repo.path), repo.git("status", "--porcelain")) == dirty
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_after_a_kill_at_any_moment_the_checkout_is_the_same_to_the_byte(repo, dirty, monkeypatch):
+    """The moments are counted in calls to the file system, so they do not depend on the machine's speed."""
+    calls = {"left": -1, "signal": 0}
+    clone = Clone(repo.path)
+    change, config = clone.change("main", "topic"), parse_config(QUICK_SUITE.encode())
+
+    def counted(function):
+        def call(*args, **options):
+            calls["left"] -= 1
+            if calls["left"] == 0:
+                os.kill(os.getpid(), calls["signal"])
+            return function(*args, **options)
+
+        return call
+
+    for name in ("fsync", "replace", "unlink", "chmod", "rmdir", "killpg"):
+        monkeypatch.setattr(os, name, counted(getattr(os, name)))
+    run_tests(clone, change, config, print)
+    total, rng, swapped = -calls["left"], random.Random(7), 0
+
+    def doomed(moment, sent, with_watchdog):
+        if not with_watchdog:  # as when the machine loses power
+            sys.executable = "true"
+            monkeypatch.setattr(os, "write", lambda *_: 0)
+        calls.update(left=moment, signal=sent)
+        run_tests(clone, change, config, print)
+
+    for turn, moment in enumerate(rng.sample(range(1, total), 40)):
+        sent = (signal.SIGKILL, signal.SIGKILL, signal.SIGTERM, signal.SIGINT)[turn % 4]
+        os.waitpid(in_child(lambda: doomed(moment, sent, turn % 4 > 0)), 0)  # noqa: B023
+        swapped += turn % 4 == 0 and snapshot(repo.path) != dirty[0]
+        recover(clone, print)
+        assert snapshot(repo.path) == dirty[0], (turn, moment)
+    assert swapped >= 5
+    assert repo.git("status", "--porcelain") == dirty[1]
+
+
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_the_watchdog_ends_the_tests_and_restores_the_files_unasked(verify, repo, dirty, tmp_path):
+    fifo = tmp_path / "fifo"
+    os.mkfifo(fifo)
+    hang = script(f"import time; f = open({str(fifo)!r}, 'w'); time.sleep(600)")
+    pid = in_child(lambda: verify(None, config=hang))
+    with fifo.open() as running:
+        assert not (repo.path / "staged.py").exists()
+        os.kill(pid, signal.SIGKILL)
+        os.waitpid(pid, 0)
+        assert running.read() == ""  # it returns once the test process is gone
+    while (repo.path / ".git/prgate-verify/journal").exists():
+        time.sleep(0.01)
+    assert snapshot(repo.path) == dirty[0]
+
+
+def test_a_time_out_restores_the_checkout(verify, repo, dirty):
+    assert verify(None, config=script("import time; time.sleep(600)", "timeout_seconds = 1")).errors
+    assert snapshot(repo.path) == dirty[0]
+
+
+@pytest.mark.parametrize(("late", "in_place", "saved"), [(False, "mine", "edit"), (True, "edit", "mine")])
+def test_an_edit_to_a_swapped_file_is_never_lost(tmp_path, late, in_place, saved):
+    (file := tmp_path / "a.py").write_text("mine")
+    Journal(tmp_path, tmp_path / "state").write("a.py", FileState(b"old", 0o644))
+    file.write_text("edit")
+    journal = Journal(tmp_path, tmp_path / "state")
+    journal.restore(late=late)
+    (copy,) = (tmp_path / "state/kept").rglob("a.py")
+    assert (file.read_text(), copy.read_text(), str(copy) in journal.messages[0]) == (in_place, saved, True)
+
+
+def test_every_version_of_a_file_gets_a_later_second_so_that_no_cache_is_stale(tmp_path):
+    (file := tmp_path / "a.py").write_text("x = 0")
+    journal, seconds = Journal(tmp_path, tmp_path / "state"), [int(file.stat().st_mtime)]
+    for step in (lambda: journal.write("a.py", FileState(b"x = 1", 0o644)), journal.restore):
+        step()
+        seconds.append(int(file.stat().st_mtime))
+    assert seconds == sorted(set(seconds))
+
+
+def test_nothing_is_written_through_a_link(verify, repo, dirty, tmp_path):
+    (repo.path / "old").symlink_to(outside := tmp_path / "outside")
+    outside.mkdir()
+    before = snapshot(repo.path)
+    with pytest.raises(InputError, match=r"old/gone\.py cannot be swapped: it is a link"):
+        verify(None)
+    assert (list(outside.iterdir()), snapshot(repo.path)) == ([], before)

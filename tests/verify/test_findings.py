@@ -1,0 +1,227 @@
+import pytest
+
+from tests.fakes.credentials import github_token
+from tests.verify.projects import (
+    FEES,
+    FIX,
+    FIXED,
+    NEW_TEST,
+    NEW_TESTS,
+    OLD_TESTS,
+    QUICK,
+    kinds,
+    script,
+    suite,
+)
+
+TESTS = "tests/test_fees.py"
+CHARGED = NEW_TESTS.replace("== 0, 'assert 5 == 0'", "== 5, 'assert 0 == 5'")
+
+
+def flaky(tmp_path, fails_when):
+    """A test's line that counts its runs as `n`, and fails on some of them."""
+    counter = tmp_path / "counter"
+    count = f"f = open({str(counter)!r}, 'a'); n = f.tell(); f.write('x'); f.close()"
+    return f"    {count}; assert not ({fails_when})\n"
+
+
+def test_a_fix_names_the_test_that_pins_it_within_five_runs(verify):
+    report = verify(FIX)
+    assert (report.fail_before, report.missing_before, report.findings) == ((NEW_TEST,), (), ())
+    assert (report.runs, report.hunks.noticed, report.errors) == (3, 1, ())
+
+
+def test_a_test_of_a_new_name_is_told_from_a_failed_assertion(verify):
+    tests = (
+        OLD_TESTS.replace("import fee", "import fee, tax") + "\n\ndef test_tax():\n    assert tax() == 2\n"
+    )
+    report = verify({"fees.py": FEES + "\n\ndef tax():\n    return 2\n", TESTS: tests})
+    assert report.fail_before == report.missing_before == (f"{TESTS}::test_tax",)
+
+
+@pytest.mark.parametrize("body", ["fee(100)", "assert fee(10) == 5", "return 'skip'"])
+def test_a_fix_whose_test_passes_without_it_proves_nothing(verify, body):
+    report = verify({"fees.py": FIXED, TESTS: f"{OLD_TESTS}\n\ndef test_free_from_100():\n    {body}\n"})
+    assert [(f.kind, f.test) for f in report.findings] == [
+        ("untested-change", ""),
+        ("proves-nothing", NEW_TEST),
+    ]
+
+
+def test_importing_a_new_name_without_asserting_anything_proves_nothing(verify):
+    tests = "from fees import tax\n\n\ndef test_tax():\n    tax()\n    assert True\n"
+    report = verify({"fees.py": FEES + "\n\ndef tax():\n    return 2\n", "tests/test_tax.py": tests})
+    assert (report.fail_before, kinds(report)) == ((), ["proves-nothing"])
+
+
+def test_a_fix_with_no_source_and_a_test_that_expects_the_bug_proves_nothing(verify):
+    assert kinds(verify({TESTS: CHARGED})) == ["proves-nothing"]
+
+
+@pytest.mark.parametrize(
+    ("title", "source"),
+    [
+        ("Add a test for 100", FEES),
+        ("Fix the flaky fee test", FEES),
+        ("refactor: tidy", FEES + "# Dollars.\n"),
+    ],
+)
+def test_only_a_fix_is_expected_to_bring_a_failing_test(verify, title, source):
+    assert verify({"fees.py": source, TESTS: CHARGED}, title).findings == ()
+
+
+def test_an_edited_expectation_is_shown_with_the_old_failure(verify):
+    report = verify(FIX, before={TESTS: CHARGED})
+    (found,) = report.witnesses
+    assert (found.test, found.path, found.line) == (NEW_TEST, TESTS, 8)
+    assert found.detail == "passes on the base; its old version now fails: AssertionError: assert 0 == 5"
+    assert (report.fail_before, report.runs) == ((NEW_TEST,), 5)
+
+
+@pytest.mark.parametrize("after", [OLD_TESTS, None], ids=["the test", "its file"])
+def test_deleting_what_the_change_breaks_is_a_changed_expectation(verify, after):
+    (found,) = verify({"fees.py": FIXED, TESTS: after}, before={TESTS: CHARGED}).witnesses
+    assert (found.test, "it is deleted" in found.detail) == (NEW_TEST, True)
+
+
+def test_an_expectation_in_a_data_file_counts_too(verify):
+    tests = "from fees import fee\n\n\ndef test_fee():\n"
+    tests += "    assert fee(100) == int(open('tests/fee.txt').read())\n"
+    report = verify({"fees.py": FIXED, "tests/fee.txt": "0\n"}, before={TESTS: tests, "tests/fee.txt": "5\n"})
+    assert [found.test for found in report.witnesses] == [f"{TESTS}::test_fee"]
+
+
+def test_a_test_that_follows_a_rename_is_no_witness(verify):
+    renamed = {"fees.py": FEES.replace("fee(", "cost("), TESTS: OLD_TESTS.replace("fee(", "cost(")}
+    renamed[TESTS] = renamed[TESTS].replace("import fee", "import cost")
+    report = verify(renamed, "refactor: rename fee")
+    assert ([f.follows_rename for f in report.findings], report.witnesses) == ([True], ())
+
+
+def test_a_test_that_already_failed_on_the_base_is_no_changed_expectation(verify):
+    report = verify(FIX, before={TESTS: CHARGED.replace("== 5, ", "== 7, ")})
+    assert report.findings == ()
+
+
+@pytest.mark.parametrize(
+    ("tests", "test"),
+    [(NEW_TESTS, NEW_TEST), ("import nothing\n" + NEW_TESTS, TESTS)],
+    ids=["check", "import"],
+)
+def test_a_new_test_that_fails_is_reported(verify, tests, test):
+    assert [(f.kind, f.test) for f in verify({TESTS: tests}).findings] == [("failing-test", test)]
+
+
+def test_an_untouched_test_counts_as_failing_only_if_the_change_breaks_it(verify):
+    others = "\n\ndef test_offline():\n    assert False\n\n\ndef test_charged():\n    assert fee(100) == 5\n"
+    report = verify({"fees.py": FIXED, TESTS: NEW_TESTS + others}, before={TESTS: OLD_TESTS + others})
+    assert [(f.kind, f.test) for f in report.findings] == [("failing-test", f"{TESTS}::test_charged")]
+
+
+@pytest.mark.parametrize("fails_when", ["n == 0", "n == 1", "n % 2 == 0", "n % 2 == 1"])
+def test_a_flaky_test_gives_no_finding(verify, tmp_path, fails_when):
+    old = f"{OLD_TESTS}\n\ndef test_flaky():\n{flaky(tmp_path, fails_when)}"
+    report = verify(
+        {"fees.py": FIXED, TESTS: old + "    pass\n" + NEW_TESTS[len(OLD_TESTS) :]}, before={TESTS: old}
+    )
+    assert (report.findings, report.fail_before) == ((), (NEW_TEST,))
+
+
+def test_a_hunk_that_no_test_notices_is_named_by_its_line(verify):
+    tax = '\n\ndef tax():\n    """Per cent."""\n    rate = 1\n    return {}\n'
+    after = {"fees.py": "import os\n" + FIXED + tax.format(3).replace("Per cent", "In %"), TESTS: NEW_TESTS}
+    report = verify(after, before={"fees.py": FEES + tax.format(2)})
+    assert [(f.kind, f.path, f.line) for f in report.findings] == [("untested-change", "fees.py", 9)]
+    assert (report.hunks.noticed, report.hunks.unnoticed) == (1, 1)
+
+
+def test_a_test_that_reaches_the_hunk_through_a_caller_notices_it(verify):
+    caller = "from fees import fee\n\n\ndef total(n):\n    return n + fee(n)\n"
+    test = "from cart import total\n\n\ndef test_total():\n    assert total(100) == 100\n"
+    others = {f"tests/test_a{n}.py": "def test_other():\n    pass\n" for n in range(25)}
+    report = verify({"fees.py": FIXED}, before={"cart.py": caller, "tests/test_cart.py": test, **others})
+    assert (report.findings, report.hunks.noticed) == ((), 1)
+
+
+def test_a_hunk_that_cannot_be_undone_alone_gives_no_finding(verify):
+    source = "LIMIT = 100\n\n\ndef fee(total, limit=LIMIT):\n    return 0 if total >= limit else 5\n"
+    report = verify({"fees.py": source, TESTS: NEW_TESTS}, before={"fees.py": "\n\n" + FEES})
+    assert (report.findings, report.hunks.inseparable) == ((), 1)
+
+
+@pytest.mark.parametrize(("title", "budget", "unchecked"), [("refactor: tidy", 60, 0), ("Change it", 0, 1)])
+def test_hunks_are_not_undone_in_a_refactor_or_past_the_budget(verify, title, budget, unchecked):
+    report = verify({"fees.py": FIXED}, title, config=f"[tests]\nbudget_seconds = {budget}\n{suite(QUICK)}")
+    assert (report.findings, report.hunks.unchecked) == ((), unchecked)
+
+
+@pytest.mark.parametrize(
+    "coverage",
+    [
+        "SF:fees.py\nDA:1,1\nDA:2,0\nend_of_record\n",
+        '<coverage><class filename="fees.py"><lines><line number="2" hits="0"/></lines></class></coverage>',
+    ],
+    ids=["lcov", "cobertura"],
+)
+def test_a_line_that_coverage_never_saw_needs_no_run(verify, coverage):
+    write = f"import os, runpy; open(os.environ['COV'], 'w').write({coverage!r}); "
+    config = script(f"{write}runpy.run_path({QUICK[2]!r}, run_name='__main__')", 'env.COV = "{coverage}"')
+    (found,) = verify({"fees.py": FIXED}, config=config).findings
+    assert (found.line, found.detail) == (2, "no test runs these lines (1 related test file ran)")
+
+
+@pytest.mark.parametrize("installed", [FEES, FIXED], ids=["old", "new"])
+def test_tests_that_import_an_installed_copy_are_an_error_and_give_no_finding(verify, tmp_path, installed):
+    (tmp_path / "fees.py").write_text(installed)
+    first = f"import sys, runpy; sys.path.insert(0, {str(tmp_path)!r}); import fees; "
+    report = verify(FIX, config=script(f"{first}runpy.run_path({QUICK[2]!r}, run_name='__main__')"))
+    assert (report.findings, report.fail_before) == ((), ())
+    assert "do not run this checkout's code" in report.errors[0]
+
+
+@pytest.mark.parametrize(
+    ("config", "said"),
+    [
+        (suite(["no-such-runner", "{junit}", "{files}"]), "cannot start: no-such-runner: No such file"),
+        (script("import time; time.sleep(60)", "timeout_seconds = 1"), "timed out after 1 s on the new code"),
+        (
+            script("raise OSError('no database')"),
+            "wrote no report on the new code, and exited with 1: OSError",
+        ),
+        (script("import sys; open(sys.argv[1], 'w')"), "ran no test"),
+        (script("import sys; open(sys.argv[1], 'w').write('<testsuite/>')"), "ran no test"),
+        (script("import sys; open(sys.argv[1], 'w').write('<testsu')"), "a report that cannot be read"),
+    ],
+)
+def test_a_suite_that_gives_no_result_is_an_error(verify, config, said):
+    report = verify(FIX, config=config)
+    assert (said in report.errors[0], report.findings, report.fail_before) == (True, (), ())
+
+
+def test_tests_outside_every_suite_are_named(verify):
+    report = verify({**FIX, "web/fees.test.js": "test('free', () => {})\n"})
+    assert report.notes == ("These tests belong to no suite, and did not run: web/fees.test.js",)
+
+
+def test_the_tests_get_none_of_prgates_keys_and_their_output_is_masked(verify, monkeypatch):
+    names = [
+        "OPENROUTER_API_KEY",
+        "PRGATE_MODEL_KEY",
+        "GITHUB_TOKEN",
+        "AWS_SECRET_ACCESS_KEY",
+        "DATABASE_URL",
+    ]
+    for name in names:
+        monkeypatch.setenv(name, "set")
+    token = github_token()
+    check = (
+        f"assert False, str([n for n in {names} if n in os.environ]) + ' ' + {token[:9]!r} + {token[9:]!r}"
+    )
+    (found,) = verify({TESTS: f"import os\n\n\ndef test_env():\n    {check}\n"}).findings
+    assert found.detail.endswith("['DATABASE_URL'] [masked github-token]")
+
+
+@pytest.mark.parametrize("name", ["-x_test.py", "@a_test.py", "$(touch b); {junit} c_test.py"])
+def test_a_file_name_stays_one_argument_and_is_no_option(verify, name):
+    config = script("import sys; raise ValueError(sys.argv[2:])").replace('"tests/"', '"*_test.py"')
+    assert verify({name: NEW_TESTS}, config=config).errors[0].endswith(f"['./{name}']")

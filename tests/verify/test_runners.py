@@ -1,0 +1,174 @@
+"""The suites that `prgate init` proposes, with the real runners where they are installed."""
+
+import pytest
+
+from prgate.domain.config import CONFIG_PATH
+from prgate.pipeline import parse_config
+from prgate.verify.declarations import declaration_of, locate, outline_of
+from prgate.verify.failures import describe_failure
+from prgate.verify.junit import ReportedCase, read_go_json
+from prgate.verify.proposals import propose_suites
+from tests.verify.projects import FEES, FIXED, snapshot
+
+PYTEST = """import pytest
+from fees import fee
+
+
+class TestFee:
+    def test_slow(self):
+        open("ran", "w")
+
+    @pytest.mark.parametrize("total", [100])
+    def test_at(self, total):
+        assert fee(total) == 5
+"""
+NODE = """const { describe, it } = require("node:test");
+const assert = require("node:assert");
+
+describe("fee", () => {
+  it("is right at 100", () => {
+    assert.strictEqual(require("../fees.js")(100), 5);
+  });
+});
+"""
+GO = 'package fees\n\nimport "testing"\n\nfunc TestAt(t *testing.T) {\n'
+GO += '\tif Fee(100) != 5 {\n\t\tt.Fatal("wrong")\n\t}\n}\n'
+
+
+def edited(verify, repo, source, text, tests, test_text, more=()):
+    """Verifies a change that moves the limit, and the test's expectation with it."""
+    before = {"fees.py": None, "tests/test_fees.py": None, source: text, tests: test_text, **dict(more)}
+    repo.commit({path: text for path, text in before.items() if text})
+    after = {source: text.replace("> 100", ">= 100"), tests: test_text.replace(" 5", " 0")}
+    return verify(after, before=before, config=propose_suites(repo.path))
+
+
+@pytest.mark.slow
+def test_pytest_runs_only_the_changed_test_and_leaves_no_cache(verify, repo, python_on_path):
+    report = edited(
+        verify, repo, "api/fees.py", FEES, "api/tests/test_fees.py", PYTEST, {"api/setup.py": "#"}
+    )
+    (found,) = report.witnesses
+    assert report.fail_before == (found.test,) == ("api/tests/test_fees.py::TestFee::test_at[100]",)
+    assert (found.line, found.detail.rpartition(": ")[2]) == (10, "assert 0 == 5")
+    assert sorted(path.name for path in snapshot(repo.path)) == [
+        "api",
+        "fees.py",
+        "setup.py",
+        "test_fees.py",
+        "tests",
+    ]
+
+
+@pytest.mark.slow
+def test_node_test(verify, repo, needs):
+    needs("node")
+    source = "module.exports = (total) => (total > 100 ? 0 : 5);\n"
+    report = edited(verify, repo, "fees.js", source, "test/fees.js", NODE, {"package.json": "{}"})
+    assert report.fail_before == (report.witnesses[0].test,) == ("test/fees.js::fee > is right at 100",)
+
+
+@pytest.mark.slow
+def test_go(verify, repo, needs):
+    needs("go")
+    source = "package fees\n\nfunc Fee(n int) int {\n\tif n > 100 {\n\t\treturn 0\n\t}\n\treturn 5\n}\n"
+    report = edited(
+        verify, repo, "fees/a.go", source, "fees/a_test.go", GO, {"go.mod": "module example.com/m"}
+    )
+    assert report.fail_before == (report.witnesses[0].test,) == ("fees/a_test.go::TestAt",)
+
+
+@pytest.mark.slow
+def test_django_keeps_the_projects_own_runner(verify, repo, python_on_path):
+    pytest.importorskip("django")
+    project = {
+        "manage.py": "import os\nfrom django.core import management\n"
+        "os.environ['DJANGO_SETTINGS_MODULE'] = 'conf'\nmanagement.execute_from_command_line()\n",
+        "conf.py": "TEST_RUNNER = 'own.Runner'\n",
+        "own.py": "import os\nfrom django.test.runner import DiscoverRunner as Runner\n"
+        "os.environ['OWN'] = '1'\n",
+    }
+    tests = (
+        "import os, unittest\nfrom fees import fee\n\n\nclass T(unittest.TestCase):\n    def test_at(self):\n"
+    )
+    tests += "        self.assertEqual(fee(100 * int(os.environ['OWN'])), 5)\n"
+    report = edited(verify, repo, "fees.py", FEES, "shop/tests.py", tests, project)
+    assert report.fail_before == (report.witnesses[0].test,) == ("shop/tests.py::T::test_at",)
+
+
+def test_init_proposes_a_suite_for_each_project_of_a_monorepo(prgate, repo):
+    files = {
+        "api/manage.py": "",
+        "api/shop/tests.py": "",
+        "lib/manage.py": "",
+        "lib/pytest.ini": "[pytest]",
+        "lib/tests/test_a.py": "",
+        "web/package.json": '{"devDependencies": {"vitest": "3"}}',
+        "web/src/a.test.ts": "",
+        "old/package.json": '{"devDependencies": {"jest": "29"}}',
+        "old/a.spec.js": "",
+        "go.mod": "",
+        "a_test.go": "",
+    }
+    repo.commit(files)
+    prgate("init", repo.path)
+    suites = parse_config((repo.path / CONFIG_PATH).read_bytes()).tests.suites
+    assert [(suite.directory, suite.command[2]) for suite in suites] == [
+        ("api", "test"),
+        ("lib", "pytest"),
+        ("old", "jest"),
+        ("web", "vitest"),
+        (".", "-json"),
+    ]
+
+
+def test_init_prints_the_suites_for_a_config_that_exists(prgate, repo):
+    repo.commit({CONFIG_PATH: "# mine\n", "test_a.py": FIXED})
+    assert "[[tests.suites]]" in prgate("init", repo.path).out
+    assert (repo.path / CONFIG_PATH).read_text() == "# mine\n"
+
+
+@pytest.mark.parametrize(
+    ("case", "expected"),
+    [
+        (("test_a[1]", "tests.test_a.TestA"), ("api/tests/test_a.py", "TestA::test_a[1]")),
+        (("tests.test_a", ""), ("api/tests/test_a.py", "")),
+        (("fee > is free", "src/a.test.ts"), ("web/src/a.test.ts", "fee > is free")),
+        (("src/a.test.ts", "src/a.test.ts"), ("web/src/a.test.ts", "")),
+        (("is free", "src/data.test.ts"), ("", "is free")),
+    ],
+)
+def test_each_runners_names_lead_to_the_file(case, expected):
+    files = dict.fromkeys(["api/tests/test_a.py", "web/src/a.test.ts"])
+    assert locate(ReportedCase(*case, "passed"), files) == expected
+
+
+def test_a_case_leads_to_its_declaration_among_namesakes_and_tables():
+    text = b"describe('a', () => {\n it('works', f)\n})\ndescribe('b', () => {\n it('works', f)\n"
+    declared = outline_of("a.test.js", text + b" it.each([1])('adds %i up', f)\n})\n")
+    assert [declaration_of(name, declared).line for name in ("a > works", "b works", "b > adds 1 up")] == [
+        2,
+        5,
+        6,
+    ]
+
+
+def test_a_go_package_that_does_not_compile_is_one_failed_case():
+    (case,) = read_go_json('./a_test.go:6:5: undefined: Fee\n{"Action":"fail","Package":"example.com/m"}\n')
+    assert (case.name, describe_failure(case.message, case.output, {"Fee"}).missing_name) == ("", True)
+
+
+@pytest.mark.parametrize(
+    ("message", "missing"),
+    [
+        ("AttributeError: module 'fees' has no attribute 'tax'", True),
+        ("TypeError: fee() got an unexpected keyword argument 'tax'", True),
+        ("TypeError: (0 , _fees.tax) is not a function", True),
+        ("Cannot find module './tax' from 'a.test.js'", True),
+        ("AttributeError: 'NoneType' object has no attribute 'tax'", False),
+        ("ModuleNotFoundError: No module named 'yaml'", False),
+        ("AssertionError: assert 'tax is not defined' == ''", False),
+    ],
+)
+def test_a_name_is_missing_only_if_the_change_adds_or_removes_it(message, missing):
+    assert describe_failure(message, "", {"tax"}).missing_name == missing
