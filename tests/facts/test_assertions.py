@@ -182,3 +182,9 @@ DISABLED, REMOVED = ["test_case_disabled"], ["test_file_removed"]
 def test_a_test_that_stops_running_in_another_way_is_a_fact(path, text, old, new, expected):
     change = change_of({path: text}, {path: old and text.replace(old, new)})
     assert [fact.kind for fact in find_facts(change)] == expected
+
+
+def test_tests_that_are_too_many_to_compare_are_a_fact():
+    padding = "\n".join(f"step_{n}()" for n in range(10_000))
+    [detail] = weakened("py", f"{padding}\n{PY}", f"{padding}\nassert True")
+    assert "past the limit" in detail

@@ -1,18 +1,23 @@
 """Compares the assertions of each test that stays, and reports those that are lost or made weaker."""
 
 import re
+from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
+from itertools import accumulate
+from typing import TypeVar
 
 from prgate.domain.facts import Fact
 from prgate.facts.testcases.outline import Declaration
-from prgate.facts.testcases.strength import LOOSER, Assertion, assertions_in
+from prgate.facts.testcases.strength import LOOSER, Assertion, assertions_in, has_assertion
 
 _WORD = re.compile(r"\w+")
 _VALUE = re.compile(r'"+|[0-9]+')
 _CALL = re.compile(r"\b(\w++)\(")
 _SYNTAX = re.compile(r"(?i:assert|expect|xctassert)\w*|to[A-Z]\w*|self|this|await|to|eq|is|not|in|t|[Tt]rue")
+_T = TypeVar("_T")
+_MAX_CHARACTERS = 150_000  # of edited tests, both versions together. Reading them takes half a second
 _MAX_COMPARED = 200  # changed assertions of one test that are matched with each other
 
 
@@ -20,28 +25,37 @@ def find_weakened_assertions(
     old: Sequence[Declaration], new: Sequence[Declaration], pairs: Mapping[Declaration, Declaration]
 ) -> Iterator[Fact]:
     """`old` and `new` are the changed files' tests and helpers. `pairs` maps a new test to its old one."""
+    # Most edits change only values, and finding those is much quicker than reading their assertions.
+    edited = [
+        (before, after)
+        for after, before in pairs.items()
+        if after.code != before.code and _VALUE.sub("0", after.code) != _VALUE.sub("0", before.code)
+    ]
+    compared = _within_limit(edited, lambda pair: len(pair[0].code) + len(pair[1].code))
+    if left := edited[len(compared) :]:
+        detail = f"{len(left):,} edited tests are past the limit of what is compared, and may be weaker"
+        yield Fact(kind="assertion_weakened", path=left[0][1].file, line=left[0][1].line, detail=detail)
     read = cache(assertions_in)
     suspects = []
-    for after, before in pairs.items():
-        # Most edits change only values, and this is much quicker than reading the assertions.
-        if _VALUE.sub("0", after.code) != _VALUE.sub("0", before.code):
-            was, now = Counter(read(before)), Counter(read(after))
-            gone = [one for one in (was - now).elements() if one.kind != "vacuous"]
-            if weaker := list(_weaker(gone, list((now - was).elements()), before, after)):
-                suspects.append((before, after, weaker))
+    for before, after in compared:
+        was, now = Counter(read(before)), Counter(read(after))
+        gone = [one for one in (was - now).elements() if one.kind != "vacuous"]
+        if weaker := list(_weaker(gone, list((now - was).elements()), before, after)):
+            suspects.append((before, after, weaker))
     if not suspects:
         return
     # An assertion may have moved to a helper, to a test of its own, or to another one.
     unchanged = {one.body for one in old} & {one.body for one in new}
-    had = Counter(a for one in old if one.body not in unchanged for a in read(one))
-    has = Counter(a for one in new if one.body not in unchanged for a in read(one))
-    called = {name for _, after, _ in suspects for name in _CALL.findall(after.code)}
-    helpers = {one.name for one in new if one.name in called and read(one)}
+    paired = {*pairs, *pairs.values()}
+    had, has = Counter[Assertion](), Counter[Assertion]()
+    for counts, side, index in ((had, old, 0), (has, new, 1)):
+        others = [one for one in side if one not in paired and one.body not in unchanged]
+        for one in (*(pair[index] for pair in compared), *_within_limit(others, lambda one: len(one.code))):
+            counts.update(read(one))
+    helpers = {one.name for one in new if one not in paired and has_assertion(one)}
     for before, after, weaker in suspects:
-        delegates = any(
-            name in helpers
-            for name in Counter(_CALL.findall(after.code)) - Counter(_CALL.findall(before.code))
-        )
+        new_calls = Counter(_CALL.findall(after.code)) - Counter(_CALL.findall(before.code))
+        delegates = not helpers.isdisjoint(new_calls)
         reasons = [
             why for one, why in weaker if has[one] < had[one] and not (delegates and why.startswith("loses"))
         ]
@@ -49,6 +63,10 @@ def find_weakened_assertions(
             more = f", and {len(reasons) - 1} more" if len(reasons) > 1 else ""
             detail = f"{after.name} {reasons[0]}{more}"
             yield Fact(kind="assertion_weakened", path=after.file, line=after.line, detail=detail)
+
+
+def _within_limit(items: list[_T], size: Callable[[_T], int]) -> list[_T]:
+    return items[: bisect_right(list(accumulate(map(size, items))), _MAX_CHARACTERS)]
 
 
 def _weaker(

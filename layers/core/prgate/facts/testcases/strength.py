@@ -38,6 +38,8 @@ _START = re.compile(
 _BRACKET = re.compile(r"[(\[{]|[)\]}]|;|\n(?!\s*+\.)|,|[=!<>]==?|\s(?:[<>]|is|not in|in)\s")
 _LITERAL = re.compile(r"[\[{](?![\]}]).*(?:[\]}]|\Z)")
 _SPACE = re.compile(r"(?<!\w) | (?!\w)")
+_THE_ERROR = "the error"
+_MAX_NESTING = 2
 _MAX_LENGTH = 2000
 _CONSTANT = r"""(?:[Tt]rue|!false|notFalse|[0-9]+|'[^']*')"""
 _ALWAYS_TRUE = re.compile(
@@ -100,12 +102,19 @@ _BARE = re.compile(
 )
 
 
+def has_assertion(test: Declaration) -> bool:
+    return bool(_START.search(test.code))
+
+
 def assertions_in(test: Declaration) -> list[Assertion]:
-    found, done = [], 0
+    found = []
     dead, conditional = guarded_ranges(test.code)
+    around: list[tuple[int, bool]] = []  # where each enclosing assertion ends, and whether it can hold others
     for start in _START.finditer(test.code):
-        if start.start() >= done:
-            assertion, done = _read(test.body, test.code, start)
+        around = [outer for outer in around if outer[0] > start.start()]
+        if len(around) < _MAX_NESTING and all(holds_others for _, holds_others in around):
+            assertion, end = _read(test.body, test.code, start)
+            around.append((end, assertion.subject == _THE_ERROR or "{\n" in test.code[start.start() : end]))
             if start.start() in dead:
                 assertion = assertion._replace(kind="vacuous")
             found.append(assertion._replace(conditional=True) if start.start() in conditional else assertion)
@@ -113,7 +122,7 @@ def assertions_in(test: Declaration) -> list[Assertion]:
 
 
 def _read(text: str, code: str, start: re.Match[str]) -> tuple[Assertion, int]:
-    """The assertion that starts here, and where the next one may start."""
+    """The assertion that starts here, and where it ends."""
     begin, opens = start.start(), start.end() - start[0].endswith("(")
     end, cuts = _statement(code, opens)
     statement, receiver = " ".join(code[begin:end].split()), _receiver(text, code, start)
@@ -140,14 +149,12 @@ def _read(text: str, code: str, start: re.Match[str]) -> tuple[Assertion, int]:
     form = _LITERAL.sub("[ ]", form)
     if _THROWS.search(start[0]) or ".toThrow" in form or "raise_error" in form:
         any_error = _ANY_ERROR.search(statement) and ".not." not in form
-        return Assertion(whole, "the error", "exists" if any_error else "exact"), opens
+        return Assertion(whole, _THE_ERROR, "exists" if any_error else "exact"), end
     if not receiver and _is_vacuous(statement, operands, form):
         return Assertion(whole, subject, "vacuous"), end
     kind = _kind_of(form)
     is_bare = _BARE.match(statement) and not re.search(r"==| is |\.equals", statement)
-    # A callback or a block can hold more assertions.
-    resume = opens if "{\n" in code[begin:end] else end
-    return Assertion(whole, subject, kind or ("truthy" if is_bare else "other")), resume
+    return Assertion(whole, subject, kind or ("truthy" if is_bare else "other")), end
 
 
 @lru_cache(maxsize=1024)  # a file has few different forms
