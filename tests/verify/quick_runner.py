@@ -18,7 +18,7 @@ def cases(path):
     except Exception as error:
         yield f'<testcase classname="" name="{module}">{failure(error)}</testcase>'
         return
-    for name in (name for name in names if name.startswith("test")):
+    for name in [name for name in names if name.startswith("test")]:
         try:
             outcome = "<skipped/>" if names[name]() == "skip" else ""
         except Exception as error:
