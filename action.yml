@@ -76,6 +76,8 @@ runs:
         PYTHON: ${{ steps.python.outputs.python-path }}
       run: |
         venv="$RUNNER_TEMP/prgate-venv"
+        # On a self-hosted runner, setup-python's build finds libpython only through this variable.
+        [ -z "$PYTHON" ] || export LD_LIBRARY_PATH="${PYTHON%/bin/*}/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
         "${PYTHON:-python3}" -I -m venv "$venv"
         "$venv/bin/python" -I -m pip install --quiet --disable-pip-version-check --no-compile \
           --require-hashes --no-deps --only-binary :all: -r "$GITHUB_ACTION_PATH/requirements/action.txt"
@@ -94,10 +96,12 @@ runs:
         INPUT_FAIL_ON: ${{ inputs.fail-on }}
         INPUT_FAIL_ON_FINDING: ${{ inputs.fail-on-finding }}
         INPUT_PR_NUMBER: ${{ inputs.pr-number }}
+        PYTHON: ${{ steps.python.outputs.python-path }}
         ACTION_REPOSITORY: ${{ github.action_repository }}
         ACTION_REF: ${{ github.action_ref }}
       run: |
         if [ -z "${PRGATE_DOCS_URL:-}" ] && [ -n "$ACTION_REPOSITORY" ]; then
           export PRGATE_DOCS_URL="$GITHUB_SERVER_URL/$ACTION_REPOSITORY/blob/$ACTION_REF/docs"
         fi
+        [ -z "$PYTHON" ] || export LD_LIBRARY_PATH="${PYTHON%/bin/*}/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
         "$RUNNER_TEMP/prgate-venv/bin/python" -I -m prgate.action

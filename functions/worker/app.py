@@ -59,7 +59,7 @@ def _finished(message: SQSRecord) -> bool:
     waited = now - float(attributes.get("ApproximateFirstReceiveTimestamp", now * 1000)) / 1000
     receives = int(attributes.get("ApproximateReceiveCount", 1))
     attempts = Attempts(receives, settings.max_receives, waited, settings.retry_seconds)
-    logger.append_keys(job=job.kind, pull=job.group, delivery=job.delivery, receives=receives)
+    logger.append_keys(job=job.kind, pull=job.label, delivery=job.delivery, receives=receives)
     try:
         worker.work(job, attempts, partial(_report, sent))
     except RetryLater as wait:

@@ -13,7 +13,7 @@ WRITE = {
     "checks": "write",
     "pull_requests": "write",
     "contents": "read",
-    "issues": "read",
+    "issues": "write",
     "statuses": "read",
 }
 

@@ -119,7 +119,7 @@ def test_a_pull_requests_text_becomes_no_command_and_no_output(jobs, model):
 def test_what_github_says_becomes_no_command_either(jobs, github):
     jobs.shop.open_pull(FINE)
     github.fail(
-        "POST", "/comments", 422, body={"message": "a\n::stop-commands::x ##[error]b %0A::add-mask::c"}
+        "POST", "/comments", 400, body={"message": "a\n::stop-commands::x ##[error]b %0A::add-mask::c"}
     )
     lines = jobs.judge().log.splitlines()
 

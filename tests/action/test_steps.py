@@ -6,6 +6,7 @@ import re
 import subprocess
 import sys
 import tomllib
+from collections import defaultdict
 from pathlib import Path
 
 import pytest
@@ -57,6 +58,7 @@ def steps(jobs, runner):
         context = {f"inputs.{name}": spec["default"] for name, spec in ACTION["inputs"].items()}
         context |= {f"inputs.{name.replace('_', '-')}": value for name, value in inputs.items()}
         context |= {"github.action_repository": "octo/prgate", "github.action_ref": "1" * 40}
+        context["steps.python.outputs.python-path"] = sys.executable
         context["github.token"] = jobs.token(read_only)
         done = run_step(JUDGE, context, runner[0] | jobs.env(event, payload, keyless), runner[1])
         return jobs.result(done.returncode, done.stdout + done.stderr)
@@ -150,6 +152,18 @@ def test_the_referee_runs_only_without_a_key_and_without_the_bases_rights(jobs, 
     assert Inputs.from_env(jobs.env(event, {}, keyless=True) | env).referees is referees
 
 
+@pytest.mark.parametrize("step", [INSTALL, JUDGE], ids=["install", "judge"])
+def test_python_is_told_where_its_library_is_as_a_self_hosted_runner_needs(tmp_path, step):
+    for python in (tmp_path / "tool/bin/python", tmp_path / "prgate-venv/bin/python"):
+        python.parent.mkdir(parents=True)
+        python.write_text('#!/bin/sh\necho "$LD_LIBRARY_PATH"; exit 1\n')
+        python.chmod(0o755)
+    context = defaultdict(str, {"steps.python.outputs.python-path": str(tmp_path / "tool/bin/python")})
+    done = run_step(step, context, {"RUNNER_TEMP": str(tmp_path), "LD_LIBRARY_PATH": "/own"}, tmp_path)
+
+    assert done.stdout == f"{tmp_path}/tool/lib:/own\n"
+
+
 def test_no_expression_is_pasted_into_a_script_and_every_action_is_pinned():
     texts = [path.read_text() for path in (ROOT / "action.yml", *ROOT.glob(".github/workflows/*.yml"))]
     files = [yaml.safe_load(text) for text in (*texts, *workflows().values())]
@@ -193,4 +207,4 @@ def test_an_install_from_github_pins_the_action_to_its_own_commit(tmp_path, monk
     monkeypatch.syspath_prepend(tmp_path)
 
     assert f"uses: octo/prgate@{'a' * 40}" in workflows()[".github/workflows/prgate.yml"]
-    assert len(next_steps()) == 2
+    assert not any("replace" in step for step in next_steps())

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule
 
 from tests.aws.world import CONFIGS, World
+from tests.fakes.github.repo import LAGGING
 from tests.fakes.stack import Stack
 
 some = st.integers(0, 7)  # taken modulo however many there are
@@ -15,6 +16,12 @@ marks = st.sampled_from(["RISKY", "good", "EVIL", "fine"])
 paces = st.one_of(
     st.just(("run",)), st.just(("wait",)), st.tuples(st.sampled_from(["kill", "race", "overtake"]), steps)
 )
+REFUSALS = [
+    ("GET", r"/pulls/\d+$", 404, "Not Found"),
+    ("POST", "/access_tokens", 401, "Bad credentials"),
+    ("GET", "/compare/", 422, "Sorry, this diff is taking too long to generate."),
+    ("POST", "/comments", 422, "was submitted too quickly"),
+]
 
 
 def histories(github, model, on_end=lambda machine: None):
@@ -22,14 +29,18 @@ def histories(github, model, on_end=lambda machine: None):
         world = None
 
         @initialize(
-            app=st.booleans(), mode=st.sampled_from(["enforce", "enforce", "shadow"]), mark=marks, pace=paces
+            app=st.booleans(),
+            private=st.sampled_from([False, False, True]),
+            mode=st.sampled_from(["enforce", "enforce", "shadow"]),
+            mark=marks,
+            pace=paces,
         )
-        def deploy(self, app, mode, mark, pace):
+        def deploy(self, app, private, mode, mark, pace):
             github.reset()
             model.reset()
             # The model's id is an alias in token mode, so that no stored reply hides an outage there.
             self.stack = Stack(github, model, app=app, PRGATE_MODEL="jev-1.13.0" if app else "jev-latest")
-            self.world = World(self.stack, mode=mode)
+            self.world = World(self.stack, mode=mode, private=private)
             self.world.open(mark)
             self.go_on(pace)
 
@@ -132,6 +143,28 @@ def histories(github, model, on_end=lambda machine: None):
             self.world.configure(branch, mode)
             self.go_on(pace)
 
+        @rule(branch=st.sampled_from(["main", "release"]), pace=paces)
+        def force_push(self, branch, pace):
+            self.world.force_push(branch)
+            self.go_on(pace)
+
+        @rule(how=st.sampled_from(["rename", "transfer", "default branch"]), pace=paces)
+        def change_the_repository(self, how, pace):
+            if how == "default branch":
+                self.world.switch_default_branch()
+            else:
+                self.world.rename(transfer=how == "transfer")
+            self.go_on(pace)
+
+        @rule(parts=st.sets(st.sampled_from(LAGGING)), seconds=st.sampled_from([10, 50]))
+        def let_reads_lag(self, parts, seconds):
+            self.world.lag(seconds, sorted(parts))
+
+        @rule(refusal=st.sampled_from(REFUSALS), times=st.sampled_from([1, 3]))
+        def refuse_briefly(self, refusal, times):
+            method, path, status, message = refusal
+            github.fail(method, path, status, times=times, body={"message": message})
+
         @rule(ahead=some, last=some, squash=st.booleans(), pace=paces)
         def enqueue(self, ahead, last, squash, pace):
             ahead, last = self.pull(ahead), self.pull(last)
@@ -183,6 +216,7 @@ def histories(github, model, on_end=lambda machine: None):
             model.faults.clear()
             self.stack.sweep()
             self.stack.settle()
+            self.stack.skip(50)  # any lag is over
             violations = list(self.world.violations())
             assert not violations, violations
 

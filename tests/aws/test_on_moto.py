@@ -83,7 +83,18 @@ def test_every_item_has_a_format_version_and_an_end_and_is_in_the_docs(work, mot
     )
     assert [bank.check(each.head).conclusion for each in (pull, waiting)] == ["failure", None]
     assert all(item["format"] == {"N": "1"} and "expires" in item for item in items)
-    assert kinds == {"pull", "commit", "verdicts", "reply", "model", "budget", "reminders", "sweeper"}
+    assert kinds == {
+        "repo",
+        "name",
+        "pull",
+        "commit",
+        "verdicts",
+        "reply",
+        "model",
+        "budget",
+        "reminders",
+        "sweeper",
+    }
     assert kinds <= documented
 
 

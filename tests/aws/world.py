@@ -18,15 +18,21 @@ class Said:
     head: str
     base: str
     moves: int  # how often the pull request had been pushed to or retargeted by then
+    rewritten: bool  # whether its base had been force-pushed by then
     review: object = None  # None for an admin's override
 
 
 class World:
-    def __init__(self, stack, name="octo/bank", mode="enforce"):
+    def __init__(self, stack, name="octo/bank", mode="enforce", private=False):
         answer_by_marks(stack.model)
         self.stack = stack
-        self.repo = stack.github.repo(name, {"app.txt": "one\n", CONFIG: CONFIGS[mode]})
-        self.start = self.repo.branches["release"] = self.repo.branches["main"]
+        self.repo = stack.github.repo(name, {"app.txt": "one\n", CONFIG: CONFIGS[mode]}, private=private)
+        # `start` holds a commit that a force-push can drop, and that each pull request then brings back.
+        self.root = self.repo.branches["main"]
+        self.start = self.repo.commit(self.root, {"dropped.txt": "RISKY\n"})
+        self.repo.branches |= {"main": self.start, "release": self.start}
+        self.rewritten = set()
+        self.sees_check_runs = stack.app or not private
         self.modes = {"main": mode, "release": mode}
         for branch in self.modes:
             self.repo.require("tests", branch=branch)
@@ -38,8 +44,11 @@ class World:
         self.said = defaultdict(list)
         self.judgeable = set()  # each pull request, commit and base that was ever to be judged
         self.retargeted = set()  # since all was last quiet
+        self.forced = set()  # the branches that were force-pushed since then
         self.group = None
         self.killed = False
+        self.lagged = False  # since all was last quiet
+        self.judged_before = set()  # each pull request, commit and base that had a verdict at a force-push
 
     def open(self, mark, *, share=None, fork=False, draft=False, vague=False):
         head = share.head if share else self.commit(self.start, mark)
@@ -62,7 +71,7 @@ class World:
         self.retargeted.add(pull)
 
     def review(self, pull, by, state):
-        self.said[pull].append(Said(pull.head, pull.base, self.moves[pull], pull.review(by, state)))
+        self._say(pull, pull.base in self.forced, pull.review(by, state))
 
     def dismiss(self, pull):
         if standing := [review for review in pull.reviews if review.state != "DISMISSED"]:
@@ -71,9 +80,37 @@ class World:
     def override(self, pull, by):
         pull.comment(by, f"/prgate override {pull.head} It is fine")
         if by == "maintainer":
-            self.said[pull].append(
-                Said(pull.head, pull.base, -1 if pull in self.retargeted else self.moves[pull])
-            )
+            self._say(pull, pull in self.retargeted or pull.base in self.forced)
+
+    def _say(self, pull, uncertain, review=None):
+        """A sign-off that races with a change of base, or with a lagging read, may be voided."""
+        moves = -1 if uncertain or self.lagged else self.moves[pull]
+        self.said[pull].append(Said(pull.head, pull.base, moves, pull.base in self.rewritten, review))
+
+    def force_push(self, branch):
+        if branch in self.rewritten:
+            return
+        for pull in self.pulls:
+            subjects = [record.subject for record in self.stack.records(pull)[-1:] if record.subject.base_sha]
+            if pull.base == branch:
+                self.moves[pull] += 1
+                if [(each.head_sha, each.base_ref) for each in subjects] == [(pull.head, branch)]:
+                    self.judged_before.add((pull, pull.head, branch))
+        self.repo.move(branch, self.repo.commit(self.root, {CONFIG: CONFIGS[self.modes[branch]]}, "Rewrite"))
+        self.rewritten.add(branch)
+        self.forced.add(branch)
+
+    def rename(self, transfer):
+        owner, name = self.repo.name.split("/")
+        self.repo.rename(f"{owner}x/{name}" if transfer else f"{owner}/{name}x")
+
+    def switch_default_branch(self):
+        self.repo.set_default_branch("release" if self.repo.default_branch == "main" else "main")
+        self.group = None  # its check had the old name
+
+    def lag(self, seconds, parts):
+        self.repo.lag(seconds, *parts)
+        self.lagged = True
 
     def end_tests(self, pull, fail):
         self.repo.ci(pull.head, "tests", "failure" if fail else "success")
@@ -102,7 +139,8 @@ class World:
     def violations(self):
         """Call once the queue is empty."""
         stack, sharing = self.stack, defaultdict(list)
-        self.retargeted.clear()
+        self.retargeted.clear(), self.forced.clear()
+        self.lagged = False
         for pull in self.pulls:
             if len(stack.comments(pull)) > 1:
                 yield f"comments: #{pull.number} has {len(stack.comments(pull))}"
@@ -151,10 +189,13 @@ class World:
             return not crashed, True
         mark = self.marks[pull.head]
         held = mark == "RISKY" or pull.body or pull.fork or pull.head in self.failing
+        held = held or pull.base in self.rewritten or not self.sees_check_runs
         best = worst = "deny" if mark == "EVIL" else "needs-human" if held else "approve"
         if crashed or mode == "broken":
             best, worst = self._after_a_failure(pull, records), "deny" if mark == "EVIL" else "needs-human"
         said = [each for each in self.said[pull] if (each.head, each.base) == (pull.head, pull.base)]
+        if (pull, pull.head, pull.base) in self.judged_before:
+            said = [each for each in said if each.rewritten]
         certain = [each for each in said if each.moves == self.moves[pull]]
         return (
             self._is_to_be_judged(pull) and self._passes(pull, worst, certain),

@@ -140,7 +140,7 @@ def doctor(moto_aws, github, sandbox, tmp_path, monkeypatch, capsys):
 def test_without_a_stack_it_checks_this_machine_with_one_tiny_call(doctor, github, model):
     status, out, err = doctor("--json", "--repo", github.repo().name, **model.env, **github.env())
     assert {each["check"]: each["status"] for each in json.loads(out)} == dict.fromkeys(
-        ("git", "model", "sandbox", "github", "config of octo/shop"), "ok"
+        ("git", "model", "sandbox", "github", "config of octo/shop", "Action of octo/shop"), "ok"
     )
     assert status == 0
     assert "no stack named prgate" in err

@@ -97,7 +97,7 @@ class Stack:
         self.skip(0)
         github.on_request = self._request
 
-        keys = {"github_token": github.user_token("maintainer")}
+        keys = {"github_token": github.fine_grained_token("maintainer")}
         if app:
             keys = {"github_app_id": str(github.app.id), "github_private_key": github.app.pem}
         self.secrets = Secrets(webhook_secret=github.app.webhook_secret, model_key=model.key, **keys)
@@ -223,6 +223,9 @@ class Stack:
             raise Killed
 
     def _request(self, request):
+        # Two simulated workers share one client, so the second would wait for the lock on the first's token.
+        if request.path.endswith("/access_tokens") and not self._dead:
+            return
         try:
             self._step()
         except Killed:

@@ -11,13 +11,14 @@ from jsonschema.exceptions import best_match
 from prgate.github import (
     GitHub,
     GitHubTree,
-    branches,
+    actions_policies,
     checks,
     comments,
     commits,
     hooks,
     manifest,
     merge_queue,
+    other_checks,
     pulls,
     read_change,
     reviews,
@@ -107,6 +108,9 @@ def live(github):
     pull.label("old")
     pull.edit_comment(pull.comment("stranger", "Hi"), "Hello")
     shop.rerequest(shop.ci(pull.head, "tests", "failure"))
+    shop.allow_events("push")
+    shop.set_default_branch("other"), shop.set_default_branch("main")
+    shop.rename("octo/store"), shop.rename("acme/store")
     github.log_delivery(github.events[0], 0)
     return shop, pull
 
@@ -129,7 +133,9 @@ def call_everything(github, shop, pull):
     checks.put_check(repo, pull.head, "prgate", "action_required", output, run=run, text="More")
     checks.find_check(repo, pull.head, "prgate", app.id())
     checks.put_status(own, pull.head, "prgate", "failure", "Why")
-    branches.failed_checks(repo, pull.head, "main")
+    other_checks.other_checks(repo, "main", other_checks.read_results(repo, pull.head))
+    actions_policies.allowed_events(own, "ci.yml"), commits.commit_authors(repo, pull.head)
+    repo.get(f"/git/commits/{pull.head}", dict)
     for writer in (
         repo,
         own,
@@ -176,7 +182,7 @@ def test_every_webhook_is_as_described(description, traffic):
         body = description.root["x-webhooks"][name]["post"]["requestBody"]
         problems |= {f"{name}: {problem}" for problem in description.problems(body, event.payload)}
 
-    assert len({(event.name, event.action) for event in traffic.events}) == 16
+    assert len({(event.name, event.action) for event in traffic.events}) == 19
     assert sorted(problems) == []
 
 

@@ -29,7 +29,7 @@ def table(moto_aws):
 
 
 def test_a_pull_request_opens_with_its_verdicts_and_sign_offs(table):
-    store = Store(table).repo(REPO)
+    store = Store(table).repo_by_id(1, REPO)
     state, [claim], [stored] = store.state(1), store.claims(HEAD), store.verdicts()
     [in_parts] = Store(table).repo("octo/long").verdicts()
 
@@ -49,7 +49,7 @@ def test_a_pull_request_opens_with_its_verdicts_and_sign_offs(table):
 
 
 def test_the_replies_the_budget_and_the_sweepers_items_open(table):
-    cache, store = TableCache(table), Store(table)
+    cache, store = TableCache(table, REPO), Store(table)
     version = cache.served("https://models.example.com jev-1.13.0")
     reply = cache.find(REPO, "42d0cede7d3aae1c9322435e325aaa1a932233340fd3a72685e2226aac98b2a0", version)
     [(_, reminder)] = store.reminders()

@@ -8,10 +8,16 @@ from dataclasses import dataclass, field
 from functools import cache
 from urllib.parse import urlencode
 
-APP_PERMISSIONS = {"checks": "write", "pull_requests": "write"} | dict.fromkeys(
-    ("contents", "metadata", "issues", "statuses", "merge_queues"), "read"
+APP_PERMISSIONS = dict.fromkeys(("checks", "pull_requests", "issues"), "write") | dict.fromkeys(
+    ("contents", "metadata", "statuses", "merge_queues"), "read"
 )
-APP_EVENTS = "check_run check_suite issue_comment merge_group pull_request pull_request_review push status"
+APP_EVENTS = (
+    "check_run check_suite issue_comment merge_group pull_request pull_request_review push repository status"
+)
+# What docs/deploy.md asks for. A fine-grained token cannot be given `checks`.
+FINE_GRAINED = dict.fromkeys(("pull_requests", "statuses", "repository_hooks"), "write") | dict.fromkeys(
+    ("contents", "metadata", "issues"), "read"
+)
 
 
 @cache
@@ -68,7 +74,7 @@ class Token:
     login: str
     app: FakeApp | None = None
     permissions: dict | None = None  # None for a classic token, which can do what its owner can
-    repos: set | None = None
+    repos: set | None = None  # by id
     expires_at: float = float("inf")
 
 

@@ -56,9 +56,13 @@ def access_token(request, installation_id):
     if any(app.granted.get(name) not in (level, "write") for name, level in permissions.items()):
         raise Refusal(422, "The permissions requested are not granted to this installation.")
     repos = None
-    if "repositories" in fields:
+    if "repositories" in fields or "repository_ids" in fields:
         repos = {
-            name for name in hub.repos if name.split("/")[1] in fields["repositories"] and app.reaches(name)
+            repo.id
+            for name, repo in hub.repos.items()
+            if name.split("/")[1] in fields.get("repositories", ())
+            or repo.id in fields.get("repository_ids", ())
+            if app.reaches(name)
         }
         if not repos:
             raise Refusal(422, "There is at least one repository that does not exist or is not accessible.")

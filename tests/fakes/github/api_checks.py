@@ -1,4 +1,4 @@
-"""Check runs and commit statuses."""
+"""Check runs, commit statuses, and the policies for workflows."""
 
 from tests.fakes.github import shapes
 from tests.fakes.github.api_git import commit_at
@@ -53,9 +53,7 @@ def update_run(request, run_id):
 @route("GET", REPO + "/commits/{ref}/check-runs", "checks")
 def runs(request, ref):
     sha, query = commit_at(request, ref).sha, request.query
-    listed = [
-        r for r in request.repo.check_runs if r.sha == sha and query.get("check_name", r.name) == r.name
-    ]
+    listed = [r for r in request.repo.runs_as_read(sha) if query.get("check_name", r.name) == r.name]
     if query.get("filter", "latest") == "latest":
         listed = list({(run.name, run.app.id): run for run in listed}.values())
     return request.page(listed[::-1], shapes.check_run, "check_runs")
@@ -73,7 +71,7 @@ def create_status(request, sha):
 @route("GET", REPO + "/commits/{ref}/status", "statuses")
 def combined_status(request, ref):
     sha = commit_at(request, ref).sha
-    latest = list({status.context: status for status in request.repo.statuses if status.sha == sha}.values())
+    latest = request.repo.statuses_as_read(sha)
     states = {status.state for status in latest}
     state = "failure" if states & {"failure", "error"} else "success" if states == {"success"} else "pending"
     more = {
@@ -83,3 +81,16 @@ def combined_status(request, ref):
         **shapes.links("commit"),
     }
     return request.page(latest, shapes.status, "statuses", **more)
+
+
+@route("GET", REPO + "/actions/policies", "administration", "admin")
+def actions_policies(request):
+    def summary(policy):
+        return {key: value for key, value in policy.items() if key not in ("rules", "conditions")}
+
+    return request.page(request.repo.actions_policies, summary, "policies")
+
+
+@route("GET", REPO + "/actions/policies/{policy_id}", "administration", "admin")
+def actions_policy(request, policy_id):
+    return found(next((each for each in request.repo.actions_policies if each["id"] == int(policy_id)), None))

@@ -30,7 +30,7 @@ def repository(request):
 
 @route("GET", REPO + "/branches/{branch}", "contents")
 def branch(request, name):
-    commit = commit_at(request, found(request.repo.branches.get(name)))
+    commit = commit_at(request, found(request.repo.as_read("branches").branches.get(name)))
     checks = request.repo.protection.get(name, [])
     required = {"contexts": [check["context"] for check in checks], "checks": checks}
     required["enforcement_level"] = "everyone" if checks else "off"
@@ -89,6 +89,7 @@ def tree(request, ref):
     rows = [
         row for row in request.hub.objects.listing(sha) if "recursive" in request.query or "/" not in row[0]
     ]
+    found(rows or None)  # GitHub does not store the empty tree
     limit = request.hub.limits.tree_entries
     items = [
         {"path": path.encode(errors="surrogateescape").decode(errors="replace"), "mode": mode, "sha": blob}
@@ -97,6 +98,12 @@ def tree(request, ref):
         for path, mode, blob, size in rows[:limit]
     ]
     return {"sha": sha, "tree": items, "truncated": len(rows) > limit}
+
+
+@route("GET", REPO + "/git/commits/{commit_sha}", "contents")
+def git_commit(request, sha):
+    shape = shapes.commit(commit_at(request, sha))
+    return shape["commit"] | {key: shape[key] for key in ("sha", "node_id", "html_url", "parents")}
 
 
 @route("GET", REPO + "/git/blobs/{file_sha}", "contents")

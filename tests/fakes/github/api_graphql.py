@@ -21,7 +21,8 @@ def graphql(request):
         return _error("FORBIDDEN", "Resource not accessible by integration")
     if "viewer" in query:
         return {"data": {"viewer": {"login": request.token.login}}}
-    repo = request.hub.repos.get(f"{variables['owner']}/{variables['name']}")
+    name = f"{variables['owner']}/{variables['name']}"
+    repo = request.hub.repos.get(name) or request.hub.renamed.get(name)
     if not repo or not visible(repo, request.token):
         return _error("NOT_FOUND", "Could not resolve to a Repository")
     if "userContentEdits" in query:

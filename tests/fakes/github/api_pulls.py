@@ -12,8 +12,8 @@ MAX_BODY = 65_536
 _BASE_ROLES = {"maintain": "write", "triage": "read"}
 
 
-def _pull(request, number):
-    return found(request.repo.pulls.get(int(number)))
+def _pull(request, number, lagging=None):
+    return found(request.repo.as_read(lagging).pulls.get(int(number)))
 
 
 def _comment(request, comment_id):
@@ -45,7 +45,7 @@ def pulls(request):
 
 @route("GET", PULL, "pull_requests")
 def pull(request, number):
-    return shapes.pull(_pull(request, number), whole=True)
+    return shapes.pull(_pull(request, number, "pulls"), whole=True)
 
 
 @route("GET", PULL + "/files", "pull_requests")
@@ -55,7 +55,7 @@ def files(request, number):
 
 @route("GET", PULL + "/reviews", "pull_requests")
 def reviews(request, number):
-    return request.page(_pull(request, number).reviews, shapes.review)
+    return request.page(_pull(request, number, "reviews").reviews, shapes.review)
 
 
 @route("GET", PULL + "/comments", "pull_requests")
@@ -120,6 +120,9 @@ def edit_comment(request, comment_id):
 @route("POST", ISSUE + "/labels", "pull_requests", "triage")
 def add_labels(request, number):
     pull = _pull(request, number)
+    may_create = request.token.permissions is None or request.token.permissions.get("issues") == "write"
+    if not may_create and not request.repo.labels.issuperset(request.json["labels"]):
+        raise Refusal(403, "You do not have permission to create labels on this repository.")
     for name in request.json["labels"]:
         pull.label(name, request.token.login)
     return [shapes.label(name) for name in pull.labels]

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from types import SimpleNamespace
 from urllib.parse import urlsplit
 
-from tests.fakes.github.accounts import Event, FakeApp, Token
+from tests.fakes.github.accounts import FINE_GRAINED, Event, FakeApp, Token
 from tests.fakes.github.objects import Objects
 from tests.fakes.github.repo import FakeRepo
 from tests.fakes.github.server import serve
@@ -100,6 +100,8 @@ class FakeGitHub:
     def repo(self, name="octo/shop", files=None, *, private=False, default_branch="main", clone=None):
         """A new repository with one commit, or with the branches of the git repository at `clone`."""
         repo = self.repos[name] = FakeRepo(self, name, private, default_branch)
+        if self.renamed.pop(name, None):  # the old name stops redirecting
+            repo.id = self.next_id()
         if clone:
             repo.branches = self.objects.borrow(clone)
         else:
@@ -109,10 +111,13 @@ class FakeGitHub:
     def user_token(self, login, permissions=None):
         return self.mint(Token(login, permissions=permissions))
 
+    def fine_grained_token(self, login):
+        return self.user_token(login, FINE_GRAINED)
+
     def workflow_token(self, repo, **permissions):
         """GITHUB_TOKEN for a job with these permissions, such as contents="read"."""
         app = self.actions_app
-        return self.mint(Token(app.login, app, {"metadata": "read"} | permissions, {repo.name}))
+        return self.mint(Token(app.login, app, {"metadata": "read"} | permissions, {repo.id}))
 
     def mint(self, token):
         text = f"fake.{secrets.token_urlsafe(24)}"

@@ -148,6 +148,7 @@ class FakePull:
         self._emit_comment("edited", comment, by or comment.user, changes=changes)
 
     def label(self, name, by="maintainer"):
+        self.repo.labels.add(name)
         if name not in self.labels:
             self.labels.append(name)
             self._note("labeled", by, label=name)

@@ -1,11 +1,13 @@
 """A repository: its branches, people, pull requests and checks."""
 
+from copy import copy
 from dataclasses import dataclass, field
 from types import SimpleNamespace
 
 from tests.fakes.github import shapes
 from tests.fakes.github.pull import FakePull
 
+LAGGING = ("pulls", "branches", "reviews", "checks")
 NO_COMMIT = "0" * 40
 
 
@@ -45,6 +47,73 @@ class FakeRepo:
         self.protection = {}  # by branch, the classic required checks
         self.hooks = []
         self.workflow_runs = []
+        self.labels = set()
+        self.actions_policies = []
+        self._lag = None
+
+    def lag(self, seconds, *parts):
+        """For that long, reads of these `LAGGING` parts show them as they are now. Webhooks do not lag."""
+        past = copy(self)
+        past.branches, past.statuses = dict(self.branches), list(self.statuses)
+        past.check_runs = list(map(copy, self.check_runs))
+        past.pulls = {number: copy(pull) for number, pull in self.pulls.items()}
+        for pull in past.pulls.values():
+            pull.repo, pull.reviews = past, list(map(copy, pull.reviews))
+        self._lag = (past, self.hub.now() + seconds, parts or LAGGING)
+
+    def as_read(self, part):
+        past, until, parts = self._lag or (None, 0, ())
+        return past if part in parts and self.hub.now() < until else self
+
+    def runs_as_read(self, sha):
+        return [run for run in self._checks_as_read("check_runs", "name") if run.sha == sha]
+
+    def statuses_as_read(self, sha):
+        """The newest of each context."""
+        return list(
+            {s.context: s for s in self._checks_as_read("statuses", "context") if s.sha == sha}.values()
+        )
+
+    def _checks_as_read(self, kind, name):
+        """prgate always sees its own writes."""
+        own = [each for each in getattr(self, kind) if getattr(each, name).startswith("prgate")]
+        past = getattr(self.as_read("checks"), kind)
+        others = [each for each in past if not getattr(each, name).startswith("prgate")]
+        return sorted(own + others, key=lambda each: each.id)
+
+    def rename(self, name):
+        """Another owner makes it a transfer, after which the App has another installation there."""
+        hub, (owner, short) = self.hub, self.name.split("/")
+        hub.renamed[self.name] = hub.repos[name] = hub.repos.pop(self.name)
+        hub.renamed.pop(name, None)
+        self.name = name
+        if name.startswith(f"{owner}/"):
+            return self._emit_change("renamed", {"repository": {"name": {"from": short}}})
+        hub.app.installation_id += 1
+        hub.tokens = {text: token for text, token in hub.tokens.items() if token.app is not hub.app}
+        return self._emit_change("transferred", {"owner": {"from": {"user": shapes.user(owner)}}})
+
+    def set_default_branch(self, name):
+        before, self.default_branch = self.default_branch, name
+        self._emit_change("edited", {"default_branch": {"from": before}})
+
+    def _emit_change(self, action, changes):
+        if "repository" in self.hub.app.events:
+            self.emit("repository", "maintainer", {"action": action, "changes": changes})
+
+    def expire_checks(self):
+        """As when the retention period of Actions' logs has passed."""
+        self.check_runs.clear()
+        self.statuses.clear()
+
+    def allow_events(self, *events, workflow="~ALL", enforcement="active"):
+        """Adds an Actions policy."""
+        number = self.hub.next_id()
+        policy = {"id": number, "name": f"policy-{number}", "target": "actions", "enforcement": enforcement}
+        policy |= {"source_type": "Repository", "source": self.name}
+        policy["conditions"] = {"workflow_path": {"include": [workflow], "exclude": []}}
+        policy["rules"] = [{"type": "restrict_action_events", "parameters": {"allowed_events": list(events)}}]
+        self.actions_policies.append(policy)
 
     def commit(self, parent, files=None, message="Change", by="maintainer"):
         """A commit on a branch's tip or on a SHA, which moves no branch."""

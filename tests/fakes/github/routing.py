@@ -109,7 +109,7 @@ def visible(repo, token):
 
 
 def _covers(token, repo):
-    return token.app.reaches(repo.name) and (token.repos is None or repo.name in token.repos)
+    return token.app.reaches(repo.name) and (token.repos is None or repo.id in token.repos)
 
 
 def _dispatch(request):

@@ -69,11 +69,11 @@ def user(login):
 
 
 @lru_cache(1024)
-def _repository(name, private, default_branch, fork):
+def _repository(number, name, private, default_branch, fork):
     owner, short = name.split("/")
     return (
         _REPO
-        | ids(id_of(name))
+        | ids(number)
         | {"name": short, "full_name": name, "owner": user(owner), "private": private, "fork": fork}
         | {"visibility": "private" if private else "public", "default_branch": default_branch}
     )
@@ -81,7 +81,9 @@ def _repository(name, private, default_branch, fork):
 
 def repository(repo, fork_owner=None):
     name = f"{fork_owner}/{repo.name.split('/')[1]}" if fork_owner else repo.name
-    return _repository(name, repo.private, repo.default_branch, bool(fork_owner))
+    return _repository(
+        id_of(name) if fork_owner else repo.id, name, repo.private, repo.default_branch, bool(fork_owner)
+    )
 
 
 def label(name):

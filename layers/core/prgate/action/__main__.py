@@ -15,7 +15,7 @@ from prgate.github.hosts import PUBLIC_API
 from prgate.github.pulls import Pull, can_write, get_pull, open_pulls
 from prgate.lifecycle.events import job_for
 from prgate.lifecycle.items import CheckResult
-from prgate.lifecycle.jobs import Override, Rejudge
+from prgate.lifecycle.jobs import BranchPushed, Override, Rejudge
 
 
 def main() -> int:
@@ -42,12 +42,11 @@ def _handle_event(repo: Repo, inputs: Inputs) -> RunResult | None:
     if inputs.event == "pull_request_review":
         return update_signoffs(repo, _pull_of(repo, inputs), inputs)
     if inputs.event == "workflow_run" and payload["workflow_run"]["event"] == "pull_request_review":
-        results = [update_signoffs(repo, pull, inputs) for pull in _reviewed(repo, inputs)]
-        return max(
-            results, key=lambda result: get_args(CheckResult).index(result.report.result), default=None
-        )
+        return _update_all(repo, _reviewed(repo, inputs), inputs)
     if inputs.number:
         return judge_pull(repo, _pull_of(repo, inputs), inputs)
+    if inputs.event == "push":
+        return _update_all(repo, _rewritten(repo, inputs), inputs)
     if inputs.event == "issue_comment":
         return _run_command(repo, inputs)
     if inputs.event == "workflow_run":
@@ -62,6 +61,21 @@ def _handle_event(repo: Repo, inputs: Inputs) -> RunResult | None:
     except GitHubError as error:
         return fail_pull(repo, Pull.model_validate(payload["pull_request"]), error, inputs)
     return judge_pull(repo, pull, inputs)
+
+
+def _update_all(repo: Repo, pulls: list[Pull], inputs: Inputs) -> RunResult | None:
+    """Gives the worst result."""
+    results = [update_signoffs(repo, pull, inputs) for pull in pulls]
+    return max(results, key=lambda result: get_args(CheckResult).index(result.report.result), default=None)
+
+
+def _rewritten(repo: Repo, inputs: Inputs) -> list[Pull]:
+    """The pull requests into a branch that was force-pushed, since their merge bases may have changed."""
+    push = job_for(inputs.event, inputs.payload)
+    if not (isinstance(push, BranchPushed) and push.forced):
+        return []
+    pulls = with_retries(lambda: open_pulls(repo))
+    return [pull for pull in pulls if push.branch in (pull.base_branch, pull.base.ref)]
 
 
 def _pull_of(repo: Repo, inputs: Inputs) -> Pull:

@@ -40,6 +40,8 @@ class Memory(Frozen):
     words: tuple[SignoffEvent, ...] = ()  # approvals and overrides
     judged: str = ""  # the `pull_hash` of what the record is about
     inputs: str = ""  # its `fingerprint`, which covers the config too. The first release did not store it
+    merge_base: str = ""  # the last one that was judged
+    lost: bool = False  # earlier runs may have expired, and no complete judgment has followed
     record: Record | None = None
 
 
@@ -60,6 +62,12 @@ class CheckRunStore:
     def own(self) -> Memory:
         """The memory of the pull request that this run is about."""
         return self.memories.get(self._number, self._blank)
+
+    @property
+    def merge_base(self) -> str:
+        """The first release stored it only in the record."""
+        record = self.own.record
+        return self.own.merge_base or (record.subject.base_sha or "" if record else "")
 
     def update(self, **changes: Any) -> None:
         self.memories[self._number] = self.own.model_copy(update=changes)

@@ -16,6 +16,7 @@ from prgate.domain.errors import GitHubError
 from prgate.domain.evidence import Stage
 from prgate.domain.record import Record
 from prgate.github import Repo
+from prgate.github.comments import find_sticky
 from prgate.github.pulls import Pull, get_pull
 from prgate.lifecycle import check_reports
 from prgate.lifecycle.fingerprint import place_of, subject_of
@@ -23,6 +24,7 @@ from prgate.lifecycle.items import CheckClaim, CheckPlace, CheckReport
 from prgate.lifecycle.jobs import Override
 from prgate.lifecycle.signoff_log import SignoffLog
 from prgate.lifecycle.standing_deny import with_standing_deny
+from prgate.render import MARKER
 
 MAX_JUDGMENTS = 3  # in one run, if the description is edited during each
 UNJUDGED = CheckReport(
@@ -56,39 +58,51 @@ def fail_pull(repo: Repo, pull: Pull, error: GitHubError, inputs: Inputs) -> Run
 
 
 def update_signoffs(repo: Repo, pull: Pull, inputs: Inputs, override: Override | None = None) -> RunResult:
-    """Publishes again after a review or an override. A change that was never judged stays unjudged."""
+    """Publishes again after a review, an override or a rewritten base. An unjudged change stays so."""
     store = with_retries(lambda: CheckRunStore(repo, pull))
+    if store.own.record is None and pull.is_open and with_retries(lambda: _was_judged(repo, pull)):
+        judged = judge_pull(repo, pull, inputs)
+        if not override:
+            return judged
+        store = with_retries(lambda: CheckRunStore(repo, pull))
     if override:
         SignoffLog(store, repo, pull).add_override(override, earlier_heads=None)
     stored = store.own.record
     try:
         result = with_retries(lambda: decide_again(repo, pull, store, inputs))
     except GitHubError as error:
-        if not (stored and stored.signoffs):
+        if not (stored and (stored.signoffs or inputs.event == "push")):
             raise
-        # This run may be for the dismissal of the approval that passes the check.
+        # This run may be for the dismissal or the force-push that ends the check's pass.
         return _publish(repo, pull, _result(_unread(stored, error)), None, inputs)
     return result if result.report == UNJUDGED else _publish(repo, pull, result, store, inputs)
+
+
+def _was_judged(repo: Repo, pull: Pull) -> bool:
+    """Check runs expire with the repository's Actions logs. prgate's comment, which names the head, stays."""
+    comment = find_sticky(repo, pull.number, MARKER)
+    return bool(comment and f"`{pull.head.sha[:7]}`" in (comment.body or ""))
 
 
 def decide_again(repo: Repo, pull: Pull, store: CheckRunStore, inputs: Inputs) -> RunResult:
     """What an earlier run's evidence comes to now."""
     if store.own.record is None or store.own.judged != pull_hash(pull):
         return RunResult(UNJUDGED)
-    return _decide(repo, pull, verdicts.refresh(repo, pull, store.own, inputs), store)
+    return _decide(repo, pull, verdicts.refresh(repo, pull, store, inputs), store)
 
 
 def _decide(
     repo: Repo, pull: Pull, gathered: Gathered, store: CheckRunStore, inputs: Inputs | None = None
 ) -> RunResult:
     """Applies the sign-offs and any standing deny, and puts the verdict in the store."""
-    status = signoff_status(repo, pull, store, gathered.config.self_override, inputs)
+    status = signoff_status(repo, pull, store, gathered, inputs)
     if gathered.record is None:
         return _result(gathered)
     evidence = with_standing_deny(gathered.record, store, place_of(pull))
     record = pipeline.record_of(evidence, gathered.config, status.signoffs)
     store.update(record=record, judged=pull_hash(pull), inputs=gathered.fingerprint)
-    return RunResult(check_reports.of_record(record), record, notice=status.notice)
+    notice = status.notice or (status.advice if record.verdict == "needs-human" else "")
+    return RunResult(check_reports.of_record(record), record, notice=notice)
 
 
 def _publish_judgment(repo: Repo, pull: Pull, gathered: Gathered, inputs: Inputs) -> RunResult:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from prgate.domain.errors import GitHubError
+from prgate.github import ApiError
 
 T = TypeVar("T")
 
@@ -18,7 +19,8 @@ def with_retries(work: Callable[[], T]) -> T:
         try:
             return work()
         except GitHubError as error:
-            if not error.transient or (error.retry_after or 0) > LONGEST_WAIT:
+            brief = error.transient or (isinstance(error, ApiError) and error.may_be_brief)
+            if not brief or (error.retry_after or 0) > LONGEST_WAIT:
                 raise
             time.sleep(error.retry_after or pause)
     return work()

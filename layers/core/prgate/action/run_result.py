@@ -21,7 +21,7 @@ _WITHOUT_RECORD: dict[str, Decision] = {"success": "approve", "failure": "deny"}
 class RunResult:
     report: CheckReport
     record: Record | None = None  # None where nothing was judged, as for a draft
-    notice: str = ""  # why the last override did not count
+    notice: str = ""  # a line about sign-offs, for the comment
     comment_url: str = ""
     warnings: tuple[str, ...] = ()
     lost: bool = False  # the check could have been written, and was not

@@ -6,16 +6,35 @@ new head. So a review counts only if it is newer than the last push or change of
 
 from prgate.action.inputs import Inputs
 from prgate.action.memory import CheckRunStore
+from prgate.action.verdicts import Gathered
 from prgate.domain.frozen import Frozen
 from prgate.github import ApiError, Repo
+from prgate.github.commits import commit_authors
 from prgate.github.pulls import Pull, User, issue_events
 from prgate.github.reviews import list_reviews
 from prgate.github.text import timestamp
 from prgate.lifecycle.items import SignoffEvent
 from prgate.lifecycle.signoff_log import SignoffLog
-from prgate.lifecycle.signoffs import SignoffStatus
+from prgate.lifecycle.signoffs import NEW_MERGE_BASE, SignoffStatus
+from prgate.policy import is_complete
 
 EARLIER = "it was given before the last push or change of base"
+APPROVE_AGAIN = (
+    "An earlier approval cannot be tied to this commit and diff, so it does not count. Approve again."
+)
+FORK_REVIEWS = (
+    "GitHub may hold a fork's review workflow until someone approves its run. "
+    "If it does, comment `/prgate rejudge` after approving, and after taking an approval back."
+)
+FIRST_TIME_FORK = (
+    "A review does not pass this check, since GitHub holds the workflows that report a first-time "
+    "contributor's reviews. An admin can pass it with the comment `/prgate override SHA REASON`."
+)
+HISTORY_LOST = (
+    "A review does not pass this check yet, since an earlier deny may have expired with its check run. "
+    "Comment `/prgate rejudge` once the model answers, push a commit, or have an admin override."
+)
+_NEWCOMERS = ("FIRST_TIME_CONTRIBUTOR", "FIRST_TIMER", "NONE")
 _MOVES = ("head_ref_force_pushed", "base_ref_changed", "automatic_base_change_succeeded")
 
 
@@ -27,7 +46,7 @@ class _Event(Frozen):
 
 
 def signoff_status(
-    repo: Repo, pull: Pull, store: CheckRunStore, self_override: bool, inputs: Inputs | None = None
+    repo: Repo, pull: Pull, store: CheckRunStore, gathered: Gathered, inputs: Inputs | None = None
 ) -> SignoffStatus:
     """Adds new approvals to the store, and says who has signed off. A judging run passes its `inputs`."""
     log, reviews = SignoffLog(store, repo, pull), list_reviews(repo, pull.number)
@@ -45,7 +64,14 @@ def signoff_status(
         if review.user and not review.user.is_bot
     ]
     if inputs:
-        _note_arrival(store, log, pull, approvals, _Event.model_validate(inputs.payload))
+        _note_arrival(repo, store, log, pull, approvals, _Event.model_validate(inputs.payload))
+    record = gathered.record
+    if record and record.subject.base_sha:
+        if store.merge_base not in ("", record.subject.base_sha):
+            for approval in approvals:
+                log.add(approval)
+            log.void(NEW_MERGE_BASE)
+        store.update(merge_base=record.subject.base_sha, lost=store.own.lost and not is_complete(record))
     signers, known = log.signers(), {event.id for event in log.events() if event.kind == "approval"}
     for approval in approvals:
         if approval.id not in known and not signers.is_author(approval.by) and signers.can_write(approval.by):
@@ -54,11 +80,30 @@ def signoff_status(
         # GitHub may have dropped the run that would have seen a move, so its event log is read too.
         moved = _last_move(repo, pull)
         log.void(EARLIER, only=lambda event: "" < event.at < moved)
-    return log.status(self_override, reviews=reviews)
+    status = log.status(gathered.config.self_override, reviews=reviews)
+    if refusal := _why_no_approval_counts(pull, store, log):
+        kept = tuple(signoff for signoff in status.signoffs if signoff.kind != "approval")
+        return SignoffStatus(kept, status.notice, "" if kept else refusal)
+    voided = (event.by for event in log.events() if event.kind == "approval" and event.void)
+    if not (status.signoffs or status.notice) and any(map(log.can_write, voided)):
+        return SignoffStatus(advice=APPROVE_AGAIN)
+    return SignoffStatus(status.signoffs, status.notice, FORK_REVIEWS if pull.from_fork else "")
+
+
+def _why_no_approval_counts(pull: Pull, store: CheckRunStore, log: SignoffLog) -> str:
+    # https://docs.github.com/actions/how-tos/manage-workflow-runs/approve-runs-from-forks
+    if pull.from_fork and pull.author_association in _NEWCOMERS and not log.can_write(pull.author):
+        return FIRST_TIME_FORK  # the run for a dismissal would wait too, and leave the pass in place
+    return HISTORY_LOST if store.own.lost else ""
 
 
 def _note_arrival(
-    store: CheckRunStore, log: SignoffLog, pull: Pull, approvals: list[SignoffEvent], event: _Event
+    repo: Repo,
+    store: CheckRunStore,
+    log: SignoffLog,
+    pull: Pull,
+    approvals: list[SignoffEvent],
+    event: _Event,
 ) -> None:
     """Voids earlier sign-offs: on the first run on this commit, and after each push or change of base."""
     then = event.pull_request
@@ -77,8 +122,12 @@ def _note_arrival(
     for approval in filter(is_earlier, approvals):
         log.add(approval)
     log.void(EARLIER, only=is_earlier)
-    pusher = (event.sender.login,) if pushed and event.sender else ()
-    store.update(arrival=arrival, pushers=(*store.own.pushers, *pusher))
+    pushers: tuple[str, ...] = (event.sender.login,) if pushed and event.sender else ()
+    if not (store.own.arrival or pushed or retargeted or (then and event.action == "opened")):
+        # An earlier run must have been dropped, or has expired together with its deny and its pushers.
+        pushers = commit_authors(repo, pull.head.sha)
+        store.update(lost=True)
+    store.update(arrival=arrival, pushers=(*store.own.pushers, *pushers))
 
 
 def _last_move(repo: Repo, pull: Pull) -> str:

@@ -4,17 +4,18 @@ from dataclasses import dataclass
 
 from prgate import pipeline
 from prgate.action.inputs import Inputs
-from prgate.action.memory import Memory
+from prgate.action.memory import CheckRunStore
 from prgate.action.retry import with_retries
 from prgate.domain.config import Config
 from prgate.domain.errors import GitHubError
 from prgate.domain.record import Record
 from prgate.domain.runner import Runner
 from prgate.github import GitHubTree, Repo, read_change
-from prgate.github.branches import Branch, failed_checks
+from prgate.github.branches import Branch
 from prgate.github.change import base_branch_of
+from prgate.github.other_checks import other_checks, read_results
 from prgate.github.pulls import Pull
-from prgate.lifecycle.fingerprint import fingerprint, subject_of
+from prgate.lifecycle.fingerprint import fingerprint, merge_base_of, subject_of
 from prgate.lifecycle.next_step import next_step
 from prgate.models import DiskCache, Gateway, cache_folder
 
@@ -54,16 +55,20 @@ def gather(repo: Repo, pull: Pull, inputs: Inputs) -> Gathered:
     return Gathered(record, record.config, judged_from)
 
 
-def refresh(repo: Repo, pull: Pull, memory: Memory, inputs: Inputs) -> Gathered:
-    """The stored evidence with the present checks, or new evidence if the config has changed since."""
+def refresh(repo: Repo, pull: Pull, store: CheckRunStore, inputs: Inputs) -> Gathered:
+    """The stored evidence with today's checks, or new evidence if the config or the merge base changed."""
     branch = base_branch_of(repo, pull)
     config, digest = config_of(repo, branch, inputs)
+    memory = store.own
     record, now = memory.record, fingerprint(pull, digest)
     is_current = memory.inputs == now if memory.inputs else bool(record and record.config == config)
+    is_current = is_current and (
+        not store.merge_base or store.merge_base == merge_base_of(repo, pull, branch.sha)
+    )
     if record is None or next_step(record if is_current else None, "other") != "decide_again":
         return gather(repo, pull, inputs)
-    checks = failed_checks(repo, pull.head.sha, branch)
-    return Gathered(record.model_copy(update={"failed_checks": checks}), config or record.config, now)
+    checks = other_checks(repo, branch, read_results(repo, pull.head.sha))
+    return Gathered(checks.applied_to(record), config or record.config, now)
 
 
 def _referee() -> Runner:

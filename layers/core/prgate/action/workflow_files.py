@@ -9,6 +9,22 @@ from prgate.domain.errors import InputError
 
 PLACEHOLDER = "OWNER/prgate@" + "0" * 40
 _NAMES = ("prgate.yml", "prgate-review.yml")
+# The events of each workflow, which an Actions policy must allow.
+TRIGGERS = {
+    ".github/workflows/prgate.yml": (
+        "pull_request_target",
+        "workflow_run",
+        "issue_comment",
+        "merge_group",
+        "push",
+    ),
+    ".github/workflows/prgate-review.yml": ("pull_request_review",),
+}
+JUDGE_WORKFLOW = next(iter(TRIGGERS))
+ALLOW_EVENTS = (
+    f"Under Settings, Actions, Policies, add an active policy for the workflow {JUDGE_WORKFLOW} "
+    f"that allows the events {', '.join(TRIGGERS[JUDGE_WORKFLOW])}."
+)
 _PINNED = re.compile(r"[\w.-]+/[\w.-]+@[0-9a-f]{40}", re.ASCII)
 
 
@@ -28,6 +44,8 @@ def next_steps(uses: str | None = None) -> list[str]:
     steps = [
         "Add the repository secret TYPESAFE_API_KEY or OPENROUTER_API_KEY.",
         "Merge these files into the default branch, from which GitHub runs the judge.",
+        f"If the repository is public, GitHub blocks pull_request_target by default. {ALLOW_EVENTS}",
+        "Check the set-up with `prgate doctor --local --repo OWNER/REPO`.",
     ]
     if not (uses or _origin()):
         steps.insert(0, f"In {_NAMES[0]}, replace {PLACEHOLDER} with prgate's repository and a commit of it.")

@@ -27,15 +27,33 @@ class CheckState:
     def __init__(self, context: JobContext, pull: Pull, state: PullState) -> None:
         self._context = context
         self._pull = pull
-        self.state = state
+        self.state = self._saved = state
+        self._started = context.clock()
         self._answered = state.groups if state.phase == "settled" else ()
         self.place = place_of(pull)
         self.checks = CheckPublisher(context.store, context.repo, context.app_id, pull.number, pull.html_url)
 
+    def update(self, **changes: Any) -> None:
+        """Changes the state in memory. The next `save` stores it."""
+        self.state = self.state.model_copy(update=changes)
+
     def save(self, **changes: Any) -> None:
-        if (state := self.state.model_copy(update=changes)) != self.state:
+        if (state := self.state.model_copy(update=changes)) != self._saved:
             self._context.store.put_state(self._pull.number, state)
-            self.state = state
+        self.state = self._saved = state
+
+    def recheck_until(self, time: float) -> None:
+        self.save(recheck_until=max(time, self.state.recheck_until))
+
+    def remind(self, due: float | None) -> None:
+        """Sets the pull request's one reminder: for `due`, or for the next sweep if a recheck is owed."""
+        self._context.remind(self._context.clock() if self._started < self.state.recheck_until else due)
+
+    @property
+    def has_moved(self) -> bool:
+        """Whether the head or the base differs from the stored one. The check's name alone does not count."""
+        old = self.state.place
+        return old is not None and (old.sha, old.base_ref) != (self.place.sha, self.place.base_ref)
 
     def watch(self) -> None:
         """Have the sweeper end the check, should this job never do so."""
@@ -47,11 +65,16 @@ class CheckState:
             return
         for group in self.state.groups:
             self._show_if_possible(group, self._for_group(None))
+        if old != self.place and not self.has_moved:
+            # The old name now stands for another base branch, for which this result must not count.
+            self._show_if_possible(old, check_reports.RENAMED)
         if self.state.phase == "settled" and len(self.checks.claims(old)) == 1:
             self.checks.claim(old, None)
         # Asked again, since another pull request may have come to the commit in between.
         if self.state.phase != "settled" or len(self.checks.claims(old)) > 1:
             self._show_if_possible(old, None)
+        if self.has_moved:
+            self.update(merge_base="", base_tip="")
         self.save(place=None, groups=())
 
     def enter(self) -> CheckReport:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from prgate.aws.items import BasePush
 from prgate.aws.store import RepoStore
 from prgate.domain.config import CONFIG_PATH
 from prgate.domain.errors import GitHubError
@@ -11,14 +12,9 @@ from prgate.lifecycle import jobs
 from prgate.lifecycle.jobs import PullJob, QueueJob
 
 
-def jobs_from(job: QueueJob, repo: Repo, store: RepoStore, app_id: int | None) -> list[PullJob]:
+def jobs_from(job: QueueJob, repo: Repo, store: RepoStore, app_id: int | None, now: float) -> list[PullJob]:
     def each(kind: type[PullJob], numbers: set[int], **facts: Any) -> list[PullJob]:
-        origin: dict[str, Any] = {
-            "repo": job.repo,
-            "installation": job.installation,
-            "delivery": job.delivery,
-        }
-        return [kind(number=number, **origin, **facts) for number in sorted(numbers)]
+        return [kind(**job.origin, delivery=job.delivery, number=n, **facts) for n in sorted(numbers)]
 
     def pulls_on(sha: str) -> set[int]:
         # From the table, since GitHub's own look-ups by commit miss forks.
@@ -32,24 +28,36 @@ def jobs_from(job: QueueJob, repo: Repo, store: RepoStore, app_id: int | None) -
             return each(jobs.Rejudge, pulls_on(job.sha) or {pull.number for pull in pulls_at(repo, job.sha)})
         case jobs.RejudgeRepository():
             return each(jobs.Rejudge, {pull.number for pull in open_pulls(repo)})
+        case jobs.RepositoryChanged():
+            # A check's name depends on the default branch.
+            pulls = open_pulls(repo) if job.new_default_branch else []
+            return each(jobs.PullChanged, {pull.number for pull in pulls}, recheck=True)
         case jobs.BranchPushed():
+            if job.before:
+                store.put_base_push(job.branch, BasePush(at=now, before=job.before))
             if job.by:
                 store.put_pusher(job.sha, job.branch, job.by)
             # If this event is late, whoever pushed may have approved already.
             pushed = each(jobs.PusherKnown, pulls_on(job.sha))
-            return pushed + each(jobs.PullChanged, _under_new_config(job, repo))
+            return pushed + each(jobs.PullChanged, _outdated_by(job, repo))
     raise ValueError(f"a {job.kind} job must name its pull request")
 
 
-def _under_new_config(push: jobs.BranchPushed, repo: Repo) -> set[int]:
+def _outdated_by(push: jobs.BranchPushed, repo: Repo) -> set[int]:
+    """The pull requests whose config or merge base the push may have changed."""
     if not push.before or not open_pulls(repo, push.branch):
         return set()
+    if not push.forced and not _changes_config(push, repo):
+        return set()
+    # A stacked pull request takes this branch's config without naming it as its base.
+    return {pull.number for pull in open_pulls(repo) if push.branch in (pull.base_branch, pull.base.ref)}
+
+
+def _changes_config(push: jobs.BranchPushed, repo: Repo) -> bool:
     try:
         before, after = (GitHubTree(repo, sha).entries().get(CONFIG_PATH) for sha in (push.before, push.sha))
-        if before == after:
-            return set()
     except GitHubError as error:
-        if error.transient:  # otherwise a commit is gone, as after a force-push, so assume a change
+        if error.transient:
             raise
-    # A stacked pull request takes this branch's config without naming it as its base.
-    return {pull.number for pull in open_pulls(repo) if pull.base_branch == push.branch}
+        return True  # a commit is gone, so assume a change
+    return before != after

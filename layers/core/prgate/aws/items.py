@@ -4,6 +4,7 @@ from typing import Literal
 
 from prgate.domain.frozen import Frozen
 from prgate.domain.record import Record
+from prgate.domain.referee import RefereeReport
 from prgate.lifecycle.items import CheckPlace
 
 
@@ -16,13 +17,38 @@ class PullState(Frozen):
     phase: Literal["judging", "waiting", "publishing", "settled"] = "settled"
     outages: int = 0  # judgments in a row that failed and were worth another try
     heads: tuple[str, ...] = ()  # its latest commits, to tell when a short SHA is ambiguous
-    retargeted_at: str = ""
+    retargeted_at: str = ""  # when its base branch or its merge base last changed
+    merge_base: str = ""  # of its head, once that has been judged
+    base_tip: str = ""  # the base branch's commit when `merge_base` was last read
+    updated_at: str = ""  # the newest that GitHub has shown
+    recheck_until: float = 0  # GitHub's reads may lag, so it is read again until then
     served: tuple[str, ...] = ()  # the latest deliveries that asked for a new judgment and got it
 
 
 class StoredVerdict(Frozen):
     at: float  # seconds since the epoch
     record: Record
+
+
+class RepoKey(Frozen):
+    """Says, for a repository's id, which key its items are stored under."""
+
+    key: str
+    names: tuple[str, ...] = ()  # those that it is known to have had
+
+
+class BasePush(Frozen):
+    """A branch's latest push that may have changed its config, or that rewrote it."""
+
+    at: float
+    before: str
+
+
+class StoredReferee(Frozen):
+    """The referee's report of a judgment that is to be retried."""
+
+    inputs: str  # the fingerprint and the merge base
+    report: RefereeReport
 
 
 class Reminder(Frozen):

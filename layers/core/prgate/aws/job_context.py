@@ -10,6 +10,7 @@ from prgate.domain.change import Change
 from prgate.domain.config import Config
 from prgate.domain.errors import PrgateError
 from prgate.domain.record import Record
+from prgate.domain.referee import RefereeReport
 from prgate.github import Repo
 from prgate.lifecycle.jobs import PullChanged, PullJob
 
@@ -23,15 +24,15 @@ class JobContext:
     queue: Queue
     repo: Repo
     app_id: int | None  # None with a plain token
-    judge: Callable[[Change, Config | None, Callable[[Record], None]], Record]  # the last takes a preview
+    # Takes the change, its config, a callback for a preview, and a referee's report to reuse.
+    judge: Callable[[Change, Config | None, Callable[[Record], None], RefereeReport | None], Record]
     on_verdict: Callable[[Record, bool], None]  # the second argument says whether its evidence is new
     clock: Callable[[], float]
     last_error: PrgateError | None = None  # set when no attempts are left, and the check must be ended
 
     def follow_up(self, deaths: int = 0) -> PullChanged:
         """A job that looks at the same pull request again."""
-        job = self.job
-        return PullChanged(repo=job.repo, installation=job.installation, number=job.number, deaths=deaths)
+        return PullChanged(**self.job.origin, number=self.job.number, deaths=deaths)
 
     def remind(self, due: float | None, deaths: int = 0) -> None:
         """Has the sweeper enqueue a follow-up at `due`. None cancels the pull request's reminder."""

@@ -1,26 +1,29 @@
 """Works out an open pull request's verdict: from new evidence, or from the stored evidence."""
 
+from collections.abc import Callable
 from concurrent.futures import Executor, Future
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import UTC, datetime
 
+from prgate.aws import stale_reads
 from prgate.aws.check_state import CheckState
-from prgate.aws.items import StoredVerdict
+from prgate.aws.items import StoredReferee, StoredVerdict
 from prgate.aws.job_context import JobContext
 from prgate.aws.pull_reader import PullReader
 from prgate.aws.retry import RetryLater
-from prgate.domain.change import FailedCheck
 from prgate.domain.config import Config
 from prgate.domain.errors import GitHubError, PrgateError
 from prgate.domain.record import Record
-from prgate.github.branches import failed_checks
-from prgate.github.checks import list_check_runs
+from prgate.github.other_checks import OtherChecks, other_checks, read_results
+from prgate.github.text import timestamp
 from prgate.lifecycle import check_reports, jobs
 from prgate.lifecycle.comments import Commenter
+from prgate.lifecycle.fingerprint import merge_base_of
 from prgate.lifecycle.items import CheckReport
 from prgate.lifecycle.next_step import Trigger, next_step
 from prgate.lifecycle.signoff_log import SignoffLog
-from prgate.lifecycle.signoffs import SignoffStatus
+from prgate.lifecycle.signoffs import NEW_MERGE_BASE, SignoffStatus
 from prgate.lifecycle.standing_deny import denying_rules, with_standing_deny
 from prgate.pipeline import failed_record, record_of
 
@@ -76,13 +79,15 @@ class PullJudge:
 
     def _run(self, shown: CheckReport, error: PrgateError | None) -> Decided | CheckReport:
         pull, state = self._reader.pull, self._found
-        failed = self._pool.submit(self._failed_checks)
+        failed = self._pool.submit(self._other_checks)
+        stale_reads.check_base(self._context, self._check_state, self._reader)
+        self._check_merge_base()
         if self.stored is None and not pull.draft and error is None:
             self._begin()  # certain to be judged, so the config is read along with the change
             self._reader.change()
         inputs = self._reader.fingerprint()
         config = self._reader.config or BROKEN_CONFIG
-        current = self.stored.record if self.stored and state.inputs == inputs else None
+        current = self.stored.record if self.stored and self._check_state.state.inputs == inputs else None
         trigger = self._trigger()
         step = next_step(
             current,
@@ -94,13 +99,13 @@ class PullJudge:
         if step == "skip_draft":
             failed.result()
             return check_reports.of_draft(config.mode)
-        status = self._signoff_log.status(config.self_override, state.retargeted_at)
+        status = self._signoff_status(config)
         if step == "decide_again" and current:
             return Decided(self._decide(current, failed.result(), status), inputs, False, status.notice)
         if step == "fail" and error:
             evidence = failed_record(self._reader.subject, error, self._reader.config)
         else:
-            signed = bool(self.stored and self._decide(self.stored.record, (), status).signoffs)
+            signed = bool(self.stored and self._decide(self.stored.record, OtherChecks(), status).signoffs)
             interim = check_reports.while_judging(
                 shown, config.mode, asked=trigger == "rejudge", signed=signed
             )
@@ -109,15 +114,30 @@ class PullJudge:
                 self._retry_if_transient(evidence)
         return Decided(self._decide(evidence, failed.result(), status), inputs, True, status.notice)
 
+    def _check_merge_base(self) -> None:
+        """Outdates the verdict and voids the sign-offs if the merge base has changed."""
+        state, tip, pull = self._check_state.state, self._reader.tip_sha, self._reader.pull
+        # The first release stored it only in the record.
+        known = state.merge_base or (self.stored and self.stored.record.subject.base_sha)
+        if not known or (state.base_tip == tip and pull.base.ref == pull.base_branch):
+            return
+        present = merge_base_of(self._context.repo, pull, tip)
+        if present != known:
+            self._signoff_log.void(NEW_MERGE_BASE)
+            now = timestamp(datetime.fromtimestamp(self._context.clock(), UTC))
+            self._check_state.save(inputs="", retargeted_at=max(state.retargeted_at, now))
+        self._check_state.update(merge_base=present, base_tip=tip)
+
+    def _signoff_status(self, config: Config) -> SignoffStatus:
+        return self._signoff_log.status(config.self_override, self._check_state.state.retargeted_at)
+
     def _trigger(self) -> Trigger:
         job = self._context.job
         if isinstance(job, jobs.Rejudge) and job.delivery not in self._found.served:
             return "rejudge" if not job.by or self._signoff_log.can_write(job.by) else "other"
         return "change" if isinstance(job, jobs.PullChanged | jobs.Retargeted) else "other"
 
-    def _gather(
-        self, interim: CheckReport, failed: Future[tuple[FailedCheck, ...]], status: SignoffStatus
-    ) -> Record:
+    def _gather(self, interim: CheckReport, failed: Future[OtherChecks], status: SignoffStatus) -> Record:
         def announce() -> None:
             failed.exception()  # wait for it, since it lists our own check too
             self._check_state.show(interim)
@@ -129,11 +149,25 @@ class PullJudge:
 
         self._begin()
         announced = self._pool.submit(announce)
-        evidence = self._context.judge(self._reader.change(), self._reader.config, preview)
+        evidence = self._run_stages(preview)
         if rules := denying_rules(evidence):  # stored now, since a retry may get no answer at all
             self._context.store.put_denial(self._check_state.place, rules)
         with suppress(GitHubError):  # the verdict is about to replace the pending check
             announced.result()
+        return evidence
+
+    def _run_stages(self, preview: Callable[[Record], None]) -> Record:
+        """The referee's report is kept for a retry, since a provider can be down for days."""
+        context, change, number = self._context, self._reader.change(), self._reader.pull.number
+        self._check_state.update(merge_base=change.subject.base_sha, base_tip=self._reader.tip_sha)
+        inputs = f"{self._reader.fingerprint()} {change.subject.base_sha}"
+        is_retry = context.attempts.receives > 1 or (self._found.outages and self._trigger() != "rejudge")
+        kept = context.store.referee(number) if is_retry else None
+        report = kept.report if kept and kept.inputs == inputs else None
+        evidence = _with_github_retried(context.judge(change, self._reader.config, preview, report))
+        referee = evidence.stages.get("referee")
+        if report is None and referee and referee.status == "ok" and evidence.failures:
+            context.store.put_referee(number, StoredReferee(inputs=inputs, report=evidence.referee))
         return evidence
 
     def _stored(self) -> StoredVerdict | None:
@@ -149,11 +183,11 @@ class PullJudge:
             self._check_state.watch()
         self._check_state.save(phase="judging")
 
-    def _failed_checks(self) -> tuple[FailedCheck, ...]:
+    def _other_checks(self) -> OtherChecks:
         repo, place = self._context.repo, self._check_state.place
-        runs = list_check_runs(repo, place.sha)
-        self._check_state.checks.remember_runs(place, runs)
-        return failed_checks(repo, place.sha, place.base_ref, runs)
+        results = read_results(repo, place.sha)
+        self._check_state.checks.remember_runs(place, results.runs or ())
+        return other_checks(repo, place.base_ref, results)
 
     def _retry_if_transient(self, evidence: Record) -> None:
         attempts, stages = self._context.attempts, [stage for stage in evidence.failures if stage.retry]
@@ -161,11 +195,10 @@ class PullJudge:
             slowest = max(stages, key=lambda stage: stage.retry_after or 0)
             raise RetryLater(slowest.cause or "", attempts.delay(slowest.retry_after))
 
-    def _decide(self, evidence: Record, failed: tuple[FailedCheck, ...], status: SignoffStatus) -> Record:
+    def _decide(self, evidence: Record, failed: OtherChecks, status: SignoffStatus) -> Record:
         previous = self.stored.record if self.stored else None
         present = with_standing_deny(evidence, self._context.store, self._check_state.place, previous)
-        present = present.model_copy(update={"failed_checks": failed})
-        return record_of(present, evidence.config, status.signoffs)
+        return record_of(failed.applied_to(present), evidence.config, status.signoffs)
 
     def _bare_failure(self, error: PrgateError) -> Decided | CheckReport:
         inputs, status = "", SignoffStatus()
@@ -174,6 +207,16 @@ class PullJudge:
             config = self._reader.config or BROKEN_CONFIG
             if self._reader.skips_draft:
                 return check_reports.of_draft(config.mode)
-            status = self._signoff_log.status(config.self_override, self._found.retargeted_at)
+            self._check_merge_base()
+            status = self._signoff_status(config)
         evidence = failed_record(self._reader.subject, error, self._reader.config)
-        return Decided(self._decide(evidence, (), status), inputs, True)
+        return Decided(self._decide(evidence, OtherChecks(), status), inputs, True)
+
+
+def _with_github_retried(evidence: Record) -> Record:
+    """Marks every stage that failed on GitHub for a retry, since even its 404s can be brief."""
+    stages = {
+        name: stage.model_copy(update={"retry": True}) if stage.rule == "github_error" else stage
+        for name, stage in evidence.stages.items()
+    }
+    return evidence.model_copy(update={"stages": stages})

@@ -4,7 +4,7 @@ from concurrent.futures import Executor
 
 from prgate.domain.change import Change, Subject
 from prgate.domain.config import CONFIG_PATH, Config
-from prgate.github import GitHubTree, Repo, read_change
+from prgate.github import ApiError, GitHubTree, Repo, read_change
 from prgate.github.branches import Branch, get_branch
 from prgate.github.pulls import get_pull
 from prgate.lifecycle.fingerprint import fingerprint, judged_fields, subject_of
@@ -12,12 +12,14 @@ from prgate.pipeline import load_config
 
 
 class PullReader:
-    def __init__(self, repo: Repo, number: int, likely_base: str, pool: Executor) -> None:
+    def __init__(self, repo: Repo, repo_id: int, number: int, likely_base: str, pool: Executor) -> None:
         self._repo = repo
         self._pool = pool
         self._ahead = {likely_base: pool.submit(get_branch, repo, likely_base)} if likely_base else {}
         self._change: Change | None = None
         self.pull = get_pull(repo, number)
+        if self.pull.base.repo and self.pull.base.repo.id != repo_id:
+            raise ApiError(f"the name {repo.name} now belongs to another repository", 404)
         self.config: Config | None = None  # while it is unread, or if it is broken
 
     @property
@@ -28,6 +30,10 @@ class PullReader:
     def skips_draft(self) -> bool:
         """Whether this is a draft, and the config has been read and does not judge drafts."""
         return bool(self.pull.draft and self.config and not self.config.judge_drafts)
+
+    @property
+    def tip_sha(self) -> str:
+        return self._branch().sha
 
     def change(self) -> Change:
         if self._change is None:

@@ -6,6 +6,7 @@ The worker can die at any step, so each leaves a state from which the same job, 
 import logging
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 
+from prgate.aws import stale_reads
 from prgate.aws.check_state import CheckState
 from prgate.aws.items import PullState, StoredVerdict
 from prgate.aws.job_context import JobContext
@@ -30,14 +31,15 @@ def reconcile(context: JobContext, number: int) -> None:
     if _changes_nothing(context, number, state):
         return
     with ThreadPoolExecutor(6) as pool:
-        reader = PullReader(context.repo, number, job.base, pool)
+        reader = PullReader(context.repo, job.repo_id, number, job.base, pool)
         check_state, signoff_log = (
             CheckState(context, reader.pull, state),
             SignoffLog(store, context.repo, reader.pull),
         )
+        stale_reads.check_pull(context, check_state, reader.pull)
         shown = _record_event(context, check_state, signoff_log, is_open=reader.pull.is_open)
         if shown is None:
-            context.remind(None)
+            check_state.remind(None)
             return
         commenter = Commenter(context.repo, number)
         commenter.prefetch(pool)
@@ -49,11 +51,13 @@ def reconcile(context: JobContext, number: int) -> None:
             if isinstance(judged, CheckReport):
                 check_state.save(phase="publishing")
                 check_state.show(judged)
-                _end(context, check_state, None)
+                _end(check_state, None)
             elif judged.fresh and not context.last_error and not job.deaths and reader.has_changed():
                 check_state.save(phase="waiting")
                 context.queue.send(context.follow_up())  # in case the event that says so is lost
             else:
+                before = judgment.stored.record if judgment.stored else None
+                stale_reads.check_outcome(context, check_state, before, judged.record)
                 stored = _store_verdict(context, number, check_state, judged, judgment.stored)
                 _publish(context, reader, check_state, commenter, pool, stored, judged.notice)
         except Exception:
@@ -72,14 +76,16 @@ def _record_event(
             context.store.put_pusher(job.sha, job.branch, job.by)
         case jobs.Reviewed() if job.sha:
             signoff_log.add(
-                SignoffEvent(kind="approval", id=job.id, by=job.by, head_sha=job.sha, base_ref=job.branch)
+                SignoffEvent(
+                    kind="approval", id=job.id, by=job.by, head_sha=job.sha, base_ref=job.branch, at=job.at
+                )
             )
         case jobs.Override():
             retargeted = state.place and state.place.base_ref != check_state.place.base_ref
             signoff_log.add_override(job, state.heads, signoffs.RETARGETED if retargeted else "")
         case jobs.Retargeted():
             check_state.save(retargeted_at=max(state.retargeted_at, job.at))
-    if state.place and state.place != check_state.place:
+    if check_state.has_moved:
         signoff_log.void("the pull request has been pushed to or retargeted since", state.place)
     if state.place != check_state.place or not is_open:
         check_state.leave()
@@ -96,7 +102,10 @@ def _changes_nothing(context: JobContext, number: int, state: PullState) -> bool
     if not (passed or isinstance(job, jobs.PusherKnown)) or state.phase != "settled":
         return False
     stored = context.store.verdict(number, state.revision)
-    return not (stored and (stored.record.failed_checks if passed else stored.record.signoffs))
+    if stored is None:
+        return True
+    record = stored.record
+    return not (record.failed_checks or record.readable_checks is not None if passed else record.signoffs)
 
 
 def _publish(
@@ -119,7 +128,7 @@ def _publish(
     due = None if reader.skips_draft else retry_due(record.failures, stored.at, check_state.state.outages)
     if False in [_is_written(context, write) for write in written]:
         due = context.clock()
-    _end(context, check_state, due)
+    _end(check_state, due)
 
 
 def _is_written(context: JobContext, write: Future[None]) -> bool:
@@ -161,10 +170,6 @@ def _store_verdict(
     return stored
 
 
-def _end(context: JobContext, check_state: CheckState, due: float | None) -> None:
-    job = context.job
-    # Either a later push has its own event, or GitHub's answer lags this one and nothing else will come.
-    if isinstance(job, jobs.PullChanged) and job.sha and job.sha not in check_state.state.heads:
-        due = context.clock()
-    context.remind(due)
+def _end(check_state: CheckState, due: float | None) -> None:
+    check_state.remind(due)
     check_state.settle()

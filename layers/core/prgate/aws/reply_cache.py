@@ -10,7 +10,8 @@ REPLY_DAYS = 90
 class TableCache:
     """Made anew for each job, which reads and writes the served version at most once."""
 
-    def __init__(self, table: DynamoTable) -> None:
+    def __init__(self, table: DynamoTable, repo_key: str) -> None:
+        self._repo_key = repo_key  # not the name that the gateway gives, which a rename changes
         self._table = table
         self._served: dict[str, str | None] = {}
 
@@ -26,10 +27,10 @@ class TableCache:
             self._served[model] = version
 
     def find(self, repo: str, request_hash: str, version: str) -> StoredReply | None:
-        text = self._table.get(f"reply#{repo.lower()}#{request_hash}", f"version#{version}")
+        text = self._table.get(f"reply#{self._repo_key}#{request_hash}", f"version#{version}")
         return StoredReply.model_validate_json(text) if text else None
 
     def store(self, reply: StoredReply) -> None:
         # Only the first reply for a version is ever looked up. It names its commit.
-        pk, sk = f"reply#{reply.repo.lower()}#{reply.request_hash}", f"version#{reply.version}"
+        pk, sk = f"reply#{self._repo_key}#{reply.request_hash}", f"version#{reply.version}"
         self._table.put(pk, sk, reply.model_dump_json(), REPLY_DAYS, only_new=True)

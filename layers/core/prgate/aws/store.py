@@ -4,13 +4,22 @@ from collections.abc import Iterator
 
 from pydantic import ValidationError
 
-from prgate.aws.items import PullState, Redeliveries, Reminder, StoredVerdict
+from prgate.aws.items import (
+    BasePush,
+    PullState,
+    Redeliveries,
+    Reminder,
+    RepoKey,
+    StoredReferee,
+    StoredVerdict,
+)
 from prgate.aws.table import DynamoTable
 from prgate.lifecycle.items import CheckClaim, CheckPlace, SignoffEvent
 from prgate.lifecycle.jobs import QueueJob
 
 KEEP_DAYS = 400  # a year of verdicts for `prgate report`
 REMINDER_DAYS = 7
+KEY_DAYS = 36_500
 
 
 class Store:
@@ -20,7 +29,28 @@ class Store:
         self.table = table
 
     def repo(self, name: str) -> "RepoStore":
-        return RepoStore(self.table, name.lower())
+        """For a reader who knows only a name: the repository that was last given it."""
+        return RepoStore(self.table, self.table.get(f"name#{name.lower()}", "key") or name.lower())
+
+    def repo_by_id(self, repo_id: int, name: str) -> "RepoStore":
+        """A repository keeps its key through a rename or a transfer.
+
+        The key is the first name under which the id is seen, so that items that were stored by name are
+        still read. If another repository has had that name, the key is the id.
+        """
+        pk, name = f"repo#{repo_id}", name.lower()
+        if (text := self.table.get(pk, "key")) is None:
+            self.table.put(f"name#{name}", "first", str(repo_id), KEY_DAYS, only_new=True)
+            key = name if self.table.get(f"name#{name}", "first") == str(repo_id) else str(repo_id)
+            self.table.put(pk, "key", RepoKey(key=key).model_dump_json(), KEY_DAYS, only_new=True)
+            text = self.table.get(pk, "key") or ""  # another worker may have been first
+        known = RepoKey.model_validate_json(text)
+        if name not in known.names:
+            self.table.put(f"name#{name}", "key", known.key, KEY_DAYS)
+            self.table.put(
+                pk, "key", RepoKey(key=known.key, names=(*known.names, name)).model_dump_json(), KEY_DAYS
+            )
+        return RepoStore(self.table, known.key)
 
     def remind(self, key: str, job: QueueJob, due: float) -> None:
         reminder = Reminder(due=due, job=job.to_json())
@@ -102,6 +132,20 @@ class RepoStore:
             self._table.put(pk, sk, " ".join(rules), KEEP_DAYS)
         else:
             self._table.delete(pk, sk)
+
+    def base_push(self, branch: str) -> BasePush | None:
+        text = self._table.get(f"branch#{self.key}#{branch}", "push")
+        return BasePush.model_validate_json(text) if text else None
+
+    def put_base_push(self, branch: str, push: BasePush) -> None:
+        self._table.put(f"branch#{self.key}#{branch}", "push", push.model_dump_json(), days=1)
+
+    def referee(self, number: int) -> StoredReferee | None:
+        text = self._table.get(self._pull(number), "referee")
+        return StoredReferee.model_validate_json(text) if text else None
+
+    def put_referee(self, number: int, referee: StoredReferee) -> None:
+        self._table.put(self._pull(number), "referee", referee.model_dump_json(), REMINDER_DAYS)
 
     def _pull(self, number: int) -> str:
         return f"pull#{self.key}#{number}"

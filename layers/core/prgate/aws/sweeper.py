@@ -115,10 +115,10 @@ class Sweeper:
             log.error("a dead letter is dropped, since it is not a job")
             return
         if job.deaths < MAX_DEATHS:
-            log.warning("a dead letter of %s goes back to the queue", job.group)
+            log.warning("a dead letter of %s goes back to the queue", job.label)
             self.queue.send(replace(job, deaths=job.deaths + 1))
         else:
-            log.error("a dead letter of %s is dropped, since it has died %d times", job.group, job.deaths)
+            log.error("a dead letter of %s is dropped, since it has died %d times", job.label, job.deaths)
 
 
 def _redeliver(github: GitHub, hook: str, delivery_id: int) -> bool:

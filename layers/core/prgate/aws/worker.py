@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from prgate.aws.budget import DailyBudget
@@ -17,14 +18,17 @@ from prgate.aws.settings import WorkerSettings
 from prgate.aws.store import Store
 from prgate.domain.change import Change
 from prgate.domain.config import Config
-from prgate.domain.errors import PrgateError, log_unexpected
+from prgate.domain.errors import GitHubError, PrgateError, log_unexpected
 from prgate.domain.record import Record
+from prgate.domain.referee import RefereeReport
 from prgate.domain.runner import Runner
-from prgate.github import ApiError, App
+from prgate.github import ApiError, App, Repo
+from prgate.github.pulls import current_name, get_repo
 from prgate.lifecycle.jobs import PullJob, QueueJob
 from prgate.models import Gateway, Models
 from prgate.pipeline import judge
 
+BRIEF_ERROR_ATTEMPTS = 3
 log = logging.getLogger("prgate")
 
 
@@ -48,13 +52,17 @@ class Worker:
                 self._attempt(job, attempts, on_verdict)
             except PrgateError as error:
                 self._wait_for_new_keys(attempts)
-                # A pull request that has only just been opened can be absent for a moment.
-                retryable = error.transient or (_absent(error) and attempts.receives == 1)
+                if _absent(error) and (renamed := self._renamed(job)):
+                    self.queue.send(renamed)
+                    return
+                brief = not error.transient and _may_be_brief(error)
+                retryable = error.transient or (brief and attempts.receives <= BRIEF_ERROR_ATTEMPTS)
                 if retryable and attempts.can_wait(error.retry_after, error.rule):
                     raise
+                error.transient |= brief  # so that the sweeper retries the hold
                 self._attempt(job, attempts, on_verdict, error)
         except PrgateError as error:
-            if not _absent(error) or attempts.receives == 1:
+            if not _absent(error) or attempts.receives < attempts.max_receives:
                 raise RetryLater(str(error), attempts.delay(error.retry_after)) from error
             log.error("a job is dropped, since %s", error)
 
@@ -65,24 +73,32 @@ class Worker:
         on_verdict: Callable[[Record, bool], None],
         last_error: PrgateError | None = None,
     ) -> None:
-        def gather(change: Change, config: Config | None, on_preview: Callable[[Record], None]) -> Record:
+        def gather(
+            change: Change,
+            config: Config | None,
+            on_preview: Callable[[Record], None],
+            report: RefereeReport | None,
+        ) -> Record:
             table, limits = self.store.table, self.settings.limits
-            budget = DailyBudget(table, limits, job.repo, fork=change.untrusted_fork, now=self.clock())
+            budget = DailyBudget(table, limits, store.key, fork=change.untrusted_fork, now=self.clock())
             models = Models.from_env({**self.environ, **self.access.secrets.environment()})
-            gateway = Gateway(models, TableCache(table), budget)
-            record = judge(change, gateway, self.runner, config=config, on_preview=on_preview)
+            gateway = Gateway(models, TableCache(table, store.key), budget)
+            record = judge(
+                change, gateway, self.runner, config=config, on_preview=on_preview, referee_report=report
+            )
             if record.failures or models.decision is None:
                 self._wait_for_new_keys(attempts)
             return record
 
         try:
-            github = self.access.connect()
-            app = github if isinstance(github, App) else None
-            repo = app.repo(job.repo, job.installation) if app else github.repo(job.repo)
-            app_id = app.id() if app else None
-            store = self.store.repo(job.repo)
+            repo, app_id = self._connect(job)
+            if not job.repo_id:
+                # Sent again with the id, so that it joins the FIFO group of its pull request's other jobs.
+                self.queue.send(replace(job, repo_id=get_repo(repo).id))
+                return
+            store = self.store.repo_by_id(job.repo_id, job.repo)
             if not isinstance(job, PullJob):
-                for each in jobs_from(job, repo, store, app_id):
+                for each in jobs_from(job, repo, store, app_id, self.clock()):
                     self.queue.send(each)
                 return
             context = JobContext(
@@ -94,6 +110,20 @@ class Worker:
         except Exception as error:
             raise PrgateError(log_unexpected(error, "the worker"), transient=True) from None
 
+    def _connect(self, job: QueueJob) -> tuple[Repo, int | None]:
+        """The job's repository, and the App's id unless the stack uses a plain token."""
+        github = self.access.connect()
+        if isinstance(github, App):
+            return github.repo(job.repo, job.installation, job.repo_id), github.id()
+        return github.repo(job.repo), None
+
+    def _renamed(self, job: QueueJob) -> QueueJob | None:
+        """The job under its repository's new name. An old name stops redirecting once it is used again."""
+        with suppress(GitHubError):
+            if job.repo_id and (name := current_name(self._connect(job)[0], job.repo_id)) != job.repo:
+                return replace(job, repo=name)
+        return None
+
     def _wait_for_new_keys(self, attempts: Attempts) -> None:
         if attempts.can_wait() and self.access.has_changed():
             raise RetryLater("the stack's secret has changed", 0)
@@ -101,3 +131,8 @@ class Worker:
 
 def _absent(error: PrgateError) -> bool:
     return isinstance(error, ApiError) and error.absent
+
+
+def _may_be_brief(error: PrgateError) -> bool:
+    """A `GitHubError` with no status is, for one, a refusal to give the App a token."""
+    return error.may_be_brief if isinstance(error, ApiError) else isinstance(error, GitHubError)

@@ -6,9 +6,10 @@ from functools import cache, partial
 from itertools import islice
 from pathlib import Path
 
+from prgate.action.workflow_files import JUDGE_WORKFLOW
 from prgate.aws.remote_referee import RemoteRunner
 from prgate.aws.secrets import Secrets
-from prgate.deployment import aws_checks, github_checks, judge_checks
+from prgate.deployment import action_checks, aws_checks, github_checks, judge_checks
 from prgate.deployment.diagnosis import CheckFailed, CheckWarning, Diagnosis, diagnose
 from prgate.deployment.stack import Stack
 from prgate.domain.config import CONFIG_PATH, Config
@@ -77,6 +78,10 @@ class Doctor:
         yield (access := diagnose("github", signed_in, fix))
         for name in self._repos if access.status != "fail" else ():
             yield self._config(f"config of {name}", partial(_config_of, github().repo(name)))
+            yield diagnose(f"Action of {name}", partial(action_checks.check_action, github().repo(name)), fix)
+        if not self._repos and Path(JUDGE_WORKFLOW).exists():
+            detail = "GitHub may block its workflow, as it does in public repositories by default"
+            yield Diagnosis("Action", "warn", detail, "Check that with --repo OWNER/REPO.")
 
     def _models(self, environ: Mapping[str, str], fix: str, unset: type[CheckFailed]) -> Iterator[Diagnosis]:
         def decision() -> str:
@@ -139,6 +144,9 @@ class Doctor:
         yield (access := diagnose(f"access to {repo.name}", reached, fix))
         if access.status == "fail":
             return
+        if app_id is None:
+            readable = partial(github_checks.check_runs_readable, repo, default()[0])
+            yield diagnose(f"check runs of {repo.name}", readable, fix)
         yield (loaded := self._config(f"config of {repo.name}", config))
         if loaded.status != "fail":
             yield diagnose(

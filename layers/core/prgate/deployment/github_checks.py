@@ -1,18 +1,20 @@
 """The doctor's checks of the App or the token, the webhooks, and a repository's rules."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from datetime import UTC, datetime, timedelta
 from itertools import islice
 
 from prgate.deployment.diagnosis import CheckFailed, CheckWarning
 from prgate.domain.config import CONFIG_PATH, Config
 from prgate.github import ApiError, App, GitHub, GitHubTree, Repo, hooks, manifest
-from prgate.github.app import EVENTS, PERMISSIONS
+from prgate.github.app import EVENTS, OPTIONAL_EVENTS, OPTIONAL_PERMISSIONS, PERMISSIONS
 from prgate.github.branches import Branch, branch_rules, get_branch, required_checks
-from prgate.github.checks import CHECK
+from prgate.github.checks import CHECK, is_our_check
+from prgate.github.other_checks import readable_runs
 from prgate.github.pulls import get_repo
 
 FIX_WEBHOOK = "Run `prgate setup`, which gives GitHub the stack's address and secret again."
+_ENOUGH = {"read": ("read", "write", "admin"), "write": ("write", "admin")}
 _NEEDS_APP = "Use an App, with `prgate setup --new-app`."
 
 
@@ -22,10 +24,17 @@ def check_app(app: App) -> str:
     if lacking := _lacking(info.permissions):
         raise CheckFailed(f"the App lacks permissions: {lacking}", f"{settings}, grant them.")
     # GitHub subscribes an App that writes checks to their events, and need not list them.
-    if missing := sorted(set(EVENTS) - set(info.events) - {"check_suite"}):
+    if missing := sorted(set(EVENTS) - set(info.events) - {"check_suite", *OPTIONAL_EVENTS}):
         raise CheckFailed(
             f"the App does not get events: {', '.join(missing)}", f"{settings}, subscribe to them."
         )
+    unable = [
+        f"{purpose}, which takes the permission {name} ({PERMISSIONS[name]})"
+        for name, (_, purpose) in OPTIONAL_PERMISSIONS.items()
+        if info.permissions.get(name) not in _ENOUGH[PERMISSIONS[name]]
+    ] + _without_optional_events(info.events)
+    if unable:
+        raise CheckWarning(f"the App works, but cannot {'; or '.join(unable)}", f"{settings}, add that.")
     return f"{info.slug} has the permissions and events that it needs"
 
 
@@ -65,9 +74,22 @@ def check_repo_deliveries(repo: Repo, url: str) -> str:
         ) from error
     if hook is None or not hook.active:
         raise CheckFailed("no active webhook points to the stack", fix)
-    if "*" not in hook.events and (missing := sorted(set(hooks.REPO_EVENTS) - set(hook.events))):
+    if "*" not in hook.events and (
+        missing := sorted(set(hooks.REPO_EVENTS) - {*hook.events, *OPTIONAL_EVENTS})
+    ):
         raise CheckFailed(f"the webhook does not get events: {', '.join(missing)}", fix)
-    return _check_deliveries(repo.github, hooks.hook_path(repo, hook.id))
+    delivered = _check_deliveries(repo.github, hooks.hook_path(repo, hook.id))
+    if "*" not in hook.events and (unable := _without_optional_events(hook.events)):
+        raise CheckWarning(f"the webhook works, but cannot {'; or '.join(unable)}", fix)
+    return delivered
+
+
+def check_runs_readable(repo: Repo, branch: Branch) -> str:
+    if readable_runs(repo, branch.sha) is not None:
+        return "the token can read them"
+    required = sorted({c.context for c in required_checks(repo, branch) if not is_our_check(c.context)})
+    held = f". A required check holds until it is a commit status: {', '.join(required)}" if required else ""
+    raise CheckWarning(f"the token cannot read check runs, as no fine-grained token can{held}", _NEEDS_APP)
 
 
 def default_branch(repo: Repo) -> tuple[Branch, GitHubTree]:
@@ -123,6 +145,15 @@ def _check_deliveries(github: GitHub, hook: str) -> str:
     return f"all got through, of the last {len(recent)}"
 
 
+def _without_optional_events(events: Collection[str]) -> list[str]:
+    return [
+        f"{why}, which takes the event {name}" for name, why in OPTIONAL_EVENTS.items() if name not in events
+    ]
+
+
 def _lacking(granted: Mapping[str, str]) -> str:
-    enough = {"read": ("read", "write", "admin"), "write": ("write", "admin")}
-    return ", ".join(f"{name} ({n})" for name, n in PERMISSIONS.items() if granted.get(name) not in enough[n])
+    """The permissions without which prgate cannot work."""
+    needed = PERMISSIONS | {name: least for name, (least, _) in OPTIONAL_PERMISSIONS.items()}
+    return ", ".join(
+        f"{name} ({n})" for name, n in needed.items() if n and granted.get(name) not in _ENOUGH[n]
+    )

@@ -125,5 +125,6 @@ class Change:
     author: str | None = None  # set if one account opened the pull request and wrote all of its commits
     untrusted_fork: bool = False
     failed_checks: tuple[FailedCheck, ...] = ()
+    readable_checks: tuple[str, ...] | None = None  # None if the token could read every check
     # When the merge base was committed. It is seldom needed, so it is read on demand.
     base_date: Callable[[], datetime | None] = field(default=lambda: None, compare=False)

@@ -108,6 +108,7 @@ class Evidence(Frozen):
     claims_refactor: bool = False  # the title says that behaviour does not change
     untrusted_fork: bool = False
     failed_checks: tuple[FailedCheck, ...] = ()
+    readable_checks: tuple[str, ...] | None = None  # None if the token could read every check
     head_config_error: str | None = None  # the pull request would leave the config broken
     standing_deny: tuple[str, ...] = ()  # the rules that denied this commit and base before an outage
     notes: tuple[str, ...] = ()

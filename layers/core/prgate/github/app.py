@@ -1,5 +1,6 @@
 """Acting as a GitHub App: its own endpoints, and a token for one repository at a time."""
 
+import re
 import threading
 import time
 from collections.abc import Iterator
@@ -11,7 +12,7 @@ from pydantic import Field
 
 from prgate.domain.errors import GitHubError
 from prgate.domain.frozen import Frozen
-from prgate.github.client import GitHub, Repo
+from prgate.github.client import GitHub, Repo, parse
 from prgate.github.errors import ApiError
 from prgate.github.pulls import RepoInfo, User
 
@@ -20,7 +21,7 @@ PERMISSIONS = {
     "pull_requests": "write",
     "contents": "read",
     "metadata": "read",
-    "issues": "read",
+    "issues": "write",
     "statuses": "read",
     "merge_queues": "read",
 }
@@ -32,8 +33,13 @@ EVENTS = (
     "pull_request",
     "pull_request_review",
     "push",
+    "repository",
     "status",
 )
+# An App that lacks these keeps working, and the doctor says what it misses. Each permission has the level
+# that is enough for everything else, or None.
+OPTIONAL_PERMISSIONS: dict[str, tuple[str | None, str]] = {"issues": ("read", "create prgate's labels")}
+OPTIONAL_EVENTS = {"repository": "notice a change of the default branch"}
 _TOKEN_PERMISSIONS = {name: level for name, level in PERMISSIONS.items() if name != "merge_queues"}
 _MARGIN = 300  # seconds of a token's life that are left unused
 
@@ -105,31 +111,39 @@ class App(GitHub):
         return list(self.pages("/app/installations", Installation))
 
     def installation_of(self, name: str) -> Installation:
+        return self.locate(name)[0]
+
+    def locate(self, name: str | None, repo_id: int | None = None) -> tuple[Installation, int | None]:
+        """The installation that a repository has now, and its id if that is given or its name redirects."""
+        path = f"/repositories/{repo_id}" if repo_id else super().repo(str(name)).path
         try:
-            return super().repo(name).get("/installation", Installation)
+            response = self.send("GET", f"{path}/installation")
         except ApiError as error:
             if error.absent:
                 raise ApiError(f"the App is not installed on {name}", error.status) from None
             raise
+        found = re.search(r"/repositories/(\d+)/installation$", response.url.path)
+        return parse(response, Installation), int(found[1]) if found else None
 
-    def repo(self, name: str, installation_id: int | None = None) -> Repo:
+    def repo(self, name: str, installation_id: int | None = None, repo_id: int | None = None) -> Repo:
         """The repository, through a token that reaches no other. Nothing is asked until it is used."""
-        return self._installed(name, installation_id).repo(name)
+        return self._installed(name, installation_id, repo_id).repo(name)
 
     def repositories(self, installation_id: int) -> Iterator[RepoInfo]:
-        client = _Installed(self, None, installation_id)
+        client = _Installed(self, None, installation_id, None)
         return client.pages("/installation/repositories", RepoInfo, key="repositories")
 
-    def _install(self, name: str, installation_id: int | None) -> GitHub:
-        return _Installed(self, name, installation_id)
+    def _install(self, name: str, installation_id: int | None, repo_id: int | None) -> GitHub:
+        return _Installed(self, name, installation_id, repo_id)
 
 
 class _Installed(GitHub):
-    def __init__(self, app: App, name: str | None, installation_id: int | None) -> None:
+    def __init__(self, app: App, name: str | None, installation_id: int | None, repo_id: int | None) -> None:
         super().__init__(app.api_url, beside=app)
         self._app = app
         self._name = name
         self._installation_id = installation_id
+        self._repo_id = repo_id
         self._minted: _Token | None = None
         self._lock = threading.Lock()
 
@@ -152,33 +166,33 @@ class _Installed(GitHub):
                     raise GitHubError(f"the App got no token: {error}") from None
             return self._minted.token
 
-    def forget_bearer(self) -> bool:
+    def forget_bearer(self) -> None:
         with self._lock:
             self._minted = None
-        return True
 
     def _mint(self) -> _Token:
-        installation_id = self._installation_id or self._app.installation_of(str(self._name)).id
-        path = f"/app/installations/{installation_id}"
-        if self._name is None:
-            return self._app.call(
-                "POST", f"{path}/access_tokens", {"permissions": {"metadata": "read"}}, _Token
-            )
+        if self._installation_id:
+            try:
+                return self._ask(self._installation_id, self._repo_id, _TOKEN_PERMISSIONS)
+            except ApiError as error:
+                if error.status not in (404, 422) or self._name is None:
+                    raise
+        # The repository may have been renamed or transferred since the event. And one permission that the
+        # installation lacks fails the whole call, so ask only for what it has.
+        installation, repo_id = self._app.locate(self._name, self._repo_id)
+        granted = installation.permissions
+        wanted = {
+            k: "read" if granted[k] == "read" else v for k, v in _TOKEN_PERMISSIONS.items() if k in granted
+        }
+        return self._ask(installation.id, repo_id, wanted)
 
-        def ask(permissions: dict[str, str]) -> _Token:
-            body = {"repositories": [str(self._name).partition("/")[2]], "permissions": permissions}
-            return self._app.call("POST", f"{path}/access_tokens", body, _Token)
-
-        try:
-            return ask(_TOKEN_PERMISSIONS)
-        except ApiError as error:
-            if error.status != 422:
-                raise
-        # One permission that the installation lacks fails the whole call, so ask for what it has.
-        granted = self._app.installation_of(self._name).permissions
-        return ask(
-            {k: v if granted[k] != "read" else "read" for k, v in _TOKEN_PERMISSIONS.items() if k in granted}
-        )
+    def _ask(self, installation_id: int, repo_id: int | None, permissions: dict[str, str]) -> _Token:
+        body: dict[str, object] = {"permissions": permissions if self._name else {"metadata": "read"}}
+        if repo_id:
+            body["repository_ids"] = [repo_id]
+        elif self._name:
+            body["repositories"] = [self._name.partition("/")[2]]
+        return self._app.call("POST", f"/app/installations/{installation_id}/access_tokens", body, _Token)
 
 
 @lru_cache(maxsize=4)

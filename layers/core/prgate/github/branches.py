@@ -1,14 +1,10 @@
-"""A branch's tip, the checks that it requires, and which of a commit's checks have failed."""
+"""A branch's tip, and the checks that it requires."""
 
-from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import quote
 
 from pydantic import AliasChoices, AliasPath, Field
 
-from prgate.domain.change import FailedCheck
 from prgate.domain.frozen import Frozen
-from prgate.github.checks import PASSING, CheckRun, is_our_check, list_check_runs, list_statuses
 from prgate.github.client import Repo
 from prgate.github.errors import ApiError
 
@@ -66,28 +62,3 @@ def required_checks(repo: Repo, branch: Branch) -> list[RequiredCheck]:
         required += branch.classic.checks
         required += [RequiredCheck(context=c, app_id=None) for c in branch.classic.contexts if c not in named]
     return list(dict.fromkeys(required))
-
-
-def failed_checks(
-    repo: Repo, sha: str, branch: Branch | str, runs: Iterable[CheckRun] | None = None
-) -> tuple[FailedCheck, ...]:
-    """Other people's checks that ended badly. `runs` saves a request if the caller has listed them all."""
-    with ThreadPoolExecutor(1) as pool:
-        statuses = pool.submit(list_statuses, repo, sha)
-        failed = [
-            (run.name, run.app.id if run.app else None)
-            for run in (list_check_runs(repo, sha) if runs is None else runs)
-            if run.completed and run.conclusion not in PASSING
-        ]
-        failed += [(s.context, None) for s in statuses.result() if s.state in ("failure", "error")]
-    failed = [(name, app_id) for name, app_id in failed if not is_our_check(name)]
-    if not failed:
-        return ()  # so the usual job never asks for the rules
-    required = required_checks(repo, get_branch(repo, branch) if isinstance(branch, str) else branch)
-    holding = {
-        name
-        for name, app_id in failed
-        for check in required
-        if check.context == name and (not check.pinned or app_id in (None, check.app_id))
-    }
-    return tuple(FailedCheck(name, name in holding) for name in sorted({name for name, _ in failed}))

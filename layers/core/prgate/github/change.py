@@ -8,12 +8,13 @@ from prgate.domain import change as limits
 from prgate.domain.change import Change, FailedCheck, Files, Subject, past_limits
 from prgate.domain.config import CONFIG_PATH
 from prgate.domain.errors import GitHubError
-from prgate.github.branches import Branch, failed_checks, get_branch
+from prgate.github.branches import Branch, get_branch
 from prgate.github.client import PAGE, Repo, side_by_side
 from prgate.github.commits import MAX_COMPARED_FILES, CommitComparison, ListedFile, compare
 from prgate.github.errors import ApiError
 from prgate.github.files import changed_files, differing
 from prgate.github.issues import linked_issues
+from prgate.github.other_checks import OtherChecks, other_checks, read_results
 from prgate.github.pulls import Pull, can_write, get_pull
 from prgate.github.tree import GitHubTree
 
@@ -37,9 +38,7 @@ def read_change(
         issues = pool.submit(linked_issues, repo, pull.number)
         trust = pool.submit(_trust, repo, pull, untrusted_fork)
         found = pool.submit(lambda: branch or base_branch_of(repo, pull))
-        checks = pool.submit(
-            lambda: failed_checks(repo, pull.head.sha, found.result()) if failed is None else tuple(failed)
-        )
+        results = pool.submit(read_results, repo, pull.head.sha) if failed is None else None
         tip = GitHubTree(repo, found.result().sha)
         base, (files, incomplete) = _diff(pool, pull, head, tip, prefetch=branch is None)
         failure = None
@@ -48,6 +47,11 @@ def read_change(
         except GitHubError as error:  # the diff is still judged, and may be denied
             titles, issues_note, failure = (), None, error
         untrusted, trust_note = trust.result()
+        checks = (
+            other_checks(repo, found.result(), results.result())
+            if results
+            else OtherChecks(tuple(failed or ()))
+        )
         return Change(
             subject=Subject(
                 repo=repo.name,
@@ -64,10 +68,11 @@ def read_change(
             tip=tip,
             issue_titles=titles,
             incomplete=incomplete,
-            notes=tuple(note for note in (issues_note, trust_note) if note),
+            notes=tuple(note for note in (issues_note, trust_note, *checks.notes) if note),
             failure=failure,
             untrusted_fork=untrusted,
-            failed_checks=checks.result(),
+            failed_checks=checks.failed,
+            readable_checks=checks.readable,
         )
 
 
@@ -90,7 +95,7 @@ def _diff(
     if prefetch:
         pool.submit(tip.read, [CONFIG_PATH])
     listing = None if oversized else pool.submit(head.entries)
-    comparison = compare(repo, _target(repo, pull, tip), head.sha)
+    comparison = compare(repo, compared_with(repo, pull, tip.sha), head.sha)
     base = next((t for t in (tip, head) if t.sha == comparison.merge_base), None)
     base = base or GitHubTree(repo, comparison.merge_base)
     if listing is None:
@@ -104,11 +109,11 @@ def _diff(
     return base, changed_files(base, head, _listed(repo, pull, comparison, len(paths)))
 
 
-def _target(repo: Repo, pull: Pull, tip: GitHubTree) -> str:
-    """The commit that the head is compared with."""
+def compared_with(repo: Repo, pull: Pull, tip: str) -> str:
+    """The commit that the head is compared with. `tip` is that of `pull.base_branch`."""
     if not pull.is_open:
         return pull.base.sha  # today's tip may hold the head itself
-    return tip.sha if pull.base.ref == pull.base_branch else get_branch(repo, pull.base.ref).sha
+    return tip if pull.base.ref == pull.base_branch else get_branch(repo, pull.base.ref).sha
 
 
 def _listed(repo: Repo, pull: Pull, comparison: CommitComparison, paths: int) -> list[ListedFile]:

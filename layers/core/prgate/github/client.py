@@ -85,9 +85,8 @@ class GitHub:
     def bearer(self) -> str | None:
         return self._token
 
-    def forget_bearer(self) -> bool:
-        """Drops a refused token, and says whether a fresh one can be had."""
-        return False
+    def forget_bearer(self) -> None:
+        """Drops a refused token, if a new one can be had."""
 
     def login(self) -> str:
         """The name under which this client writes."""
@@ -166,7 +165,9 @@ class GitHub:
         # httpx would turn a redirected POST into a GET, so a renamed repository is followed here.
         for _ in range(4):
             response = self._steady(method, url, body)
-            if response.status_code == 401 and self.forget_bearer():
+            # GitHub sometimes refuses a good token once. A refused write is safe to repeat.
+            if response.status_code == 401 and not self.anonymous:
+                self.forget_bearer()
                 response = self._steady(method, url, body)
             if response.status_code not in (301, 307, 308) or "location" not in response.headers:
                 break

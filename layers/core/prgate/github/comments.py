@@ -70,4 +70,10 @@ def set_labels(repo: Repo, pull: Pull, wanted: Collection[str], ours: Iterable[s
             if not error.absent:
                 raise
     if missing := sorted(set(wanted) - present):
-        repo.send("POST", f"/issues/{pull.number}/labels", {"labels": missing})
+        try:
+            repo.send("POST", f"/issues/{pull.number}/labels", {"labels": missing})
+        except ApiError as error:
+            if error.transient or "create labels" not in str(error):
+                raise
+            advice = "grant the permission `issues: write`, or create it by hand"
+            raise ApiError(f"the label {missing[0]!r} does not exist: {advice}", 403) from None

@@ -43,7 +43,23 @@ class CommitComparison(Frozen):
 
 
 def compare(repo: Repo, base_sha: str, head_sha: str) -> CommitComparison:
-    return repo.get(f"/compare/{base_sha}...{head_sha}", CommitComparison)
+    """Takes whole SHAs. A recent result is reused, since it never changes."""
+    cache, key = repo.github.cache, (repo.name, "compare", base_sha, head_sha)
+    found: CommitComparison = cache.get(key) or repo.get(
+        f"/compare/{base_sha}...{head_sha}", CommitComparison
+    )
+    cache.put(
+        key,
+        found,
+        sum(len(file.patch or "") for file in found.files) + 1000 * (len(found.files) + len(found.commits)),
+    )
+    return found
+
+
+def commit_authors(repo: Repo, sha: str) -> tuple[str, ...]:
+    """The logins of a commit's author and committer, where GitHub knows them."""
+    commits = repo.get("/commits", list[Commit], {"sha": sha, "per_page": 1})
+    return tuple(login for commit in commits for login in (commit.author, commit.committer) if login)
 
 
 def branch_commits(repo: Repo, branch: str, since: datetime | None = None) -> Iterator[Commit]:

@@ -25,6 +25,11 @@ class ApiError(GitHubError):
         return self.status in (404, 410)
 
     @property
+    def may_be_brief(self) -> bool:
+        """Permanent by its status, though GitHub also answers so for a moment after a change."""
+        return self.status in (401, 404, 409, 422)
+
+    @property
     def forbidden(self) -> bool:
         return self.status in (401, 403) and not self.transient
 
@@ -39,7 +44,8 @@ def refusal(response: httpx.Response, what: str) -> ApiError:
     message = f"GitHub answered {status} to {what}" + (f": {said}" if said else "")
     if status == 403 and (needs := response.headers.get("x-accepted-github-permissions")):
         message += f" (it needs {one_line(needs)})"
-    return ApiError(message, status, transient=status == 408 or (status >= 500 and status != 501))
+    too_soon = status == 422 and "submitted too quickly" in said  # a limit on new comments
+    return ApiError(message, status, transient=too_soon or status == 408 or (status >= 500 and status != 501))
 
 
 def limit_wait(response: httpx.Response) -> float:

@@ -119,6 +119,11 @@ def get_repo(repo: Repo) -> RepoInfo:
     return repo.get("", RepoInfo)
 
 
+def current_name(repo: Repo, repo_id: int) -> str:
+    """The name that the repository with this id has now. GitHub redirects an old name to this path."""
+    return repo.github.get(f"/repositories/{repo_id}", RepoInfo).full_name
+
+
 def get_pull(repo: Repo, number: int) -> Pull:
     try:
         return repo.get(f"/pulls/{number}", Pull)

@@ -5,15 +5,18 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Annotated
 
-from pydantic import Field
+from pydantic import AliasPath, Field
 
 from prgate.domain.errors import GitHubError
+from prgate.domain.frozen import Frozen
 from prgate.domain.tree import MAX_FILE_BYTES, SUBMODULE, Entry
 from prgate.github.blobs import MAX_ARCHIVE_BYTES, read_blobs
 from prgate.github.client import Repo, side_by_side
+from prgate.github.errors import ApiError
 
 MAX_ENTRIES = 400_000
 MAX_LISTINGS = 500
+_EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
 _ENTRY_BYTES = 350  # about what one takes in memory
 
 
@@ -30,6 +33,10 @@ class _TreeItem:
 class _Listing:
     tree: list[_TreeItem]
     truncated: bool = False
+
+
+class _GitCommit(Frozen):
+    tree: str = Field(validation_alias=AliasPath("tree", "sha"))
 
 
 class GitHubTree:
@@ -79,13 +86,22 @@ class GitHubTree:
     def _folder(self, folder: tuple[str, str]) -> tuple[list[_TreeItem], bool]:
         """Everything under a folder, or, if GitHub cuts that short, what is directly in it."""
         path = f"/git/trees/{folder[1]}"
-        listing = self.repo.get(path, _Listing, {"recursive": 1})
+        try:
+            listing = self.repo.get(path, _Listing, {"recursive": 1})
+        except ApiError as error:
+            if error.absent and folder[1] == self.sha and self._is_empty():
+                return [], True
+            raise
         if not listing.truncated:
             return listing.tree, True
         listing = self.repo.get(path, _Listing)
         if listing.truncated:
             raise GitHubError("a folder holds more files than GitHub will list")
         return listing.tree, False
+
+    def _is_empty(self) -> bool:
+        """GitHub answers 404 for the tree of a commit with no files, as it does for one that it hides."""
+        return self.repo.get(f"/git/commits/{self.sha}", _GitCommit).tree == _EMPTY_TREE
 
 
 def readable(entry: Entry) -> bool:

@@ -16,6 +16,11 @@ ABANDONED = CheckReport(
     title="Not judged",
     summary="The pull request was closed, pushed to or retargeted before this commit had a verdict.",
 )
+RENAMED = CheckReport(
+    result="cancelled",
+    title="Replaced",
+    summary="The default branch has changed, so this pull request's check now has another name.",
+)
 OUT_OF_GROUP = CheckReport(
     result="failure",
     title="No longer the change that was queued",

@@ -60,6 +60,7 @@ class _Origin(TypedDict):
     """The fields that every job has."""
 
     repo: str
+    repo_id: int
     installation: int | None
     delivery: str
 
@@ -71,7 +72,8 @@ def job_for(event: str, payload: object, delivery: str = "") -> QueueJob | None:
     if read is None or not REPO.fullmatch(repo):
         return None
     installation = data.number("installation.id") or None
-    job = read(data, _Origin(repo=repo, installation=installation, delivery=delivery[:64]))
+    repo_id = data.number("repository.id")
+    job = read(data, _Origin(repo=repo, repo_id=repo_id, installation=installation, delivery=delivery[:64]))
     return None if isinstance(job, jobs.PullJob) and not job.number else job
 
 
@@ -82,18 +84,21 @@ def _base_branch(data: _Payload) -> str:
 def _pull_request(data: _Payload, origin: _Origin) -> QueueJob | None:
     number, action = data.number("pull_request.number"), data.text("action")
     base = "" if action == "closed" else _base_branch(data)
+    at = data.text("pull_request.updated_at")[:32]
     if action == "synchronize":
         return jobs.PullChanged(
             **origin,
             number=number,
             base=base,
+            at=at,
+            before=data.sha("before"),
             sha=data.sha("after") or data.sha("pull_request.head.sha"),
             branch=data.text("pull_request.head.ref"),
             by=data.person("sender"),
         )
     if action == "edited" and data.get("changes.base"):
-        return jobs.Retargeted(**origin, number=number, base=base, at=data.text("pull_request.updated_at"))
-    return jobs.PullChanged(**origin, number=number, base=base) if action in PULL_ACTIONS else None
+        return jobs.Retargeted(**origin, number=number, base=base, at=at)
+    return jobs.PullChanged(**origin, number=number, base=base, at=at) if action in PULL_ACTIONS else None
 
 
 def _review(data: _Payload, origin: _Origin) -> QueueJob | None:
@@ -107,6 +112,7 @@ def _review(data: _Payload, origin: _Origin) -> QueueJob | None:
     return jobs.Reviewed(
         **origin,
         number=number,
+        at=data.text("review.submitted_at")[:32],
         id=data.number("review.id"),
         by=data.person("review.user"),
         sha=data.sha("review.commit_id"),
@@ -185,7 +191,26 @@ def _push(data: _Payload, origin: _Origin) -> QueueJob | None:
         branch=ref.removeprefix("refs/heads/"),
         by=data.person("sender"),
         before="" if (lists_all and CONFIG_PATH not in paths) or not before.strip("0") else before,
+        forced=data.get("forced") is True,
     )
+
+
+def _repository(data: _Payload, origin: _Origin) -> QueueJob | None:
+    owner, _, name = origin["repo"].partition("/")
+    match data.text("action"):
+        case "edited" if data.get("changes.default_branch"):
+            return jobs.RepositoryChanged(**origin, new_default_branch=True)
+        case "renamed":
+            name = data.text("changes.repository.name.from")
+        case "transferred":
+            owner = data.text("changes.owner.from.organization.login") or data.text(
+                "changes.owner.from.user.login"
+            )
+        case _:
+            return None
+    # The worker ties the old name to the id, and so finds items that were stored before it knew the id.
+    origin["repo"] = f"{owner}/{name}"
+    return jobs.RepositoryChanged(**origin) if REPO.fullmatch(origin["repo"]) else None
 
 
 _READERS: dict[str, Callable[[_Payload, _Origin], QueueJob | None]] = {
@@ -197,5 +222,6 @@ _READERS: dict[str, Callable[[_Payload, _Origin], QueueJob | None]] = {
     "status": _status,
     "merge_group": _merge_group,
     "push": _push,
+    "repository": _repository,
 }
 EVENTS = tuple(_READERS)

@@ -4,7 +4,10 @@ import hashlib
 import json
 
 from prgate.domain.change import Subject
+from prgate.github import Repo
+from prgate.github.change import compared_with
 from prgate.github.checks import check_name
+from prgate.github.commits import compare
 from prgate.github.pulls import Pull
 from prgate.lifecycle.items import CheckPlace
 
@@ -17,6 +20,11 @@ def judged_fields(pull: Pull) -> list[object]:
 def fingerprint(pull: Pull, config_digest: str | None) -> str:
     """A hash of those fields and the config. It is stored, so changing it outdates every stored verdict."""
     return hashlib.sha256(json.dumps([*judged_fields(pull), config_digest]).encode()).hexdigest()
+
+
+def merge_base_of(repo: Repo, pull: Pull, tip: str) -> str:
+    """Evidence also depends on this. It changes with no push, as when the base branch drops a commit."""
+    return compare(repo, compared_with(repo, pull, tip), pull.head.sha).merge_base
 
 
 def place_of(pull: Pull) -> CheckPlace:

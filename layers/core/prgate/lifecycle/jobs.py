@@ -5,7 +5,7 @@ The webhook function imports this module, so it uses the standard library alone.
 
 import json
 from dataclasses import asdict, dataclass, fields
-from typing import ClassVar
+from typing import Any, ClassVar
 
 FORMAT = 1
 
@@ -15,6 +15,7 @@ class QueueJob:
     kind: ClassVar[str]
 
     repo: str
+    repo_id: int = 0  # survives a rename. The first release and the command line send none
     installation: int | None = None
     delivery: str = ""  # GitHub's id of the webhook delivery that caused it
     deaths: int = 0  # how often the sweeper has found it dead or unfinished
@@ -22,7 +23,21 @@ class QueueJob:
     @property
     def group(self) -> str:
         """The FIFO group. Jobs of one group run one at a time, so a pull request has a single writer."""
-        return f"{self.repo.lower()}#{getattr(self, 'number', None) or getattr(self, 'sha', '')}"
+        return f"{self.repo_id or self.repo.lower()}#{self._subject}"
+
+    @property
+    def label(self) -> str:
+        """Names the job's pull request or commit in a log."""
+        return f"{self.repo.lower()}#{self._subject}"
+
+    @property
+    def origin(self) -> dict[str, Any]:
+        """The fields that a job passes on to those that it causes."""
+        return {"repo": self.repo, "repo_id": self.repo_id, "installation": self.installation}
+
+    @property
+    def _subject(self) -> object:
+        return getattr(self, "number", None) or getattr(self, "sha", "")
 
     def to_json(self) -> str:
         given = {key: value for key, value in asdict(self).items() if value}
@@ -39,9 +54,12 @@ class PullJob(QueueJob):
 
 @dataclass(frozen=True, kw_only=True)
 class PullChanged(PullJob):
-    """The pull request may have changed. After a push, `by` pushed `sha` to `branch`."""
+    """The pull request may have changed. After a push, `by` moved `branch` from `before` to `sha`."""
 
     kind = "pull"
+    at: str = ""  # the pull request's `updated_at`, as the event gave it
+    recheck: bool = False  # nothing in the pull request shows whether GitHub's read has caught up
+    before: str = ""
     sha: str = ""
     branch: str = ""
     by: str = ""
@@ -69,6 +87,7 @@ class Reviewed(PullJob):
     """The reviews changed. After an approval, review `id` of `by` approved `sha` into `branch`."""
 
     kind = "review"
+    at: str = ""  # by GitHub's clock
     id: int = 0
     by: str = ""
     sha: str = ""
@@ -150,6 +169,7 @@ class BranchPushed(QueueJob):
     branch: str = ""
     by: str = ""
     before: str = ""  # the branch's previous commit, given only if the push may have changed the config
+    forced: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -157,6 +177,14 @@ class RejudgeRepository(QueueJob):
     """Gather the evidence again for every open pull request."""
 
     kind = "repository"
+
+
+@dataclass(frozen=True, kw_only=True)
+class RepositoryChanged(QueueJob):
+    """It has another default branch, or it was renamed or transferred. Then `repo` is its old name."""
+
+    kind = "repository_changed"
+    new_default_branch: bool = False
 
 
 def parse_job(text: str) -> QueueJob:

@@ -11,6 +11,7 @@ from prgate.lifecycle.items import SignoffEvent
 SHORTEST_SHA = 7
 WRITERS = ("admin", "write")
 RETARGETED = "the base branch changed before it was read"
+NEW_MERGE_BASE = "the merge base has changed since, and the diff with it"
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +31,7 @@ class Signers:
 class SignoffStatus:
     signoffs: tuple[Signoff, ...] = ()
     notice: str = ""  # why the last override did nothing
+    advice: str = ""  # how to sign off, for a verdict of needs-human
 
 
 def status_of(
@@ -70,11 +72,14 @@ def why_malformed(sha: str, reason: str, head: str, earlier_heads: Iterable[str]
 
 
 def why_refused(event: SignoffEvent, signers: Signers, retargeted_at: str) -> str:
-    if event.kind != "override" or event.void:
+    """Why an event can never count, or "". `retargeted_at` is when the base or merge base last changed."""
+    if event.void:
         return ""
-    # A comment names no base, so one that is older than the last change of base was about the old base.
+    # An event that is older than that, though it may arrive later, was about another diff.
     if event.at and event.at < retargeted_at:
         return RETARGETED
+    if event.kind != "override":
+        return ""
     if signers.is_author(event.by) and signers.can_write(event.by):
         return "" if signers.self_override else "signing off one's own work takes self_override = true"
     return "" if signers.permission(event.by) == "admin" else "it takes a repository admin"

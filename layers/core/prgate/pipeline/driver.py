@@ -42,12 +42,14 @@ def judge(
     signoffs: Iterable[Signoff] = (),
     on_stage: OnStage | None = None,
     on_preview: Callable[[Record], None] | None = None,
+    referee_report: RefereeReport | None = None,
 ) -> Record:
     """Judge a change by `config`, or else by the config at the tip of its base branch.
 
     A stage that fails becomes a hold in the record. Only a `profile` that does not exist raises.
     `tests` is a report of `prgate verify` that is known to be about this change.
     `on_preview` is given an early record if the line reviewer is all that is still running.
+    `referee_report`, from an earlier attempt at this change and config, is used in place of a new run.
     """
     started = time.monotonic()
     signoffs = tuple(signoffs)
@@ -55,6 +57,7 @@ def judge(
     loaded = stages.run("config", lambda: config or load_config(change.tip).require())
     in_force = overridden(loaded, profile=profile, fail_on_finding=fail_on_finding) if loaded else None
     run = Pipeline(change, in_force, gateway.session(change.subject), runner, stages)
+    run.earlier_report = referee_report
     if tests and in_force:
         run.tests = as_evidence(tests, change.title, (file.path for file in change.files), in_force)
 
@@ -108,6 +111,7 @@ class Pipeline:
         self.prepared: Prepared | None = None
         self.answers: dict[str, Answer] = {}
         self.referee = RefereeReport()
+        self.earlier_report: RefereeReport | None = None
         self.tests = VerifyReport()
         self.review_trace: ReviewTrace | None = None
 
@@ -148,6 +152,7 @@ class Pipeline:
             claims_refactor=claims_refactor(change.title),
             untrusted_fork=change.untrusted_fork,
             failed_checks=change.failed_checks,
+            readable_checks=change.readable_checks,
             head_config_error=self._head_config_error,
             notes=change.notes,
             timings_ms=dict(self._stages.timings_ms),
@@ -179,7 +184,7 @@ class Pipeline:
         def examine() -> RefereeReport:
             from prgate import referee  # most runs of the command line never load it
 
-            return referee.examine(found.visible, runner, config)
+            return self.earlier_report or referee.examine(found.visible, runner, config)
 
         self.referee = self._stages.run("referee", examine) or self.referee
 

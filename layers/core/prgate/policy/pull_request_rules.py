@@ -18,7 +18,17 @@ def pull_request_reasons(context: RuleContext) -> Iterator[Reason]:
             message="It comes from a fork, by an author without write access",
             remedy="Have someone with write access review it.",
         )
-    if failed := [c.name for c in evidence.failed_checks if c.required or c.name in config.ci_required]:
+    required = [c.name for c in evidence.failed_checks if c.required or c.name in config.ci_required]
+    readable = evidence.readable_checks
+    unread = [] if readable is None else sorted({*required, *config.ci_required}.difference(readable))
+    if unread:
+        yield Reason(
+            rule="required_check_failed",
+            effect="hold",
+            message=f"A required check cannot be read with this token: {listed(unread)}",
+            remedy="Wait for it if it is a commit status. A check run takes a GitHub App or a classic token.",
+        )
+    if failed := [name for name in required if name not in unread]:
         yield Reason(
             rule="required_check_failed",
             effect="hold",

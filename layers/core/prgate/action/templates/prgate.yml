@@ -2,7 +2,9 @@
 # It holds a key and may write, so never add a step that checks out or runs a pull request's code.
 name: prgate
 
-# Both triggers are safe here: prgate reads the pull request through the API and runs none of it,
+# In a public repository, GitHub runs pull_request_target only if an Actions policy allows it:
+# see Settings, Actions, Policies. `prgate doctor --local --repo OWNER/REPO` checks that.
+# These triggers are safe here: prgate reads the pull request through the API and runs none of it,
 # and a workflow_run only tells it to look at the reviews again.
 on: # zizmor: ignore[dangerous-triggers]
   pull_request_target:
@@ -13,6 +15,8 @@ on: # zizmor: ignore[dangerous-triggers]
   issue_comment:
     types: [created]
   merge_group:
+  push: # only a force-push does anything: it can change the diffs of open pull requests
+    branches: [main, master] # name every branch that requires the check
 
 permissions: {}
 
@@ -24,13 +28,15 @@ concurrency:
 jobs:
   judge:
     name: judge
-    if: github.event_name != 'issue_comment' || startsWith(github.event.comment.body, '/prgate ')
+    if: >-
+      (github.event_name != 'issue_comment' || startsWith(github.event.comment.body, '/prgate '))
+      && (github.event_name != 'push' || github.event.forced)
     runs-on: ubuntu-latest
     timeout-minutes: 15
     permissions:
       checks: write # the verdict, and what the next run needs to know
       contents: read # the diff and the config
-      issues: read # the titles of linked issues
+      issues: write # the titles of linked issues, and creating labels. Without `labels = true`, read is enough
       pull-requests: write # the comment and the labels
       statuses: read # required checks that failed
     steps:
