@@ -179,6 +179,11 @@ def test_tests_that_import_an_installed_copy_are_an_error_and_give_no_finding(ve
     assert "do not run this checkout's code" in report.errors[0]
 
 
+def test_a_changed_file_that_only_shares_its_name_with_an_import_is_no_sign_of_a_copy(verify):
+    tests = "from os.path import sep\n\n\ndef test_sep():\n    assert sep\n"
+    assert verify({"scripts/path.py": "x = 1\n", "tests/test_os.py": tests}, "Add a script").errors == ()
+
+
 @pytest.mark.parametrize(
     ("config", "said"),
     [

@@ -69,6 +69,18 @@ def test_node_test(verify, repo, needs):
 
 
 @pytest.mark.slow
+def test_tests_of_a_stale_build_are_an_error(verify, repo, needs):
+    needs("node")
+    source = "module.exports = (total) => (total > 100 ? 0 : 5);\n"
+    tests = NODE.replace("../fees.js", "../dist/fees.js")
+    repo.commit({"package.json": "{}", "test/fees.js": tests})
+    repo.propose({"src/fees.js": source}, {"src/fees.js": source.replace("> 100", ">= 100")})
+    (repo.path / "dist").mkdir()
+    (repo.path / "dist/fees.js").write_text(source)
+    assert "do not run this checkout's code" in verify(None, config=propose_suites(repo.path)).errors[0]
+
+
+@pytest.mark.slow
 def test_go(verify, repo, needs):
     needs("go")
     source = "package fees\n\nfunc Fee(n int) int {\n\tif n > 100 {\n\t\treturn 0\n\t}\n\treturn 5\n}\n"
