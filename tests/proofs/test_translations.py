@@ -52,6 +52,7 @@ def test_each_format_is_proven_unless_a_placeholder_changes(path):
             "{n, plural, one {# Teil} few {# Teile} other {# Teile}}",
         ),
         ("Siehe https://a.example.com/b.", "Mehr: https://a.example.com/b"),
+        ("Change owner", "Промени собственика"),
         ("Rabatt", "50% Rabatt, s'il vous plaît"),
     ],
 )
@@ -82,6 +83,7 @@ def test_words_and_their_order_may_change(old, new):
         ("{n, plural, one {a} other {b}}", "{n, plural, one {a}}"),
         ("DD.MM.YYYY", "MM.DD.YYYY"),
         ("ltr", "rtl"),
+        ("/hilfe", "/konto"),
         (1, 2),
     ],
 )

@@ -15,7 +15,8 @@ _DESCRIPTIVE_KEY = re.compile(
 )
 _FENCE = re.compile(r"( *+)(`{3,}+(?!.*`)|~{3,}+)(.*)")
 _RUN_FENCE = re.compile(
-    r"^\s*\{(?!note|warning|tip|important|[\d.])|\b(?:live|eval|exec|run|mdx|file=|include)"
+    r"^\s*\{(?!note|warning|tip|important|contents|toctree|version|eval-rst|[\d.])"
+    r"|\b(?:live|eval(?!-rst)|exec|run|mdx|file=|include)"
 )
 _BLOCK = r"[^\n]*+(?:\n(?:[ \t]*+(?=\n)|(?P=indent)[ \t][^\n]*+))*+"  # a line, and all that is indented below
 _PROSE_DIRECTIVES = (

@@ -28,13 +28,11 @@ _ALSO_CATALOGUES = re.compile(r"(?:^|/)(?:messages|lang)/[^/]+\.json\Z|(?:^|/)me
 # Keys whose values a program interprets, such as date formats and text directions.
 _SETTING = re.compile(
     r"(?:^|[^a-z])(?:formats|separator|delimiter|precision|currency|regexp?|pattern|prompts?|dir|direction|rtl"
-    r"|locale|url|href|src|routes?|slug|plural_?rule)\W*\Z|(?:date|time|number)\W?_?format|^(?:formats|number|routes)\b"
+    r"|locale|routes?|slug|plural_?rule)\W*\Z|(?:date|time|number)\W?_?format|^(?:formats|number|routes)\b"
     r"|system_?(?:prompt|message)"
 )
 _APOSTROPHE = re.compile(r"(?<![\\'])'(?!')")
-_LOOKS_LIKE_A_SETTING = re.compile(
-    r"true|false|ltr|rtl|[\W\d]*|(?:(?:[YyDdMmHhs]{1,4}|[aA])(?:\W+|\Z)){2,}", re.A
-)
+_LOOKS_LIKE_A_SETTING = re.compile(r"true|false|ltr|rtl|[\W\d]*|(?:(?:[YyDdMmHhs]{1,4}|[aA])(?:\W+|\Z)){2,}")
 
 
 def applies(file: FileChange) -> bool:
@@ -71,7 +69,7 @@ def _is_harmless(
         return False
     if after is None:
         # A translation may go only once the program no longer has its string.
-        if entry.originals and not entry.text:
+        if entry.originals and entry.text in ("", *entry.originals):
             return True
         english = originals.of(path)
         return english is not None and _string_id(path, key) not in english
