@@ -92,11 +92,11 @@ def simulate(name, count, sizes, good, bad, limits, caught=0.0):
 
 def bound():
     print("| Answers | Histories | Pull requests | The bound held | Enforce | Enforce, truly over 5% |")
-    strict = FitLimits(fit_false_approve=0.01)
+    no_room = FitLimits(fit_false_approve=0.05)
     informative = simulate("Informative", HISTORIES, (200, 700), GOOD, BAD, FitLimits())
     noise = simulate("Noise", HISTORIES, (200, 700), NOISE, NOISE, FitLimits())
-    simulate("Informative, long", 100, (3000, 4000), GOOD, BAD, FitLimits())
-    fitted = simulate("Informative, long, fitted to 1%", 100, (3000, 4000), GOOD, BAD, strict)
+    fitted = simulate("Informative, long", 100, (3000, 4000), GOOD, BAD, FitLimits())
+    simulate("Informative, long, fitted to 5%", 100, (3000, 4000), GOOD, BAD, no_room)
     holding = simulate(
         "Informative, long, and a hold catches 70%", 100, (3000, 4000), GOOD, BAD, FitLimits(), 0.7
     )

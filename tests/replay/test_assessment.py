@@ -74,14 +74,14 @@ def test_a_thin_history_says_how_many_more_negatives_it_would_take():
     assert "9 more negatives" in answer.why
 
 
-def test_a_stricter_fit_leaves_the_bound_room_where_scores_overlap():
+def test_the_default_fit_leaves_the_bound_room_where_scores_overlap():
     rng = random.Random(1)
     means = rng.choices([("positive", 0.8), ("negative", 0.5)], k=1200)
     judged = samples(
         (label, round(min(rng.gauss(mean, 0.1), 1), 2), rng.randint(1, 99)) for label, mean in means
     )
-    assert "--fit-false-approve" in report_of(judged).answer.why
-    assert report_of(judged, fit_false_approve=0.01).answer.enforce
+    assert "--fit-false-approve" in report_of(judged, fit_false_approve=0.05).answer.why
+    assert report_of(judged).answer.enforce
 
 
 def test_the_fit_never_sees_the_newer_pull_requests():

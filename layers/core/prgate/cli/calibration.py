@@ -22,6 +22,7 @@ from prgate.policy import questions_hash
 from prgate.replay.score_fit import FitLimits
 
 if TYPE_CHECKING:
+    from prgate.replay.report.risk_schema import RiskReport
     from prgate.replay.report.schema import ReplayReport
 
 _DAYS = {"d": 1, "w": 7, "m": 30, "y": 365}
@@ -31,6 +32,7 @@ class Labels(StrEnum):
     STRICT = "strict"
     MAINTAINER = "maintainer"
     MERGED = "merged"
+    FIXED = "fixed"
 
 
 def _moment(text: str) -> datetime:
@@ -53,7 +55,7 @@ def _share(text: str) -> float:
 
 def _limit(text: str) -> float:
     if (share := _share(text)) < 1e-6:
-        raise InputError("--max-false-approve must be above 0, since no history can show a rate of 0")
+        raise InputError("a limit must be above 0, since no history can show a rate of 0")
     return share
 
 
@@ -77,9 +79,19 @@ MaxFalseDeny = Annotated[
 ]
 FitFalseApprove = Annotated[
     float | None,
-    typer.Option(parser=_share, metavar="SHARE", help="Fit to a lower share, so that the bound has room."),
+    typer.Option(
+        parser=_share, metavar="SHARE", help="The share that the fit aims at. Default: a fifth of that."
+    ),
 ]
-Write = Annotated[bool, typer.Option("--write", help="Store the fit as [calibration] in the config file.")]
+MaxFixed = Annotated[
+    float | None,
+    typer.Option(
+        parser=_limit,
+        metavar="SHARE",
+        help="With --labels fixed: the share of approvals that may go wrong. Default: 2%.",
+    ),
+]
+Write = Annotated[bool, typer.Option("--write", help="Store the fit in the config file.")]
 HtmlFile = Annotated[
     Path | None, typer.Option("--html", metavar="FILE", help="Write the page here, not in the cache folder.")
 ]
@@ -146,7 +158,11 @@ def check_writable(*paths: Path | None) -> None:
 
 
 def publish(
-    report: "ReplayReport", as_json: bool, html: Path | None, markdown: Path | None, folder: Path | None
+    report: "ReplayReport | RiskReport",
+    as_json: bool,
+    html: Path | None,
+    markdown: Path | None,
+    folder: Path | None,
 ) -> None:
     from rich.console import Console
 
@@ -171,7 +187,7 @@ def publish(
 
 
 def store(report: "ReplayReport", fitted: Fitted) -> None:
-    from prgate.replay.config_writer import write_calibration
+    from prgate.replay.config_writer import write_fit
 
     answer = report.answer
     if fitted.path is None:
@@ -185,7 +201,7 @@ def store(report: "ReplayReport", fitted: Fitted) -> None:
         model_version=answer.model_versions[0],
         questions_hash=report.questions_hash,
     )
-    written = write_calibration(fitted.path, calibration, fitted.content)
+    written = write_fit(fitted.path, calibration, fitted.content)
     progress(f"[calibration] is stored in {fitted.path}: commit it to the default branch")
     if questions_hash(written) != calibration.questions_hash and fitted.config.profile:
         progress(f'It is current only once that file says profile = "{fitted.config.profile}"')

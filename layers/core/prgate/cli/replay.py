@@ -7,14 +7,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from prgate.cli import calibration, options
+from prgate.cli import calibration, options, replay_risk
 from prgate.cli.calibration import Fitted, Labels
 from prgate.cli.options import progress
+from prgate.domain.config import CONFIG_PATH
 from prgate.domain.errors import InputError
 from prgate.git import Clone
+from prgate.git.clone import work_tree_root
 from prgate.github import GitHub
 from prgate.github.hosts import is_repo_name
-from prgate.models import Models
+from prgate.models import Models, RunBudget
 from prgate.replay.dataset import data_folder, report_folder
 from prgate.replay.history.from_clone import CloneHistory
 from prgate.replay.parallel import Workers
@@ -24,11 +26,15 @@ if TYPE_CHECKING:
     from prgate.replay.history.from_github import GitHubHistory
 
 app = typer.Typer()
+DEFAULT_MAX_FIXED = 0.02
 
 
 @app.command()
 def replay(
-    target: Annotated[str, typer.Argument(help="owner/repo, or the path of a local clone.")] = ".",
+    target: Annotated[
+        list[str] | None,
+        typer.Argument(help="owner/repo, or a local clone. Several clones with --labels fixed. Default: ."),
+    ] = None,
     since: calibration.Since = None,
     max_prs: calibration.MaxPrs = None,
     labels: calibration.Scheme = Labels.STRICT,
@@ -37,7 +43,12 @@ def replay(
     ] = None,
     config_file: options.ConfigFile = None,
     profile: options.ProfileName = None,
+    no_model: options.NoModel = False,
     no_referee: options.NoReferee = False,
+    referee: Annotated[
+        bool, typer.Option("--referee", help="With --labels fixed: run the referee too. It is slow.")
+    ] = False,
+    max_fixed: calibration.MaxFixed = None,
     max_false_approve: calibration.MaxFalseApprove = None,
     max_false_deny: calibration.MaxFalseDeny = None,
     fit_false_approve: calibration.FitFalseApprove = None,
@@ -66,6 +77,7 @@ def replay(
     from prgate.replay.dataset.store import DataSet
     from prgate.replay.replay import Replay, ReplaySettings
     from prgate.replay.report.build import build_report
+    from prgate.replay.report.risk_build import build_risk_report
 
     gc.set_threshold(100_000)  # thousands of records stay alive, and scanning them took a quarter of a run
     limits = calibration.limits_of(max_false_approve, max_false_deny, fit_false_approve)
@@ -73,32 +85,75 @@ def replay(
         raise InputError("--budget-usd must be a number from 0 up")
     if dry_run and write:
         raise InputError("--dry-run makes no fit, so there is nothing for --write")
-    models, work = Models.from_env(), Workers(progress, jobs)
+    targets, for_risk = target or ["."], labels is Labels.FIXED
+    of_the_score: dict[str, object] = {
+        "--max-false-approve": max_false_approve,
+        "--max-false-deny": max_false_deny,
+    }
+    of_the_score |= {
+        "--fit-false-approve": fit_false_approve,
+        "--lists": lists or None,
+        "--perturb": perturb or None,
+    }
+    of_the_risk = {"--max-fixed": max_fixed, "a second repository": targets[1:] or None}
+    for name, value in (of_the_score if for_risk else of_the_risk).items():
+        if value is not None:
+            raise InputError(f"{name} {'does not go with' if for_risk else 'needs'} --labels fixed")
+    if for_risk and (missing := [each for each in targets if not Path(each).exists()]):
+        raise InputError(f"--labels fixed reads a local clone, and {missing[0]} is no folder: clone it first")
+    models, work = Models() if no_model else Models.from_env(), Workers(progress, jobs)
     if rescore and not (dry_run or models.decision):
         raise InputError("--rescore needs a model: set OPENROUTER_API_KEY or TYPESAFE_API_KEY")
-    history = _history(target, branch, offline, work)
+    histories = [_history(each, branch, offline, work) for each in targets]
+    history = histories[0]
     if no_data and (history is None or lists):
         raise InputError(
             f"{'--lists' if lists else '--offline'} reads the data set, which --no-data leaves alone"
         )
-    repo = history.repo if history else target
-    checkout = Path(target) if isinstance(history, CloneHistory) else Path()
+    if len({each.tip for each in histories if isinstance(each, CloneHistory)}) < len(targets) > 1:
+        raise InputError("two of the clones hold the same history, which would count twice")
+    repo = history.repo if history else targets[0]
+    checkout = Path(targets[0]) if isinstance(history, CloneHistory) else Path()
     written = (config_file or calibration.checkout_config(repo, checkout)) if write else None
     calibration.check_writable(html, markdown, written)
+    # The first run comes right after `prgate init`, whose config is not committed yet.
+    local = work_tree_root(checkout) / CONFIG_PATH
+    given = config_file or (local if for_risk and local.is_file() else None)
 
     settings = ReplaySettings(
-        labels.value, since, max_prs, budget_usd, offline, rescore, lists, perturb_count * perturb
+        labels.value, since, max_prs, budget_usd, offline, rescore, lists, perturb_count * perturb, no_model
     )
+    budget = RunBudget(budget_usd)
     with DataSet(None if no_data else data_folder()) as data:
-        session = Replay(repo, history, data, settings, work)
-        fitted = Fitted.find(config_file, written, session.committed_config, profile)
-        runner = options.runner_for(no_referee=no_referee)
+        sessions = [
+            Replay(each.repo if each else repo, each, data, settings, work, budget) for each in histories
+        ]
+        fitted = Fitted.find(given, written, sessions[0].committed_config, profile)
+        runner = options.runner_for(no_referee=no_referee or (for_risk and not referee))
         if dry_run:
-            _print_estimate(session.estimate(fitted.config, models, runner), limits.false_approve, as_json)
+            for session in sessions:
+                _print_estimate(
+                    session.estimate(fitted.config, models, runner), limits.false_approve, as_json
+                )
             return
-        report = build_report(session.run(fitted.config, models, runner), limits)
-    calibration.publish(report, as_json, html, markdown, None if no_data else report_folder(repo))
-    calibration.store(report, fitted)
+        runs = [session.run(fitted.config, models, runner) for session in sessions]
+    folder = None if no_data else report_folder(repo)
+    if for_risk:
+        risk = build_risk_report(runs, max_fixed or DEFAULT_MAX_FIXED)
+        flags: dict[str, object] = {
+            "--no-model": no_model,
+            "--referee": referee,
+            "--max-fixed": max_fixed,
+            "--branch": branch,
+        }
+        flags |= {"--since": since and since.date(), "--max-prs": max_prs, "--config": config_file}
+        step = replay_risk.next_step(risk.answer, fitted, targets, flags)
+        calibration.publish(risk.model_copy(update={"next_step": step}), as_json, html, markdown, folder)
+        replay_risk.store(risk.answer, fitted)
+    else:
+        report = build_report(runs[0], limits)
+        calibration.publish(report, as_json, html, markdown, folder)
+        calibration.store(report, fitted)
 
 
 def _history(

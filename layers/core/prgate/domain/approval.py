@@ -19,6 +19,9 @@ class Proof(Frozen):
 
 class ApproveConfig(ConfigTable):
     proofs: tuple[ProofKind, ...] = Field((), description="The proofs that approve a change with no model.")
+    low_risk: Literal["never", "with-model", "always"] = Field(
+        "never", description="Approve under the [risk] limit: once a model raised no red flag, or always."
+    )
     bots: tuple[str, ...] = Field(
         ("dependabot[bot]", "renovate[bot]"), description="The authors that dependency-patch accepts."
     )

@@ -8,6 +8,7 @@ from prgate.domain.approval import ApproveConfig
 from prgate.domain.frozen import ConfigTable
 from prgate.domain.referee import RefereeConfig
 from prgate.domain.review import ReviewerConfig
+from prgate.domain.risk import RiskFit
 from prgate.domain.verify import VerifyConfig
 
 CONFIG_PATH = ".github/prgate.toml"
@@ -90,3 +91,4 @@ class Config(ConfigTable):
     reviewer: ReviewerConfig = Field(ReviewerConfig.model_construct(), description="The line reviewer.")
     tests: VerifyConfig = Field(VerifyConfig.model_construct(), description="The project's own tests.")
     calibration: Calibration | None = Field(None, description="Written by `prgate replay --write`.")
+    risk: RiskFit | None = Field(None, description="Written by `prgate replay --labels fixed --write`.")

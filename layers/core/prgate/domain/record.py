@@ -11,6 +11,7 @@ from prgate.domain.config import Config, Effect, Mode
 from prgate.domain.evidence import UNREAD, Evidence
 from prgate.domain.frozen import Frozen
 from prgate.domain.masked import MaskedChange
+from prgate.domain.risk import Risk
 
 Decision = Literal["approve", "needs-human", "deny"]
 SEVERITY: dict[Decision, int] = {"approve": 0, "needs-human": 1, "deny": 2}
@@ -29,6 +30,7 @@ class Reason(Frozen):
 class Verdict(Frozen):
     verdict: Decision
     basis: Basis | None = None  # set for an approve, and for nothing else
+    risk: Risk | None = None  # set if the config has a fit
     profile: str
     score: float | None
     approve_at: float

@@ -32,6 +32,7 @@ _AGENT_INSTRUCTIONS = re.compile(
     r"|(?:^|/)(?:prompt\.(?:md|txt)\Z|\.github/(?!(?:issue|pull_request)_template/)[^/]++/)",
     re.I,
 )
+_INSTRUCTION_FORMATS = (".md", ".mdc", ".mdx", ".markdown", ".rst", ".txt", ".j2", ".jinja", ".yaml", ".yml")
 _TRANSLATION = re.compile(
     r"\.(?:po|pot|xlf|xliff|arb|ftl|strings|resx)\Z|(?:^|/)lang/[a-z]{2}(?:_\w{2,8})?/\w+\.php\Z"
     r"|(?:^|/)(?:_?locales?|i18n|l10n|lang|translations?|values-[\w-]{2,12})/"
@@ -70,6 +71,13 @@ def is_prose(path: str) -> bool:
         or (_NOTICE.fullmatch(name) and not _MAY_BE_A_PROGRAM.search(path))
         or (_DOCS_FOLDER.search(path) and _IN_DOCS_FOLDER.fullmatch(name) and not package_format(path))
     ) and not _AGENT_INSTRUCTIONS.search(path)
+
+
+def is_agent_instructions(path: str) -> bool:
+    """Whether the file is a prompt, or text that a coding agent takes orders from."""
+    if re.search(r"(?:^|/)\.(?:cursor|windsurf|cline|roo)rules\b", path):
+        return True
+    return bool(_AGENT_INSTRUCTIONS.search(path)) and path.lower().endswith(_INSTRUCTION_FORMATS)
 
 
 def is_translation(path: str) -> bool:

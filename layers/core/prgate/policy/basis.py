@@ -9,6 +9,7 @@ from prgate.domain.config import Config
 from prgate.domain.evidence import Evidence
 from prgate.domain.record import Reason
 from prgate.policy.context import RuleContext
+from prgate.policy.risk import waived_by_low_risk
 
 RULES = ("proof_available",)
 WAIVED_BY_PROOF = ("no_model", "low_score", "unstable", "uncalibrated", "high_risk", "too_large")
@@ -63,10 +64,15 @@ def _by_proof(context: RuleContext) -> Waiver | None:
     return Waiver("proof", WAIVED_BY_PROOF) if proven else None
 
 
+def _by_risk(context: RuleContext) -> Waiver | None:
+    rules = waived_by_low_risk(context)
+    return Waiver("risk", rules) if rules else None
+
+
 def _covers(proofs: Collection[Proof], evidence: Evidence) -> bool:
     # Paths are counted, since masking can give two files the same name.
     proven = Counter(path for proof in proofs for path in proof.paths)
     return bool(proven) and proven == Counter(file.path for file in evidence.files)
 
 
-_BASES: tuple[Callable[[RuleContext], Waiver | None], ...] = (_by_proof,)
+_BASES: tuple[Callable[[RuleContext], Waiver | None], ...] = (_by_proof, _by_risk)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from prgate.config import ConfigProblem, nearest
 from prgate.domain.config import Config, QuestionConfig
-from prgate.policy import answer_rules, basis, path_rules, pull_request_rules, stage_rules, tests_rules
+from prgate.policy import answer_rules, basis, path_rules, pull_request_rules, risk, stage_rules, tests_rules
 from prgate.policy.profiles import BUILT_IN as OUR_PROFILES
 from prgate.policy.profiles import parts_of, profiles_in_force
 from prgate.rubric import BUILT_IN, REVERSED, questions_in_force
@@ -18,6 +18,7 @@ FIXED_RULES = (
     *answer_rules.RULES,
     *tests_rules.RULES,
     *basis.RULES,
+    *risk.RULES,
     *pull_request_rules.RULES,
 )
 MAX_OWN_QUESTIONS = 30

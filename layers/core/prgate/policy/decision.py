@@ -10,6 +10,7 @@ from prgate.policy.basis import proof_hint, waiver_for
 from prgate.policy.context import RuleContext
 from prgate.policy.path_rules import path_reasons, unseen_reasons
 from prgate.policy.pull_request_rules import pull_request_reasons
+from prgate.policy.risk import risk_of, risk_reasons
 from prgate.policy.stage_rules import stage_reasons
 from prgate.policy.tests_rules import tests_reasons
 
@@ -20,6 +21,7 @@ _FAMILIES = (
     question_reasons,
     unseen_reasons,
     pull_request_reasons,
+    risk_reasons,
     score_reasons,
     calibration_reasons,
 )
@@ -37,6 +39,7 @@ def decide(evidence: Evidence, config: Config) -> Verdict:
     return Verdict(
         verdict=verdict,
         basis=waiver.basis if verdict == "approve" else None,
+        risk=risk_of(context),
         profile=context.profile_name,
         score=context.score,
         approve_at=context.profile.approve_at,

@@ -48,6 +48,10 @@ def basis_line(record: Record) -> str | None:
     if record.basis == "proof":
         shown = [_PROVEN[proof.kind] for proof in proofs_in_force(record, record.config)]
         return f"Approved on proof: it only {' and '.join(shown)}."
+    if record.basis == "risk" and (risk := record.risk):
+        figures = f" ({risk.value:.1%}, and the limit is {risk.limit:.1%})" * record.config.show_scores
+        read = "The model raised no red flag." if record.answers else "No model has read it."
+        return f"Approved as low risk: changes like it are seldom fixed later{figures}. {read}"
     if record.basis == "model":
         figures = f" ({record.score:.2f}, and approval starts at {record.approve_at:g})"
         return f"Approved on the model's score{figures * record.config.show_scores}, and no rule holds it."
@@ -65,6 +69,7 @@ def headline(record: Record) -> str:
     why = ", ".join(reason.rule for reason in blocking(record))
     why = why or (NOTHING_WRONG.lower() if is_quiet(record) else "the findings do not block it")
     why = f"proven harmless ({', '.join(p.kind for p in record.proofs)})" if record.basis == "proof" else why
+    why = "low risk" if record.basis == "risk" else why
     signed = ", signed off" if record.signoffs and record.verdict != "approve" else ""
     shadow = " (shadow mode)" if record.mode == "shadow" else ""
     return clip(f"{record.verdict}{signed}{shadow}: {why}", 140)

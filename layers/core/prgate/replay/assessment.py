@@ -85,7 +85,7 @@ def split(samples: Sequence[Sample], limits: FitLimits) -> Split:
         return Split(listed, history, None, why)
     older = listed + history[:at]
     good, bad = answered(older, "positive"), answered(older, "negative")
-    aim = limits.false_approve if limits.fit_false_approve is None else limits.fit_false_approve
+    aim = limits.aim
     approve_at = lowest_approve_at(scores(bad), aim)
     if approve_at > 1:
         return Split(listed, history, None, f"more than {percent(aim)} of the older negatives score a full 1")

@@ -1,46 +1,60 @@
-"""Stores `[calibration]` in a config, and changes no other byte of it."""
+"""Stores `[calibration]` or `[risk]` in a config, and changes no other byte of it."""
 
 import codecs
 import os
 import shutil
 import tomllib
 from pathlib import Path
+from typing import Any
 
 import tomlkit
 
 from prgate.domain.config import Calibration, Config
 from prgate.domain.errors import InputError
+from prgate.domain.risk import RiskFit
 from prgate.pipeline import parse_config
 
 
-def with_calibration(content: bytes, calibration: Calibration) -> bytes:
+def with_fit(content: bytes, fit: Calibration | RiskFit) -> bytes:
     """Only values are replaced in a table that is there, so its comments and its place stay too."""
     bom = codecs.BOM_UTF8 if content.startswith(codecs.BOM_UTF8) else b""
-    text = content.removeprefix(bom).decode()
-    values = calibration.model_dump()
-    if "calibration" in tomllib.loads(text):
-        document = tomlkit.parse(text)
+    text, name = content.removeprefix(bom).decode(), _table_of(fit)
+    values = {key: _inline(value) for key, value in fit.model_dump(exclude_none=True).items()}
+    if name in tomllib.loads(text):
+        document: Any = tomlkit.parse(text)
         if document.as_string() != text:
-            raise InputError(
-                "the config's tables are in an order that cannot be kept: delete its [calibration]"
-            )
+            raise InputError(f"the config's tables are in an order that cannot be kept: delete its [{name}]")
+        for key in set(document[name]) - values.keys():
+            del document[name][key]
         for key, value in values.items():
-            document["calibration"][key] = value
-        return bom + document.as_string().encode()
+            document[name][key] = value
+        return bom + str(document.as_string()).encode()
     newline = "\r\n" if "\r\n" in text else "\n"
     gap = "" if not text else newline if text.endswith("\n") else newline * 2
-    return content + (gap + tomlkit.dumps({"calibration": values}).replace("\n", newline)).encode()
+    return content + (gap + tomlkit.dumps({name: values}).replace("\n", newline)).encode()
 
 
-def write_calibration(path: Path, calibration: Calibration, otherwise: bytes) -> Config:
+def write_fit(path: Path, fit: Calibration | RiskFit, otherwise: bytes) -> Config:
     """`otherwise` is what the file starts from if it is not there."""
     old = path.read_bytes() if path.exists() else otherwise
     before = parse_config(old, str(path))  # a run is long, and the file may have been edited since
-    new = with_calibration(old, calibration)
-    if (after := parse_config(new, str(path))) != before.model_copy(update={"calibration": calibration}):
-        raise InputError(f"[calibration] cannot be stored in {path} without changing its other settings")
+    new = with_fit(old, fit)
+    if (after := parse_config(new, str(path))) != before.model_copy(update={_table_of(fit): fit}):
+        raise InputError(f"[{_table_of(fit)}] cannot be stored in {path} without changing its other settings")
     replace_file(path, new)
     return after
+
+
+def _table_of(fit: Calibration | RiskFit) -> str:
+    return "risk" if isinstance(fit, RiskFit) else "calibration"
+
+
+def _inline(value: object) -> object:
+    if not isinstance(value, dict):
+        return value
+    table = tomlkit.inline_table()
+    table.update(value)
+    return table
 
 
 def replace_file(path: Path, content: bytes) -> None:

@@ -9,9 +9,10 @@ from threading import Lock
 from prgate import pipeline
 from prgate.domain.change import Change
 from prgate.domain.config import Config
-from prgate.domain.evidence import ASKING, ChangedFile, Evidence, Stage
+from prgate.domain.evidence import ASKING, ChangedFile, Evidence, ModelUse, Stage
 from prgate.domain.globs import matches
 from prgate.domain.referee import RefereeReport
+from prgate.domain.review import Review
 from prgate.domain.runner import Runner
 from prgate.domain.version import __version__
 from prgate.models import Gateway
@@ -30,7 +31,13 @@ class EvidenceStore:
     """Uses only stored evidence when `read` is None, and for pull requests from a list."""
 
     def __init__(
-        self, data: DataSet, config: Config, gateway: Gateway, runner: Runner | None, read: ReadChange | None
+        self,
+        data: DataSet,
+        config: Config,
+        gateway: Gateway,
+        runner: Runner | None,
+        read: ReadChange | None,
+        no_model: bool = False,
     ) -> None:
         self.config = config
         self.gateway = gateway
@@ -38,11 +45,14 @@ class EvidenceStore:
         self._data = data
         self._runner = runner if config.referee.enabled else None
         self._read = read
+        self._no_model = no_model
         self._judgments: dict[str, dict[str, StoredJudgment]] = {}
         self._lock = Lock()
         chat = [endpoint.model for endpoint in gateway.models.chat if config.reviewer.enabled]
         referee = self._runner and (type(runner).__name__, config.referee.model_dump())
-        self._setup = _hash(__version__, referee, chat and (chat, config.reviewer.model_dump()))
+        self._setup = _hash(
+            __version__, config.approve.bots, referee, chat and (chat, config.reviewer.model_dump())
+        )
 
     def answered(self, pr: ClosedPull, served: str | None) -> StoredJudgment | None:
         """The stored judgment, if nothing would be asked anew. If `served` is unknown, any version counts."""
@@ -77,14 +87,22 @@ class EvidenceStore:
         basis = self._basis(pr, record.files)
         if record.stages["facts"].status != "ok":
             return StoredJudgment(record, frozenset(), basis, self._setup)
+        if self._no_model and pr.source == "clone":  # the diff can be read again when a model is asked
+            return self._keep(pr, StoredJudgment(record, frozenset(), basis, self._setup))
         snapshot = Snapshot.of(change, self.config)
         self._data.tables(pr.repo).put_snapshot(pr, basis, snapshot)
         patterns = matching(record, pr.title, pr.description, snapshot.masked.files)
         return self._keep(pr, StoredJudgment(record, patterns, basis, self._setup))
 
     def evidence(self, judgment: StoredJudgment) -> Evidence:
-        """The judgment's evidence, without the referee's results if this run has the referee off."""
+        """The judgment's evidence, without what came from a model or referee that is off in this run."""
         record = judgment.record
+        if self._no_model and record.answers:
+            kept = {name: stage for name, stage in record.stages.items() if name not in ASKING}
+            unasked = kept | {"questions": Stage(status="off", rule="no_model")}
+            record = record.model_copy(
+                update={"stages": unasked, "answers": {}, "model": ModelUse(), "review": Review()}
+            )
         if self._runner or record.stages["referee"].status == "off":
             return record
         stages = {name: stage for name, stage in record.stages.items() if name != "follow_up"}

@@ -37,6 +37,7 @@ class ReplaySettings:
     rescore: bool = False
     lists: bool = False
     perturb: int = 0  # how many good pull requests to perturb
+    no_model: bool = False  # leave out stored answers too
 
 
 class Replay:
@@ -49,6 +50,7 @@ class Replay:
         data: DataSet,
         settings: ReplaySettings,
         work: Workers,
+        budget: RunBudget,
     ) -> None:
         self._repo = repo
         self._history = history
@@ -56,7 +58,7 @@ class Replay:
         self._tables = data.tables(repo)
         self._settings = settings
         self._work = work
-        self._budget = RunBudget(settings.budget_usd)
+        self._budget = budget
         self._started = time.monotonic()
 
     def committed_config(self) -> bytes | None:
@@ -80,7 +82,9 @@ class Replay:
             notes.append(f"Perturbing adds about five times the cost of {settings.perturb} pull requests.")
         return CostEstimate(
             repo=self._repo,
-            labels="clone" if isinstance(self._history, CloneHistory) else settings.scheme,
+            labels="clone"
+            if isinstance(self._history, CloneHistory) and settings.scheme != "fixed"
+            else settings.scheme,
             pulls=[pull_of(pr, settings.scheme) for pr in prs],
             to_judge=len(new),
             measured=measured,
@@ -101,7 +105,7 @@ class Replay:
             for pr in prs
             if (found := judged.get(pr.key))
         ]
-        notes = [*self._notes(), *judging.notes]
+        notes = [*self._notes(), *(() if settings.no_model else judging.notes)]
         if runner and config.referee.enabled and (unrun := _without_referee(samples)):
             notes.append(f"Stored without the referee, which cannot run on a stored diff: {unrun:,}.")
         perturbations = None
@@ -130,7 +134,12 @@ class Replay:
         replies = ParquetReplies(self._data, afresh=self._settings.rescore)
         gateway = Gateway(pinned(models), replies, self._budget, RETRY_SECONDS)
         return EvidenceStore(
-            self._data, config, gateway, runner, self._history.change if self._history else None
+            self._data,
+            config,
+            gateway,
+            runner,
+            self._history.change if self._history else None,
+            self._settings.no_model,
         )
 
     def _notes(self) -> list[str]:
@@ -154,6 +163,9 @@ class Replay:
         history, since, most = self._history, self._settings.since, self._settings.most
         if isinstance(history, GitHubHistory):
             return history.prs(history.closed(since, most), self._tables.prs, self._tables.put_prs)
+        if history and self._settings.scheme == "fixed":
+            self._tables.put_prs(prs := history.prs_with_fixes(since, most, self._work))
+            return prs
         if history:
             self._tables.put_prs(prs := history.prs(since, most))
             return prs

@@ -13,7 +13,12 @@ NEVER = -1.0  # as a deny_at
 class FitLimits:
     false_approve: float = 0.05
     false_deny: float = 0.01
-    fit_false_approve: float | None = None  # a stricter aim for the fit, which leaves the bound room
+    fit_false_approve: float | None = None
+
+    @property
+    def aim(self) -> float:
+        """What the fit aims at. A fit that aimed at the limit itself would leave the bound no room."""
+        return self.false_approve / 5 if self.fit_false_approve is None else self.fit_false_approve
 
 
 def lowest_approve_at(negatives: Sequence[float], share: float) -> float:

@@ -8,7 +8,7 @@ from prgate.replay.assessment import percent
 from prgate.replay.report.schema import PullRow
 
 NONE = "n/a"
-Plot = Literal["thresholds", "tradeoff", "scores"]
+Plot = Literal["thresholds", "tradeoff", "scores", "risk"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,6 +56,15 @@ class Headline:
     advice: str
     why: str
     figures: Sequence[tuple[str, str]]
+    enforce: bool
+    lead: str = ""  # the sentence that opens the report
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    subtitle: str
+    head: Headline
+    sections: Sequence[Section]
 
 
 def share(part: int, whole: int) -> str:

@@ -9,6 +9,7 @@ from typing import Literal
 from prgate.domain.config import Config
 from prgate.domain.record import SEVERITY
 from prgate.policy import questions_hash
+from prgate.policy.risk import referee_ran
 from prgate.replay.assessment import Split, answered, assess, percent, split
 from prgate.replay.history.labels import REVERT_WINDOW, ClosedPull, Scheme, caveats
 from prgate.replay.perturb import Perturbations
@@ -96,6 +97,7 @@ def _pulls(run: JudgedHistory, parts: Split, verdicts: counting.Verdicts) -> Ite
             run.scheme,
             part="list" if pr.listed_as else "older" if sample in older else "newer",
             verdict=verdict.verdict,
+            basis=verdict.basis,
             profile=verdict.profile,
             score=sample.score,
             rules=[reason.rule for reason in verdict.reasons],
@@ -111,6 +113,8 @@ def _limits(run: JudgedHistory, parts: Split, history: Sequence[Sample]) -> Iter
         yield f"Not fully answered, and so in neither the fit nor the bound: {len(unanswered):,}.{usually}"
     if run.perturbations and (causes := run.perturbations.unanswered):
         yield f"Perturbations that got no answer, and are not counted: {len(causes):,}.{_usual(causes)}"
+    if history and not any(referee_ran(sample.evidence) for sample in history):
+        yield "The referee was off, so its holds are not counted."
     if parts.fit is None and _stored_bands(run):
         yield (
             "The bands are those of the config's calibration, which may have been fitted on this very "

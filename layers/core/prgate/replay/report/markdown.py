@@ -5,21 +5,24 @@ from collections.abc import Iterator, Sequence
 
 from prgate.render.text import code, prose
 from prgate.replay.report.blocks import PullList, TextTable
+from prgate.replay.report.risk_schema import RiskReport
 from prgate.replay.report.schema import ReplayReport
-from prgate.replay.report.sections import headline, sections, subtitle
+from prgate.replay.report.sections import document
 
 _FIGURES = re.compile(r"(?:[\d\s.,%()$/]|n/a|of|ms|and)*")
 
 
-def markdown(report: ReplayReport) -> str:
-    head = headline(report)
+def markdown(report: ReplayReport | RiskReport) -> str:
+    text = document(report)
+    head = text.head
     parts = [
         f"# prgate on {code(report.repo)}",
-        _words(subtitle(report)),
+        head.lead and _words(head.lead),
+        _words(text.subtitle),
         "\n".join(f"- **{figure}** {words}" for figure, words in head.figures),
         f"**{head.advice}.** {_words(head.why)}",
     ]
-    for section in sections(report):
+    for section in text.sections:
         parts.append(f"## {section.title}")
         for block in section.shown:
             if isinstance(block, TextTable):
@@ -30,7 +33,7 @@ def markdown(report: ReplayReport) -> str:
                 parts.append("\n".join(f"- {_words(item)}" for item in block))
             else:
                 parts.append(_words(block))
-    return "\n\n".join(parts) + "\n"
+    return "\n\n".join(filter(None, parts)) + "\n"
 
 
 def _table(table: TextTable) -> str:

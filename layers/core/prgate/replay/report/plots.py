@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from prgate.replay.report.blocks import Plot
+from prgate.replay.report.risk_schema import RiskReport
 from prgate.replay.report.schema import ReplayReport, Threshold
 from prgate.replay.report.sections import class_scores
 
@@ -20,7 +21,7 @@ _VARIABLES = {_GOOD: "good", _BAD: "bad", _INK: "ink", _MUTED: "muted", _GRID: "
 _MARK: dict[str, Any] = {"color": _MUTED, "linewidth": 1, "linestyle": (0, (3, 3))}
 
 
-def plot(name: Plot, report: ReplayReport) -> tuple[str, str]:
+def plot(name: Plot, report: ReplayReport | RiskReport) -> tuple[str, str]:
     """The SVG element, and what it shows in words."""
     draw, width, words = _PLOTS[name]
     with rc_context({"svg.fonttype": "none", "svg.hashsalt": name, "font.size": 10}):
@@ -128,7 +129,26 @@ def _scores(axes: Axes, report: ReplayReport) -> None:
     axes.set(xlabel="Score", ylabel="Share of the class")
 
 
-_PLOTS: dict[Plot, tuple[Callable[[Axes, ReplayReport], None], float, str]] = {
+def _risk(axes: Axes, report: RiskReport) -> None:
+    gate = report.answer.gate
+    curves = (report.thresholds, _GOOD, "Proofs and risk"), (report.size_thresholds, _MUTED, "Baseline")
+    for points, colour, name in curves:
+        shown = [
+            point for point in points if point.approved >= min(20, points[-1].approved)
+        ]  # fewer are noise
+        approved, wrong = [p.approved / gate.pulls for p in shown], [p.wrong / p.approved for p in shown]
+        axes.plot(approved, wrong, color=colour, linewidth=2, label=name)
+    if gate.approved:
+        axes.plot(gate.approved / gate.pulls, gate.wrong / gate.approved, "o", color=_INK, label="The fit")
+    axes.axhline(report.answer.max_fixed, **_MARK)
+    axes.annotate("the aim", (1, report.answer.max_fixed), color=_MUTED, fontsize=9, ha="right", va="bottom")
+    axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=1))
+    axes.set(xlabel="Pull requests approved", ylabel="Of those, went wrong", ylim=(0, None))
+
+
+_PLOTS: dict[Plot, tuple[Callable[[Axes, Any], None], float, str]] = {
+    "risk": (_risk, 7, "The newer pull requests, as the limit rises. Down and to the right is better."),
     "thresholds": (_thresholds, 5, "The share of each class that is approved, as the threshold rises."),
     "tradeoff": (_tradeoff, 5, "Approvals against false approvals. Up and to the left is better."),
     "scores": (_scores, 7, "Scores over all of the judged history. The less they overlap, the better."),

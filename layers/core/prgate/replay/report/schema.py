@@ -5,6 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from prgate.domain.approval import Basis
 from prgate.domain.frozen import Frozen
 from prgate.domain.record import Decision
 from prgate.replay.assessment import Assessment
@@ -22,10 +23,13 @@ class PullRow(Frozen):
     closed_at: datetime
     merged: bool
     reverted_by: str | None
+    fixed_by: str | None = None
     label: Label | None
     why: str
-    part: Literal["older", "newer", "list"] | None = None  # None if it was not judged
+    part: Literal["older", "gap", "newer", "list"] | None = None  # None if it was not judged
     verdict: Decision | None = None
+    basis: Basis | None = None
+    risk: float | None = None
     profile: str | None = None
     score: float | None = None
     rules: list[str] = []

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from prgate.replay.assessment import Fit, Tally, at_most, percent
 from prgate.replay.report.blocks import (
     NONE,
+    Document,
     Headline,
     Plot,
     PullList,
@@ -18,29 +19,41 @@ from prgate.replay.report.blocks import (
     part_of,
     share,
 )
+from prgate.replay.report.risk_schema import RiskReport
+from prgate.replay.report.risk_sections import risk_document
 from prgate.replay.report.schema import MergeRate, PullRow, ReplayReport, Separation
 
 
-def headline(report: ReplayReport) -> Headline:
+def document(report: ReplayReport | RiskReport) -> Document:
+    if isinstance(report, RiskReport):
+        return risk_document(report)
+    return Document(_subtitle(report), _headline(report), list(_sections(report)))
+
+
+def _headline(report: ReplayReport) -> Headline:
     answer, gate = report.answer, report.answer.gate
     which = counted(gate.pulls, "newer pull request" if answer.fit else "pull request")
-    stopped = f" The run stopped early: {report.stopped}." if report.stopped else ""
-    left_out = sum(report.skipped.values())
-    return Headline(
-        "Enforce" if answer.enforce else "Do not enforce",
-        answer.why + stopped + f" Left out: {left_out:,}, for the reasons at the end." * bool(left_out),
-        [
-            (share(gate.approved, gate.pulls), f"would be approved: {gate.approved:,} of {which}"),
+    why = answer.why + (f" The run stopped early: {report.stopped}." if report.stopped else "")
+    if left_out := sum(report.skipped.values()):
+        why += f" Left out: {left_out:,}, for the reasons at the end."
+    figures = []
+    if gate.pulls:
+        figures.append((share(gate.approved, gate.pulls), f"would be approved: {gate.approved:,} of {which}"))
+    if gate.negatives:
+        limit = percent(answer.max_false_approve)
+        figures += [
             (f"{gate.false_approvals:,} of {gate.negatives:,}", "negatives would be falsely approved"),
             (
                 at_most(gate.false_approve_bound),
-                f"is the 95% upper bound on that rate, and the limit is {percent(answer.max_false_approve)}",
+                f"is the 95% upper bound on that rate, and the limit is {limit}",
             ),
-        ],
-    )
+        ]
+    if answer.fit is None:
+        why += " In a clone, `prgate replay --labels fixed` needs neither rejections nor a model."
+    return Headline("Enforce" if answer.enforce else "Do not enforce", why, figures, answer.enforce)
 
 
-def sections(report: ReplayReport) -> Iterator[Section]:
+def _sections(report: ReplayReport) -> Iterator[Section]:
     yield _the_fit(report)
     if report.lists:
         yield _lists(report)
@@ -321,7 +334,7 @@ def _usage(report: ReplayReport) -> Section:
     return Section("Tokens, cost and time", [TextTable(("Measure", "Value"), rows)])
 
 
-def subtitle(report: ReplayReport) -> str:
+def _subtitle(report: ReplayReport) -> str:
     days = [pull.closed_at for pull in report.pulls if pull.why != "listed"]
     span = f", closed from {min(days):%Y-%m-%d} to {max(days):%Y-%m-%d}" if days else ""
     origin = {"github": "from GitHub", "clone": "from a clone", "stack": "with a stored verdict"}[

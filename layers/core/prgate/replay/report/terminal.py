@@ -10,21 +10,27 @@ from prgate.render.text import clip, printable
 from prgate.replay.assessment import fewest_negatives, percent
 from prgate.replay.cost_estimate import CostEstimate
 from prgate.replay.report.blocks import PullList, TextTable, dollars
+from prgate.replay.report.risk_schema import RiskReport
 from prgate.replay.report.schema import ReplayReport
-from prgate.replay.report.sections import headline, label_table, sections, subtitle
+from prgate.replay.report.sections import document, label_table
 from prgate.replay.score_fit import MIN_NEGATIVES
 
 _LISTED = 5
 
 
-def print_report(report: ReplayReport, console: Console) -> None:
-    head = headline(report)
-    console.print(_text(f"prgate on {report.repo}", "bold"), _text(subtitle(report), "dim"), "", sep="\n")
+def print_report(report: ReplayReport | RiskReport, console: Console) -> None:
+    text = document(report)
+    head = text.head
+    if head.lead:
+        console.print(_text(head.lead, "bold"), "", sep="\n")
+    console.print(_text(f"prgate on {report.repo}", "bold"), _text(text.subtitle, "dim"), "", sep="\n")
     for figure, words in head.figures:
         console.print(Text.assemble((figure, "bold"), " ", words))
-    style = "bold green" if report.answer.enforce else "bold yellow"
-    console.print(Text.assemble("\n", (head.advice + ".", style), " ", printable(head.why)))
-    for section in sections(report):
+    style = "bold green" if head.enforce else "bold yellow"
+    console.print(
+        Text.assemble("\n" * bool(head.figures), (head.advice + ".", style), " ", printable(head.why))
+    )
+    for section in text.sections:
         console.print("", _text(section.title, "bold underline"), sep="\n")
         under_a_table = False
         for block in section.shown:
@@ -49,9 +55,10 @@ def print_estimate(estimate: CostEstimate, limit: float, console: Console) -> No
     console.print(_text(f"{len(estimate.pulls):,} pull requests of {estimate.repo}", "bold"))
     _print_table(label_table(estimate.pulls), console)
     negatives = sum(pull.label == "negative" for pull in estimate.pulls)
+    needs = f" A fit needs {MIN_NEGATIVES}, and showing a rate under {percent(limit)} "
+    needs += f"at least {fewest_negatives(limit):,}."
     lines = [
-        f"Negatives: {negatives:,}. A fit needs {MIN_NEGATIVES}, and showing a rate under {percent(limit)} "
-        f"at least {fewest_negatives(limit):,}.",
+        f"Negatives: {negatives:,}.{needs * (estimate.labels != 'fixed')}",
         f"To judge: {estimate.to_judge:,}, at an estimated {estimate.input_tokens:,} tokens and "
         f"{dollars(estimate.cost_usd)}, by the size of {estimate.measured:,} diffs. "
         f"The budget is {dollars(estimate.budget_usd)}"
@@ -79,7 +86,9 @@ def _print_listing(listing: PullList, console: Console) -> None:
     console.print(_text(f"{listing.title} ({len(listing.pulls):,}):", "bold"))
     for pull, remark in listing.pulls[:_LISTED]:
         console.print(
-            Text.assemble(printable(f"  {pull.name} {clip(pull.title, 50)} "), (f"({remark})", "dim"))
+            Text.assemble(
+                printable(f"  {pull.name} {clip(pull.title, 50)} "), (printable(f"({remark})"), "dim")
+            )
         )
     if listing.pulls[_LISTED:]:
         console.print(

@@ -1,0 +1,62 @@
+"""Fits the risk estimate's weights, and its limit, to labelled pull requests."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+from scipy import optimize, special
+
+from prgate.domain.risk import RiskFeature, RiskFit
+
+# For each feature: its usual weight, how far one repository's is expected to differ, and the least allowed.
+# A repository has too few bad pull requests to fit from nothing, so the fit starts from these. Those of the
+# diff come from the development repositories in benchmarks/risk.py. The last three are guesses.
+# The labels seldom blame a change that only removes code, so `removed_lines` may not fall.
+PRIORS: dict[RiskFeature, tuple[float, float, float]] = {
+    "changes_code": (1.6, 0.7, 0.5),
+    "added_lines": (0.4, 0.3, 0.1),
+    "removed_lines": (0.15, 0.15, 0.15),
+    "files": (0.15, 0.2, 0.0),
+    "needs_fix": (1.5, 2.0, 0.0),
+    "breaks": (0.0, 1.5, 0.0),
+    "witness": (0.0, 0.7, 0.0),
+}
+OF_THE_DIFF: tuple[RiskFeature, ...] = ("changes_code", "added_lines", "removed_lines", "files")
+
+
+class Candidate(NamedTuple):
+    value: float
+    bad: bool
+
+
+def fit_weights(
+    rows: Sequence[Mapping[RiskFeature, float]], bad: Sequence[bool], names: Sequence[RiskFeature]
+) -> RiskFit:
+    """A logistic regression with a normal prior on each weight. Its limit is still 0."""
+    x, y = np.array([[1.0, *(row[name] for name in names)] for row in rows]), np.array(bad, float)
+    usual, spread, least = np.array([(-5.0, 10.0, -50.0), *(PRIORS[name] for name in names)]).T
+
+    def loss(weights: "np.typing.NDArray[np.float64]") -> tuple[float, "np.typing.NDArray[np.float64]"]:
+        odds, away = x @ weights, (weights - usual) / spread
+        value = np.sum(np.logaddexp(0, odds) - y * odds) + away @ away / 2
+        return float(value), x.T @ (special.expit(odds) - y) + away / spread
+
+    bounds = [(low, 50) for low in least]
+    found = optimize.minimize(loss, usual, jac=True, method="L-BFGS-B", bounds=bounds).x
+    bias, *weights = (round(float(weight), 3) for weight in found)
+    return RiskFit(limit=0, bias=bias, weights=dict(zip(names, weights, strict=True)))
+
+
+def highest_limit(candidates: Iterable[Candidate], share: float, trust: int = 0) -> float | None:
+    """The highest value up to which at most `share` of the approved go wrong. None if there is none.
+
+    With `trust`, the values are chances, and their mean counts as much as that many more pull requests.
+    """
+    best, approved, wrong, expected = None, 0, 0, 0.0
+    for value, tied in groupby(sorted(candidates), key=lambda candidate: candidate.value):
+        for candidate in tied:
+            approved, wrong, expected = approved + 1, wrong + candidate.bad, expected + value
+        if wrong + trust * expected / approved <= share * (approved + trust):
+            best = value
+    return best
