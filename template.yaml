@@ -259,6 +259,11 @@ Resources:
             Version: "2012-10-17"
             Statement:
               - {Effect: Allow, Action: [logs:CreateLogStream, logs:PutLogEvents], Resource: !GetAtt WebhookLogs.Arn}
+              # In the role itself, since Lambda refuses active tracing to a role that lacks it. X-Ray has no narrower resource.
+              - !If
+                - HasTracing
+                - {Effect: Allow, Action: [xray:PutTraceSegments, xray:PutTelemetryRecords], Resource: "*"}
+                - !Ref AWS::NoValue
               - {Effect: Allow, Action: secretsmanager:GetSecretValue, Resource: !GetAtt Secret.Id}
               - {Effect: Allow, Action: sqs:SendMessage, Resource: !GetAtt Queue.Arn}
 
@@ -327,6 +332,10 @@ Resources:
             Version: "2012-10-17"
             Statement:
               - {Effect: Allow, Action: [logs:CreateLogStream, logs:PutLogEvents], Resource: !GetAtt WorkerLogs.Arn}
+              - !If
+                - HasTracing
+                - {Effect: Allow, Action: [xray:PutTraceSegments, xray:PutTelemetryRecords], Resource: "*"}
+                - !Ref AWS::NoValue
               - {Effect: Allow, Action: secretsmanager:GetSecretValue, Resource: !GetAtt Secret.Id}
               - Effect: Allow
                 Action:
@@ -394,6 +403,10 @@ Resources:
             Version: "2012-10-17"
             Statement:
               - {Effect: Allow, Action: [logs:CreateLogStream, logs:PutLogEvents], Resource: !GetAtt SweeperLogs.Arn}
+              - !If
+                - HasTracing
+                - {Effect: Allow, Action: [xray:PutTraceSegments, xray:PutTelemetryRecords], Resource: "*"}
+                - !Ref AWS::NoValue
               - {Effect: Allow, Action: secretsmanager:GetSecretValue, Resource: !GetAtt Secret.Id}
               - {Effect: Allow, Action: sqs:SendMessage, Resource: !GetAtt Queue.Arn}
               - {Effect: Allow, Action: [sqs:ReceiveMessage, sqs:DeleteMessage], Resource: !GetAtt DeadLetterQueue.Arn}
@@ -452,18 +465,6 @@ Resources:
         Rules: [{Status: Enabled, ExpirationInDays: 1}]
 
   # Watching it
-
-  TracingPolicy:
-    Type: AWS::IAM::Policy
-    Condition: HasTracing
-    Properties:
-      PolicyName: tracing
-      Roles: [!Ref WebhookRole, !Ref WorkerRole, !Ref SweeperRole]
-      PolicyDocument:
-        Version: "2012-10-17"
-        Statement:
-          # X-Ray has no narrower resource.
-          - {Effect: Allow, Action: [xray:PutTraceSegments, xray:PutTelemetryRecords], Resource: "*"}
 
   AlarmTopic:
     Type: AWS::SNS::Topic

@@ -49,11 +49,13 @@ def grants(function):
 
 
 LOGGING = "CreateLogStream PutLogEvents"
+TRACING = "PutTelemetryRecords PutTraceSegments"
 
 
 def test_the_webhook_can_only_read_the_secret_and_enqueue():
     assert grants("Webhook") == {
         "WebhookLogs.Arn": LOGGING,
+        "*": TRACING,
         "Secret.Id": "GetSecretValue",
         "Queue.Arn": "SendMessage",
     }
@@ -62,6 +64,7 @@ def test_the_webhook_can_only_read_the_secret_and_enqueue():
 def test_the_worker_and_the_sweeper_reach_only_the_stacks_own_resources():
     assert grants("Worker") == {
         "WorkerLogs.Arn": LOGGING,
+        "*": TRACING,
         "Secret.Id": "GetSecretValue",
         "Queue.Arn": "ChangeMessageVisibility DeleteMessage GetQueueAttributes ReceiveMessage SendMessage",
         "Table.Arn": "DeleteItem GetItem PutItem Query UpdateItem",
@@ -70,11 +73,16 @@ def test_the_worker_and_the_sweeper_reach_only_the_stacks_own_resources():
     }
     assert grants("Sweeper") == {
         "SweeperLogs.Arn": LOGGING,
+        "*": TRACING,
         "Secret.Id": "GetSecretValue",
         "Queue.Arn": "SendMessage",
         "DeadLetterQueue.Arn": "DeleteMessage ReceiveMessage",
         "Table.Arn": "DeleteItem PutItem Query",
     }
+
+
+def test_no_function_can_be_created_before_its_permissions():
+    assert not of_type("AWS::IAM::Policy")  # a function waits for its role, but not for a separate policy
 
 
 def test_the_referee_has_no_secret_no_trigger_and_no_permission_but_its_log():
