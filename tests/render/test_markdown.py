@@ -10,7 +10,7 @@ from markdown_it import MarkdownIt
 from rich.console import Console
 
 from prgate.render import MARKER, check_output, comment, headline
-from prgate.render.markdown import DOCS_URL, MAX_BYTES
+from prgate.render.markdown import MAX_BYTES
 from prgate.render.terminal import print_record
 from tests.fakes.records import RECORDS, hostile
 
@@ -52,9 +52,10 @@ texts = st.lists(st.sampled_from(PARTS), min_size=1, max_size=6).map("".join)
 
 
 @pytest.mark.parametrize("kind", RECORDS)
-def test_each_kind_of_comment_reads_as_it_did(kind):
+def test_each_kind_of_comment_reads_as_it_did(kind, monkeypatch):
     """PRGATE_TEST_REWRITE=1 writes the files anew."""
-    text, path = comment(RECORDS[kind]()).replace(DOCS_URL, "docs"), GOLDEN / f"{kind}.md"
+    monkeypatch.setenv("PRGATE_DOCS_URL", "docs")
+    text, path = comment(RECORDS[kind]()), GOLDEN / f"{kind}.md"
     if os.environ.get("PRGATE_TEST_REWRITE"):
         path.write_text(text, "utf-8")
     assert text == path.read_text("utf-8")

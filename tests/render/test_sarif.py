@@ -25,6 +25,20 @@ def test_facts_and_findings_are_results_under_their_rule_ids():
     ]
 
 
+def test_every_rule_has_help_and_an_alert_keeps_its_fingerprint_when_its_line_moves():
+    record = RECORDS["needs-human"]()
+    moved = record.model_copy(update={"facts": [f.model_copy(update={"line": 90}) for f in record.facts * 2]})
+    run, later = (sarif_log(each)["runs"][0] for each in (record, moved))
+    assert all(
+        rule["help"]["text"] and rule["fullDescription"]["text"] for rule in run["tool"]["driver"]["rules"]
+    )
+    first, second = (
+        [r["partialFingerprints"]["primaryLocationLineHash"] for r in x["results"]] for x in (run, later)
+    )
+    assert set(first) < set(second)
+    assert len(set(second)) == len(second)
+
+
 def test_a_failed_stage_is_no_clean_scan():
     record = failed_record(RECORDS["approve"]().subject, ModelError("down"))
     assert not sarif_log(record)["runs"][0]["invocations"][0]["executionSuccessful"]

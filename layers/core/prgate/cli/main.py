@@ -19,6 +19,7 @@ COMMANDS = {
     "ui": "Judge changes and try other settings in a browser.",
     "init": "Write a commented config, and workflows for the Action.",
     "config": "Check a config, or print its schema.",
+    "rules": "List the rules and questions, or explain one.",
     "setup": "Connect a deployed stack to GitHub and a model.",
     "doctor": "Check a stack or the local set-up, and say how to fix it.",
     "explain": "Show the stored verdicts of a pull request.",
@@ -64,6 +65,8 @@ def prgate(
 
 
 def main(args: list[str] | None = None) -> NoReturn:
+    if sys.platform == "win32":
+        _fail("prgate needs Linux or macOS. On Windows, run it in WSL.")
     if args is None:  # run as a program: garbage collection would take a tenth of a short run
         gc.set_threshold(50_000)
         atexit.register(gc.freeze)

@@ -6,7 +6,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from prgate.config import nearest
 from prgate.domain.config import Config
+from prgate.domain.errors import InputError
 from prgate.domain.evidence import Answer, ChangedFile, Evidence
 from prgate.domain.globs import matches
 from prgate.domain.questions import Question
@@ -43,6 +45,8 @@ def profiles_in_force(config: Config) -> dict[str, Profile]:
 
 def profile_named(name: str, config: Config) -> Profile:
     """Applies the config to a profile. Its own table wins, then the top-level keys, then the defaults."""
+    if name not in BUILT_IN and name not in config.profiles:
+        raise InputError(f"profile names no profile: {name}{nearest(name, [*BUILT_IN, *config.profiles])}")
     given = {"approve_at": config.approve_at, "deny_at": config.deny_at}
     own = {key: value for key, value in config.profiles.get(name, ()) if value is not None}
     changes: dict[str, Any] = {key: value for key, value in given.items() if value is not None} | own

@@ -3,19 +3,18 @@
 It shows no time, cost or cache state, so the same judgment gives the same text and needs no edit.
 """
 
-import os
 from collections.abc import Iterator, Sequence
 
 from prgate.domain.record import Reason, Record
 from prgate.domain.review import ReviewFinding
 from prgate.render import wording
+from prgate.render.links import rule_url
 from prgate.render.tests_report import finding_place, hunks_line, tests_headline
 from prgate.render.text import block, code, prose
 from prgate.rubric import BUILT_IN
 
 MARKER = "<!-- prgate -->"
 MAX_BYTES = 60_000
-DOCS_URL = "https://github.com/prgate/prgate/blob/main/docs"
 _TITLES = {
     "approve": "✅ prgate: approve",
     "needs-human": "✋ prgate: needs-human",
@@ -52,11 +51,6 @@ def finding_comment(found: ReviewFinding) -> str:
     return f"{text}\n\n{block(wording.evidence_lines(found))}" if found.status == "confirmed" else text
 
 
-def rule_url(rule: str) -> str:
-    docs = os.environ.get("PRGATE_DOCS_URL") or DOCS_URL  # read late, since --env-file can set it
-    return f"{docs.rstrip('/')}/rules.md#{rule}"
-
-
 def _sections(record: Record) -> Iterator[tuple[str, Sequence[str]]]:
     findings, gaps = list(_findings(record)), [_gap(gap) for gap in wording.gaps(record)]
     yield "", [f"### {_TITLES[record.verdict]}", *_opening(record)]
@@ -82,7 +76,8 @@ def _opening(record: Record) -> Iterator[str]:
 
 def _reason(record: Record, reason: Reason) -> str:
     is_own = reason.rule in record.config.questions and reason.rule not in BUILT_IN
-    link = f"[{code(reason.rule)}]({rule_url('your-own-questions' if is_own else reason.rule)})"
+    url = rule_url("your-own-questions" if is_own else reason.rule)
+    link = f"[{code(reason.rule)}]({url})" if url else code(reason.rule)
     paths = f" In {_names(reason.paths)}." if reason.paths else ""
     remedy = f"<br>→ {prose(reason.remedy)}" if reason.effect != "note" else ""
     return f"- **{reason.effect}** {link}: {prose(reason.message.rstrip('.'), 1500)}.{paths}{remedy}"
