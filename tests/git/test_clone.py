@@ -131,13 +131,6 @@ def test_a_change_past_a_limit_says_so(repo, monkeypatch, limit):
     assert "limit" in repo.propose({}, {"a": "1\n", "b": "2\n"}).incomplete
 
 
-def test_the_default_base_is_the_main_branch_or_on_it_the_last_commit(repo):
-    repo.commit({"a": "0\n"})
-    repo.propose({"a": "1\n"}, {"a": "2\n"})
-    assert Clone(repo.path).default_base() == "main"
-    assert Clone(repo.path).default_base("main") == "main~1"
-
-
 @pytest.mark.parametrize(
     "url", ["https://u:p@example.com/o/r.git", "git@example.com:o/r", "ssh://example.com/o/r/"]
 )

@@ -5,7 +5,7 @@ from pathlib import Path
 from prgate import pipeline
 from prgate.domain.config import Config
 from prgate.domain.record import Record
-from prgate.git import Clone
+from prgate.git import Clone, local_change
 from prgate.models import DiskCache, Gateway, Models, cache_folder
 from prgate.models.gateway import RETRY_SECONDS
 from prgate.referee import WasmRunner
@@ -26,7 +26,6 @@ def judge(
 
     Raises `PrgateError` if the change cannot be read. Any later failure is a hold in the record.
     """
-    clone = Clone(repository)
-    change = clone.change(base or clone.default_base(head), head, title, body)
+    change = local_change(Clone(repository), base, head, title, body)
     gateway = Gateway(Models.from_env() if model else Models(), DiskCache(), retry_seconds=RETRY_SECONDS)
     return pipeline.judge(change, gateway, WasmRunner(cache_folder()) if referee else None, config=config)

@@ -17,11 +17,14 @@ from prgate.domain.config import Config
 from prgate.domain.errors import InputError
 from prgate.domain.evidence import Stage, StageName
 from prgate.domain.record import SEVERITY, Record
-from prgate.git import Clone
+from prgate.git import Clone, local_change
+from prgate.git.selection import Uncommitted
 from prgate.models import Models
 from prgate.models.gateway import encode
 from prgate.models.settings import DEFAULT_MODEL
 from prgate.pipeline.request_log import Transcript
+from prgate.policy.fixable import fixable_items
+from prgate.render.text import printable
 
 if TYPE_CHECKING:
     from prgate.github import Repo
@@ -33,6 +36,7 @@ class FailOn(StrEnum):
     NONE = "none"
     DENY = "deny"
     NEEDS_HUMAN = "needs-human"
+    FIXABLE = "fixable"
 
 
 @app.command()
@@ -47,6 +51,10 @@ def judge(
     head: Annotated[
         str | None, typer.Option(metavar="REV", help="Local: the commit to judge. Default: HEAD.")
     ] = None,
+    staged: Annotated[bool, typer.Option("--staged", help="Local: include the staged changes.")] = False,
+    worktree: Annotated[
+        bool, typer.Option("--worktree", help="Local: include all uncommitted work, new files too.")
+    ] = False,
     title: Annotated[
         str | None, typer.Option(metavar="TEXT", help="Local: default from the commits.")
     ] = None,
@@ -67,7 +75,10 @@ def judge(
     post: Annotated[bool, typer.Option("--post", help="Write the comment, as the token's user.")] = False,
     fail_on: Annotated[
         FailOn | None,
-        typer.Option(help="Exit 1 from this verdict. Default: none in shadow mode, needs-human in enforce."),
+        typer.Option(
+            help="Exit 1 from this verdict, or on what the author can fix (for hooks). "
+            "Default: none in shadow mode, needs-human in enforce."
+        ),
     ] = None,
     fail_on_finding: Annotated[
         bool, typer.Option("--fail-on-finding", help="Exit 1 on any finding of the referee.")
@@ -83,10 +94,14 @@ def judge(
     if Path(target).exists() or not ("#" in target or "://" in target):
         if post:
             raise InputError("--post needs a pull request: give its URL, or owner/repo#N")
-        clone, head = Clone(target), head or "HEAD"
-        change, repo = clone.change(base or clone.default_base(head), head, title, body), None
-    elif (base, head, title, body) != (None,) * 4:
-        raise InputError("--base, --head, --title and --body are for a local repository")
+        if staged + worktree + bool(head) > 1:
+            raise InputError("give only one of --staged, --worktree and --head")
+        uncommitted: Uncommitted | None = "staged" if staged else "worktree" if worktree else None
+        change, repo = local_change(Clone(target), base, head, title, body, uncommitted), None
+    elif (base, head, title, body) != (None,) * 4 or staged or worktree:
+        raise InputError(
+            "--base, --head, --title, --body, --staged and --worktree are for a local repository"
+        )
     else:
         change, repo = _from_github(target, post)
     if dump_request:
@@ -101,9 +116,9 @@ def judge(
         config=config,
         profile=profile,
         fail_on_finding=fail_on_finding,
-        on_stage=_report_stage,
+        on_stage=None if fail_on == FailOn.FIXABLE else _report_stage,
     )
-    _print(record, as_json)
+    # Files come before stdout, whose reader may leave early, as `head` does.
     if html:
         from prgate.render.html import document
 
@@ -112,6 +127,10 @@ def judge(
         from prgate.render.sarif import sarif_log
 
         sarif.write_text(json.dumps(sarif_log(record), indent=2) + "\n", "utf-8")
+    if fail_on == FailOn.FIXABLE and not as_json:
+        _print_fixable(record)
+    else:
+        _print(record, as_json)
     if repo and post:
         _post(repo, record)
     if _fails(record, fail_on) or (fail_on_finding and record.referee_objects):
@@ -152,6 +171,16 @@ def _print(record: Record, as_json: bool) -> None:
     print_record(record, Console(highlight=False))
 
 
+def _print_fixable(record: Record) -> None:
+    for note in record.notes:
+        progress(note)
+    for item in fixable_items(record):
+        place = f"{item.path}:{item.line or 1}: " if item.path else ""
+        print(
+            printable(" ".join(f"{place}{item.rule}: {item.message.rstrip('.')}. {item.remedy}".splitlines()))
+        )
+
+
 def _post(repo: "Repo", record: Record) -> None:
     from prgate.github.comments import put_sticky
     from prgate.render import MARKER, comment
@@ -162,6 +191,13 @@ def _post(repo: "Repo", record: Record) -> None:
 
 
 def _fails(record: Record, fail_on: FailOn | None) -> bool:
+    if fail_on == FailOn.FIXABLE:
+        # Exit 0 says that nothing is left to fix, which a check that did not finish cannot say.
+        causes = [stage.cause for stage in record.failures]
+        causes += (part.why for part in record.unseen if not part.path)
+        if causes:
+            raise InputError(f"the change was not fully checked: {causes[0]}")
+        return bool(fixable_items(record))
     fail_on = fail_on or (FailOn.NEEDS_HUMAN if record.mode == "enforce" else FailOn.NONE)
     return (
         fail_on != FailOn.NONE

@@ -1,6 +1,7 @@
 """A local repository, bare or not, as a source of changes."""
 
 import re
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -8,7 +9,7 @@ from pathlib import Path
 from prgate.domain.change import Change, FileChange, Subject
 from prgate.domain.diff import decode
 from prgate.domain.errors import InputError
-from prgate.git.command import GitError, run_git
+from prgate.git.command import Git, GitError
 from prgate.git.files import changed_files
 from prgate.git.tree import GitTree
 from prgate.languages import package_format
@@ -20,7 +21,7 @@ _MAX_MESSAGES = 50
 def work_tree_root(folder: Path) -> Path:
     """The root of the work tree that contains `folder`, or `folder` itself outside a repository."""
     with suppress(GitError):
-        return folder / run_git(folder, "rev-parse", "--show-cdup").decode().strip()
+        return folder / Git(folder).line("rev-parse", "--show-cdup")
     return folder
 
 
@@ -30,19 +31,17 @@ def _lists_packages(file: FileChange) -> bool:
 
 
 class Clone:
-    def __init__(self, path: Path | str) -> None:
+    def __init__(self, path: Path | str, variables: Mapping[str, str] | None = None) -> None:
         self.path = Path(path)
+        self.git = Git(self.path, variables or {})
         if not self.path.is_dir():
             raise InputError(f"{path} is not a folder")
         try:
-            self._git_dir = Path(self._line("rev-parse", "--absolute-git-dir"))
+            self._git_dir = Path(self.git.line("rev-parse", "--absolute-git-dir"))
         except GitError as error:
             if "not a git repository" in str(error):
                 raise InputError(f"{path} is not a git repository") from error
             raise
-
-    def git(self, *args: str, stdin: bytes = b"") -> bytes:
-        return run_git(self.path, *args, stdin=stdin)
 
     @cached_property
     def name(self) -> str:
@@ -54,32 +53,35 @@ class Clone:
 
     def resolve(self, revision: str) -> str:
         try:
-            return self._line("rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}")
+            return self.git.line("rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}")
         except GitError as error:
             hint = self._shallow_hint() or "check its spelling, or fetch it"
             raise InputError(f"the revision {revision!r} is not in {self.path}: {hint}") from error
 
     def tree(self, sha: str) -> GitTree:
-        return GitTree(self.path, sha, partial=any(key.endswith(".promisor") for key in self._remotes))
+        return GitTree(self.git, sha, partial=any(key.endswith(".promisor") for key in self._remotes))
 
-    def default_base(self, head: str = "HEAD") -> str:
-        """The default branch or, when `head` is already on it, the commit before `head`."""
-        head_sha = self.resolve(head)
+    def default_branch(self) -> str | None:
         for name in _USUAL_BASES:
-            with suppress(InputError):
-                tip = self.resolve(name)
-                break
-        else:
-            raise InputError(f"{self.path} has no main or master branch: name the base with --base")
-        return f"{head}~1" if self._merge_base(name, tip, head, head_sha) == head_sha else name
+            with suppress(GitError):
+                return self.git.line("rev-parse", "--verify", "--abbrev-ref", name)
+        return None
+
+    def branch_of(self, revision: str) -> str:
+        """The local or remote branch that a revision names, or "" for a commit, a tag or a detached HEAD."""
+        with suppress(GitError):
+            ref = self.git.line("rev-parse", "--verify", "--symbolic-full-name", "--end-of-options", revision)
+            if branch := re.fullmatch(r"refs/(?:heads|remotes)/(.+)", ref):
+                return branch[1]
+        return ""
 
     def change(self, base: str, head: str, title: str | None = None, body: str | None = None) -> Change:
         tip_sha, head_sha = self.resolve(base), self.resolve(head)
-        base_sha = self._merge_base(base, tip_sha, head, head_sha)
+        base_sha = self.merge_base(base, tip_sha, head, head_sha)
         if title is None or body is None:
             first, rest = self._messages(base_sha, head_sha)
             title, body = first if title is None else title, rest if body is None else body
-        files, incomplete = changed_files(self.path, base_sha, head_sha)
+        files, incomplete = changed_files(self.git, base_sha, head_sha)
         trees = {sha: self.tree(sha) for sha in (base_sha, head_sha, tip_sha)}
         return Change(
             subject=Subject(repo=self.name, base_ref=base, base_sha=base_sha, head_sha=head_sha),
@@ -93,21 +95,18 @@ class Clone:
             incomplete=incomplete,
         )
 
-    def _line(self, *args: str) -> str:
-        return decode(self.git(*args)).removesuffix("\n")
-
     @cached_property
     def _remotes(self) -> dict[str, str]:
         rows = (row.partition("\n") for row in decode(self.git("config", "--list", "-z")).split("\0"))
         return {key: value for key, _, value in rows if key.startswith("remote.")}
 
     def _shallow_hint(self) -> str | None:
-        shallow = self._line("rev-parse", "--is-shallow-repository") == "true"
+        shallow = self.git.line("rev-parse", "--is-shallow-repository") == "true"
         return "the clone is shallow, so run `git fetch --unshallow`" if shallow else None
 
-    def _merge_base(self, base: str, base_sha: str, head: str, head_sha: str) -> str:
+    def merge_base(self, base: str, base_sha: str, head: str, head_sha: str) -> str:
         try:
-            return self._line("merge-base", base_sha, head_sha)
+            return self.git.line("merge-base", base_sha, head_sha)
         except GitError as error:
             hint = self._shallow_hint() or "their histories are unrelated"
             raise InputError(f"{base} and {head} have no merge base: {hint}") from error

@@ -3,13 +3,12 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
 
 from prgate.domain import change as limits
 from prgate.domain.change import FileChange, Files, Hunk, past_limits
 from prgate.domain.diff import decode, diff_hunks, is_binary, parse_hunks
 from prgate.domain.tree import MAX_FILE_BYTES, Entry
-from prgate.git.command import GitError, run_git
+from prgate.git.command import Git, GitError
 from prgate.git.tree import blob_sizes, read_blobs
 
 _DIFF = ("diff-tree", "-r", "-M", "-l1000", "--no-ext-diff", "--no-textconv", "--ignore-submodules=none")
@@ -19,23 +18,23 @@ _SECTION = re.compile(rb"^diff --git ", re.MULTILINE)
 _INDEX = re.compile(rb"^index ([0-9a-f]+)\.\.([0-9a-f]+)", re.MULTILINE)
 
 
-def changed_files(path: Path, base: str, head: str) -> Files:
-    listed = list(_listing(run_git(path, *_DIFF, "--raw", "-z", "--no-abbrev", base, head)))
+def changed_files(git: Git, base: str, head: str) -> Files:
+    listed = list(_listing(git(*_DIFF, "--raw", "-z", "--no-abbrev", base, head)))
     if why := past_limits(files=len(listed)):
         return Files((), why)
     if len({file.path for file, _ in listed}) < len(listed):  # a byte that is not UTF-8, and its escape
         return Files((), "two of its files have names that read the same")
-    sizes = blob_sizes(path, (blob for file, _ in listed for blob in _blobs(file)))
+    sizes = blob_sizes(git, (blob for file, _ in listed for blob in _blobs(file)))
     edited = {blob for file, _ in listed if file.edited for blob in _blobs(file)}
     wanted = {blob for blob in edited & sizes.keys() if sizes[blob] <= MAX_FILE_BYTES}
     if why := past_limits(content=sum(sizes[blob] for blob in wanted)):
         return Files((), why)
-    contents = read_blobs(path, wanted)
+    contents = read_blobs(git, wanted)
     text = {blob for blob, data in contents.items() if not is_binary(data)}
 
     others = [name for file, names in listed if not text.issuperset(_blobs(file)) for name in names]
     scope = [b":(top)", *(b":(top,literal,exclude)" + name for name in others)]
-    patch = run_git(path, *_DIFF, *_PATCH, base, head, "--", *scope, limit=limits.MAX_DIFF_BYTES + 1)
+    patch = git(*_DIFF, *_PATCH, base, head, "--", *scope, limit=limits.MAX_DIFF_BYTES + 1)
     # A binary that became text is in no patch, and all of it counts as added.
     pairs = (_blobs(file) for file, _ in listed if len(file.blobs) == 2)
     parts = [

@@ -2,16 +2,15 @@
 
 from collections.abc import Iterable, Mapping
 from functools import cached_property
-from pathlib import Path
 
 from prgate.domain.diff import decode
 from prgate.domain.tree import MAX_FILE_BYTES, SUBMODULE, Entry
-from prgate.git.command import run_git
+from prgate.git.command import Git
 
 
 class GitTree:
-    def __init__(self, path: Path, sha: str, *, partial: bool = False) -> None:
-        self._path = path
+    def __init__(self, git: Git, sha: str, *, partial: bool = False) -> None:
+        self._git = git
         self._partial = partial
         self.sha = sha
 
@@ -22,7 +21,7 @@ class GitTree:
     def _entries(self) -> dict[str, Entry]:
         # To list sizes, a partial clone would download every blob.
         long = () if self._partial else ("--long",)
-        listing = run_git(self._path, "ls-tree", "-r", "-z", "--full-tree", *long, self.sha)
+        listing = self._git("ls-tree", "-r", "-z", "--full-tree", *long, self.sha)
         entries = {}
         for row in decode(listing).split("\0")[:-1]:
             fields, _, path = row.partition("\t")
@@ -33,20 +32,20 @@ class GitTree:
     def read(self, paths: Iterable[str]) -> Mapping[str, bytes]:
         found = {path: self._entries[path] for path in paths if path in self._entries}
         blobs = {path: entry.blob for path, entry in found.items() if entry.mode != SUBMODULE}
-        sizes = blob_sizes(self._path, blobs.values()) if self._partial else {}
+        sizes = blob_sizes(self._git, blobs.values()) if self._partial else {}
         small = {path: b for path, b in blobs.items() if sizes.get(b, found[path].size) <= MAX_FILE_BYTES}
-        contents = read_blobs(self._path, small.values())
+        contents = read_blobs(self._git, small.values())
         return {path: contents[blob] for path, blob in small.items() if blob in contents}
 
 
-def blob_sizes(path: Path, blobs: Iterable[str]) -> dict[str, int]:
+def blob_sizes(git: Git, blobs: Iterable[str]) -> dict[str, int]:
     """The size of each blob. Like `read_blobs`, it leaves out those that the clone lacks."""
-    rows = (row.split() for row in _batch(path, "--batch-check", blobs).decode().splitlines())
+    rows = (row.split() for row in _batch(git, "--batch-check", blobs).decode().splitlines())
     return {row[0]: int(row[-1]) for row in rows if row[-1].isdigit()}
 
 
-def read_blobs(path: Path, blobs: Iterable[str]) -> dict[str, bytes]:
-    output = _batch(path, "--batch", blobs)
+def read_blobs(git: Git, blobs: Iterable[str]) -> dict[str, bytes]:
+    output = _batch(git, "--batch", blobs)
     contents = {}
     at = 0
     while at < len(output):
@@ -59,6 +58,6 @@ def read_blobs(path: Path, blobs: Iterable[str]) -> dict[str, bytes]:
     return contents
 
 
-def _batch(path: Path, option: str, blobs: Iterable[str]) -> bytes:
+def _batch(git: Git, option: str, blobs: Iterable[str]) -> bytes:
     wanted = "".join(f"{blob}\n" for blob in set(blobs))
-    return run_git(path, "cat-file", option, "--buffer", stdin=wanted.encode()) if wanted else b""
+    return git("cat-file", option, "--buffer", stdin=wanted.encode()) if wanted else b""

@@ -17,7 +17,7 @@ from prgate.domain.errors import InputError
 from prgate.domain.evidence import Stage
 from prgate.domain.record import View
 from prgate.domain.runner import Runner
-from prgate.git import Clone
+from prgate.git import Clone, local_change
 from prgate.github import GitHub, parse_pull_ref, read_change
 from prgate.models import Gateway
 from prgate.pipeline.demo import prepare
@@ -86,7 +86,7 @@ class Page:
             if sample.name == fields.get("sample"):
                 return prepare(sample, self.gateway)
         if self.clone and (head := fields.get("head")):
-            return self.clone.change(fields.get("base") or self.clone.default_base(head), head), self.gateway
+            return local_change(self.clone, fields.get("base"), head), self.gateway
         if (pull := parse_pull_ref(fields.get("pull", "").strip())) is None:
             raise InputError("that is neither a pull request's URL nor owner/repo#N")
         return read_change(GitHub.from_env(host=pull.host).repo(pull.repo), pull.number), self.gateway

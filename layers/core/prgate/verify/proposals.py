@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
 
 from prgate.domain.diff import decode
-from prgate.git.command import GitError, run_git
+from prgate.git.command import Git, GitError
 from prgate.languages import is_named_as_test, is_vendored, language_of, lexing
 
 _JS_PATHS = ("*.test.*", "*.spec.*", "__tests__/", "__snapshots__/")
@@ -21,7 +21,7 @@ _MAX_SUITES = 20
 def propose_suites(root: Path) -> str:
     """TOML for a config. Empty if no runner is recognised, or `root` is no git repository."""
     try:
-        listing = decode(run_git(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard"))
+        listing = decode(Git(root)("ls-files", "-z", "--cached", "--others", "--exclude-standard"))
     except GitError:
         return ""
     paths = [path for path in listing.split("\0") if path and not is_vendored(path)]

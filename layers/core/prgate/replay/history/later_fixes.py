@@ -101,9 +101,7 @@ def _summaries(clone: Clone, prs: Sequence[ClosedPull], work: Workers) -> list[_
         patches if says_fix(pr.title) and _is_small(patches) else []
         for pr, patches in zip(prs, diffs, strict=True)
     ]
-    blobs = read_blobs(
-        clone.path, (b for patches in fixes for p in patches for b in (p.old_blob, p.new_blob))
-    )
+    blobs = read_blobs(clone.git, (b for patches in fixes for p in patches for b in (p.old_blob, p.new_blob)))
     summaries = []
     for patches, fixed in zip(diffs, fixes, strict=True):
         only_formats = _only_formats(patches)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from prgate.domain.change import MAX_DIFF_BYTES, Hunk
 from prgate.domain.diff import decode, parse_hunks
 from prgate.git import Clone
-from prgate.git.command import GitError, run_git
+from prgate.git.command import GitError
 from prgate.languages import is_translation, is_vendored, role_of
 
 # git takes a file above this size for a binary, so generated data never reaches us.
@@ -34,8 +34,7 @@ def code_patches(clone: Clone, ranges: Sequence[tuple[str, str]]) -> list[list[P
     None for a diff that is past the size limit, or whose files the clone lacks.
     """
     with suppress(GitError):
-        output = run_git(
-            clone.path,
+        output = clone.git(
             *(*_SETTINGS, "diff-tree", *_DIFF, "--no-ext-diff", "--no-textconv", "--ignore-submodules"),
             *("--", ":(top)", *(f":(top,exclude){glob}" for glob in _NOT_CODE)),
             stdin="".join(f"{head} {base}\n" for base, head in ranges).encode(),
