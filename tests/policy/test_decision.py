@@ -223,6 +223,8 @@ def test_a_witness_is_a_note_unless_a_refactoring_is_claimed():
     assert fired(evidence(meant, referee=WITNESS), 'profile = "refactor"')["not_a_refactor"] == "hold"
     assert fired(evidence(meant, referee=WITNESS), "fail_on_finding = true") == {"referee_finding": "hold"}
     assert fired(evidence(referee=WITNESS))["model_error"] == "hold"
+    shown = RefereeReport(findings=(WITNESS.findings[0].model_copy(update={"realistic": False}),))
+    assert "not_a_refactor" not in fired(evidence(meant, referee=shown, claims_refactor=True))
 
 
 @pytest.mark.parametrize(

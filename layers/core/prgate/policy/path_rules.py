@@ -70,7 +70,9 @@ def _too_large(context: RuleContext) -> Iterator[Hit]:
 
 def _false_refactor(context: RuleContext) -> Iterator[Hit]:
     if context.evidence.claims_refactor or context.profile_name == "refactor":
-        yield from (Hit(found.path, found.name) for found in context.evidence.referee.witnesses)
+        yield from (
+            Hit(found.path, found.name) for found in context.evidence.referee.witnesses if found.realistic
+        )
         yield from (Hit(found.path, found.test) for found in context.evidence.tests.witnesses)
 
 

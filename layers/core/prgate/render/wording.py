@@ -21,6 +21,7 @@ _PROVEN: dict[ProofKind, str] = {
     "added-tests": "adds tests",
     "dependency-patch": "moves dependencies by a patch version",
 }
+_WHOLE_FILE = ("", "<module>", "__main__", "__all__")  # the names of rows that stand for no function
 _SIGNED = {"approval": "Signed off", "override": "Overridden", "self_override": "Overridden"}
 
 
@@ -44,7 +45,12 @@ def blocking(record: Record) -> list[Reason]:
 
 
 def basis_line(record: Record) -> str | None:
-    """One sentence that says why the change is approved."""
+    """Why the change is approved, and how much of its code was not run."""
+    basis, missed = _basis(record), record.basis != "proof" and not_run_summary(record)
+    return f"{basis} {missed[:1].upper()}{missed[1:]}." if basis and missed else basis
+
+
+def _basis(record: Record) -> str | None:
     if record.basis == "proof":
         shown = [_PROVEN[proof.kind] for proof in proofs_in_force(record, record.config)]
         return f"Approved on proof: it only {' and '.join(shown)}."
@@ -70,6 +76,8 @@ def headline(record: Record) -> str:
     why = why or (NOTHING_WRONG.lower() if is_quiet(record) else "the findings do not block it")
     why = f"proven harmless ({', '.join(p.kind for p in record.proofs)})" if record.basis == "proof" else why
     why = "low risk" if record.basis == "risk" else why
+    if record.verdict == "approve" and record.basis != "proof" and (gap := not_run_summary(record)):
+        why += f"; {gap}"
     signed = ", signed off" if record.signoffs and record.verdict != "approve" else ""
     shadow = " (shadow mode)" if record.mode == "shadow" else ""
     return clip(f"{record.verdict}{signed}{shadow}: {why}", 140)
@@ -112,13 +120,27 @@ def review_title(found: ReviewFinding) -> str:
     return f"{kind}, {status}{', and described as intended' * found.intended}"
 
 
+def not_run_summary(record: Record) -> str | None:
+    """How much of the changed code the referee did not run. None if it ran all of it."""
+    rows = record.referee.functions
+    missed = [row for row in rows if row.status == "not-run"]
+    files = len({row.path for row in missed if row.name in _WHOLE_FILE})
+    functions = sum(row.name not in _WHOLE_FILE for row in missed)
+    total = sum(row.name not in _WHOLE_FILE for row in rows)
+    parts = [f"{functions} of {total} changed function{'s' * (total > 1)}"] if functions else []
+    parts += [f"code in {files} file{'s' * (files > 1)}"] if files else []
+    verb = "were" if functions > 1 or len(parts) > 1 else "was"
+    return f"{' and '.join(parts)} {verb} not run" if parts else None
+
+
 def referee_line(record: Record) -> str | None:
     ran = [function for function in record.referee.functions if function.status != "not-run"]
     if not ran:
         return None
     result = "" if record.referee.findings else f": {NOTHING_WRONG.lower()}"
+    gap = f"; {missed}" if (missed := not_run_summary(record)) else ""
     functions = f"{len(ran)} changed function{'s' * (len(ran) > 1)}"
-    return f"The referee ran {functions} on {sum(f.inputs for f in ran):,} inputs{result}."
+    return f"The referee ran {functions} on {sum(f.inputs for f in ran):,} inputs{result}{gap}."
 
 
 def gaps(record: Record) -> list[Gap]:
