@@ -23,6 +23,7 @@ class Subject(Frozen):
     base_ref: str = ""
     base_sha: str = ""  # the merge base
     head_sha: str = ""
+    head_ref: str = ""  # the branch, for display only
 
 
 @dataclass(frozen=True, slots=True)

@@ -40,10 +40,10 @@ def _heading(record: Record, console: Console) -> None:
     name = f"{subject.repo}#{subject.number}" if subject.number else subject.repo
     added, removed = sum(f.added for f in record.files), sum(f.removed for f in record.files)
     size = f"{len(record.files):,} file{'s' * (len(record.files) != 1)}, +{added:,} -{removed:,}"
-    about = f"  {name}  {subject.base_sha[:7]}..{subject.head_sha[:7]}  {size if record.files else ''}"
-    console.print(
-        plain(record.verdict, f"bold {STYLES[record.verdict]}") + plain(about.rstrip(), "not bold default")
-    )
+    branches = f"{subject.head_ref or 'a commit'} into {subject.base_ref}" if subject.base_ref else ""
+    commits = f"{subject.base_sha[:7]}..{subject.head_sha[:7]}"
+    about = "".join(f"  {part}" for part in (name, branches, commits, size if record.files else "") if part)
+    console.print(plain(record.verdict, f"bold {STYLES[record.verdict]}") + plain(about, "not bold default"))
     if basis := wording.basis_line(record):
         _indented(console, plain(basis), 0)
     for done, by, why in wording.signoff_lines(record):
