@@ -9,7 +9,7 @@ from tests.fakes.records import RECORDS
 
 def approved(*rows):
     functions = [Function(path=path, name=name, status=status) for path, name, status in rows]
-    return RECORDS["approve"].model_copy(update={"referee": RefereeReport(functions=tuple(functions))})
+    return RECORDS["approve"]().model_copy(update={"referee": RefereeReport(functions=tuple(functions))})
 
 
 RAN, MISSED = ("a.py", "f", "no-difference"), ("a.py", "g", "not-run")
