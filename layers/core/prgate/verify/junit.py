@@ -39,7 +39,7 @@ def _cases(element: ElementTree.Element, suites: tuple[str, ...], file: str) -> 
         for child in element:
             yield from _cases(child, inner, file)
         return
-    name, classname = element.get("name", ""), element.get("classname", "")
+    name, classname = element.get("name", "").strip(), element.get("classname", "")
     failure = next((child for child in element if child.tag in ("failure", "error")), None)
     skipped = element.find("skipped") is not None
     if failure is None or (skipped and failure.tag == "failure"):  # node:test marks a failing todo as both
