@@ -64,6 +64,12 @@ def judge(
     no_model: options.NoModel = False,
     no_referee: options.NoReferee = False,
     native: options.Native = False,
+    verify: Annotated[
+        bool, typer.Option("--verify", help="Local: run the project's tests across the change. NO sandbox.")
+    ] = False,
+    tests_report: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Use this report of `prgate verify --out`.")
+    ] = None,
     as_json: options.Json = False,
     html: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the evidence as one page.")] = None,
     sarif: Annotated[
@@ -108,6 +114,11 @@ def judge(
         _dump(change, config or pipeline.load_config(change.tip).require(), gateway.models)
         return
 
+    tests = None
+    if verify or tests_report:
+        from prgate.cli.verify import report_for
+
+        tests = report_for(change, config, None if repo else Clone(target), verify, tests_report)
     transcript = Transcript()
     record = pipeline.judge(
         change,
@@ -116,6 +127,7 @@ def judge(
         config=config,
         profile=profile,
         fail_on_finding=fail_on_finding,
+        tests=tests,
         on_stage=None if fail_on == FailOn.FIXABLE else _report_stage,
     )
     # Files come before stdout, whose reader may leave early, as `head` does.

@@ -15,6 +15,7 @@ from prgate.domain.version import __version__
 
 COMMANDS = {
     "judge": "Judge a local branch or a pull request.",
+    "verify": "Run the project's own tests across a change.",
     "demo": "Judge some sample changes, with no key and no account.",
     "ui": "Judge changes and try other settings in a browser.",
     "init": "Write a commented config, and workflows for the Action.",
