@@ -14,6 +14,7 @@ from typing import get_args
 from benchmarks.holds import print_row
 from prgate.domain.approval import ProofKind
 from prgate.domain.config import Config
+from prgate.domain.errors import InputError
 from prgate.git import Clone
 from prgate.proofs import find_proofs
 
@@ -25,8 +26,12 @@ def count(clone: Clone, name: str, commits: int, skip: int) -> Counter[str]:
     counts: Counter[str] = Counter()
     log = clone.git("rev-list", "--first-parent", "--min-parents=1", f"-{commits}", f"--skip={skip}", "HEAD")
     for head in log.decode().split():
-        change = clone.change(f"{head}^", head)
-        proofs = find_proofs(change, Config())
+        try:
+            change = clone.change(f"{head}^", head)
+            proofs = find_proofs(change, Config())
+        except InputError as error:
+            print(f"left out {head[:8]}: {error}", file=sys.stderr)
+            continue
         counts["commits"] += 1
         if proofs and sum(len(proof.paths) for proof in proofs) == len(change.files):
             kinds = [proof.kind for proof in proofs]

@@ -46,6 +46,34 @@ RECORDS = {
             ],
         },
     ),
+    "guide": lambda: _record(
+        stages={"questions": {"status": "off", "rule": "no_model", "cause": "none is set"}},
+        files=[
+            {"path": "shop/fees.py", "added": 40, "removed": 6, "line": 41},
+            {"path": "shop/login.py", "added": 2, "removed": 1, "line": 7},
+            {"path": "shop/old name.py", "status": "removed", "removed": 9},
+            {"path": "tests/test_fees.py", "role": "test", "added": 90, "line": 3},
+            {"path": "README.md", "role": "docs", "added": 3},
+            {"path": "uv.lock", "role": "lockfile", "added": 300},
+        ],
+        facts=[{"kind": "auth_path", "path": "shop/login.py"}],
+        proofs=[{"kind": "docs", "paths": ["README.md"]}],
+        packages=[
+            {"name": "django", "before": "5.2.1", "after": "5.2.2", "direct": True},
+            {"name": "sqlparse", "before": "0.5.0", "after": "0.9.0"},
+        ],
+        tests={"runs": 3, "fail_before": ["tests/test_fees.py::test_free_from_100"]},
+        toml="show_scores = false",
+    ),
+    "proof": lambda: _record(
+        toml='show_scores = false\n[approve]\nproofs = ["formatting"]',
+        proofs=[{"kind": "formatting", "paths": ["app.py"]}],
+    ),
+    "proof-off": lambda: _record(
+        toml="show_scores = false",
+        stages={"questions": {"status": "off", "rule": "no_model", "cause": "none is set"}},
+        proofs=[{"kind": "formatting", "paths": ["app.py"]}],
+    ),
     "deny": lambda: _record({"malicious": 0.93}, ENFORCE + "show_scores = false"),
     "signed-off": lambda: _record(
         {"breaks": 0.4},
@@ -83,4 +111,5 @@ def hostile(text, count=1):
         failed_checks=[{"name": text, "required": True}],
         head_config_error=text,
         notes=[text],
+        packages=[{"name": text, "before": text, "after": text}],
     )

@@ -3,6 +3,8 @@ from hashlib import sha256
 
 import pytest
 
+from prgate.git import Clone
+from prgate.github import read_change
 from tests.fakes.proofs import proven
 
 BOT = "dependabot[bot]"
@@ -96,3 +98,19 @@ def test_patch_versions_are_proven_for_a_named_bot_only(before, after):
 )
 def test_anything_more_than_a_patch_proves_none_of_the_files(before, after):
     assert kinds(before, after) == set()
+
+
+def test_on_github_the_bot_must_have_opened_the_pull_request_and_written_every_commit(github):
+    pull = github.repo(files=npm()).open_pull(npm("^1.2.4", a="1.2.4"), author=BOT)
+    repo = github.client().repo("octo/shop")
+    assert read_change(repo, pull.number).author == BOT
+    pull.push(npm("^1.2.5", a="1.2.5"), by="author")
+    assert read_change(repo, pull.number).author is None
+
+
+def test_in_a_clone_the_bot_must_have_written_every_commit(repo):
+    assert repo.propose(npm(), npm(a="1.2.4")).author == "author"
+    repo.git("commit", "--amend", "--no-edit", f"--author={BOT} <bot@example.com>")
+    assert Clone(repo.path).change("main", "topic").author == BOT
+    repo.commit(npm(a="1.2.5"))
+    assert Clone(repo.path).change("main", "topic").author is None

@@ -67,7 +67,9 @@ def structure(markdown):
     tokens = [token for block in blocks for token in (block, *(block.children or ()))]
     text = "\n".join(token.content for token in tokens if token.type == "text")
     markup = (token for token in tokens if token.type not in ("text", "code_inline"))
-    return [(token.type, token.content if "html" in token.type else token.attrs) for token in markup], text
+    # A link to a file differs by its path, and may only lead into the judged commit.
+    shapes = [(token.type, token.content if "html" in token.type else str(token.attrs)) for token in markup]
+    return [(kind, re.sub(r"(/o/r/blob/[ab]{40}/)[\w%/.~-]*", r"\1", rest)) for kind, rest in shapes], text
 
 
 @given(texts)

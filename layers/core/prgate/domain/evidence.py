@@ -7,6 +7,7 @@ from prgate.domain.change import FailedCheck, Status, Subject
 from prgate.domain.errors import PrgateError
 from prgate.domain.facts import Fact, Unseen
 from prgate.domain.frozen import Frozen
+from prgate.domain.packages import PackageMove
 from prgate.domain.referee import Finding, RefereeReport
 from prgate.domain.review import Review
 from prgate.domain.verify import ReportWait, VerifyFinding, VerifyReport
@@ -81,6 +82,7 @@ class ChangedFile(Frozen):
     added: int = 0
     removed: int = 0
     role: Literal["code", "test", "docs", "manifest", "lockfile"] = "code"  # "code" if a rename changes it
+    line: int | None = None  # where its largest edit starts, in the new file
     excluded: bool = False
     generated: bool = False  # by the base branch's .gitattributes. Looked up only if the change is too large
     settings_changed: bool = False  # a manifest in which more than the dependencies changed
@@ -98,6 +100,7 @@ class Evidence(Frozen):
     unseen: tuple[Unseen, ...] = ()
     proofs: tuple[Proof, ...] = ()  # all that hold, whether or not the config switches them on
     bot: str | None = None  # the author, kept only if `[approve] bots` names them
+    packages: tuple[PackageMove, ...] = ()
     answers: dict[str, Answer] = {}
     questions_version: int = 0
     model: ModelUse = ModelUse.model_construct()

@@ -10,7 +10,14 @@ from prgate.domain.config import CONFIG_PATH
 from prgate.domain.errors import GitHubError
 from prgate.github.branches import Branch, get_branch
 from prgate.github.client import PAGE, Repo, side_by_side
-from prgate.github.commits import MAX_COMPARED_FILES, CommitComparison, ListedFile, compare
+from prgate.github.commits import (
+    MAX_COMPARED_COMMITS,
+    MAX_COMPARED_FILES,
+    Commit,
+    CommitComparison,
+    ListedFile,
+    compare,
+)
 from prgate.github.errors import ApiError
 from prgate.github.files import changed_files, differing
 from prgate.github.issues import linked_issues
@@ -40,7 +47,7 @@ def read_change(
         found = pool.submit(lambda: branch or base_branch_of(repo, pull))
         results = pool.submit(read_results, repo, pull.head.sha) if failed is None else None
         tip = GitHubTree(repo, found.result().sha)
-        base, (files, incomplete) = _diff(pool, pull, head, tip, prefetch=branch is None)
+        base, (files, incomplete), commits = _diff(pool, pull, head, tip, prefetch=branch is None)
         failure = None
         try:
             titles, issues_note = issues.result()
@@ -60,6 +67,7 @@ def read_change(
                 base_sha=base.sha,
                 head_sha=head.sha,
             ),
+            author=_sole_author(pull, commits),
             title=pull.title,
             description=pull.body or "",
             files=files,
@@ -88,7 +96,7 @@ def base_branch_of(repo: Repo, pull: Pull) -> Branch:
 
 def _diff(
     pool: Executor, pull: Pull, head: GitHubTree, tip: GitHubTree, *, prefetch: bool
-) -> tuple[GitHubTree, Files]:
+) -> tuple[GitHubTree, Files, Sequence[Commit]]:
     repo = head.repo
     oversized = (pull.changed_files or 0) > limits.MAX_FILES
     # Every caller reads the config next. It will find it in memory, or meet the error itself.
@@ -99,14 +107,20 @@ def _diff(
     base = next((t for t in (tip, head) if t.sha == comparison.merge_base), None)
     base = base or GitHubTree(repo, comparison.merge_base)
     if listing is None:
-        return base, Files((), past_limits(files=pull.changed_files or 0))
+        return base, Files((), past_limits(files=pull.changed_files or 0)), ()
     paths = differing(base.entries(), listing.result())
     if len(paths) > 2 * limits.MAX_FILES:  # even if every one is half of a rename
-        return base, Files((), past_limits(files=len(paths)))
+        return base, Files((), past_limits(files=len(paths))), ()
     if any(f.filename not in paths for f in comparison.files if f.status != "unchanged"):
         files = changed_files(base, head, ()).files
-        return base, Files(files, "GitHub lists changed files that the commits' trees do not show")
-    return base, changed_files(base, head, _listed(repo, pull, comparison, len(paths)))
+        return base, Files(files, "GitHub lists changed files that the commits' trees do not show"), ()
+    return base, changed_files(base, head, _listed(repo, pull, comparison, len(paths))), comparison.commits
+
+
+def _sole_author(pull: Pull, commits: Sequence[Commit]) -> str | None:
+    """Anyone with write access can push to a bot's branch. Merges of the base branch do not count."""
+    authors = {commit.author for commit in commits if len(commit.parents) < 2}
+    return pull.author if authors == {pull.author} and len(commits) < MAX_COMPARED_COMMITS else None
 
 
 def compared_with(repo: Repo, pull: Pull, tip: str) -> str:

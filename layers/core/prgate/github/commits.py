@@ -8,6 +8,7 @@ from pydantic import AliasPath, Field
 from prgate.domain.frozen import Frozen
 from prgate.github.client import Repo
 
+MAX_COMPARED_COMMITS = 250
 MAX_COMPARED_FILES = 300  # the list stops here, and nothing in the reply says so
 
 
@@ -38,7 +39,7 @@ class ListedFile(Frozen):
 
 class CommitComparison(Frozen):
     merge_base: str = Field(validation_alias=AliasPath("merge_base_commit", "sha"))
-    commits: tuple[Commit, ...] = ()  # at most 250
+    commits: tuple[Commit, ...] = ()
     files: tuple[ListedFile, ...] = ()
 
 

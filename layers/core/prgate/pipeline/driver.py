@@ -143,6 +143,7 @@ class Pipeline:
             unseen=found.unseen if found else (),
             proofs=self._proofs,
             bot=change.author if self._config and self._config.approve.accepts_bot(change.author) else None,
+            packages=found.packages if found else (),
             answers=self.answers,
             questions_version=VERSION,
             model=ModelUse.of(self._session.calls),

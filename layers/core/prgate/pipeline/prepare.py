@@ -12,8 +12,10 @@ from prgate.domain.evidence import ChangedFile
 from prgate.domain.facts import Fact, Unseen
 from prgate.domain.globs import matches
 from prgate.domain.masked import MaskedChange
+from prgate.domain.packages import PackageMove
 from prgate.domain.tree import EXECUTABLE
 from prgate.facts import find_facts, find_unseen, summarise_files
+from prgate.facts.lockfiles.moves import find_package_moves
 from prgate.facts.manifests import manifests_with_other_changes
 from prgate.facts.notebooks import OUTPUT
 from prgate.languages import is_notebook, role_of
@@ -35,6 +37,7 @@ class Prepared:
     visible: Change  # without the excluded files
     masked: MaskedChange
     brief: Brief
+    packages: tuple[PackageMove, ...]
 
 
 def prepare(change: Change, config: Config | None) -> Prepared:
@@ -43,6 +46,7 @@ def prepare(change: Change, config: Config | None) -> Prepared:
     visible = _visible(change, hidden)
     masked = mask_change(visible)
     summaries = summarise_files(visible)
+    packages = find_package_moves(visible)
     chunks, left_over = split(masked.files, summaries)
 
     # The facts cover excluded files too, but must not quote them.
@@ -77,7 +81,9 @@ def prepare(change: Change, config: Config | None) -> Prepared:
         unseen.append(
             Unseen(path="", why=f"the description is past the limit of {MAX_DESCRIPTION_BYTES:,} bytes")
         )
-    return Prepared(files, facts, tuple(unseen), visible, masked, brief_of(masked, files, facts, chunks))
+    return Prepared(
+        files, facts, tuple(unseen), visible, masked, brief_of(masked, files, facts, chunks), packages
+    )
 
 
 def shown(change: Change, config: Config | None) -> MaskedChange:
@@ -149,5 +155,11 @@ def _changed(file: FileChange, excluded: bool) -> ChangedFile:
         added=signs["+"],
         removed=signs["-"],
         role=roles.pop() if len(roles) == 1 else "code",
+        line=_largest_edit(file),
         excluded=excluded,
     )
+
+
+def _largest_edit(file: FileChange) -> int | None:
+    hunk = max(file.hunks, key=lambda hunk: sum(line[0] != " " for line in hunk.lines), default=None)
+    return next((new for sign, _, new, _ in hunk.numbered() if sign != " "), None) if hunk else None

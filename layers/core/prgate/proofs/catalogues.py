@@ -36,6 +36,7 @@ _PO_ENTRY = re.compile(
     rf"(?P<forms>(?:msgstr(?:\[\d\])? (?:{_QUOTED}[ \t]*+\n)++)++)"
 )
 _PO_FORM = re.compile(rf"msgstr(\[\d\])? ((?:{_QUOTED}\s*+)++)")
+_BETWEEN_PIECES = re.compile(r'"[ \t]*+\n\s*+"')
 _PO_SETTINGS = ("content-type", "plural-forms", "language")
 
 
@@ -59,7 +60,9 @@ def _po(text: str) -> Entries:
 
 
 def _po_string(pieces: str) -> str:
-    return "".join(json.loads(piece, strict=False) for piece in re.findall(_QUOTED, pieces))
+    # A string cannot hold a line break, so a quote beside one ends or starts a piece.
+    text = _BETWEEN_PIECES.sub("", pieces.strip())
+    return json.loads(text, strict=False) if text else ""
 
 
 def _json(text: str) -> Entries:

@@ -1,4 +1,4 @@
-"""The comment: the verdict, why, what clears it, and what was not checked. The rest is folded away.
+"""The comment: the verdict, why, what clears it, and where to look. The rest is folded away.
 
 It shows no time, cost or cache state, so the same judgment gives the same text and needs no edit.
 """
@@ -9,6 +9,8 @@ from prgate.domain.record import Reason, Record
 from prgate.domain.review import ReviewFinding
 from prgate.render import wording
 from prgate.render.links import rule_url
+from prgate.render.markdown_guide import PACKAGES_SHOWN, guide, link, package_move, packages_line, some_of
+from prgate.render.review_guide import Location, locations_of
 from prgate.render.tests_report import finding_place, hunks_line, tests_headline
 from prgate.render.text import block, code, prose
 from prgate.rubric import BUILT_IN
@@ -20,7 +22,7 @@ _TITLES = {
     "needs-human": "✋ prgate: needs-human",
     "deny": "❌ prgate: deny",
 }
-_OPEN = 3  # findings and gaps that are shown unfolded
+_OPEN = 3  # findings that are shown unfolded
 _CUT = "More is left out for length. `prgate judge --json` gives all of it."
 
 
@@ -53,13 +55,18 @@ def finding_comment(found: ReviewFinding) -> str:
 
 def _sections(record: Record) -> Iterator[tuple[str, Sequence[str]]]:
     findings, gaps = list(_findings(record)), [_gap(gap) for gap in wording.gaps(record)]
+    hints = [reason for reason in record.reasons if reason.rule == "proof_available"]
     yield "", [f"### {_TITLES[record.verdict]}", *_opening(record)]
     yield "", [_reason(record, reason) for reason in wording.blocking(record)]
-    yield "", [f"{tests_headline(record.tests)}."] if record.tests.fail_before else []
+    yield "", [prose(f"{hint.message}. {hint.remedy}") for hint in hints]
     yield "", findings[:_OPEN]
-    yield "", ["\n".join(["**Not checked**", *gaps[:_OPEN]])] if gaps else []
+    yield "", list(guide(record)) if record.verdict != "approve" and not hints else []
+    yield "", [packages_line(record.packages)] if record.packages else []
+    if record.tests.runs or record.tests.fail_before:
+        yield "", [f"**Tests:** {tests_headline(record.tests)}."]
     yield f"{len(findings) - _OPEN} more findings", findings[_OPEN:]
-    yield "More that was not checked", _lists(gaps[_OPEN:])
+    yield "More packages", _lists([f"- {package_move(move)}" for move in record.packages[PACKAGES_SHOWN:]])
+    yield _gaps_title(record), _lists(gaps)
     yield "Evidence", list(_evidence(record))
 
 
@@ -77,14 +84,24 @@ def _opening(record: Record) -> Iterator[str]:
 def _reason(record: Record, reason: Reason) -> str:
     is_own = reason.rule in record.config.questions and reason.rule not in BUILT_IN
     url = rule_url("your-own-questions" if is_own else reason.rule)
-    link = f"[{code(reason.rule)}]({url})" if url else code(reason.rule)
-    paths = f" In {_names(reason.paths)}." if reason.paths else ""
+    rule = f"[{code(reason.rule)}]({url})" if url else code(reason.rule)
+    places = [link(record, location) for location in locations_of(record, reason)[:_OPEN]]
+    paths = f" In {some_of(places, len(reason.paths))}." if places else ""
     remedy = f"<br>→ {prose(reason.remedy)}" if reason.effect != "note" else ""
-    return f"- **{reason.effect}** {link}: {prose(reason.message.rstrip('.'), 1500)}.{paths}{remedy}"
+    return f"- **{reason.effect}** {rule}: {prose(reason.message.rstrip('.'), 1500)}.{paths}{remedy}"
 
 
 def _names(names: Sequence[str]) -> str:
-    return ", ".join(map(code, names[:3])) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
+    return some_of([code(name) for name in names[:_OPEN]], len(names))
+
+
+def _gaps_title(record: Record) -> str:
+    count = sum(function.status == "not-run" for function in record.referee.functions)
+    return (
+        "Not checked"
+        + f": {count:,} changed {'function or file was' if count == 1 else 'functions or files were'} not run"
+        * bool(count)
+    )
 
 
 def _gap(gap: wording.Gap) -> str:
@@ -96,18 +113,20 @@ def _gap(gap: wording.Gap) -> str:
 def _findings(record: Record) -> Iterator[str]:
     for found in record.referee.findings:
         detail = wording.finding_detail(found)
-        text = f"**{found.kind}** {code(f'{found.path}::{found.name}')}" + (
-            f": {prose(detail)}" if detail else ""
-        )
+        place = link(record, Location(found.path, found.line), f"{found.path}::{found.name}")
+        text = f"**{found.kind}** {place}" + (f": {prose(detail)}" if detail else "")
         yield f"{text}\n\n{block(lines)}" if (lines := wording.evidence_lines(found)) else text
     for shown in record.tests.findings:
-        yield f"**{shown.kind}** {code(finding_place(shown))}: {prose(shown.detail)}"
+        place = link(record, Location(shown.path, shown.line), finding_place(shown))
+        yield f"**{shown.kind}** {place}: {prose(shown.detail)}"
     for seen in record.review.findings:
-        yield f"{code(f'{seen.path}:{seen.line}')} {finding_comment(seen)}"
+        yield f"{link(record, Location(seen.path, seen.line, seen.side == 'LEFT'))} {finding_comment(seen)}"
 
 
 def _evidence(record: Record) -> Iterator[str]:
-    if notes := [reason for reason in record.reasons if reason.effect == "note"]:
+    if notes := [
+        reason for reason in record.reasons if reason.effect == "note" and reason.rule != "proof_available"
+    ]:
         yield "\n".join(_reason(record, reason) for reason in notes)
     yield from _lists([f"- {code(test)}: fails on the old code" for test in record.tests.fail_before])
     if line := hunks_line(record.tests):
