@@ -66,6 +66,7 @@ def read_change(
                 base_ref=pull.base_branch,
                 base_sha=base.sha,
                 head_sha=head.sha,
+                head_ref=pull.head.ref,
             ),
             author=_sole_author(pull, commits),
             title=pull.title,
