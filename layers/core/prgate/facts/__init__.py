@@ -15,7 +15,6 @@ from prgate.facts.contents import read_contents
 from prgate.facts.debug_and_debt import files_that_may_debug, find_debt, find_debugging
 from prgate.facts.file_modes import find_entry_facts, find_unseen
 from prgate.facts.hidden_unicode import find_hidden_unicode
-from prgate.facts.lockfiles import formats
 from prgate.facts.lockfiles.sources import changed_lockfiles, find_lockfile_facts
 from prgate.facts.lockfiles.summary import summarise_lockfiles
 from prgate.facts.manifests import changed_manifests, find_install_scripts, find_setup_hooks
@@ -54,10 +53,7 @@ def find_facts(change: Change) -> tuple[Fact, ...]:
         find_debugging(change, debugging, contents),
         find_debt(change),
     )
-    try:
-        return tuple(map(_masked, _capped(facts)))
-    finally:
-        formats.parse.cache_clear()
+    return tuple(map(_masked, _capped(facts)))
 
 
 def summarise_files(change: Change) -> dict[str, Masked]:

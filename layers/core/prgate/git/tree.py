@@ -1,11 +1,14 @@
 """One commit's files, from git's objects and never from the work tree."""
 
+import re
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 
 from prgate.domain.diff import decode
 from prgate.domain.tree import MAX_FILE_BYTES, SUBMODULE, Entry
 from prgate.git.command import Git
+
+_PLAIN_PATH = re.compile(r"(?!.*\.\.)[\w.@][\w.@+/-]{0,200}", re.ASCII)  # git reads it as it is written
 
 
 class GitTree:
@@ -19,9 +22,12 @@ class GitTree:
 
     @cached_property
     def _entries(self) -> dict[str, Entry]:
+        return self._list()
+
+    def _list(self, *paths: str) -> dict[str, Entry]:
         # To list sizes, a partial clone would download every blob.
         long = () if self._partial else ("--long",)
-        listing = self._git("ls-tree", "-r", "-z", "--full-tree", *long, self.sha)
+        listing = self._git("ls-tree", "-r", "-z", "--full-tree", *long, self.sha, "--", *paths)
         entries = {}
         for row in decode(listing).split("\0")[:-1]:
             fields, _, path = row.partition("\t")
@@ -30,7 +36,13 @@ class GitTree:
         return entries
 
     def read(self, paths: Iterable[str]) -> Mapping[str, bytes]:
-        found = {path: self._entries[path] for path in paths if path in self._entries}
+        paths = list(paths)
+        # Listing a whole tree takes far longer than listing a few files of it.
+        few = (
+            "_entries" not in vars(self) and 0 < len(paths) <= 100 and all(map(_PLAIN_PATH.fullmatch, paths))
+        )
+        entries = self._list(*paths) if few else self._entries
+        found = {path: entries[path] for path in paths if path in entries}
         blobs = {path: entry.blob for path, entry in found.items() if entry.mode != SUBMODULE}
         sizes = blob_sizes(self._git, blobs.values()) if self._partial else {}
         small = {path: b for path, b in blobs.items() if sizes.get(b, found[path].size) <= MAX_FILE_BYTES}

@@ -31,7 +31,7 @@ PARSERS: dict[str, Callable[[str], Iterable[Package]]] = {
 }
 
 
-@lru_cache(maxsize=4)  # the summary and the facts read the same files; `find_facts` then empties it
+@lru_cache(maxsize=8)  # the summary, the facts and a proof read the same files, and so does the next commit
 def parse(path: str, text: str | None) -> list[Package] | None:
     """None for a file that is no lockfile, could not be read or is not understood."""
     lock_format = package_format(path)

@@ -110,7 +110,7 @@ class CloneHistory:
     def change(self, pr: ClosedPull) -> Change:
         change = self.clone.change(pr.base_sha, pr.head_sha, pr.title, pr.description)
         subject = change.subject.model_copy(update={"number": pr.number, "base_ref": pr.base_ref})
-        return replace(change, subject=subject, author=pr.author if pr.bot else None)
+        return replace(change, subject=subject)
 
     def _commit_groups(self) -> list[list[_Commit]]:
         """Each commit of the main line, oldest first, followed by those that its merge brought in."""
@@ -143,7 +143,6 @@ class CloneHistory:
         commit, *branch = commits
         title, description = _text(commits)
         author = (branch[0] if branch else commit).author
-        alone = all(each.author == author for each in _proposed(commits))
         return ClosedPull(
             repo=self.repo,
             source="clone",
@@ -151,7 +150,7 @@ class CloneHistory:
             title=mask(title),
             description=mask(description),
             author=author,
-            bot=alone and author.endswith("[bot]"),
+            bot=author.endswith("[bot]"),
             base_ref=self.branch.removeprefix("origin/"),
             base_sha=commit.parents[0],
             # The branch as it was proposed, without what the merge itself resolved.

@@ -1,0 +1,108 @@
+"""Approvals on proof and low risk in real repositories: python -m benchmarks.risk [OWNER/NAME ...]
+
+Runs `prgate replay --labels fixed --no-model` on each clone under PRGATE_TEST_CLONES: with the config that
+`prgate init` writes, and again with the dependency-patch proof too. Every figure is of the newer pull
+requests, which the fit never saw. Judgments are kept in the cache folder, so a second run is quick.
+Exits 1 if the goal is missed: 40% approved, and half with dependency patches, with at most 2% wrong.
+"""
+
+import os
+import sys
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+
+from prgate.domain.approval import ApproveConfig
+from prgate.domain.config import Config
+from prgate.git import Clone
+from prgate.models import Models, RunBudget
+from prgate.replay.dataset import data_folder
+from prgate.replay.dataset.store import DataSet
+from prgate.replay.history.from_clone import CloneHistory
+from prgate.replay.parallel import Workers
+from prgate.replay.replay import Replay, ReplaySettings
+from prgate.replay.report.risk_build import build_risk_report
+
+PULLS = 800
+# The labels, the features and the fit's constants were chosen on these, and on excalidraw and paperless-ngx.
+DEVELOPMENT = {
+    "healthchecks/healthchecks": "29b5ec25",
+    "lobsters/lobsters": "57268d76",
+    "miniflux/v2": "106cdd09",
+    "mealie-recipes/mealie": "b5643a939",
+    "honojs/hono": "28a9c128",
+}
+# Nothing was tuned on these.
+HELD_OUT = {
+    "sissbruecker/linkding": "65813a7",
+    "navidrome/navidrome": "295886cb9",
+    "louislam/uptime-kuma": "6398a9581",
+    "usememos/memos": "76a762924",
+    "pallets/click": "2c8cd3ac",
+    "wagtail/wagtail": "c2ae43b926",
+}
+PROOFS = ("docs", "formatting", "translations")
+
+
+def judge(name, tip):
+    history = CloneHistory(Clone(Path(os.environ["PRGATE_TEST_CLONES"]) / name), tip)
+    settings = ReplaySettings("fixed", most=PULLS, no_model=True)
+    with DataSet(data_folder()) as data:
+        replay = Replay(name, history, data, settings, Workers(lambda _: None), RunBudget(0))
+        return replay.run(Config(), Models(), None)
+
+
+def answers(run):
+    """With the three proofs of `prgate init`, and with dependency patches too."""
+    for proofs in (PROOFS, (*PROOFS, "dependency-patch")):
+        config = Config(approve=ApproveConfig(proofs=proofs))
+        yield build_risk_report([replace(run, config=config)], 0.02).answer
+
+
+def counts(plain, patches):
+    methods = {"all": plain.everything, "proof": plain.by_proof, "gate": plain.gate, "patches": patches.gate}
+    found = Counter()
+    for name, method in (methods | {"baseline": plain.size_baseline}).items():
+        found.update({name: method.approved, f"{name} wrong": method.wrong} if method else {})
+    return found
+
+
+def row(name, found, *more):
+    def cell(method):
+        wrong = found[f"{method} wrong"]
+        return f"{found[method] / found['all']:.0%}, {wrong} wrong ({wrong / max(found[method], 1):.1%})"
+
+    cells = [
+        f"{found['all']:,}",
+        f"{found['all wrong'] / found['all']:.1%}",
+        f"{found['proof'] / found['all']:.0%}",
+    ]
+    print(
+        "|", " | ".join([name, *cells, *map(cell, ("gate", "patches", "baseline")), *more]), "|", flush=True
+    )
+
+
+def main(names):
+    print("| Repository | Tested | Went wrong | Proven | Approved | With patches | Baseline | AUC | CPU |")
+    total = Counter()
+    for title, repos in (("Held out", HELD_OUT), ("Development", DEVELOPMENT)):
+        group = Counter()
+        for name in filter(lambda name: name in names or not names, repos):
+            started = sum(os.times()[:4])
+            plain, patches = answers(judge(name, repos[name]))
+            aucs = f"{plain.auc or 0:.2f} / {plain.baseline_auc or 0:.2f}"
+            row(name, found := counts(plain, patches), aucs, f"{sum(os.times()[:4]) - started:.0f} s")
+            group += found
+        if group:
+            row(f"**{title}**", group, "", "")
+        total += group
+    row("**All**", total, "", "")
+    goals = {"gate": 0.4, "patches": 0.5}
+    return all(
+        total[m] >= share * total["all"] and total[f"{m} wrong"] <= 0.02 * total[m]
+        for m, share in goals.items()
+    )
+
+
+if __name__ == "__main__":
+    sys.exit(not main(sys.argv[1:]))
