@@ -112,7 +112,7 @@ class Clone:
             raise InputError(f"{base} and {head} have no merge base: {hint}") from error
 
     def _sole_author(self, base: str, head: str) -> str | None:
-        log = self._line("rev-list", "--no-merges", "--format=%an", head, f"^{base}")
+        log = self.git.line("rev-list", "--no-merges", "--format=%an", head, f"^{base}")
         authors = set(log.split("\n")[1::2])  # each name follows a line with its commit
         return authors.pop() if len(authors) == 1 else None
 
