@@ -9,7 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from prgate.domain.record import View
 from prgate.render import wording
 from prgate.render.diff_view import listings
-from prgate.render.markdown import rule_url
+from prgate.render.links import rule_url
 from prgate.render.text import printable
 
 

@@ -37,7 +37,7 @@ def find_package_moves(change: Change) -> tuple[PackageMove, ...]:
         if old is not None and new is not None:
             moves.update(_moves(_locked(old), _locked(new)))
     locked = {_normal(name) for name, _, _ in moves}
-    direct = set()
+    direct: set[str] = set()
     for file in manifests:
         asked = list(_moves(_asked(file.removed()), _asked(file.added())))
         direct.update(_normal(name) for name, _, _ in asked)
