@@ -36,7 +36,7 @@ format: $(DEV) ## Format the code
 	$(BIN)/ruff check --fix-only --quiet .
 	$(BIN)/ruff format --quiet .
 
-live: $(DEV) ## Check the real provider with your key, for well under a cent
+live: $(DEV) ## Check that your provider works and its model is fit, for a few cents
 	$(BIN)/python -m benchmarks.live
 
 lock:: $(UV) ## Pin the requirements files after a change to pyproject.toml

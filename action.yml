@@ -5,12 +5,30 @@ branding:
   color: green
 
 inputs:
+  provider:
+    description: >-
+      bedrock, anthropic, openai, typesafe, openrouter or system-one. Bedrock uses the job's AWS credentials.
+      With no provider and no key, a pull_request job runs the referee and writes only its summary.
+    required: false
+    default: ""
+  model:
+    description: The model's id, in place of the provider's default.
+    required: false
+    default: ""
+  model-url:
+    description: A server in place of the provider's own, such as Azure's.
+    required: false
+    default: ""
+  model-key:
+    description: The key for that provider or server.
+    required: false
+    default: ""
   typesafe-api-key:
-    description: A TypeSafe key. Give this one or openrouter-api-key.
+    description: A TypeSafe key, which needs no provider input.
     required: false
     default: ""
   openrouter-api-key:
-    description: An OpenRouter key. Without either key, a pull_request job runs the referee and writes only its summary.
+    description: An OpenRouter key, which needs no provider input.
     required: false
     default: ""
   github-token:
@@ -88,6 +106,10 @@ runs:
       name: Judge
       shell: bash
       env:
+        INPUT_PROVIDER: ${{ inputs.provider }}
+        INPUT_MODEL: ${{ inputs.model }}
+        INPUT_MODEL_URL: ${{ inputs.model-url }}
+        INPUT_MODEL_KEY: ${{ inputs.model-key }}
         INPUT_TYPESAFE_API_KEY: ${{ inputs.typesafe-api-key }}
         INPUT_OPENROUTER_API_KEY: ${{ inputs.openrouter-api-key }}
         INPUT_GITHUB_TOKEN: ${{ inputs.github-token }}

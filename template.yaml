@@ -38,25 +38,40 @@ Parameters:
     Default: https://api.github.com
     AllowedPattern: "^(https://.+|http://(127\\.0\\.0\\.1|localhost)[:/].*)$"
     Description: For GitHub Enterprise, https://HOST/api/v3 or https://api.SUBDOMAIN.ghe.com.
+  Provider:
+    Type: String
+    Default: ""
+    AllowedValues: ["", bedrock, anthropic, openai, typesafe, openrouter, system-one]
+    Description: Who serves the model. `prgate setup` sets it. Empty follows ModelUrl or the stored key.
   ModelUrl:
     Type: String
     Default: ""
     AllowedPattern: "^(|https://.+|http://(127\\.0\\.0\\.1|localhost)[:/].*)$"
-    Description: A System One server of your own. Empty picks OpenRouter or TypeSafe by the stored key.
+    Description: A server in place of the provider's own. With no Provider, it is a System One server.
   Model:
     Type: String
     Default: ""
-    Description: The decision model's id. Empty picks the provider's id for Jev 1.13.
+    Description: The decision model's id. Empty picks the provider's default.
   ModelPrice:
     Type: String
     Default: ""
     AllowedPattern: "^([0-9]+(\\.[0-9]+)?)?$"
-    Description: The decision model's price in dollars per million tokens. Empty means 0.042.
+    Description: The decision model's price in dollars per million input tokens. Empty means its list price.
+  ModelOutputPrice:
+    Type: String
+    Default: ""
+    AllowedPattern: "^([0-9]+(\\.[0-9]+)?)?$"
+    Description: The same for output tokens.
+  ModelWindow:
+    Type: String
+    Default: ""
+    AllowedPattern: "^[0-9]*$"
+    Description: The model's context window in tokens, for a chat model that prgate does not know.
   ChatUrl:
     Type: String
     Default: ""
     AllowedPattern: "^(|https://.+|http://(127\\.0\\.0\\.1|localhost)[:/].*)$"
-    Description: An OpenAI-compatible server for the line reviewer. Empty means OpenRouter.
+    Description: An OpenAI-compatible server for the line reviewer. Empty means the Provider, or OpenRouter.
   ChatModel:
     Type: String
     Default: ""
@@ -131,6 +146,10 @@ Conditions:
   HasAlarmEmail: !Not [!Equals [!Ref AlarmEmail, ""]]
   HasDashboard: !Equals [!Ref Dashboard, "true"]
   HasTracing: !Equals [!Ref Tracing, "true"]
+  UsesBedrock: !Equals [!Ref Provider, bedrock]
+  HasModel: !Not [!Equals [!Ref Model, ""]]
+  ModelIsArn: !Equals [!Select [0, !Split [":", !Ref Model]], arn]
+  ReviewsOnBedrock: !And [!Not [!Equals [!Ref ChatModel, ""]], !Equals [!Ref ChatUrl, ""]]
 
 Globals:
   Function:
@@ -298,9 +317,12 @@ Resources:
           PRGATE_REPO_SHARE: !Ref RepositoryBudgetShare
           PRGATE_FORK_SHARE: !Ref ForkBudgetShare
           GITHUB_API_URL: !Ref GitHubApiUrl
+          PRGATE_PROVIDER: !Ref Provider
           PRGATE_MODEL_URL: !Ref ModelUrl
           PRGATE_MODEL: !Ref Model
           PRGATE_MODEL_PRICE: !Ref ModelPrice
+          PRGATE_MODEL_OUTPUT_PRICE: !Ref ModelOutputPrice
+          PRGATE_MODEL_WINDOW: !Ref ModelWindow
           PRGATE_CHAT_URL: !Ref ChatUrl
           PRGATE_CHAT_MODEL: !Ref ChatModel
           PRGATE_EMBEDDING_MODEL: !Ref EmbeddingModel
@@ -358,6 +380,80 @@ Resources:
                   Action: [s3:PutObject, s3:GetObject, s3:DeleteObject]
                   Resource: !Sub ${RefereeBucket.Arn}/jobs/*
                 - !Ref AWS::NoValue
+        # A model id names an inference profile or a foundation model, so each id is allowed as both.
+        # https://docs.aws.amazon.com/bedrock/latest/userguide/inference-profiles-prereq.html
+        - !If
+          - UsesBedrock
+          - PolicyName: bedrock
+            PolicyDocument:
+              Version: "2012-10-17"
+              Statement:
+                - Effect: Allow
+                  Action: bedrock:InvokeModel
+                  Resource:
+                    - !Sub arn:${AWS::Partition}:bedrock:${AWS::Region}:${AWS::AccountId}:project/default
+                    - !If [HasModel, !Sub "arn:${AWS::Partition}:bedrock:${AWS::Region}::foundation-model/${Model}", !Ref AWS::NoValue]
+                    - !If
+                      - ModelIsArn
+                      - !Ref Model
+                      - !If
+                        - HasModel
+                        - !Sub arn:${AWS::Partition}:bedrock:${AWS::Region}:${AWS::AccountId}:inference-profile/${Model}
+                        - !Sub arn:${AWS::Partition}:bedrock:${AWS::Region}:${AWS::AccountId}:inference-profile/global.anthropic.claude-haiku-5-5
+                # The model behind that profile, in any of its regions, and only through the profile.
+                - Effect: Allow
+                  Action: bedrock:InvokeModel
+                  Resource:
+                    - !Sub arn:${AWS::Partition}:bedrock:*::foundation-model/*
+                    - !Sub arn:${AWS::Partition}:bedrock:::foundation-model/*
+                  Condition:
+                    StringLike:
+                      bedrock:InferenceProfileArn: !If
+                        - ModelIsArn
+                        - !Ref Model
+                        - !If
+                          - HasModel
+                          - !Sub arn:${AWS::Partition}:bedrock:${AWS::Region}:${AWS::AccountId}:inference-profile/${Model}
+                          - !Sub arn:${AWS::Partition}:bedrock:${AWS::Region}:${AWS::AccountId}:inference-profile/global.anthropic.claude-haiku-5-5
+                # The same for each id in ChatModel. CloudFormation has no loop, so the ids are joined with the
+                # start of an ARN and split again. Join takes only a literal there, hence the wildcards.
+                - !If
+                  - ReviewsOnBedrock
+                  - Effect: Allow
+                    Action: bedrock:InvokeModel
+                    Resource: !Split
+                      - ","
+                      - !Join
+                        - ""
+                        - - "arn:*:bedrock:*::foundation-model/"
+                          - !Join [",arn:*:bedrock:*::foundation-model/", !Split [",", !Join ["", !Split [" ", !Ref ChatModel]]]]
+                  - !Ref AWS::NoValue
+                - !If
+                  - ReviewsOnBedrock
+                  - Effect: Allow
+                    Action: bedrock:InvokeModel
+                    Resource: !Split
+                      - ","
+                      - !Join
+                        - ""
+                        - - "arn:*:bedrock:*:*:inference-profile/"
+                          - !Join [",arn:*:bedrock:*:*:inference-profile/", !Split [",", !Join ["", !Split [" ", !Ref ChatModel]]]]
+                  - !Ref AWS::NoValue
+                - !If
+                  - ReviewsOnBedrock
+                  - Effect: Allow
+                    Action: bedrock:InvokeModel
+                    Resource: !Sub arn:${AWS::Partition}:bedrock:*::foundation-model/*
+                    Condition:
+                      StringLike:
+                        bedrock:InferenceProfileArn: !Split
+                          - ","
+                          - !Join
+                            - ""
+                            - - "arn:*:bedrock:*:*:inference-profile/"
+                              - !Join [",arn:*:bedrock:*:*:inference-profile/", !Split [",", !Join ["", !Split [" ", !Ref ChatModel]]]]
+                  - !Ref AWS::NoValue
+          - !Ref AWS::NoValue
 
   WorkerLogs:
     Type: AWS::Logs::LogGroup

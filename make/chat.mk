@@ -1,5 +1,5 @@
-# The line reviewer against real things that are too large for CI.
-.PHONY: chat-check bench-context bench-shortcuts
+# Chat models and the line reviewer, against real things that are too large for CI.
+.PHONY: chat-check verdict-check bench-context bench-shortcuts
 
 CHAT := .tools/chat
 # Any llama.cpp will do: `make chat-check LLAMA_SERVER=$(which llama-server)` installs none.
@@ -8,6 +8,9 @@ CHAT_GGUF := .tools/smollm2-135m.gguf
 
 chat-check: $(DEV) $(LLAMA_SERVER) $(CHAT_GGUF) ## Run the line reviewer against llama.cpp on loopback
 	$(BIN)/python -m benchmarks.real_chat $(LLAMA_SERVER) $(CHAT_GGUF)
+
+verdict-check: $(DEV) $(LLAMA_SERVER) $(CHAT_GGUF) ## Judge ten small commits of CLONE with llama.cpp on loopback
+	$(BIN)/python -m benchmarks.real_verdicts $(LLAMA_SERVER) $(CHAT_GGUF) $(or $(CLONE),.)
 
 bench-context: $(DEV) $(CHAT)/.ready ## Measure the reviewer's context on the clones in PRGATE_TEST_CLONES
 	$(BIN)/python -m benchmarks.review_context --ty $(CHAT)/bin/ty

@@ -21,6 +21,7 @@ from prgate.aws.worker import Worker
 from prgate.domain.record import Record
 from prgate.github.hosts import PUBLIC_API
 from prgate.lifecycle.jobs import parse_job
+from prgate.models.probe import PROBE_EVENT
 
 VERDICT_METRICS = {"approve": "Approved", "needs-human": "NeedsHuman", "deny": "Denied"}
 
@@ -40,6 +41,8 @@ worker = Worker(
 
 
 def handler(event: dict[str, Any], context: object) -> dict[str, Any]:
+    if event == PROBE_EVENT:
+        return worker.probe_models()
     messages = list(SQSEvent(event).records)
     for index, message in enumerate(messages):
         if not _finished(message):

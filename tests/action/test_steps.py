@@ -146,6 +146,8 @@ def test_the_referees_job_fails_on_a_finding_and_writes_nothing_though_it_could(
             for name in ("INPUT_TYPESAFE_API_KEY", "OPENROUTER_API_KEY")
         ),
         ("pull_request", {"PRGATE_CHAT_KEY": "key"}, False),
+        ("pull_request", {"INPUT_PROVIDER": "bedrock", "AWS_REGION": "us-east-1"}, False),
+        ("pull_request", {"INPUT_PROVIDER": "openai", "INPUT_MODEL_KEY": "key"}, False),
     ],
 )
 def test_the_referee_runs_only_without_a_key_and_without_the_bases_rights(jobs, event, env, referees):

@@ -35,7 +35,13 @@ class Operator:
             "Resources": {"Queue": {"Type": "AWS::SQS::Queue", "Properties": {}}},
             "Outputs": {"WebhookUrl": {"Value": URL}, "SecretId": {"Value": secret}},
         }
-        boto3.client("cloudformation").create_stack(StackName="prgate", TemplateBody=json.dumps(template))
+        boto3.client("cloudformation").create_stack(
+            StackName="prgate",
+            TemplateBody=json.dumps(template),
+            Parameters=[
+                {"ParameterKey": name, "ParameterValue": value} for name, value in parameters.items()
+            ],
+        )
         return self
 
     def _open(self, url):
@@ -95,7 +101,7 @@ def test_it_serves_an_organisation_on_an_enterprise_server(newcomer, github):
 
 
 def test_a_second_run_changes_nothing_even_with_another_key_in_the_environment(operator, github):
-    operator.setup(typed="typesafe-key\n")
+    operator.setup(typed="typesafe\ntypesafe-key\n")
     first, app = operator.stored, github.app
     operator.setup(OPENROUTER_API_KEY=OPENROUTER)
     assert operator.stored == first
@@ -195,7 +201,7 @@ def test_the_stack_takes_whatever_github_signs_with_at_every_step_of_a_failing_r
 
 
 def test_a_new_providers_key_replaces_the_old_providers_and_an_empty_answer_keeps_it(operator):
-    operator.setup(typed="typesafe-key\n")
+    operator.setup(typed="typesafe\ntypesafe-key\n")
     operator.setup("--rotate-keys", typed="\n")
     assert operator.stored.environment() == {"TYPESAFE_API_KEY": "typesafe-key"}
     operator.setup("--rotate-keys", typed=f" {OPENROUTER}\r\n")
@@ -218,7 +224,7 @@ def test_a_providers_key_is_never_stored_for_a_server_of_ones_own(newcomer):
         (["--token", "--no-input"], "", "needs a token"),
         (["--no-input"], "", "a person at a browser"),
         (["--repo", "octo/shop"], "", "needs --token"),
-        ([], "k\u200bey\n", "characters which no key has"),
+        ([], "4\nk\u200bey\n", "characters which no key has"),
     ],
 )
 def test_bad_usage_is_one_line_and_stores_nothing(operator, args, typed, cause):

@@ -40,7 +40,9 @@ def grants(function):
     assert properties(f"{function}Function")["Role"] == f"{function}Role.Arn"
     role = properties(f"{function}Role")
     assert role.keys() == {"AssumeRolePolicyDocument", "Policies"}
-    [policy] = role["Policies"]
+    policy, *others = role["Policies"]
+    # test_bedrock_policy.py checks the worker's second policy.
+    assert [other["If"][0] for other in others] == ["UsesBedrock"] * (function == "Worker")
     statements = [s["If"][1] if "If" in s else s for s in policy["PolicyDocument"]["Statement"]]
     return {
         s["Resource"]: " ".join(sorted(a.partition(":")[2] for a in re.findall(r"[\w:*]+", str(s["Action"]))))

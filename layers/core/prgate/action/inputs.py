@@ -11,8 +11,15 @@ from prgate.models import Models
 
 T = TypeVar("T")
 
-_KEYS = {"typesafe-api-key": "TYPESAFE_API_KEY", "openrouter-api-key": "OPENROUTER_API_KEY"}
-_ALL_KEYS = (*_KEYS.values(), "PRGATE_MODEL_KEY", "PRGATE_CHAT_KEY")
+_MODEL_INPUTS = {
+    "provider": "PRGATE_PROVIDER",
+    "model": "PRGATE_MODEL",
+    "model-url": "PRGATE_MODEL_URL",
+    "model-key": "PRGATE_MODEL_KEY",
+    "typesafe-api-key": "TYPESAFE_API_KEY",
+    "openrouter-api-key": "OPENROUTER_API_KEY",
+}
+_ALL_KEYS = ("TYPESAFE_API_KEY", "OPENROUTER_API_KEY", "PRGATE_MODEL_KEY", "PRGATE_CHAT_KEY")
 _FAIL_ON = {
     "none": "none",
     "deny": "deny",
@@ -52,7 +59,7 @@ class Inputs:
         number = given("pr-number")
         if number and not (number.isascii() and number.isdecimal() and len(number) < 11 and int(number)):
             raise InputError("the input pr-number must be a pull request's number")
-        keyed = {**env, **{variable: given(name) for name, variable in _KEYS.items() if given(name)}}
+        keyed = {**env, **{variable: given(name) for name, variable in _MODEL_INPUTS.items() if given(name)}}
         models = Models.from_env(keyed)
         return cls(
             repo=env.get("GITHUB_REPOSITORY", ""),

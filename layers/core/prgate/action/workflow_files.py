@@ -42,7 +42,7 @@ def workflows(uses: str | None = None) -> dict[str, str]:
 
 def next_steps(uses: str | None = None) -> list[str]:
     steps = [
-        "Add the repository secret TYPESAFE_API_KEY or OPENROUTER_API_KEY.",
+        "Add the repository variable PRGATE_PROVIDER, such as anthropic, and the secret PRGATE_MODEL_KEY.",
         "Merge these files into the default branch, from which GitHub runs the judge.",
         f"If the repository is public, GitHub blocks pull_request_target by default. {ALLOW_EVENTS}",
         "Check the set-up with `prgate doctor --local --repo OWNER/REPO`.",

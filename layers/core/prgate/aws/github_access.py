@@ -28,6 +28,9 @@ class GitHubAccess:
     def is_set_up(self) -> bool:
         return self._store.get().reaches_github
 
+    def latest_secrets(self) -> Secrets:
+        return self._store.refresh()
+
     def has_changed(self) -> bool:
         """Reads the secret again. Call it after a key was refused, since the key may have been rotated."""
         return self._store.refresh() != self.secrets

@@ -26,6 +26,7 @@ from prgate.github import ApiError, App, Repo
 from prgate.github.pulls import current_name, get_repo
 from prgate.lifecycle.jobs import PullJob, QueueJob
 from prgate.models import Gateway, Models
+from prgate.models.probe import ProbeResult, probe
 from prgate.pipeline import judge
 
 BRIEF_ERROR_ATTEMPTS = 3
@@ -65,6 +66,10 @@ class Worker:
             if not _absent(error) or attempts.receives < attempts.max_receives:
                 raise RetryLater(str(error), attempts.delay(error.retry_after)) from error
             log.error("a job is dropped, since %s", error)
+
+    def probe_models(self) -> dict[str, ProbeResult]:
+        """Tries each model with the worker's own role and network, for `prgate doctor`."""
+        return probe(Models.from_env({**self.environ, **self.access.latest_secrets().environment()}))
 
     def _attempt(
         self,

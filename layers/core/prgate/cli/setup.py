@@ -10,6 +10,7 @@ from typing import Annotated
 import typer
 
 from prgate.cli.stack_options import AwsProfile, Region, StackName
+from prgate.deployment.model_setup import ModelSetup
 from prgate.deployment.setup import Setup
 from prgate.deployment.stack import DEFAULT_NAME, aws_errors, find_stack
 from prgate.domain.errors import InputError
@@ -32,6 +33,18 @@ def setup(
     ] = False,
     repo: Annotated[
         list[str] | None, typer.Option(help="Make a plain webhook on this owner/repo. Can be repeated.")
+    ] = None,
+    provider: Annotated[
+        str | None,
+        typer.Option(
+            help="Use this provider: bedrock, anthropic, openai, typesafe, openrouter or system-one."
+        ),
+    ] = None,
+    model: Annotated[
+        str | None, typer.Option(help="Use this model, in place of the provider's default.")
+    ] = None,
+    model_url: Annotated[
+        str | None, typer.Option(help="Use this server, such as Azure's or your own.")
     ] = None,
     rotate_keys: Annotated[bool, typer.Option("--rotate-keys", help="Replace the models' keys.")] = False,
     rotate_webhook_secret: Annotated[
@@ -70,7 +83,8 @@ def setup(
             raise InputError("--repo makes a plain webhook, which needs --token")
         if creating and no_input and not new_app:  # a script would wait an hour for nobody
             raise InputError("a new App takes a person at a browser: give --app-id or --token, or --new-app")
-        steps.store_model_keys(renew=rotate_keys)
+        models = ModelSetup(steps, (lambda _: "") if no_input else _choose)
+        models.run(provider, model, model_url, renew=rotate_keys)
         if creating:
             steps.create_app(name, org, port)
         else:
@@ -81,6 +95,10 @@ def setup(
             steps.point_webhooks(repo or (), rotate=rotate_webhook_secret)
             steps.offer_installation()
     typer.echo(f"Next: prgate doctor --stack {found.name} --region {found.session.region_name}")
+
+
+def _choose(prompt: str) -> str:
+    return input(f"{prompt} (Enter skips): ") if sys.stdin.isatty() else sys.stdin.readline()
 
 
 def _ask(prompt: str) -> str:

@@ -11,10 +11,11 @@ from prgate.aws.remote_referee import RemoteRunner
 from prgate.aws.secrets import Secrets
 from prgate.deployment import action_checks, aws_checks, github_checks, judge_checks
 from prgate.deployment.diagnosis import CheckFailed, CheckWarning, Diagnosis, diagnose
+from prgate.deployment.model_checks import ModelChecks
 from prgate.deployment.stack import Stack
 from prgate.domain.config import CONFIG_PATH, Config
 from prgate.github import App, GitHub, Repo
-from prgate.models import Models, cache_folder
+from prgate.models import cache_folder
 from prgate.pipeline import load_config
 from prgate.referee import WasmRunner
 
@@ -27,7 +28,7 @@ _FIX_CONFIG = "Fix it, and check it with `prgate config validate`."
 class Doctor:
     def __init__(self, repos: Sequence[str]) -> None:
         self._repos = repos
-        self._version: str | None = None
+        self._models = ModelChecks()
 
     def examine_stack(self, stack: Stack) -> Iterator[Diagnosis]:
         yield diagnose("stack", lambda: aws_checks.check_stack(stack), _ACCESS)
@@ -46,8 +47,7 @@ class Doctor:
             return
         secrets = store.get()
         yield diagnose("webhook", lambda: aws_checks.check_webhook(stack, secrets), _ACCESS)
-        fix = "Store a working key with `prgate setup --rotate-keys`, and check the stack's model parameters."
-        yield from self._models(stack.model_settings | secrets.environment(), fix, CheckFailed)
+        yield from self._models.of_stack(stack, secrets.environment())
         with stack.github(secrets) as github:
             if isinstance(github, App):
                 yield from self._app(stack, github)
@@ -59,8 +59,7 @@ class Doctor:
     ) -> Iterator[Diagnosis]:
         git = shutil.which("git")
         yield Diagnosis("git", "ok", git) if git else Diagnosis("git", "fail", "not found", "Install git.")
-        fix = "Set OPENROUTER_API_KEY or TYPESAFE_API_KEY to a working key, or PRGATE_MODEL_URL and its key."
-        yield from self._models(environ, fix, CheckWarning)
+        yield from self._models.of_machine(environ)
         fix = f"Check that {cache_folder()} can be written, or name another folder in PRGATE_CACHE_DIR."
         runner = WasmRunner(cache_folder(), progress)
         yield diagnose("sandbox", lambda: judge_checks.check_sandbox(runner, fix), fix)
@@ -82,19 +81,6 @@ class Doctor:
         if not self._repos and Path(JUDGE_WORKFLOW).exists():
             detail = "GitHub may block its workflow, as it does in public repositories by default"
             yield Diagnosis("Action", "warn", detail, "Check that with --repo OWNER/REPO.")
-
-    def _models(self, environ: Mapping[str, str], fix: str, unset: type[CheckFailed]) -> Iterator[Diagnosis]:
-        def decision() -> str:
-            models = Models.from_env(environ)
-            if models.decision is None:
-                raise unset("no model is set, so every verdict is needs-human at best", fix)
-            self._version = judge_checks.served_version(models)
-            return f"{self._version} answers"
-
-        yield diagnose("model", decision, fix)
-        if environ.get("PRGATE_CHAT_MODEL"):
-            fix = "Check the chat model's id, its server's URL and its key."
-            yield diagnose("chat model", lambda: judge_checks.check_chat(Models.from_env(environ)), fix)
 
     def _app(self, stack: Stack, app: App) -> Iterator[Diagnosis]:
         fix = "Make a new key in the App's settings, and run `prgate setup --app-id ID --private-key FILE`."
@@ -156,7 +142,7 @@ class Doctor:
             )
 
     def _config(self, check: str, read: Callable[[], Config]) -> Diagnosis:
-        return diagnose(check, lambda: judge_checks.check_config(read(), self._version), _FIX_CONFIG)
+        return diagnose(check, lambda: judge_checks.check_config(read(), self._models.version), _FIX_CONFIG)
 
 
 def _config_of(repo: Repo) -> Config:

@@ -6,14 +6,13 @@ from dataclasses import dataclass, field, replace
 from secrets import token_hex
 from typing import Any
 
-from prgate.aws.secrets import KEY_VARIABLES, MIN_AGE_SECONDS, Secrets, SecretStore
+from prgate.aws.secrets import MIN_AGE_SECONDS, Secrets, SecretStore
 from prgate.deployment.github_app_flow import create_app
 from prgate.deployment.stack import Stack
 from prgate.domain.errors import InputError
 from prgate.github import ApiError, App, GitHub, Repo, hooks, manifest
 
 GRACE_SECONDS = 3600  # how long the old webhook secret is still accepted after a rotation
-_PROVIDER_KEYS = ("OPENROUTER_API_KEY", "TYPESAFE_API_KEY")
 
 
 @dataclass
@@ -38,7 +37,7 @@ class Setup:
 
         def keep(app: manifest.NewApp) -> None:
             self._use(github_app_id=str(app.id), github_private_key=app.pem)
-            self._save(
+            self.save(
                 webhook_secret=app.webhook_secret or token_hex(32),
                 previous_webhook_secret="",
                 previous_webhook_secret_until="",
@@ -66,7 +65,7 @@ class Setup:
         self.say(f"Stored the key of the App {slug}.")
 
     def use_token(self) -> None:
-        token = self._key("GITHUB_TOKEN", "GitHub token")
+        token = self.key("GITHUB_TOKEN", "GitHub token")
         if not token:
             raise InputError("--token needs a token: type it when asked, or set GITHUB_TOKEN")
         with GitHub(self.stack.github_api_url, token) as github:
@@ -94,13 +93,13 @@ class Setup:
                 _put_hook(repo, url, secret)
                 if repo.name not in known:
                     known.append(repo.name)
-                    self._save(webhook_repositories=" ".join(known))
+                    self.save(webhook_repositories=" ".join(known))
                 self.say(f"{repo.name} sends its events to {url}.")
         if not has_app and not repos:
             self.say(f"Give each repository a webhook to {url}, with your secret and these events:")
             self.say(", ".join(hooks.REPO_EVENTS))
         if self.stored.rotating:
-            self._save(previous_webhook_secret_until=str(int(time.time()) + GRACE_SECONDS))
+            self.save(previous_webhook_secret_until=str(int(time.time()) + GRACE_SECONDS))
             self.say("Rotated the webhook secret. The old one is accepted for another hour.")
 
     def offer_installation(self) -> None:
@@ -109,31 +108,7 @@ class Setup:
                 self.say("The App is not installed yet.")
                 self.show(manifest.install_url(github.info().html_url))
 
-    def store_model_keys(self, *, renew: bool) -> None:
-        """A stored key stays unless `renew`, whatever happens to be in the operator's environment."""
-        if self.stack.parameters.get("ModelUrl"):
-            self._store_key("PRGATE_MODEL_KEY", "Key for ModelUrl", renew)
-        elif renew or not self.stored.environment().keys() & _PROVIDER_KEYS:
-            self._store_provider_key()
-        if self.stack.parameters.get("ChatUrl"):
-            self._store_key("PRGATE_CHAT_KEY", "Key for ChatUrl", renew)
-
-    def _store_provider_key(self) -> None:
-        variable = next((name for name in _PROVIDER_KEYS if self.environ.get(name)), "")
-        key = self._key(variable, "OpenRouter or TypeSafe key")
-        if key:
-            variable = variable or _PROVIDER_KEYS[0 if key.startswith("sk-or-") else 1]
-            self._save(**{KEY_VARIABLES[name]: key if name == variable else "" for name in _PROVIDER_KEYS})
-            self.say(f"Stored the key as {variable}.")
-        elif not self.stored.environment().keys() & _PROVIDER_KEYS:
-            self.say("No model key is stored, so every verdict will be needs-human at best.")
-
-    def _store_key(self, variable: str, prompt: str, renew: bool) -> None:
-        if (renew or variable not in self.stored.environment()) and (key := self._key(variable, prompt)):
-            self._save(**{KEY_VARIABLES[variable]: key})
-            self.say(f"Stored the key as {variable}.")
-
-    def _key(self, variable: str, prompt: str) -> str:
+    def key(self, variable: str, prompt: str) -> str:
         if key := self.environ.get(variable, "").strip():
             self.say(f"Taking {variable} from the environment.")
         key = key or self.ask(prompt).strip()
@@ -143,7 +118,7 @@ class Setup:
 
     def _chosen_secret(self) -> str:
         """For a webhook that is made by hand, the operator must know the secret, and we print none."""
-        secret = self._key("PRGATE_WEBHOOK_SECRET", "Secret for the webhook that you will make")
+        secret = self.key("PRGATE_WEBHOOK_SECRET", "Secret for the webhook that you will make")
         if len(secret) < 16:
             raise InputError(
                 "give --repo to have the webhook made for you, or else a secret of at least "
@@ -153,16 +128,16 @@ class Setup:
 
     def _change_webhook_secret(self, secret: str) -> None:
         old = self.stored.webhook_secret
-        self._save(webhook_secret=secret, previous_webhook_secret=old, previous_webhook_secret_until="")
+        self.save(webhook_secret=secret, previous_webhook_secret=old, previous_webhook_secret_until="")
         if old:
             time.sleep(MIN_AGE_SECONDS)  # after this, every running webhook function will read it again
 
     def _use(self, **way: str) -> None:
         """Stores one kind of GitHub credentials, an App's or a token, and clears the other."""
         ways = ("github_app_id", "github_private_key", "github_token", "webhook_repositories")
-        self._save(**dict.fromkeys(ways, "") | way)
+        self.save(**dict.fromkeys(ways, "") | way)
 
-    def _save(self, **values: Any) -> None:
+    def save(self, **values: Any) -> None:
         if (changed := replace(self.stored, **values)) != self.stored:
             self._store.put(changed)
 

@@ -16,10 +16,16 @@ if TYPE_CHECKING:
 
 DEFAULT_NAME = "prgate"
 MODEL_VARIABLES = {
+    "Provider": "PRGATE_PROVIDER",
     "ModelUrl": "PRGATE_MODEL_URL",
     "Model": "PRGATE_MODEL",
+    "ModelPrice": "PRGATE_MODEL_PRICE",
+    "ModelOutputPrice": "PRGATE_MODEL_OUTPUT_PRICE",
+    "ModelWindow": "PRGATE_MODEL_WINDOW",
     "ChatUrl": "PRGATE_CHAT_URL",
     "ChatModel": "PRGATE_CHAT_MODEL",
+    "ChatPrice": "PRGATE_CHAT_PRICE",
+    "EmbeddingModel": "PRGATE_EMBEDDING_MODEL",
 }
 
 
@@ -76,6 +82,34 @@ class Stack:
 
     def secrets(self) -> SecretStore:
         return SecretStore(self.session.client("secretsmanager"), self.secret_id)
+
+    def update_parameters(self, changes: Mapping[str, str]) -> None:
+        """Updates the stack with the template that it has, and waits until that is done."""
+        from botocore.exceptions import WaiterError
+
+        if lacking := [name for name, value in changes.items() if value and name not in self.parameters]:
+            raise InputError(
+                f"the stack has no parameter {lacking[0]}: upgrade it with `sam build && sam deploy`"
+            )
+        client = self.session.client("cloudformation")
+        client.update_stack(
+            StackName=self.name,
+            UsePreviousTemplate=True,
+            Capabilities=["CAPABILITY_IAM", "CAPABILITY_AUTO_EXPAND"],
+            Parameters=[
+                {"ParameterKey": name, "ParameterValue": changes[name]}
+                if name in changes
+                else {"ParameterKey": name, "UsePreviousValue": True}
+                for name in self.parameters
+            ],
+        )
+        try:
+            waiter = client.get_waiter("stack_update_complete")
+            waiter.wait(StackName=self.name, WaiterConfig={"Delay": 3, "MaxAttempts": 600})
+        except WaiterError as error:
+            raise InputError(
+                f"the update of {self.name} failed: its events in CloudFormation say why"
+            ) from error
 
 
 def find_stack(name: str = DEFAULT_NAME, region: str | None = None, profile: str | None = None) -> Stack:

@@ -11,7 +11,8 @@ _AGAIN = "Judge it again once the cause is gone, or have a person review it."
 RULES = {
     "no_model": (
         "No model was asked",
-        "Set OPENROUTER_API_KEY or TYPESAFE_API_KEY, or have a person review it.",
+        "Set PRGATE_PROVIDER, such as to bedrock, anthropic or openai; for a stack, run `prgate setup`. "
+        "Or have a person review it.",
     ),
     "model_error": ("The model gave no valid answer", _AGAIN),
     "budget": ("The model was not asked", "Raise the budget or wait for it to renew, then judge it again."),

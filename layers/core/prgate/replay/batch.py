@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import replace
 from itertools import islice
 
 from prgate.domain.change import Subject
 from prgate.domain.errors import BudgetError, GitHubError, InputError, ModelError
-from prgate.models import Endpoint, Gateway, Models, ask
+from prgate.models import Gateway, Models, ask
 from prgate.models.gateway import served_key
 from prgate.replay.dataset.store import StoredJudgment
 from prgate.replay.evidence_store import EvidenceStore
@@ -21,18 +21,11 @@ _FIRST_CALL_TRIES = 4  # a provider can refuse one diff for its content
 _FAILURES_IN_A_ROW = 8
 
 
-@dataclass(frozen=True, slots=True)
-class _Pinned(Endpoint):
-    @property
-    def is_alias(self) -> bool:
-        return False
-
-
 def pinned(models: Models) -> Models:
     """Lets replies of an alias be cached, since a run's first call shows which version it names."""
     return Models(
-        models.decision and _Pinned(**asdict(models.decision)),
-        tuple(_Pinned(**asdict(endpoint)) for endpoint in models.chat),
+        models.decision and replace(models.decision, pinned=True),
+        tuple(replace(endpoint, pinned=True) for endpoint in models.chat),
         models.embedding,
     )
 
@@ -63,9 +56,7 @@ class Batch:
                 "No model answered in this run, so nothing shows that its stored version is still served."
             )
         elif not asking:
-            self.notes.append(
-                "No model is set, so none was asked: set OPENROUTER_API_KEY or TYPESAFE_API_KEY."
-            )
+            self.notes.append("No model is set, so none was asked: set PRGATE_PROVIDER.")
         if done:
             self._work.say(f"{len(done):,} of {len(prs):,} are in the data set already")
         rest = [pr for pr in newest_first if pr.key not in done]
@@ -98,10 +89,11 @@ class Batch:
                 return
 
     def _some_requests(self, prs: Sequence[ClosedPull]) -> Iterator[tuple[Subject, Request]]:
+        config, models = self._store.config, self._store.gateway.models
         for pr in (*spread(prs, _FIRST_CALL_TRIES), *prs[:20]):
             with suppress(*UNREADABLE):
                 snapshot = self._store.snapshot(pr)
-                for request in snapshot.requests(self._store.config)[:1] if snapshot else ():
+                for request in snapshot.requests(config, models)[:1] if snapshot else ():
                     yield Subject(repo=pr.repo, number=pr.number, head_sha=pr.head_sha), request
 
     def _judge(self, pr: ClosedPull) -> StoredJudgment | str:

@@ -2,15 +2,12 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from statistics import fmean
 from typing import Literal
 
 from pydantic import Field
 
 from prgate.domain.frozen import Frozen
-from prgate.models import request_body
-from prgate.models.gateway import BYTES_PER_TOKEN, encode
-from prgate.models.settings import DEFAULT_MODEL, DEFAULT_PRICE
+from prgate.models.answers import estimate_cost
 from prgate.replay.batch import UNREADABLE
 from prgate.replay.evidence_store import EvidenceStore
 from prgate.replay.history.labels import ClosedPull, Scheme
@@ -35,16 +32,14 @@ class CostEstimate(Frozen):
 
 def tokens_and_cost(store: EvidenceStore, prs: Sequence[ClosedPull], work: Workers) -> tuple[int, int, float]:
     """How many diffs were measured, and what the decision model would read and cost for all."""
-    endpoint = store.gateway.models.decision
+    models = store.gateway.models
 
-    def tokens(pr: ClosedPull) -> int | None:
+    def measure(pr: ClosedPull) -> tuple[int, float] | None:
         with suppress(*UNREADABLE):
             if snapshot := store.snapshot(pr):
-                model = endpoint.model if endpoint else DEFAULT_MODEL
-                bodies = (request_body(model, r.state, r.questions) for r in snapshot.requests(store.config))
-                return sum(len(encode(body)) for body in bodies) // BYTES_PER_TOKEN
+                return estimate_cost(models.decision_or_default, snapshot.requests(store.config, models))
         return None
 
-    sizes = [size for size in work.each("measuring", tokens, spread(prs, _MEASURED)) if size is not None]
-    total = round(fmean(sizes) * len(prs)) if sizes else 0
-    return len(sizes), total, total * (endpoint.price if endpoint else DEFAULT_PRICE) / 1e6
+    found = [each for each in work.each("measuring", measure, spread(prs, _MEASURED)) if each]
+    scale = len(prs) / len(found) if found else 0
+    return len(found), round(scale * sum(n for n, _ in found)), scale * sum(cost for _, cost in found)

@@ -13,6 +13,7 @@ from prgate.domain.facts import Fact
 from prgate.domain.masked import Masked, MaskedChange
 from prgate.facts import summarise_files
 from prgate.masking import mask
+from prgate.models import Models
 from prgate.pipeline.prepare import prepare
 from prgate.pipeline.records import masked_evidence
 from prgate.rubric import questions_in_force, with_reversed
@@ -47,8 +48,9 @@ class Snapshot:
     def brief(self) -> Brief:
         return brief_of(self.masked, self.files, self.facts, split(self.masked.files, self.summaries)[0])
 
-    def requests(self, config: Config) -> list[Request]:
-        return self.brief().requests(with_reversed(questions_in_force(config))) if self.files else []
+    def requests(self, config: Config, models: Models) -> list[Request]:
+        brief = self.brief().fitted(models.decision_or_default.max_state_bytes)
+        return brief.requests(with_reversed(questions_in_force(config))) if self.files else []
 
 
 @cache

@@ -42,6 +42,9 @@ jobs:
     steps:
       - uses: OWNER/prgate@0000000000000000000000000000000000000000
         with:
+          # For bedrock, assume an AWS role in an earlier step, as prgate's docs/providers.md shows.
+          provider: ${{ vars.PRGATE_PROVIDER }}
+          model-key: ${{ secrets.PRGATE_MODEL_KEY }}
           typesafe-api-key: ${{ secrets.TYPESAFE_API_KEY }}
           openrouter-api-key: ${{ secrets.OPENROUTER_API_KEY }}
           # The check carries the verdict. A failed job would stay red after an approval.
