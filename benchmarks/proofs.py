@@ -6,19 +6,40 @@ PRGATE_TEST_CLONES, as OWNER/NAME.
 
 import argparse
 import os
+import re
 import sys
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 from typing import get_args
 
 from benchmarks.holds import print_row
 from prgate.domain.approval import ProofKind
+from prgate.domain.change import FileChange
 from prgate.domain.config import Config
+from prgate.domain.diff import decode, parse_hunks
 from prgate.domain.errors import InputError
+from prgate.domain.tree import REGULAR, Entry
 from prgate.git import Clone
-from prgate.proofs import find_proofs
+from prgate.proofs import added_tests, find_proofs, formatting
 
 COLUMNS = ("commits", "proven", *get_args(ProofKind))
+
+
+def changes_code(clone: Clone, head: str) -> bool:
+    """Whether a source file is edited in a way that no proof applies to. It spares reading most commits."""
+    with suppress(InputError):
+        options = ("-r", "-p", "-M", "--diff-filter=M", f"{head}^", head)
+        patch = decode(
+            clone.git("diff-tree", *options, "--", "*.py", "*.go", "*.rb", "*.js", "*.ts", "*.tsx")
+        )
+        for section in patch.split("\ndiff --git "):
+            if found := re.search(r"^\+\+\+ b/(.*)\n", section, re.M):
+                entry = Entry(REGULAR, "")
+                file = FileChange(found[1], found[1], entry, entry, parse_hunks(section[found.end() :]))
+                if not (formatting.applies(file) or added_tests.applies(file)):
+                    return True
+    return False
 
 
 def count(clone: Clone, name: str, commits: int, skip: int) -> Counter[str]:
@@ -26,6 +47,9 @@ def count(clone: Clone, name: str, commits: int, skip: int) -> Counter[str]:
     counts: Counter[str] = Counter()
     log = clone.git("rev-list", "--first-parent", "--min-parents=1", f"-{commits}", f"--skip={skip}", "HEAD")
     for head in log.decode().split():
+        if changes_code(clone, head):
+            counts["commits"] += 1
+            continue
         try:
             change = clone.change(f"{head}^", head)
             proofs = find_proofs(change, Config())

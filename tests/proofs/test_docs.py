@@ -56,7 +56,7 @@ def test_prose_in_documentation_is_proven(path):
             "tests/data/README.md",
             "LICENSE",
         ),
-        *("docs/spelling_wordlist.txt", "README.py", "docs/llms.txt"),
+        *("docs/spelling_wordlist.txt", "README.py", "docs/llms.txt", "AGENT_GUIDE.md", "docs/ai-rules.md"),
     ],
 )
 def test_a_file_that_a_program_may_read_is_not_documentation(path):

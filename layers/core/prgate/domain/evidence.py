@@ -84,7 +84,7 @@ class ChangedFile(Frozen):
     role: Literal["code", "test", "docs", "manifest", "lockfile"] = "code"  # "code" if a rename changes it
     line: int | None = None  # where its largest edit starts, in the new file
     excluded: bool = False
-    generated: bool = False  # by the base branch's .gitattributes. Looked up only if the change is too large
+    generated: bool = False  # by the base branch's .gitattributes. Not looked up for a lone, small file
     settings_changed: bool = False  # a manifest in which more than the dependencies changed
 
     @property

@@ -126,9 +126,10 @@ def _annotated(
 ) -> tuple[ChangedFile, ...]:
     """Adds what takes more than a file's path and hunks to know."""
     other_changes = manifests_with_other_changes(change)
-    # Reading the attributes costs a request, and they matter only to `too_large`.
+    # Reading the attributes costs a request. They matter to `too_large`, and to what a reviewer can skip.
     too_large = sum(f.added + f.removed for f in files if f.role != "lockfile") > config.max_changed_lines
-    generated = generated_paths(change.tip, [name for f in files for name in f.names]) if too_large else set()
+    names = [name for file in files for name in file.names]
+    generated = generated_paths(change.tip, names) if too_large or len(files) > 1 else set()
     annotated = []
     for file in files:
         update: dict[str, object] = {

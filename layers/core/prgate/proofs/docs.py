@@ -32,6 +32,8 @@ _NOT_FOR_READERS = re.compile(
     r"|(?:^|[/_.-])(?:prompts?|templates?|personas?)(?:[_.-][^/]*)?\Z"
     r"|(?:^|/)(?:system|soul|memory|rules|instructions|context|licen[cs]e|copying|notice|patents)"
     r"(?:[_.-][^/]*)?\Z"
+    r"|(?:^|[/_.-])(?:claude|codex|copilot|cursor|windsurf|aider|ai[_-](?:rules|guide\w*|context))[_.-][^/]*\Z"
+    r"|^(?:\.github/)?(?:[^/]*[_.-])?(?:agents?|ai|llms?|assistant|bot|rules)[_.-][^/]*\Z"
     r"|(?:word|list|redirect|version|runtime|spelling|package|depend|deps|pip|apt|ignore|host|key)[^/]*\.txt\Z",
     re.I,
 )

@@ -35,7 +35,7 @@ def some_of(items: Sequence[str], total: int | None = None) -> str:
 def guide(record: Record) -> Iterator[str]:
     """For a change that a person must review. One whose holds name every file needs no guide."""
     suggestions, skipped = read_first(record), skippable(record)
-    if suggestions and (len(record.files) > 1 or suggestions[0].why):
+    if suggestions:
         flagged = sum(bool(each.why) for each in suggestions)
         lines = [f"- {_suggestion(record, each)}" for each in suggestions[: min(max(_SHOWN, flagged), 5)]]
         if rest := suggestions[len(lines) :]:

@@ -22,6 +22,11 @@ def print_record(record: Record, console: Console, *, answers: bool = True) -> N
     _table(console, tests_headline(record.tests), [(test,) for test in record.tests.fail_before])
     facts = [(f.kind, f"{f.path}:{f.line}" if f.line else f.path, f.detail) for f in record.facts]
     _table(console, "Facts", facts)
+    _table(
+        console,
+        "Packages",
+        [(m.kind, m.name, " → ".join(filter(None, (m.before, m.after)))) for m in record.packages],
+    )
     ran = (f for f in record.referee.functions if f.status != "not-run")
     rows = [(f.status, f"{f.path}::{f.name}", f"{f.inputs:,} inputs") for f in ran]
     _table(console, wording.referee_line(record) or "", rows)
