@@ -30,7 +30,7 @@ def build(work: Path, out: Path) -> None:
     if repository := os.environ.get("RELEASE_REPOSITORY"):
         # So that `prgate init --action` pins the Action to the commit of this release.
         origin = f"{repository}@{run('git', 'rev-parse', 'HEAD')}\n"
-        (source / "layers/core/prgate/action/origin.txt").write_text(origin, "utf-8")
+        (source / "layers/core/prgate/origin.txt").write_text(origin, "utf-8")
 
     # The pinned hatchling and the commit's own time give the same bytes on any machine.
     hatchling = (sys.executable, "-m", "hatchling", "build", "--directory", out, "--target")

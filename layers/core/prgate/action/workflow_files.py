@@ -1,11 +1,10 @@
 """The workflows that `prgate init --action` writes."""
 
-import json
 import re
-from importlib import metadata
 from importlib.resources import files
 
 from prgate.domain.errors import InputError
+from prgate.render.links import origin
 
 PLACEHOLDER = "OWNER/prgate@" + "0" * 40
 _NAMES = ("prgate.yml", "prgate-review.yml")
@@ -32,7 +31,7 @@ def workflows(uses: str | None = None) -> dict[str, str]:
     """Their texts by relative path. `uses` is the Action, as OWNER/REPO@SHA: by default, this very copy."""
     if uses and not _PINNED.fullmatch(uses):
         raise InputError("name the Action as OWNER/REPO@SHA, with the whole SHA: a tag can be moved")
-    uses = uses or _origin() or PLACEHOLDER
+    uses = uses or origin() or PLACEHOLDER
     folder = files(__package__) / "templates"
     return {
         f".github/workflows/{name}": (folder / name).read_text("utf-8").replace(PLACEHOLDER, uses)
@@ -47,20 +46,6 @@ def next_steps(uses: str | None = None) -> list[str]:
         f"If the repository is public, GitHub blocks pull_request_target by default. {ALLOW_EVENTS}",
         "Check the set-up with `prgate doctor --local --repo OWNER/REPO`.",
     ]
-    if not (uses or _origin()):
+    if not (uses or origin()):
         steps.insert(0, f"In {_NAMES[0]}, replace {PLACEHOLDER} with prgate's repository and a commit of it.")
     return steps
-
-
-def _origin() -> str | None:
-    """The commit that this copy came from, which a release and an install from GitHub both record."""
-    stamp = files(__package__) / "origin.txt"
-    if stamp.is_file():
-        return stamp.read_text("utf-8").strip()
-    try:
-        source = json.loads(metadata.distribution("prgate").read_text("direct_url.json") or "{}")
-    except metadata.PackageNotFoundError:
-        return None
-    repo = re.search(r"[/@]github\.com/([\w.-]+/[\w.-]+?)(?:\.git)?/?$", source.get("url", ""))
-    commit = source.get("vcs_info", {}).get("commit_id")
-    return f"{repo[1]}@{commit}" if repo and commit else None

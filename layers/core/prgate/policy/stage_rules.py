@@ -14,6 +14,7 @@ RULES = {
         "Set PRGATE_PROVIDER, such as to bedrock, anthropic or openai; for a stack, run `prgate setup`. "
         "Or have a person review it.",
     ),
+    "empty_change": ("There is nothing to judge", "Check the branch and its base, or commit the work."),
     "model_error": ("The model gave no valid answer", _AGAIN),
     "budget": ("The model was not asked", "Raise the budget or wait for it to renew, then judge it again."),
     "github_error": ("GitHub could not be read", _AGAIN),
