@@ -9,10 +9,9 @@ from threading import Lock
 from prgate import pipeline
 from prgate.domain.change import Change
 from prgate.domain.config import Config
-from prgate.domain.evidence import ASKING, ChangedFile, Evidence, ModelUse, Stage
+from prgate.domain.evidence import ASKING, ChangedFile, Evidence, Stage
 from prgate.domain.globs import matches
 from prgate.domain.referee import RefereeReport
-from prgate.domain.review import Review
 from prgate.domain.runner import Runner
 from prgate.domain.version import __version__
 from prgate.models import Gateway
@@ -22,7 +21,7 @@ from prgate.replay.dataset.store import DataSet, StoredJudgment
 from prgate.replay.diff_snapshot import Snapshot
 from prgate.replay.flag_patterns import matching
 from prgate.replay.history.labels import ClosedPull
-from prgate.replay.sample import Scorer
+from prgate.replay.sample import Scorer, without_answers
 
 ReadChange = Callable[[ClosedPull], Change]
 
@@ -96,13 +95,9 @@ class EvidenceStore:
 
     def evidence(self, judgment: StoredJudgment) -> Evidence:
         """The judgment's evidence, without what came from a model or referee that is off in this run."""
-        record = judgment.record
+        record: Evidence = judgment.record
         if self._no_model and record.answers:
-            kept = {name: stage for name, stage in record.stages.items() if name not in ASKING}
-            unasked = kept | {"questions": Stage(status="off", rule="no_model")}
-            record = record.model_copy(
-                update={"stages": unasked, "answers": {}, "model": ModelUse(), "review": Review()}
-            )
+            record = without_answers(record)
         if self._runner or record.stages["referee"].status == "off":
             return record
         stages = {name: stage for name, stage in record.stages.items() if name != "follow_up"}

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cache, cached_property
+from functools import cache
 from typing import Literal
 
 from prgate.domain.config import Config
@@ -88,14 +88,14 @@ class RiskTrial:
             return f"the answers come from several models: {'; '.join(sorted(self._sources))}"
         return None
 
-    @cached_property
-    def features(self) -> list[RiskFeature]:
+    def _features(self) -> list[RiskFeature]:
         """Those of the diff, and whichever answers and witnesses every older pull request has."""
         evidence = [sample.evidence for sample in self.older]
         names = [*OF_THE_DIFF, *(name for name in ANSWERS if all(name in each.answers for each in evidence))]
         return [*names, "witness"] if all(map(referee_ran, evidence)) else names
 
-    def fit(self, names: Sequence[RiskFeature]) -> RiskFit:
+    def fit(self) -> RiskFit:
+        names = self._features()
         source = min(self._sources) if set(names) & set(ANSWERS) else None
         rows = {sample: features_of(sample.evidence, source) for sample in self.older}
         fit = fit_weights(list(rows.values()), list(self.older.values()), names)

@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from prgate.domain.config import Config
-from prgate.domain.evidence import Evidence
+from prgate.domain.evidence import ASKING, Evidence, ModelUse, Stage
 from prgate.domain.questions import Question
 from prgate.domain.record import Record, Verdict
+from prgate.domain.review import Review
 from prgate.policy import decide, pick_profile, profiles_in_force, score_of
 from prgate.replay.history.labels import ClosedPull, Label
 from prgate.rubric import VERSION, questions_in_force, with_reversed
@@ -74,6 +75,15 @@ def decider(config: Config, bands: tuple[float, float] | None) -> Callable[[Evid
         return decide(evidence, in_force)
 
     return verdict_of
+
+
+def without_answers(evidence: Evidence) -> Evidence:
+    """The evidence as it would be had no model been set."""
+    stages = {name: stage for name, stage in evidence.stages.items() if name not in ASKING}
+    stages["questions"] = Stage(status="off", rule="no_model")
+    return evidence.model_copy(
+        update={"stages": stages, "answers": {}, "model": ModelUse(), "review": Review()}
+    )
 
 
 def versions_of(samples: Iterable[Sample]) -> list[str]:

@@ -2,8 +2,10 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import groupby
 
+from prgate.domain.config import Config
 from prgate.domain.record import Verdict
 from prgate.domain.risk import RiskFit
 from prgate.policy.risk import chance, features_of, referee_ran, why_never_low_risk
@@ -21,8 +23,7 @@ from prgate.replay.report.risk_schema import (
 )
 from prgate.replay.report.schema import PullRow, pull_of
 from prgate.replay.risk_assessment import RiskTrial, added_code, is_approved, split_by_date
-from prgate.replay.risk_fit import OF_THE_DIFF
-from prgate.replay.sample import Sample
+from prgate.replay.sample import Sample, without_answers
 from prgate.replay.statistics import auc, beats_rival, upper_bound
 
 Approves = Callable[[Sample], bool]
@@ -33,8 +34,9 @@ def build_risk_report(runs: Sequence[JudgedHistory], max_fixed: float) -> RiskRe
     samples = [sample for run in runs for sample in run.samples]
     splits = [split_by_date(run.samples) for run in runs]
     older = {sample: bad for split in splits for sample, bad in split.older.items()}
-    trial = RiskTrial(runs[0].config, older, any(s.evidence.answers for s in samples), max_fixed)
-    fit = None if trial.why_no_fit else trial.fit(trial.features)
+    config, with_model = runs[0].config, any(sample.evidence.answers for sample in samples)
+    trial = RiskTrial(config, older, with_model, max_fixed)
+    fit = None if trial.why_no_fit else trial.fit()
     lines = trial.baseline_lines() if fit else None
     tested = [split.newer if fit else run.samples for run, split in zip(runs, splits, strict=True)]
     newer = [sample for part in tested for sample in part]
@@ -79,7 +81,7 @@ def build_risk_report(runs: Sequence[JudgedHistory], max_fixed: float) -> RiskRe
             )
             for run, part in zip(runs, tested, strict=True)
         ],
-        model=_model_value(trial, samples, newer, by_gate) if fit else None,
+        model=_model_value(config, trial, newer, by_gate, max_fixed) if fit and with_model else None,
         stopped=next((run.stopped for run in runs if run.stopped), None),
         skipped=sum((Counter(run.skipped) for run in runs), Counter[str]()),
         thresholds=_risk_curve(trial, fit, newer) if fit else [],
@@ -125,21 +127,25 @@ def _curve(values: Iterable[tuple[float, Sample]]) -> list[LimitPoint]:
 
 
 def _model_value(
-    trial: RiskTrial, samples: Sequence[Sample], newer: Sequence[Sample], by_gate: Approves
-) -> ModelValue | None:
-    if tuple(trial.features) == OF_THE_DIFF:
-        return None
-    plain = trial.fit(OF_THE_DIFF)
-    verdict_of = trial.decider(plain)
+    config: Config, trial: RiskTrial, newer: Sequence[Sample], by_gate: Approves, max_fixed: float
+) -> ModelValue:
+    """Repeats the fit and the test as if no model had been asked."""
+    unasked = {s: replace(s, evidence=without_answers(s.evidence)) for s in (*trial.older, *newer)}
+    plain = RiskTrial(config, {unasked[s]: bad for s, bad in trial.older.items()}, False, max_fixed)
+    fit = plain.fit()
+    verdict_of = plain.decider(fit)
+
+    def approves(sample: Sample) -> bool:
+        return is_approved(verdict_of(unasked[sample]))
+
     good, bad = (
-        [(by_gate(s), is_approved(verdict_of(s))) for s in newer if s.label == label]
-        for label in ("positive", "negative")
+        [(by_gate(s), approves(s)) for s in newer if s.label == label] for label in ("positive", "negative")
     )
     return ModelValue(
-        without=_count(newer, lambda sample: is_approved(verdict_of(sample))),
-        auc_without=_auc(newer, _estimator(plain)),
+        without=_count(newer, approves),
+        auc_without=_auc(newer, _estimator(fit)),
         earned_its_cost=beats_rival(good, bad),
-        cost_usd=sum(sample.evidence.model.cost_usd for sample in samples),
+        cost_usd=sum(sample.evidence.model.cost_usd for sample in newer),
     )
 
 

@@ -32,9 +32,9 @@ class RepoResult(Frozen):
 
 
 class ModelValue(Frozen):
-    """What the model's answers and the referee's witnesses add to the estimate."""
+    """What the model adds, by its answers' weights and by its holds."""
 
-    without: Approvals  # with a fit of the diff alone
+    without: Approvals  # fitted and decided with no model
     auc_without: float | None
     earned_its_cost: bool
     cost_usd: float

@@ -168,16 +168,14 @@ def _estimate(report: RiskReport, fit: RiskFit) -> Section:
 def _model(report: RiskReport) -> Section:
     value, answer = report.model, report.answer
     assert value
-    who = "model" if answer.low_risk == "with-model" else "referee"
-    cost = f" of {dollars(value.cost_usd)} for this history" * (who == "model")
+    cost = f"its cost of {dollars(value.cost_usd)} for the newer pull requests"
     said = (
-        f"The {who} earned its cost{cost}: with it, the estimate tells good from bad better, beyond luck."
+        f"The model earned {cost}: with it, the approvals tell good from bad better, beyond luck."
         if value.earned_its_cost
-        else f"The {who} did not earn its cost{cost}: the estimate is no better with it, beyond luck."
+        else f"The model did not earn {cost}: the approvals are no better with it, beyond luck."
     )
     rows = [
-        (f"With the {who}", *_cells(answer.gate), figure(answer.auc)),
-        ("From the diff alone", *_cells(value.without), figure(value.auc_without)),
+        ("With the model", *_cells(answer.gate), figure(answer.auc)),
+        ("With no model", *_cells(value.without), figure(value.auc_without)),
     ]
-    table = TextTable(("Estimate", *_HEADINGS, "AUC"), rows)
-    return Section(f"What the {who} adds", [f"{said} Its own holds apply in both rows.", table])
+    return Section("What the model adds", [said, TextTable(("Decided", *_HEADINGS, "AUC"), rows)])
