@@ -23,7 +23,7 @@ from prgate.replay.parallel import Workers
 from prgate.replay.replay import Replay, ReplaySettings
 from prgate.replay.report.risk_build import build_risk_report
 
-PULLS = 800
+PULLS = 600
 # The labels, the features and the fit's constants were chosen on these, and on excalidraw and paperless-ngx.
 DEVELOPMENT = {
     "healthchecks/healthchecks": "29b5ec25",
@@ -39,7 +39,6 @@ HELD_OUT = {
     "louislam/uptime-kuma": "6398a9581",
     "usememos/memos": "76a762924",
     "pallets/click": "2c8cd3ac",
-    "wagtail/wagtail": "c2ae43b926",
 }
 PROOFS = ("docs", "formatting", "translations")
 

@@ -77,7 +77,14 @@ class Clone:
 
     def change(self, base: str, head: str, title: str | None = None, body: str | None = None) -> Change:
         tip_sha, head_sha = self.resolve(base), self.resolve(head)
-        base_sha = self.merge_base(base, tip_sha, head, head_sha)
+        return self.change_between(
+            tip_sha, self.merge_base(base, tip_sha, head, head_sha), head_sha, base, title, body
+        )
+
+    def change_between(
+        self, tip_sha: str, base_sha: str, head_sha: str, base: str, title: str | None, body: str | None
+    ) -> Change:
+        """For a caller that knows the commits: the base branch's tip, the merge base and the head."""
         if title is None or body is None:
             first, rest = self._messages(base_sha, head_sha)
             title, body = first if title is None else title, rest if body is None else body

@@ -108,9 +108,10 @@ class CloneHistory:
         return self.clone.tree(self.tip).read([CONFIG_PATH]).get(CONFIG_PATH)
 
     def change(self, pr: ClosedPull) -> Change:
-        change = self.clone.change(pr.base_sha, pr.head_sha, pr.title, pr.description)
-        subject = change.subject.model_copy(update={"number": pr.number, "base_ref": pr.base_ref})
-        return replace(change, subject=subject)
+        tip, head = pr.base_sha, pr.head_sha
+        base = tip if head == pr.merge_sha else self.clone.merge_base(tip, tip, head, head)
+        change = self.clone.change_between(tip, base, head, pr.base_ref, pr.title, pr.description)
+        return replace(change, subject=change.subject.model_copy(update={"number": pr.number}))
 
     def _commit_groups(self) -> list[list[_Commit]]:
         """Each commit of the main line, oldest first, followed by those that its merge brought in."""
