@@ -53,6 +53,14 @@ def cache_dir(tmp_path, monkeypatch):
     return tmp_path / "cache"
 
 
+@pytest.fixture(autouse=True)
+def no_npm_registry(monkeypatch):
+    """A test that changes a .js file fetches nothing. One that runs the file uses `sandbox`."""
+    monkeypatch.setattr("prgate.referee.javascript.registry.find_npm", lambda: None)
+    for name in ("NPM_CONFIG_REGISTRY", "npm_config_registry"):
+        monkeypatch.delenv(name, raising=False)
+
+
 def _folder(variable, holds):
     if not os.environ.get(variable):
         pytest.skip(f"{variable} does not name a folder of {holds}")

@@ -94,6 +94,19 @@ def test_the_sweeper_has_a_failed_delivery_sent_again(stack, shop):
     assert shop.check(pull.head).conclusion == "success"
 
 
+def test_the_referee_function_gives_a_typescript_witness(stack, shop):
+    source = "export const discount = (price: number, coupons: number[]) => price - (coupons[0] ?? 0);\n"
+    shop.push({"src/prices.ts": source})
+    pull = shop.open_pull({"src/prices.ts": source.replace(" ?? 0", "")}, "refactor: tidy")
+    stack.deliver()
+
+    assert "discount(" in pull.comments[0].body
+    assert "NaN" in pull.comments[0].body
+    [line] = eventually(lambda: stack.log("verdict", pull), "the verdict's line")
+    assert "not_a_refactor" in line["rules"]
+    assert line["failed_stages"] == []
+
+
 @pytest.mark.parametrize("padding", [0, 6], ids=["in the invocation", "by a presigned URL"])
 def test_a_witness_reaches_the_comment_through_the_referee_function(stack, shop, padding):
     noise = random.Random(1)

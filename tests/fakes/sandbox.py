@@ -13,8 +13,11 @@ KEPT = Path(os.environ.get("PRGATE_TEST_CACHE") or Path(__file__).parents[2] / "
 def built_sandbox():
     """The folder of a finished sandbox, to pass as `prebuilt`."""
     from prgate.referee import WasmRunner
+    from prgate.referee.javascript.sandbox.build import prepare
+    from prgate.referee.runtimes.build_cache import BuildCache
 
     WasmRunner(KEPT).prepare()
+    prepare(BuildCache(KEPT / "sandbox", print))
     return KEPT / "sandbox"
 
 
@@ -43,6 +46,14 @@ def examined(repo, sandbox):
         return examine(repo.propose(*files), runner, Config(**config))
 
     return run
+
+
+def change_of(before, after):
+    """A change between two sets of texts, with no repository."""
+    from prgate.domain.in_memory import change_between
+
+    old, new = ({path: text.encode() for path, text in side.items()} for side in (before, after))
+    return change_between(old, new, "acme/shop", "refactor: tidy")
 
 
 def statuses(report):

@@ -97,7 +97,7 @@ def test_each_function_that_cannot_run_is_listed_with_its_reason(examined):
         "broken.py": "x = 1\n",
         "private/keys.py": "def key():\n    return 1\n",
         "setup.py": "def build():\n    return 1\n",
-        "web.ts": "let a = 1\n",
+        "web.go": "var a = 1\n",
         "README.md": "a\n",
     }
     after = {path: text.replace("1", "2") for path, text in before.items()} | {
@@ -117,7 +117,7 @@ def test_each_function_that_cannot_run_is_listed_with_its_reason(examined):
         "LONE": "no function reads it",
         "private/keys.py": "it is excluded",
         "setup.py": "a build script is never run",
-        "web.ts": "it is not Python",
+        "web.go": "it is not Python, JavaScript or TypeScript",
     }
     assert [finding.path for finding in report.findings] == ["broken.py"]
 

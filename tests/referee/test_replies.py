@@ -145,7 +145,7 @@ def test_a_long_result_is_never_cut_in_the_middle_of_a_token(change):
 
 def test_nothing_is_read_or_built_for_a_change_without_python(repo, tmp_path):
     report = examine(repo.propose({"a.go": "a"}, {"a.go": "b"}), WasmRunner(tmp_path / "unused"), Config())
-    assert reasons(report) == {"a.go": "it is not Python"}
+    assert reasons(report) == {"a.go": "it is not Python, JavaScript or TypeScript"}
     assert not (tmp_path / "unused").exists()
 
 

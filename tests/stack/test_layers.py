@@ -47,6 +47,7 @@ def distributions(modules):
 def modules():
     # prgate.referee hands out its parts lazily.
     lazy = ("prgate.referee.driver", "prgate.referee.python.language", "prgate.referee.python.calls")
+    lazy += ("prgate.referee.javascript.language",)
     return reached("webhook", "worker", "sweeper", through=lazy)
 
 

@@ -43,5 +43,7 @@ class RefereeReport(Frozen):
 
 
 class RefereeConfig(ConfigTable):
-    enabled: bool = Field(True, description="Whether the old and the new Python code are run.")
+    enabled: bool = Field(True, description="Whether the old and the new code are run.")
+    python: bool = Field(True, description="Whether Python is run.")
+    javascript: bool = Field(True, description="Whether JavaScript and TypeScript are run.")
     budget_seconds: int = Field(60, ge=1, le=240, description="Stop, and say what was not reached.")

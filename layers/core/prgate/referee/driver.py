@@ -30,7 +30,7 @@ def examine(change: Change, runner: Runner, config: Config) -> RefereeReport:
     by_language: defaultdict[str, list[FileChange]] = defaultdict(list)
     for file in change.files:
         name = _language_of(file, config)
-        if reason := _why_skipped(file, config) if name else _why_unsupported(file):
+        if reason := _why_skipped(file, name, config) if name else _why_unsupported(file):
             skipped.append(skipped_file(file.path, reason))
         elif name:
             by_language[name].append(file)
@@ -58,10 +58,12 @@ def _why_unsupported(file: FileChange) -> str | None:
     suffix = PurePosixPath(file.path).suffix
     if not suffix and any(entry and entry.mode == EXECUTABLE for entry in (file.before, file.after)):
         return "it is a script that cannot be imported"
-    return "it is not Python" if suffix.lower() in SOURCE_SUFFIXES.split() else None
+    return "it is not Python, JavaScript or TypeScript" if suffix.lower() in SOURCE_SUFFIXES.split() else None
 
 
-def _why_skipped(file: FileChange, config: Config) -> str | None:
+def _why_skipped(file: FileChange, language: str, config: Config) -> str | None:
+    if not getattr(config.referee, language):
+        return "the referee is switched off for its language"
     if any(matches(config.exclude, name) for name in file.names):
         return "it is excluded"
     if any(entry and entry.mode not in (REGULAR, EXECUTABLE) for entry in (file.before, file.after)):

@@ -34,7 +34,7 @@ class Language(Protocol):
         """`files` are the changed files that it handles, without links and excluded paths."""
 
 
-def cache_dir_of(runner: Runner) -> Path:
+def cache_dir_of(runner: Runner | None) -> Path:
     """Where fetched packages are kept."""
     chosen = getattr(runner, "cache_dir", None) or os.environ.get("PRGATE_CACHE_DIR")
     return Path(chosen) if chosen else platformdirs.user_cache_path("prgate")

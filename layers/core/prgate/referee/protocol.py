@@ -11,7 +11,7 @@ from prgate.domain.runner import JOB_FORMAT, Job
 
 # Each is a package of `prgate.referee` with a `language.py` for the driver and an `engine.py` for the runner.
 PYTHON = "python"
-LANGUAGES = (PYTHON,)
+LANGUAGES = (PYTHON, "javascript")
 
 
 class FunctionRow(TypedDict):

@@ -1,0 +1,1 @@
+"""Finds the files that a job needs: imports, their resolution, and packages from the registry."""

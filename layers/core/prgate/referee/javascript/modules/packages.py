@@ -1,0 +1,118 @@
+"""Chooses each package's version from the base commit, and unpacks it in memory."""
+
+import json
+from collections.abc import Callable, Iterable
+from datetime import UTC, datetime
+from functools import cache
+from pathlib import Path
+
+from prgate.facts.lockfiles.formats import parse
+from prgate.referee.javascript.modules.files import PACKAGES, Files, folders_above, table
+from prgate.referee.javascript.registry import FetchError, PackageRequest, Registry, best_version, unpack
+
+MAX_PACKAGES = 60
+_LOCKFILES = ("package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock")
+_SECTIONS = ("dependencies", "optionalDependencies", "devDependencies", "peerDependencies")
+# Node's own modules that also exist as packages, which a lockfile may hold for some other reason.
+_NODE_MODULES = """
+assert buffer crypto domain events fs http https os path process punycode querystring stream string_decoder
+tty url util
+"""
+
+
+def _declared(files: Files, name: str, importer: str) -> str | None:
+    """The range that the nearest manifest gives for a package."""
+    for folder in folders_above(importer):
+        manifest = files.json(f"{folder}package.json")
+        for section in _SECTIONS:
+            if name in table(manifest.get(section)):
+                return str(manifest[section][name])
+    return None
+
+
+class Packages:
+    """`installed` receives the files. `home` is a changed file, whose nearest lockfile is the one used."""
+
+    def __init__(
+        self,
+        base: Files,
+        head: Files,
+        installed: dict[str, bytes],
+        registry: Registry,
+        home: str,
+        date: Callable[[], datetime | None],
+    ) -> None:
+        self._base, self._head, self._installed, self._registry = base, head, installed, registry
+        self._home, self._date = home, cache(date)
+        self._locked: dict[str, dict[str, str]] | None = None
+        self._folders: dict[PackageRequest, str | None] = {}
+        self.missing: dict[str, str] = {}  # why, by the name of each package that could not be had
+
+    def request(self, name: str, importer: str) -> PackageRequest | None:
+        allowed = _declared(self._base, name, importer)
+        if allowed != _declared(self._head, name, importer) and importer in self._head:
+            # The new code may rely on the new version, and would fail on the old one through no fault.
+            self.missing[name] = "the change adds it or gives it another version"
+            return None
+        if allowed is None and name in _NODE_MODULES.split():
+            return None
+        locked = self._lock().get(name, {})
+        if version := best_version(locked, allowed or "*") or best_version(locked, "*"):
+            return PackageRequest(name, version, locked[version])
+        if allowed is None:
+            return None
+        # A peer dependency is the version that the project itself asks for.
+        peers = table(
+            self._base.json(f"{self._base.package_of(importer)}package.json").get("peerDependencies")
+        )
+        own = (
+            _declared(self._base, name, self._home)
+            if importer.startswith(PACKAGES) and name in peers
+            else None
+        )
+        date = self._date()
+        # The end of that day, so that commits of one day share what was fetched.
+        return PackageRequest(
+            name, own or allowed or "*", before=f"{date.astimezone(UTC):%Y-%m-%d}T23:59:59Z" if date else ""
+        )
+
+    def install(self, requests: Iterable[PackageRequest]) -> None:
+        new = [request for request in dict.fromkeys(requests) if request not in self._folders]
+        room = max(MAX_PACKAGES - len(self._folders), 0)
+        answers = self._registry.get(new[:room])
+        for request in new:
+            self._folders[request] = None
+            try:
+                self._folders[request] = self._unpack(
+                    request, answers.get(request, "the code needs too many packages")
+                )
+            except FetchError as error:
+                self.missing[request.name] = str(error)
+
+    def folder(self, request: PackageRequest) -> str | None:
+        return self._folders.get(request)
+
+    def _unpack(self, request: PackageRequest, answer: Path | str) -> str:
+        if isinstance(answer, str):
+            raise FetchError(answer)
+        files = unpack(answer, (".js", ".cjs", ".mjs", ".json"))
+        try:
+            version = str(json.loads(files["package.json"])["version"]).replace("/", "")
+        except (ValueError, LookupError, TypeError):
+            raise FetchError("its package.json cannot be read") from None
+        folder = f"{PACKAGES}{request.name}@{version}/"
+        self._installed |= {folder + path: content for path, content in files.items()}
+        return folder
+
+    def _lock(self) -> dict[str, dict[str, str]]:
+        """For each locked package, its versions with their hashes. Yarn Berry has no hashes of tarballs."""
+        if self._locked is None:
+            self._locked = {}
+            paths = (folder + name for folder in folders_above(self._home) for name in _LOCKFILES)
+            path = next((path for path in paths if path in self._base.tree.entries()), "")
+            content = self._base.tree.read([path]).get(path) if path else None
+            for package in parse(path, content.decode("utf-8-sig", "replace") if content else None) or ():
+                if package.sources:
+                    hashes = " ".join(value for _, value in package.hashes if value.startswith("sha"))
+                    self._locked.setdefault(package.name, {})[package.version] = hashes
+        return self._locked

@@ -1,0 +1,377 @@
+"""Compares the two versions of each changed file, and plans how each changed definition is reached."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from functools import cached_property
+
+from prgate.referee.javascript.plan.constants import constants_of
+from prgate.referee.javascript.plan.definitions import Definition, SourceFile, is_private
+from prgate.referee.javascript.plan.index import NameIndex
+from prgate.referee.javascript.plan.probes import ProbedFile
+from prgate.referee.javascript.plan.signatures import parameters_of
+from prgate.referee.javascript.protocol import MODULE, SIDES, EntrySpec, ProbeRange, Side, TargetSpec
+from prgate.referee.javascript.syntax import Token, field, key_of, text, walk
+
+MAX_TARGETS = 60
+MAX_ENTRIES = 4
+MAX_CALLERS = 40
+MAX_DIFF_TOKENS = 3000
+NEW = "it is new, so there is nothing to compare it with"
+UNREACHABLE = "no exported function or class leads to it"
+TOO_MANY = f"the change has more than {MAX_TARGETS} changed functions"
+
+
+@dataclass(frozen=True, slots=True)
+class FilePair:
+    path: str
+    sides: Mapping[Side, SourceFile]  # an added or a removed file has one
+
+
+@dataclass(frozen=True, slots=True)
+class ChangedDefinition:
+    pair: FilePair
+    name: str
+    sides: Mapping[Side, Definition]  # one for an added or a removed definition; none for a changed import
+    changed: Mapping[Side, list[Token]]
+
+
+def changed_definitions(pair: FilePair) -> Iterator[ChangedDefinition]:
+    files = pair.sides
+    for name in dict.fromkeys(
+        name for file in files.values() for name in (*file.definitions, *file.bindings)
+    ):
+        sides = {side: file.definitions[name] for side, file in files.items() if name in file.definitions}
+        old, new = (sides[side].tokens if side in sides else [] for side in SIDES)
+        imports = {file.bindings.get(name) for file in files.values()}
+        if sides and (len(sides) == 1 or [one.text for one in old] != [one.text for one in new]):
+            yield ChangedDefinition(pair, name, sides, _differing(old, new))
+        elif not sides and len(imports) > 1:
+            yield ChangedDefinition(pair, name, {}, {"old": [], "new": []})
+
+
+def _differing(old: list[Token], new: list[Token]) -> dict[Side, list[Token]]:
+    start = next(
+        (i for i, (one, other) in enumerate(zip(old, new, strict=False)) if one.text != other.text),
+        min(len(old), len(new)),
+    )
+    old, new = old[start:], new[start:]
+    while old and new and old[-1].text == new[-1].text:
+        old.pop()
+        new.pop()
+    if len(old) + len(new) > MAX_DIFF_TOKENS:
+        return {"old": old, "new": new}
+    blocks = SequenceMatcher(
+        None, [one.text for one in old], [one.text for one in new], autojunk=False
+    ).get_opcodes()
+    return {
+        "old": [token for tag, start, end, _, _ in blocks if tag != "equal" for token in old[start:end]],
+        "new": [token for tag, _, _, start, end in blocks if tag != "equal" for token in new[start:end]],
+    }
+
+
+class TargetPlanner:
+    def __init__(self, indexes: Mapping[Side, NameIndex], pairs: list[FilePair]) -> None:
+        self._old, self._new = indexes["old"], indexes["new"]
+        self.changes = [change for pair in pairs for change in changed_definitions(pair)]
+        self._changed = {
+            (file.path, change.name) for change in self.changes for file in change.pair.sides.values()
+        }
+        self.probed: dict[tuple[Side, str], ProbedFile] = {}
+        self.probe_count = 0
+        for pair in pairs:
+            for side, file in pair.sides.items():
+                self.probed[side, file.path] = ProbedFile(file, self.probe_count)
+                self.probe_count = self.probed[side, file.path].end
+        self.hidden = sorted({name for pair in pairs for name in _hidden_members(pair)})
+        self.adapted: list[str] = []
+        self.internal: list[str] = []
+        for change in self.changes:
+            self._note_if_adapted(change)
+        self.targets: list[TargetSpec] = []
+        self.skipped: list[tuple[str, str, str]] = []  # each a path, a name and a reason
+        for change in self.changes:
+            self._plan(change)
+        # Changes made at import come last, so that they do not take the witness of a changed function.
+        self.targets.sort(key=lambda target: target["always"])
+
+    def _note_if_adapted(self, change: ChangedDefinition) -> None:
+        """An internal function may change its contract if its callers change with it.
+
+        With other parameters, it is only reached through those callers. Otherwise it is still called
+        directly, but what that shows holds nothing.
+        """
+        file, old, new = change.pair.sides.get("old"), change.sides.get("old"), change.sides.get("new")
+        if not (file and old and new):
+            return
+        word = old.member if old.member not in ("", "constructor") else old.owner
+        callers = (other for other in self.changes if other is not change and "new" in other.sides)
+        if any(
+            token.text == word for other in callers for token in _on_changed_lines(other, "old")
+        ) and not self._old.is_published(file, old.owner):
+            exported = [
+                file.path if name == "default" else name
+                for name, local in file.exports.items()
+                if local == word
+            ]
+            (self.internal if _accepts_old_calls(old, new) else self.adapted).extend(
+                exported or [word] * bool(old.member)
+            )
+
+    def _plan(self, change: ChangedDefinition) -> None:
+        pair, name = change.pair, change.name
+        file = pair.sides.get("old")
+        definition = change.sides.get("old") or change.sides.get("new") or Definition(name, "value")
+        is_removed = bool(file and "old" in change.sides and "new" not in change.sides)
+        if len(change.sides) < 2 and name != MODULE:
+            # What is added, removed or imported anew only matters to code that stays as it is.
+            users = self._old.users(file, definition) if file else ()
+            is_used = any((other.path, user.name) not in self._changed for other, user in users)
+            exported = (
+                [alias for alias, local in file.exports.items() if local == definition.owner] if file else []
+            )
+            is_kept = (
+                any(self._new.exported(pair.path, alias) for alias in exported) and not definition.member
+            )
+            is_published = (
+                file
+                and is_removed
+                and not definition.private
+                and self._old.is_published(file, definition.owner)
+            )
+            overrides = (
+                file
+                and not is_removed
+                and definition.member
+                and definition.owner in file.definitions
+                and _may_override(file, definition)
+            )
+            if not (is_used or is_kept or is_published or overrides):
+                if (
+                    "new" in change.sides
+                    and not definition.private
+                    and definition.owner in pair.sides["new"].exports.values()
+                ):
+                    self.skipped.append((pair.path, name, NEW))
+                return
+        name = name.removeprefix("export ")
+        entries = self._entries(file, definition) if file else []
+        if not entries or len(self.targets) >= MAX_TARGETS:
+            self.skipped.append((pair.path, name, TOO_MANY if entries else UNREACHABLE if file else NEW))
+            return
+        probes = {side: self._probes(change, definition, side) for side in SIDES}
+        near = [token for side in SIDES for token in _on_changed_lines(change, side)]
+        far = [
+            token
+            for side, own in change.sides.items()
+            for token in _with_its_constants(pair.sides[side], own)
+        ]
+        lines = [
+            token.node.start_point.row + 1
+            for token in change.changed["new"] or getattr(change.sides.get("new"), "tokens", [])
+        ]
+        self.targets.append(
+            {
+                "path": pair.path,
+                "name": name,
+                "line": min(lines, default=None),
+                "probes": {side: found for side, (found, _) in probes.items()},
+                "always": any(always for _, always in probes.values()),
+                "readsMore": self._reads_more,
+                "entries": entries,
+                "near": constants_of(near),
+                "far": constants_of(far),
+            }
+        )
+
+    @cached_property
+    def _reads_more(self) -> bool:
+        old, new = (
+            {
+                token.text
+                for change in self.changes
+                if side in change.sides
+                for token in change.sides[side].tokens
+                if _is_read(token)
+            }
+            for side in SIDES
+        )
+        return bool(new - old - {"length"})
+
+    def _probes(
+        self, change: ChangedDefinition, definition: Definition, side: Side
+    ) -> tuple[ProbeRange, bool]:
+        """The probes that show that the change was reached, and whether any use of the module reaches it."""
+        file = change.pair.sides.get(side)
+        if file is None:
+            return {"start": 0, "end": 0, "changed": []}, False
+        probed = self.probed[side, file.path]
+        own = change.sides.get(side)
+        span = probed.within(own.nodes if own else [])
+        changed = {probed.around(token.node) for token in change.changed[side]}
+        always = False
+        # Code outside a function runs at import. What shows its effect is a function that reads it.
+        if None in changed or not change.sides:
+            values, readers = _readers(file, definition)
+            spans = [found for reader in readers if (found := probed.within(reader.nodes))]
+            changed |= {found[0] for found in spans}
+            span = span or next(iter(spans), span)
+            always = (
+                not spans
+                or bool(definition.member)
+                or not values.isdisjoint(file.exports.values())
+                or MODULE in values
+            )
+        return {
+            "start": span.start,
+            "end": span.stop,
+            "changed": sorted(probe for probe in changed if probe is not None),
+        }, always
+
+    def _entries(self, start: SourceFile, target: Definition) -> list[EntrySpec]:
+        """The nearest exports that lead to the target and exist in both versions."""
+        entries: list[EntrySpec] = []
+        queue, seen = [(start, target)], {(start.path, target.name)}
+        while queue and len(entries) < MAX_ENTRIES and len(seen) < MAX_CALLERS:
+            file, definition = queue.pop(0)
+            if entry := self._entry(file, definition):
+                entries += [entry] * (entry not in entries)
+            users = list(self._old.users(file, definition)) if len(entries) < 2 or file is start else []
+            if (
+                definition.name == MODULE
+                or definition.kind == "class"
+                or (definition.member and definition.kind == "value")
+            ):
+                users += [
+                    (file, other)
+                    for other in file.definitions.values()
+                    if definition.name == MODULE or other.owner == definition.owner
+                ]
+            # An object of a class that is not exported can only be had from the code that makes one.
+            if definition.member and definition.owner not in file.exports.values():
+                users += self._old.users(file, Definition(definition.owner, "class"))
+            if definition.name == MODULE and not file.exports and self._new.file(file.path):
+                entries.append({"module": file.path, "name": "default", "members": []})
+            for other, user in users[: MAX_CALLERS // 2]:
+                if (other.path, user.name) not in seen:
+                    seen.add((other.path, user.name))
+                    queue.append((other, user))
+        return entries
+
+    def _entry(self, file: SourceFile, definition: Definition) -> EntrySpec | None:
+        name = next((name for name, local in file.exports.items() if local == definition.owner), None)
+        member = definition.member if definition.member != "constructor" else ""
+        if name is None or definition.private or member.startswith("[") or file.path not in self._new.files:
+            return None
+        if member in self.hidden or {member, file.path if name == "default" else name} & set(self.adapted):
+            return None
+        new = self._new.file(file.path)
+        is_kept = new and (name in new.exports or self._new.exported(file.path, name))
+        if not is_kept and not self._old.is_published(file, definition.owner):
+            return None
+        if file.is_commonjs and name != "default":
+            return {"module": file.path, "name": "default", "members": [name, member] if member else [name]}
+        return {"module": file.path, "name": name, "members": [member] if member else []}
+
+
+def _is_read(token: Token) -> bool:
+    """Whether the token names a property that is read, and not called as a method."""
+    member = token.node.parent if "property_identifier" in token.node.type else None
+    return bool(
+        member and member.parent and member.type != "pair" and field(member.parent, "function") != member
+    )
+
+
+def _on_changed_lines(change: ChangedDefinition, side: Side) -> list[Token]:
+    rows = {token.node.start_point.row for token in change.changed[side]}
+    tokens = change.sides[side].tokens if side in change.sides else []
+    return [token for token in tokens if token.node.start_point.row in rows]
+
+
+def _with_its_constants(file: SourceFile, definition: Definition) -> list[Token]:
+    values = [
+        other
+        for other in file.definitions.values()
+        if other.kind == "value" and (other.member or other.name) in definition.mentions
+    ]
+    return [token for one in (definition, *values) for token in one.tokens]
+
+
+def _readers(file: SourceFile, definition: Definition) -> tuple[set[str], list[Definition]]:
+    """This value and those computed from it, and the functions that read any of them."""
+    values = {definition.member or definition.name}
+    while (
+        more := {
+            other.name
+            for other in file.definitions.values()
+            if other.kind != "function" and other.mentions & values
+        }
+        - values
+    ):
+        values |= more
+    return values, [
+        other for other in file.definitions.values() if other.kind == "function" and other.mentions & values
+    ]
+
+
+def _may_override(file: SourceFile, method: Definition) -> bool:
+    """Whether existing code could call a new method: in place of an inherited one, or implicitly."""
+    return bool(file.definitions[method.owner].nodes) or method.member in (
+        "constructor",
+        "valueOf",
+        "toString",
+        "toJSON",
+    )
+
+
+def _accepts_old_calls(old: Definition, new: Definition) -> bool:
+    """Whether the parameters stay as they are, but for new names and for optional ones at the end."""
+    before, after = (
+        (
+            [
+                (
+                    text(field(one, "pattern") or one),
+                    text(field(one, "type")),
+                    "=" in text(one) or "?" in text(one),
+                )
+                for one in parameters_of(field(node, "value") or node)
+            ]
+            for node in (old.nodes[-1] if old.nodes else None, new.nodes[-1] if new.nodes else None)
+            if node
+        )
+        if old.nodes and new.nodes
+        else ([], [])
+    )
+    names = [name for name, _, _ in after]
+    is_in_place = all(
+        name not in names or names.index(name) == number for number, (name, _, _) in enumerate(before)
+    )
+    same_types = [kind for _, kind, _ in before] == [kind for _, kind, _ in after[: len(before)]]
+    same_shapes = all(
+        one[0][0] == other[0][0] or not {one[0][0], other[0][0]} & set("{[.")
+        for one, other in zip(before, after, strict=False)
+    )
+    return (
+        is_in_place
+        and same_types
+        and same_shapes
+        and all(optional for _, _, optional in after[len(before) :])
+    )
+
+
+def _hidden_members(pair: FilePair) -> set[str]:
+    """Members that are private, and fields that only one version has."""
+    private: set[str] = set()
+    fields: list[set[str]] = []
+    for file in pair.sides.values():
+        private |= {one.member for one in file.definitions.values() if one.private}
+        fields.append({one.member for one in file.definitions.values() if one.member and one.kind == "value"})
+        for node in walk(file.root):
+            if (
+                node.type == "assignment_expression"
+                and text(field(left := field(node, "left"), "object")) == "this"
+            ):
+                fields[-1].add(key_of(field(left, "property")))
+            elif node.type.endswith("_parameter") and is_private(node, ""):
+                private.add(text(field(node, "pattern")))
+    return private | (fields[0] ^ fields[1] if len(fields) == 2 else set())

@@ -1,0 +1,1 @@
+"""The two WebAssembly engines: esbuild compiles each file, and QuickJS runs it."""
