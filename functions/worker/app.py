@@ -73,7 +73,7 @@ def _finished(message: SQSRecord) -> bool:
 
 
 def _report(sent: float, record: Record, fresh: bool) -> None:
-    """No text of the pull request: no title, path, finding or reason for an override."""
+    """No text of the pull request: no title, branch name, path, finding or reason for an override."""
     latency_ms = round((worker.clock() - sent) * 1000)
     logger.info(
         "verdict",
@@ -85,7 +85,7 @@ def _report(sent: float, record: Record, fresh: bool) -> None:
         rules=list(dict.fromkeys(reason.rule for reason in record.reasons)),
         failed_stages=[name for name, stage in record.stages.items() if stage.status == "failed"],
         signoffs=[signoff.kind for signoff in record.signoffs],
-        subject=record.subject.model_dump(),
+        subject=record.subject.model_dump(exclude={"head_ref"}),
         model=record.model.model_dump(exclude={"calls"}),
         timings_ms=record.timings_ms,
         latency_ms=latency_ms,
