@@ -97,6 +97,13 @@ def test_any_other_change_to_a_python_test_file_is_not_proven(new):
         ("FeeTest.java", more(JAVA, ""), more(JAVA, "  @BeforeEach\n  void b() {}\n")),
         ("spec/fee_spec.rb", more(RUBY, ""), more(RUBY, "  let(:fee) { 1 }\n")),
         ("tests/fee.rs", RUST, RUST.replace("#[test]\n", "#[test]\nfn b() {}\n")),
+        (
+            "test_fee.py",
+            PY.replace("class", "@patch(\n  'a',\n)\nclass"),
+            PY.replace("class", "@patch(\n  'a',\n  1,\n)\nclass") + NEW,
+        ),
+        ("test_fee.py", "from a import b as c\n" + PY, "from a import b, d as c\n" + PY + NEW),
+        ("fee.test.js", 'import fee from "a";\n', 'import { fee } from "a";\nit("b", () => {});\n'),
         ("tests/conftest.py", PY, PY + NEW),
         ("shop/fee.py", PY, PY + NEW),
     ],

@@ -51,6 +51,12 @@ def go(version, language="1.22.1"):
     }
 
 
+def cargo(version):
+    lock = f'[[package]]\nname = "a"\nversion = "{version}"\nsource = "registry+https://example.com/index"\n'
+    manifest = f'[dependencies]\na = {{ version = "{version}" }}\n'
+    return {"Cargo.lock": f'{lock}checksum = "{digest(version)[:8]}"\n', "Cargo.toml": manifest}
+
+
 def kinds(before, after, author=BOT):
     changed = {path: text for path, text in after.items() if before.get(path) != text}
     found = proven(before, changed, author)
@@ -65,6 +71,7 @@ def kinds(before, after, author=BOT):
         (npm(), npm(a="1.2.10", b="2.0.1")),
         (uv("1.2.3"), uv("1.2.4")),
         (go("v1.2.3"), go("v1.2.4")),
+        (cargo("0.2.3"), cargo("0.2.4")),
         ({"requirements.txt": "a==1.2\nb==2.0.0\n"}, {"requirements.txt": "a==1.2.1\nb==2.0.0\n"}),
     ],
 )

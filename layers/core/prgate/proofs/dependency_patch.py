@@ -22,8 +22,8 @@ _RELEASE = re.compile(
 )
 _PATCH_LEVEL = re.compile(r"(?<![\d.])(\d++\.\d++)(?:\.\d++){0,2}")
 _VOLATILE = re.compile(
-    r"\b(?:sha\d++[-:=]|h1:|\w++/)?[0-9a-f]{32,}+\b|\b(?:sha\d++-|h1:)[\w+/]{27,}+=*+"
-    r"|\bsize = \d++|\d{4}-\d\d-\d\dT[\d:.+Z]++"
+    r"\b(?:sha\d++[-:=]|h1:|\w++/)?[0-9a-f]{32,}+\b|\b(?:sha\d++[-:]|h1:)[\w+/]++=*+"
+    r"|\b(?:checksum|content-hash) = \"\w++\"|(?<=\.tgz#)\w++|\bsize = \d++|\d{4}-\d\d-\d\dT[\d:.+Z]++"
 )
 # One line for each file of a release, whose number can change. The parser checks where each comes from.
 _ARTIFACT = re.compile(

@@ -123,11 +123,7 @@ class _Comparison:
                 if not self.only_gains(waiting.pop().block, statement.block):
                     return False
             elif statement.node.type in self._syntax.imports:
-                extended = (
-                    before is not None
-                    and before.node.type == statement.node.type
-                    and _extends(before, statement)
-                )
+                extended = before is not None and _extends(before, statement)
                 if not self._is_safe_import(statement, waiting.pop() if extended else None):
                     return False
             elif not self._is_safe_addition(statement, in_new_scope=old is None or not old.child_count):
@@ -136,7 +132,7 @@ class _Comparison:
 
     def _is_same_suite(self, old: _Statement, new: _Statement) -> bool:
         is_class = new.node.type in ("class_definition", "class_declaration", "class", "module")
-        same = (old.head.rstrip(), old.tail.strip()) == (new.head.rstrip(), new.tail.strip())
+        same = _outside_block(old) == _outside_block(new)
         return same and (is_class or bool(re.fullmatch(self._syntax.suite, new.head)))
 
     def _is_safe_import(self, statement: _Statement, old: _Statement | None) -> bool:
@@ -144,10 +140,8 @@ class _Comparison:
         text = statement.text
         for word in re.findall(r"[\w./@-]+", old.text) if old else ():
             text = re.sub(rf"(?<![\w./@-]){re.escape(word)}(?![\w./@-])", "", text)
-        if _UNSAFE.search(text) or re.search(
-            r"\*(?! as)|\b_ +[\"`]|\. +[\"`]|\Aimport\s*[\"']" if self._family != "go" else r"[_.] +[\"`]",
-            text,
-        ):
+        unnamed = r"[_.] +[\"`]" if self._family == "go" else r"\*(?! as)|\Aimport\s*[\"']"
+        if _UNSAFE.search(text) or re.search(unnamed, text):
             return False
         bound = re.sub(
             r"\Afrom\s+\S*\s+import|\bfrom\s*[\"'].*|[\w.]+(?:/|::|\.)|\b(?:import|use|as|type|static)\b",
@@ -169,9 +163,7 @@ class _Comparison:
         if (found["name"] or "") in self._old_words or (not found["name"] and self._old_words):
             return False
         if not test:
-            return not _UNSAFE.search(statement.text[: -len(_text(statement.block))]) and self.only_gains(
-                None, statement.block
-            )
+            return not _UNSAFE.search(_outside_block(statement)[0]) and self.only_gains(None, statement.block)
         self.tests_added += 1
         code = statement.text.replace(test["name"], "", 1)
         return not _UNSAFE.search(code) and self._imported.isdisjoint(_ASSIGNS.findall(code))
@@ -207,13 +199,19 @@ def _split(node: Node, above: str) -> _Statement:
 
 
 def _extends(old: _Statement, new: _Statement) -> bool:
-    """Whether an import keeps all of its words, in order, and its source."""
-    words = iter(re.findall(r"[\w./@*-]+", new.text))
-    sources = {tuple(re.findall(r"\bfrom\s*(\S+)", text)) for text in (old.text, new.text)}
-    renames = {len(re.findall(r"\bas\b|\btype\b", text)) for text in (old.text, new.text)}
-    return len(sources) == len(renames) == 1 and all(
-        word in words for word in re.findall(r"[\w./@*-]+", old.text)
-    )
+    """Whether an import keeps its source and binds all that it did, in the same way."""
+    if old.node.type != new.node.type:
+        return False
+    structure = r"\bfrom\s*\S+|\w+\s+as\s+\w+|\btype\s+\S+|[{}]"
+    words = iter(re.findall(r"[\w./@*-]+|[{}]", new.text))
+    keeps_words = all(word in words for word in re.findall(r"[\w./@*-]+|[{}]", old.text))
+    return keeps_words and re.findall(structure, old.text) == re.findall(structure, new.text)
+
+
+def _outside_block(statement: _Statement) -> tuple[str, str]:
+    """The text before and after its block. Unlike `head`, it has the arguments of decorators."""
+    inside = _text(statement.block) if statement.block else ""
+    return statement.text.removesuffix(statement.tail).removesuffix(inside).rstrip(), statement.tail.strip()
 
 
 def _text(node: Node) -> str:
