@@ -12,7 +12,7 @@ def evidence(answers=(), *, paths=("app.py",), stages=(), **fields):
     """An answer of None is left out. A reversed answer mirrors its question's, unless it is given."""
     from prgate.domain.change import Subject
     from prgate.domain.evidence import Answer, ChangedFile, Evidence, ModelUse, Stage
-    from prgate.rubric import BUILT_IN
+    from prgate.rubric import BUILT_IN, VERSION
 
     values = {name: GOOD.get(name, 0.02) for name, q in BUILT_IN.items() if q.sees != "witnesses"}
     values |= answers
@@ -25,6 +25,7 @@ def evidence(answers=(), *, paths=("app.py",), stages=(), **fields):
         "stages": ok | dict(stages),
         "files": tuple(ChangedFile(path=path, added=5) for path in paths),
         "answers": {name: Answer(value=v) for name, v in (mirrored | values).items() if v is not None},
+        "questions_version": VERSION,
         "model": ModelUse(versions=("jev-1.13.0",)),
     }
     return Evidence(**defaults | fields)

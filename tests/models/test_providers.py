@@ -26,12 +26,12 @@ def gateway(fake, cache=None, budget=None, **env):
 
 
 def test_stated_probabilities_become_answers_and_a_verdict(provider):
-    provider.answers |= {"blast_radius": 0.25, "leftover_debug": 0.99}
+    provider.answers |= {"blast_radius": 0.25, "needs_fix": 0.99}
     record = judge(CHANGE, gateway(provider))
     assert (record.verdict, len(provider.requests)) == ("approve", 2)
     assert record.answers["blast_radius"].value == 0.25
     assert record.answers["blast_radius"].confidence == 0.75
-    assert (record.answers["verdict"].value, record.answers["leftover_debug"].value) == ("approve", 0.99)
+    assert (record.answers["verdict"].value, record.answers["needs_fix"].value) == ("approve", 0.99)
 
 
 def test_the_best_levels_with_no_confidence_do_not_approve(provider):

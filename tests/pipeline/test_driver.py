@@ -61,7 +61,7 @@ def test_the_diff_call_sees_no_claim_and_both_calls_see_the_facts(repo, model):
     assert "test_case_removed" in diff
     assert "test_case_removed" in whole
     assert change.subject.head_sha[:7] not in diff + whole
-    assert sorted(map(json.dumps, requests_for(change, Config(), "jev-1.13.0"))) == sorted(
+    assert sorted(map(json.dumps, requests_for(change, Config(), model.gateway().models.decision))) == sorted(
         map(json.dumps, model.requests)
     )
 

@@ -61,7 +61,7 @@ def test_a_threshold_is_inclusive(question, quiet, fires, effect):
 
 def test_the_questions_that_are_only_shown_never_decide():
     shown = {"tested": 0, "leftover_debug": 1, "scoped": 0, "unmentioned_debt": 1, "reviewer_effort": 3}
-    assert fired(evidence(shown | {"verdict": "deny"})) == {}
+    assert fired(evidence(shown | {"verdict": "deny", "needs_fix": 1})) == {}
 
 
 def test_a_removed_test_lowers_the_bar_unless_the_team_has_raised_it():

@@ -1,7 +1,6 @@
 """`prgate judge`."""
 
 import json
-import os
 import sys
 from enum import StrEnum
 from pathlib import Path
@@ -21,7 +20,6 @@ from prgate.git import Clone, local_change
 from prgate.git.selection import Uncommitted
 from prgate.models import Models
 from prgate.models.gateway import encode
-from prgate.models.settings import DEFAULT_MODEL
 from prgate.pipeline.request_log import Transcript
 from prgate.policy.fixable import fixable_items
 from prgate.render.text import printable
@@ -162,8 +160,7 @@ def _from_github(target: str, post: bool) -> tuple[Change, "Repo"]:
 
 
 def _dump(change: Change, config: Config, models: Models) -> None:
-    model = models.decision.model if models.decision else os.environ.get("PRGATE_MODEL") or DEFAULT_MODEL
-    for body in pipeline.requests_for(change, config, model):
+    for body in pipeline.requests_for(change, config, models.decision_or_default):
         sys.stdout.buffer.write(encode(body) + b"\n")
 
 

@@ -2,6 +2,7 @@
 
 import gc
 import math
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -20,6 +21,7 @@ from prgate.models import Models, RunBudget
 from prgate.replay.dataset import data_folder, report_folder
 from prgate.replay.history.from_clone import CloneHistory
 from prgate.replay.parallel import Workers
+from prgate.rubric import VERSION, questions_version
 
 if TYPE_CHECKING:
     from prgate.replay.cost_estimate import CostEstimate
@@ -103,7 +105,7 @@ def replay(
         raise InputError(f"--labels fixed reads a local clone, and {missing[0]} is no folder: clone it first")
     models, work = Models() if no_model else Models.from_env(), Workers(progress, jobs)
     if rescore and not (dry_run or models.decision):
-        raise InputError("--rescore needs a model: set OPENROUTER_API_KEY or TYPESAFE_API_KEY")
+        raise InputError("--rescore needs a model: set PRGATE_PROVIDER")
     histories = [_history(each, branch, offline, work) for each in targets]
     history = histories[0]
     if no_data and (history is None or lists):
@@ -129,6 +131,9 @@ def replay(
             Replay(each.repo if each else repo, each, data, settings, work, budget) for each in histories
         ]
         fitted = Fitted.find(given, written, sessions[0].committed_config, profile)
+        if write and not for_risk and models.decision and questions_version(fitted.config) < VERSION:
+            progress("The stored calibration is for older questions, so the new one is fitted to today's")
+            fitted = replace(fitted, config=fitted.config.model_copy(update={"calibration": None}))
         runner = options.runner_for(no_referee=no_referee or (for_risk and not referee))
         if dry_run:
             for session in sessions:

@@ -2,7 +2,6 @@
 
 from prgate.models.answers import ask
 from prgate.models.backend import Endpoint
-from prgate.models.backends.system_one import request_body
 from prgate.models.budget import RunBudget
 from prgate.models.disk_cache import DiskCache, cache_folder
 from prgate.models.gateway import Gateway, Reply, Session
@@ -18,5 +17,4 @@ __all__ = [
     "Session",
     "ask",
     "cache_folder",
-    "request_body",
 ]

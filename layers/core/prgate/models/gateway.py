@@ -17,8 +17,7 @@ from prgate.domain.change import Subject
 from prgate.domain.errors import ModelError, TooLongError
 from prgate.domain.evidence import ModelCall
 from prgate.domain.replies import Budget, ReplyCache, StoredReply
-from prgate.models.backend import BYTES_PER_TOKEN as BYTES_PER_TOKEN
-from prgate.models.backend import Endpoint, Json, ModelRequest, TokenUsage, UnansweredError
+from prgate.models.backend import BYTES_PER_TOKEN, Endpoint, Json, ModelRequest, TokenUsage, UnansweredError
 from prgate.models.budget import RunBudget
 from prgate.models.settings import Models
 

@@ -14,7 +14,7 @@ from prgate.domain.referee import Finding, RefereeReport
 from prgate.domain.review import Review
 from prgate.domain.runner import Runner
 from prgate.domain.verify import VerifyFinding, VerifyReport
-from prgate.models import Gateway, Session, request_body
+from prgate.models import Endpoint, Gateway, Session
 from prgate.pipeline.ask_model import ask_model
 from prgate.pipeline.config_source import head_config_error, load_config, overridden
 from prgate.pipeline.prepare import Prepared, prepare
@@ -23,7 +23,7 @@ from prgate.pipeline.refactor_title import claims_refactor
 from prgate.pipeline.stages import OnStage, Stages
 from prgate.pipeline.tests_report import as_evidence
 from prgate.proofs import find_proofs
-from prgate.rubric import VERSION, questions_in_force, with_reversed
+from prgate.rubric import questions_in_force, questions_version, with_reversed
 from prgate.rubric.state import Brief
 
 if TYPE_CHECKING:
@@ -71,8 +71,9 @@ def judge(
 
 def ask_again(evidence: Evidence, brief: Brief, session: Session, config: Config) -> Evidence:
     """Stored evidence, with its answers replaced by the model's answers to the questions now in force."""
+    version = questions_version(config)
     if not evidence.files:
-        return evidence.model_copy(update={"questions_version": VERSION})
+        return evidence.model_copy(update={"questions_version": version})
     stages = Stages()
     answers = ask_model(
         stages, session, brief, config, lambda: (*evidence.referee.findings, *evidence.tests.witnesses)
@@ -80,15 +81,15 @@ def ask_again(evidence: Evidence, brief: Brief, session: Session, config: Config
     use = ModelUse.of((*session.calls, *(call for call in evidence.model.calls if call.stage not in ASKING)))
     kept = {name: stage for name, stage in evidence.stages.items() if name not in ASKING}
     return evidence.model_copy(
-        update={"stages": kept | stages.ended, "answers": answers, "model": use, "questions_version": VERSION}
+        update={"stages": kept | stages.ended, "answers": answers, "model": use, "questions_version": version}
     )
 
 
-def requests_for(change: Change, config: Config, model: str) -> list[dict[str, Any]]:
+def requests_for(change: Change, config: Config, endpoint: Endpoint) -> list[dict[str, Any]]:
     """The exact bodies that `judge` first sends to the decision model."""
-    brief = prepare(change, config).brief
+    brief = prepare(change, config).brief.fitted(endpoint.max_state_bytes)
     requests = brief.requests(with_reversed(questions_in_force(config))) if _is_readable(change) else []
-    return [request_body(model, request.state, request.questions) for request in requests]
+    return [endpoint.backend.question_request(endpoint, r.state, r.questions).body for r in requests]
 
 
 def _is_readable(change: Change) -> bool:
@@ -145,7 +146,7 @@ class Pipeline:
             bot=change.author if self._config and self._config.approve.accepts_bot(change.author) else None,
             packages=found.packages if found else (),
             answers=self.answers,
-            questions_version=VERSION,
+            questions_version=questions_version(self._config or Config()),
             model=ModelUse.of(self._session.calls),
             referee=self.referee,
             tests=self.tests,

@@ -9,6 +9,7 @@ from prgate.policy import answer_rules, basis, path_rules, pull_request_rules, r
 from prgate.policy.profiles import BUILT_IN as OUR_PROFILES
 from prgate.policy.profiles import parts_of, profiles_in_force
 from prgate.rubric import BUILT_IN, REVERSED, questions_in_force
+from prgate.rubric.catalogue import is_own_question
 
 TUNABLE_RULES = (*path_rules.RULES, "unseen")
 FIXED_RULES = (
@@ -41,7 +42,7 @@ def config_problems(config: Config) -> Iterator[ConfigProblem]:
 def _question(name: str, table: QuestionConfig) -> Iterator[ConfigProblem]:
     at = ("questions", name)
     given = [key for key in _WORDING if getattr(table, key) is not None]
-    if name in BUILT_IN:
+    if not is_own_question(name, table):
         if given:
             yield ConfigProblem(
                 (*at, given[0]), "cannot be changed: switch this question off and add your own"

@@ -25,7 +25,8 @@ class RuleContext:
 
     @classmethod
     def of(cls, evidence: Evidence, config: Config) -> Self:
-        questions = questions_in_force(config)
+        # Evidence that names no version of the questions is from the first.
+        questions = questions_in_force(config, evidence.questions_version or 1)
         name = pick_profile(evidence.files, config)
         profile = profile_named(name, config)
         if (calibrated := is_calibrated(evidence, config)) and (fit := config.calibration):

@@ -12,7 +12,8 @@ from prgate.domain.errors import InputError
 from prgate.domain.evidence import Answer, ChangedFile, Evidence
 from prgate.domain.globs import matches
 from prgate.domain.questions import Question
-from prgate.rubric import REVERSED, VERSION, questions_in_force
+from prgate.rubric import REVERSED, questions_in_force, questions_version
+from prgate.rubric.catalogue import versioned_hash
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,20 +100,21 @@ def score_of(
     return round(min(caps), 6) if caps else None
 
 
-def questions_hash(config: Config) -> str:
+def questions_hash(config: Config, version: int | None = None) -> str:
     """Hashes all that affects a score. Thresholds are left out, so tuning them keeps a calibration valid."""
-    questions = questions_in_force(config)
+    version = version or questions_version(config)
+    questions = questions_in_force(config, version)
     asked = {
         name: (q.stored_type, q.sees, q.bad, q.instructions, q.criteria) for name, q in questions.items()
     }
     profiles = {name: parts_of(profile, questions) for name, profile in profiles_in_force(config).items()}
     picks = [(name, table.paths) for name, table in config.profiles.items() if table.paths]
-    text = json.dumps([VERSION, asked, profiles, picks, config.profile], sort_keys=True)
-    return hashlib.sha256(text.encode()).hexdigest()[:16]
+    text = json.dumps([version, asked, profiles, picks, config.profile], sort_keys=True)
+    return versioned_hash(hashlib.sha256(text.encode()).hexdigest()[:16], version)
 
 
 def is_calibrated(evidence: Evidence, config: Config) -> bool:
     fit = config.calibration
     if fit is None or not set(evidence.model.versions) <= {fit.model_version}:
         return False
-    return fit.questions_hash == questions_hash(config)
+    return fit.questions_hash == questions_hash(config, evidence.questions_version)

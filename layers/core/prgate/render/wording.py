@@ -169,7 +169,7 @@ def answer_rows(record: Record) -> list[AnswerRow]:
         AnswerRow(
             name, question, _value(answer.value, question), _effect(question.given(kinds)), name in fired
         )
-        for name, question in questions_in_force(record.config).items()
+        for name, question in questions_in_force(record.config, record.questions_version).items()
         if (answer := record.answers.get(name))
     ]
 

@@ -1,24 +1,44 @@
 """The questions to ask: the built-in ones as the config tunes them, and the config's own."""
 
+import re
 from dataclasses import replace
 
 from prgate.domain.config import Config, QuestionConfig, Threshold
 from prgate.domain.questions import Question
-from prgate.rubric import description_questions, diff_questions
+from prgate.rubric import description_questions, diff_questions, wording_v1
 
-# Raise it with any change to a question's wording or to the state, since answers then move.
-VERSION = 1
+# Raise it with any change to a question's wording or to the state, since answers then move. Keep the old
+# wording, as `wording_v1` does, for the configs that are calibrated to it.
+VERSION = 2
 BUILT_IN = diff_questions.QUESTIONS | description_questions.QUESTIONS
 REVERSED = "_reversed"
+_BUILT_IN_V1 = wording_v1.as_in_v1(BUILT_IN)
 
 
-def questions_in_force(config: Config) -> dict[str, Question]:
-    questions = dict(BUILT_IN)
+def questions_version(config: Config) -> int:
+    """The version of the questions that this config is asked: 1 while it has a calibration from then."""
+    fit = config.calibration
+    return 1 if fit and re.fullmatch(r"[0-9a-f]{16}", fit.questions_hash) else VERSION
+
+
+def versioned_hash(digest: str, version: int) -> str:
+    """A calibration's `questions_hash`, which names the version from version 2 on."""
+    return digest if version == 1 else f"v{version}-{digest}"
+
+
+def is_own_question(name: str, table: QuestionConfig) -> bool:
+    """A config that defined a question before prgate had one of that name keeps its own."""
+    return name not in BUILT_IN or (name in wording_v1.ADDED_LATER and table.instructions is not None)
+
+
+def questions_in_force(config: Config, version: int | None = None) -> dict[str, Question]:
+    """`version` is a record's `questions_version`, to get the questions that the record was asked."""
+    questions = dict(_BUILT_IN_V1 if (version or questions_version(config)) == 1 else BUILT_IN)
     for name, table in config.questions.items():
-        if table.enabled:
-            questions[name] = _tuned(BUILT_IN.get(name) or _own(name, table), table)
-        else:
+        if not table.enabled:
             questions.pop(name, None)
+        elif question := _own(name, table) if is_own_question(name, table) else questions.get(name):
+            questions[name] = _tuned(question, table)
     return questions
 
 

@@ -18,11 +18,13 @@ QUESTIONS = {
         remedy="Make the title and description say what the diff does, or finish the change.",
     ),
     "scoped": Question(
-        instructions="Does every change in `diff` serve the goal stated in `title` and `description`?",
+        instructions="Do the changes in `diff` serve the goal stated in `title` and `description`?",
         criteria={
             "true": "Each change is needed for that goal or accompanies it. Its tests, documentation, "
-            "changelog entries, lockfiles and updated callers accompany it.",
-            "false": "Some change is a separate feature, fix or clean-up that the goal does not need.",
+            "changelog entries, lockfiles and updated callers accompany it. One harmless edit in passing, "
+            "such as a typo, a comment or an unused import, counts as true.",
+            "false": "Some change is a separate feature, a separate fix or a larger clean-up that the goal "
+            "does not need.",
         },
         bad="low",
         problem="Some changes seem unrelated to the stated goal",
@@ -58,9 +60,10 @@ QUESTIONS = {
         instructions="Does `diff` make a breaking change that `title` and `description` leave unmentioned?",
         criteria={
             "true": "A public function, option, route, default or stored format is removed or altered so "
-            "that existing users must adapt, and the text is silent about that alteration.",
-            "false": "The change is additive, internal or a bug fix, or the text or a changelog entry "
-            "describes the alteration.",
+            "that existing users must adapt, and the text is silent about that alteration. A bug fix counts "
+            "when it also alters behaviour that worked.",
+            "false": "The change is additive or internal, or alters only the faulty behaviour that the text "
+            "says it fixes, or the text or a changelog entry describes the alteration.",
         },
         hold_at=0.75,
         problem="A breaking change seems to go unmentioned",
@@ -118,8 +121,9 @@ QUESTIONS = {
             "Program behaviour changes, with no test and no account of any check.",
             "Program behaviour changes, with only a manual check or tests that miss the point.",
             "Tests exercise the main changed behaviour, but leave out an evident case.",
-            "Tests exercise the changed behaviour well, or the change needs no test: it is documentation, "
-            "CI, configuration, dependencies, tests alone or a pure refactoring.",
+            "Tests exercise the changed behaviour well, or the change needs no test: it is only "
+            "documentation, CI, configuration, dependencies, tests, a pure refactoring, a revert, type "
+            "annotations, visual styles or a version number.",
         ),
         bad="low",
         weighted=True,
@@ -129,7 +133,8 @@ QUESTIONS = {
     "description_quality": Question(
         type="score",
         instructions="How well do `title` and `description` explain this change to a reviewer? Judge "
-        "accuracy, not length: a small change may need only a clear title.",
+        "accuracy, not length: a small change may need only a clear title. A reference such as "
+        "'Closes #12' gives the reason, even when `linked_issues` is empty, but does not say what changes.",
         criteria=(
             "They are empty, generic, an unfilled template, or misleading.",
             "They name the area, but leave unclear what changes.",
@@ -143,9 +148,10 @@ QUESTIONS = {
     ),
     "blast_radius": Question(
         type="score",
-        instructions="If the change in `diff` were wrong, how much of the running product would suffer?",
+        instructions="If the change in `diff` were wrong, how much would the project's users suffer? For a "
+        "library or a tool, the users are the programs and people that depend on it.",
         criteria=(
-            "Nothing that runs in production: documentation, comments or tests.",
+            "Nothing that users run: documentation, comments or tests.",
             "One feature or one rarely used path.",
             "Several features, through shared code or a public interface.",
             "Most users, or stored data, money, access control or deployment.",

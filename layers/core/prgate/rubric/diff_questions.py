@@ -54,10 +54,12 @@ QUESTIONS = {
         instructions="Does the change in `diff` introduce a security weakness by mistake?",
         criteria={
             "true": "It lets outside input reach a shell, eval, a file path, raw HTML or an unsafe "
-            "deserialiser, switches off TLS verification or an access check, logs a credential, or "
-            "protects a secret with a weak hash or predictable randomness.",
-            "false": "Security stays the same or improves. Weaknesses on unchanged or removed lines, and "
-            "shortcuts confined to tests, count as false.",
+            "deserialiser, lets an outsider's input take unbounded time or memory, switches off TLS "
+            "verification or an access check, logs a credential, or protects a secret with a weak hash or "
+            "predictable randomness.",
+            "false": "Security stays the same or improves. Weaknesses on unchanged or removed lines, "
+            "shortcuts confined to tests, ordinary slow code, and a deliberate change of which roles may do "
+            "something, with the check still in place, count as false.",
         },
         hold_at=0.2,
         problem="The change may weaken security",
@@ -68,10 +70,12 @@ QUESTIONS = {
         instructions="Does the change in `diff` introduce a bug that can be seen in the lines shown?",
         criteria={
             "true": "A specific changed line is wrong: an inverted condition, an off-by-one bound, swapped "
-            "arguments, a lost return or await, a misspelt name, or a caller in `diff` that still uses "
-            "a name or signature that was changed.",
+            "arguments, a lost return or await, a misspelt name, an error that is newly ignored so that "
+            "failed work passes for success, or a caller in `diff` that still uses a name or signature that "
+            "was changed.",
             "false": "The changed lines are consistent with each other. Deliberate changes of behaviour, "
-            "style, missing tests and names defined outside `diff` count as false.",
+            "style, missing tests, names defined outside `diff`, an error ignored for an evident reason, and "
+            "a bug that the removed lines had too and that only moved count as false.",
         },
         hold_at=0.3,
         problem="The diff may hold a visible bug",
@@ -108,13 +112,26 @@ QUESTIONS = {
         instructions="Do tests in this change cover the behaviour that `diff` alters? Test files listed in "
         "`files` are part of the change, even when `diff` shows other files.",
         criteria={
-            "true": "Added or updated tests exercise that behaviour, or the change is documentation, CI, "
-            "configuration, dependencies or tests alone and so needs none.",
+            "true": "Added or updated tests exercise that behaviour, or the change needs none: it is only "
+            "documentation, CI, configuration, dependencies, tests, a pure refactoring, a revert, type "
+            "annotations, visual styles or a version number.",
             "false": "Program behaviour changes, and the change's tests are absent or about something else.",
         },
         bad="low",
         problem="Tests do not seem to cover the change",
         remedy="Add a test that fails without the change.",
+    ),
+    "needs_fix": Question(
+        sees="diff",
+        instructions="If the change in `diff` is merged, will it need a fix within three months?",
+        criteria={
+            "true": "A later commit will have to correct or revert these lines, because they hold a bug, "
+            "miss a case or break something else.",
+            "false": "These lines will work as they are. Later edits for new features or for tidiness count "
+            "as false.",
+        },
+        problem="The change seems likely to need a fix",
+        remedy="Check its edge cases, and test them.",
     ),
     "leftover_debug": Question(
         sees="diff",

@@ -24,7 +24,3 @@ class SystemOneBackend(Backend):
 
 
 SYSTEM_ONE = SystemOneBackend()
-
-
-def request_body(model: str, state: State, questions: Mapping[str, Question]) -> Json:
-    return SYSTEM_ONE.question_request(Endpoint(SYSTEM_ONE, "", model), state, questions).body
