@@ -9,7 +9,7 @@ from functools import cache
 from urllib.parse import urlencode
 
 APP_PERMISSIONS = dict.fromkeys(("checks", "pull_requests", "issues"), "write") | dict.fromkeys(
-    ("contents", "metadata", "statuses", "merge_queues"), "read"
+    ("contents", "metadata", "statuses", "merge_queues", "actions"), "read"
 )
 APP_EVENTS = (
     "check_run check_suite issue_comment merge_group pull_request pull_request_review push repository status"

@@ -47,6 +47,7 @@ class FakeRepo:
         self.protection = {}  # by branch, the classic required checks
         self.hooks = []
         self.workflow_runs = []
+        self.artifacts = []
         self.labels = set()
         self.actions_policies = []
         self._lag = None

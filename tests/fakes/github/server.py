@@ -7,7 +7,7 @@ import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl
 
-from tests.fakes.github import api_apps, api_checks, api_git, api_graphql, api_pulls  # noqa: F401 (routes)
+from tests.fakes.github import api_actions, api_apps, api_checks, api_git, api_graphql, api_pulls  # noqa: F401 (routes)
 from tests.fakes.github.routing import Reply, Request, answer
 
 

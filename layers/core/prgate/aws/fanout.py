@@ -23,7 +23,8 @@ def jobs_from(job: QueueJob, repo: Repo, store: RepoStore, app_id: int | None, n
     match job:
         case jobs.CommitChecked():
             is_own_suite = job.id == app_id
-            return [] if is_own_suite else each(jobs.OtherCheckEnded, pulls_on(job.sha), failed=job.failed)
+            numbers = set() if is_own_suite else pulls_on(job.sha)
+            return each(jobs.OtherCheckEnded, numbers, failed=job.failed, tests=job.tests)
         case jobs.CommitRerun():
             return each(jobs.Rejudge, pulls_on(job.sha) or {pull.number for pull in pulls_at(repo, job.sha)})
         case jobs.RejudgeRepository():

@@ -11,6 +11,7 @@ from prgate.domain.config import Config
 from prgate.domain.errors import PrgateError
 from prgate.domain.record import Record
 from prgate.domain.referee import RefereeReport
+from prgate.domain.verify import VerifyReport
 from prgate.github import Repo
 from prgate.lifecycle.jobs import PullChanged, PullJob
 
@@ -25,7 +26,9 @@ class JobContext:
     repo: Repo
     app_id: int | None  # None with a plain token
     # Takes the change, its config, a callback for a preview, and a referee's report to reuse.
-    judge: Callable[[Change, Config | None, Callable[[Record], None], RefereeReport | None], Record]
+    judge: Callable[
+        [Change, Config | None, Callable[[Record], None], RefereeReport | None, VerifyReport | None], Record
+    ]
     on_verdict: Callable[[Record, bool], None]  # the second argument says whether its evidence is new
     clock: Callable[[], float]
     last_error: PrgateError | None = None  # set when no attempts are left, and the check must be ended

@@ -22,6 +22,7 @@ from prgate.lifecycle.comments import Commenter
 from prgate.lifecycle.fingerprint import merge_base_of
 from prgate.lifecycle.items import CheckReport
 from prgate.lifecycle.next_step import Trigger, next_step
+from prgate.lifecycle.report_inbox import ReportInbox
 from prgate.lifecycle.signoff_log import SignoffLog
 from prgate.lifecycle.signoffs import NEW_MERGE_BASE, SignoffStatus
 from prgate.lifecycle.standing_deny import denying_rules, with_standing_deny
@@ -59,6 +60,7 @@ class PullJudge:
         self._pool = pool
         self._found = check_state.state  # as this job found it
         self.stored = self._stored()
+        self._inbox = ReportInbox(context.repo, reader.pull, self.stored.record if self.stored else None)
 
     def run(self, shown: CheckReport, crashed: bool) -> Decided | CheckReport:
         """Returns a `CheckReport` for an unjudged draft. Raises `RetryLater` to wait for a provider."""
@@ -88,6 +90,8 @@ class PullJudge:
         inputs = self._reader.fingerprint()
         config = self._reader.config or BROKEN_CONFIG
         current = self.stored.record if self.stored and self._check_state.state.inputs == inputs else None
+        if current and self._inbox.has_new_witnesses(current):
+            current = None
         trigger = self._trigger()
         step = next_step(
             current,
@@ -164,7 +168,8 @@ class PullJudge:
         is_retry = context.attempts.receives > 1 or (self._found.outages and self._trigger() != "rejudge")
         kept = context.store.referee(number) if is_retry else None
         report = kept.report if kept and kept.inputs == inputs else None
-        evidence = _with_github_retried(context.judge(change, self._reader.config, preview, report))
+        tests = self._inbox.report_for(change.subject, self._reader.config)
+        evidence = _with_github_retried(context.judge(change, self._reader.config, preview, report, tests))
         referee = evidence.stages.get("referee")
         if report is None and referee and referee.status == "ok" and evidence.failures:
             context.store.put_referee(number, StoredReferee(inputs=inputs, report=evidence.referee))
@@ -197,6 +202,8 @@ class PullJudge:
 
     def _decide(self, evidence: Record, failed: OtherChecks, status: SignoffStatus) -> Record:
         previous = self.stored.record if self.stored else None
+        job_ended = isinstance(job := self._context.job, jobs.OtherCheckEnded) and job.tests
+        evidence = self._inbox.apply(evidence, now=self._context.clock(), job_ended=job_ended)
         present = with_standing_deny(evidence, self._context.store, self._check_state.place, previous)
         return record_of(failed.applied_to(present), evidence.config, status.signoffs)
 

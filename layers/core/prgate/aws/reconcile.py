@@ -98,7 +98,7 @@ def _record_event(
 def _changes_nothing(context: JobContext, number: int, state: PullState) -> bool:
     """Most events are pushes and other checks that passed, and those cost no request to GitHub."""
     job = context.job
-    passed = isinstance(job, jobs.OtherCheckEnded) and not job.failed
+    passed = isinstance(job, jobs.OtherCheckEnded) and not (job.failed or job.tests)
     if not (passed or isinstance(job, jobs.PusherKnown)) or state.phase != "settled":
         return False
     stored = context.store.verdict(number, state.revision)
@@ -119,6 +119,11 @@ def _publish(
 ) -> None:
     record, pull = stored.record, reader.pull
     check = pool.submit(check_state.show, check_reports.of_record(record))
+    wait = record.tests_wait.until if record.tests_wait else None
+    if check_reports.awaits_tests(record):  # no comment or label yet, since the verdict is about to change
+        check.result()
+        _end(check_state, wait)
+        return
     written = [
         pool.submit(commenter.write_comment, record, notice),
         pool.submit(commenter.write_findings, record, lambda: reader.change().files),
@@ -128,7 +133,7 @@ def _publish(
     due = None if reader.skips_draft else retry_due(record.failures, stored.at, check_state.state.outages)
     if False in [_is_written(context, write) for write in written]:
         due = context.clock()
-    _end(check_state, due)
+    _end(check_state, min(filter(None, (due, wait)), default=None))
 
 
 def _is_written(context: JobContext, write: Future[None]) -> bool:

@@ -22,6 +22,7 @@ from prgate.domain.errors import GitHubError, PrgateError, log_unexpected
 from prgate.domain.record import Record
 from prgate.domain.referee import RefereeReport
 from prgate.domain.runner import Runner
+from prgate.domain.verify import VerifyReport
 from prgate.github import ApiError, App, Repo
 from prgate.github.pulls import current_name, get_repo
 from prgate.lifecycle.jobs import PullJob, QueueJob
@@ -83,13 +84,20 @@ class Worker:
             config: Config | None,
             on_preview: Callable[[Record], None],
             report: RefereeReport | None,
+            tests: VerifyReport | None,
         ) -> Record:
             table, limits = self.store.table, self.settings.limits
             budget = DailyBudget(table, limits, store.key, fork=change.untrusted_fork, now=self.clock())
             models = Models.from_env({**self.environ, **self.access.secrets.environment()})
             gateway = Gateway(models, TableCache(table, store.key), budget)
             record = judge(
-                change, gateway, self.runner, config=config, on_preview=on_preview, referee_report=report
+                change,
+                gateway,
+                self.runner,
+                config=config,
+                on_preview=on_preview,
+                referee_report=report,
+                tests=tests,
             )
             if record.failures or models.decision is None:
                 self._wait_for_new_keys(attempts)

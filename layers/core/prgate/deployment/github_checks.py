@@ -28,12 +28,7 @@ def check_app(app: App) -> str:
         raise CheckFailed(
             f"the App does not get events: {', '.join(missing)}", f"{settings}, subscribe to them."
         )
-    unable = [
-        f"{purpose}, which takes the permission {name} ({PERMISSIONS[name]})"
-        for name, (_, purpose) in OPTIONAL_PERMISSIONS.items()
-        if info.permissions.get(name) not in _ENOUGH[PERMISSIONS[name]]
-    ] + _without_optional_events(info.events)
-    if unable:
+    if unable := _without_optional_permissions(info.permissions) + _without_optional_events(info.events):
         raise CheckWarning(f"the App works, but cannot {'; or '.join(unable)}", f"{settings}, add that.")
     return f"{info.slug} has the permissions and events that it needs"
 
@@ -49,7 +44,13 @@ def check_installations(app: App) -> str:
             raise CheckFailed(f"the App is suspended on {owner}", f"Lift that at {where}")
         if lacking := _lacking(each.permissions):
             raise CheckFailed(f"{owner} has not accepted permissions: {lacking}", f"Accept them at {where}")
-    return f"on {', '.join(owners)}"
+    unaccepted = (
+        f"; until {owner} accepts the App's new permissions, it cannot {'; or '.join(unable)}"
+        for owner, each in zip(owners, installations, strict=True)
+        if each.permissions != app.info().permissions
+        and (unable := _without_optional_permissions(each.permissions))
+    )
+    return f"on {', '.join(owners)}{''.join(unaccepted)}"
 
 
 def check_token(github: GitHub) -> str:
@@ -148,6 +149,14 @@ def _check_deliveries(github: GitHub, hook: str) -> str:
 def _without_optional_events(events: Collection[str]) -> list[str]:
     return [
         f"{why}, which takes the event {name}" for name, why in OPTIONAL_EVENTS.items() if name not in events
+    ]
+
+
+def _without_optional_permissions(granted: Mapping[str, str]) -> list[str]:
+    return [
+        f"{purpose}, which takes the permission {name} ({PERMISSIONS[name]})"
+        for name, (_, purpose) in OPTIONAL_PERMISSIONS.items()
+        if granted.get(name) not in _ENOUGH[PERMISSIONS[name]]
     ]
 
 

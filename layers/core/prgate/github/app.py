@@ -24,6 +24,7 @@ PERMISSIONS = {
     "issues": "write",
     "statuses": "read",
     "merge_queues": "read",
+    "actions": "read",
 }
 EVENTS = (
     "check_run",
@@ -38,7 +39,10 @@ EVENTS = (
 )
 # An App that lacks these keeps working, and the doctor says what it misses. Each permission has the level
 # that is enough for everything else, or None.
-OPTIONAL_PERMISSIONS: dict[str, tuple[str | None, str]] = {"issues": ("read", "create prgate's labels")}
+OPTIONAL_PERMISSIONS: dict[str, tuple[str | None, str]] = {
+    "issues": ("read", "create prgate's labels"),
+    "actions": (None, "read the reports of `prgate verify`"),
+}
 OPTIONAL_EVENTS = {"repository": "notice a change of the default branch"}
 _TOKEN_PERMISSIONS = {name: level for name, level in PERMISSIONS.items() if name != "merge_queues"}
 _MARGIN = 300  # seconds of a token's life that are left unused

@@ -111,7 +111,7 @@ def _archived(repo: Repo, commit: str, sizes: set[int]) -> Iterator[bytes]:
     """Contents alone, in memory. What `export-ignore` hides or `export-subst` rewrites matches no id."""
     try:
         response = repo.send("GET", f"/tarball/{commit}")
-        packed = _download(repo, response.headers["location"]) if response.is_redirect else response.content
+        packed = download(repo, response.headers["location"]) if response.is_redirect else response.content
         with tarfile.open(fileobj=io.BytesIO(packed), mode="r|gz") as archive:
             for member in archive:
                 if member.offset_data + member.size > 2 * MAX_ARCHIVE_BYTES:
@@ -122,7 +122,8 @@ def _archived(repo: Repo, commit: str, sizes: set[int]) -> Iterator[bytes]:
         return
 
 
-def _download(repo: Repo, url: str) -> bytes:
+def download(repo: Repo, url: str) -> bytes:
+    """Follows GitHub's redirect to a signed link. Stops reading past `MAX_ARCHIVE_BYTES`."""
     if not (is_loopback(url) if is_loopback(repo.github.api_url) else url.startswith("https://")):
         return b""
     packed = bytearray()

@@ -10,6 +10,11 @@ from prgate.lifecycle.items import CheckClaim, CheckReport, CheckResult
 from prgate.render import check_output
 
 PENDING = CheckReport(result="pending", title="Judging", summary="prgate is judging this commit.")
+AWAITING_TESTS = CheckReport(
+    result="pending",
+    title="Waiting for the tests",
+    summary="Nothing else holds this commit. The config requires the report of the `prgate verify` job.",
+)
 MERGED = CheckReport(result="success", title="Merged", summary="This pull request has been merged already.")
 ABANDONED = CheckReport(
     result="cancelled",
@@ -36,6 +41,8 @@ _BEST_FIRST = get_args(CheckResult)
 
 def of_record(record: Record) -> CheckReport:
     """GitHub counts neutral as a pass, so only shadow mode may give it."""
+    if awaits_tests(record):
+        return AWAITING_TESTS
     result: CheckResult = "failure" if record.verdict == "deny" else "action_required"
     if record.passes:
         result = "success"
@@ -45,6 +52,13 @@ def of_record(record: Record) -> CheckReport:
     return CheckReport(
         result=result, title=output.title, summary=output.summary, annotations=tuple(output.annotations)
     )
+
+
+def awaits_tests(record: Record) -> bool:
+    """Whether a required report that is not yet overdue is all that keeps an enforced check from passing."""
+    blocking = {reason.rule for reason in record.reasons if reason.effect != "note"}
+    is_due = bool(record.tests_wait and record.tests_wait.until)
+    return is_due and blocking == {"tests_missing"} and record.mode == "enforce" and not record.passes
 
 
 def of_draft(mode: Mode) -> CheckReport:

@@ -19,6 +19,7 @@ PULL_ACTIONS = {"opened", "reopened", "ready_for_review", "converted_to_draft", 
 PASSING = {"success", "neutral", "skipped"}
 REPO = re.compile(r"[\w.-]{1,100}/[\w.-]{1,100}", re.ASCII)
 SHA = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
+VERIFY_JOB = "prgate verify"  # the name of the CI job that reports on the tests, and of its workflow
 OWN_CHECK = re.compile(r"prgate( \(.+\))?")
 QUEUE_BRANCH = re.compile(r"/pr-([0-9]{1,10})-[0-9a-f]+$")
 
@@ -152,7 +153,10 @@ def _check(key: str, data: _Payload, origin: _Origin) -> QueueJob | None:
         return jobs.CommitRerun(**origin, sha=sha)
     if sha and action == "completed" and not OWN_CHECK.fullmatch(data.text(f"{key}.name")):
         failed = data.text(f"{key}.conclusion") not in PASSING
-        return jobs.CommitChecked(**origin, sha=sha, failed=failed, id=data.number(f"{key}.app.id"))
+        tests = VERIFY_JOB in data.text(f"{key}.name")
+        return jobs.CommitChecked(
+            **origin, sha=sha, failed=failed, tests=tests, id=data.number(f"{key}.app.id")
+        )
     return None
 
 

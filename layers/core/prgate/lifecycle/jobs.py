@@ -111,6 +111,7 @@ class OtherCheckEnded(PullJob):
     """Another check on its head ended."""
 
     kind = "checks"
+    tests: bool = False  # it was the `prgate verify` job
     failed: bool = False
 
 
@@ -148,6 +149,7 @@ class CommitChecked(QueueJob):
 
     kind = "commit_checked"
     sha: str
+    tests: bool = False  # it was the `prgate verify` job
     failed: bool = False
     id: int = 0
 
