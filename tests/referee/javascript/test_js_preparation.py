@@ -3,6 +3,7 @@
 import pytest
 
 from prgate.domain.config import Config
+from prgate.languages.parsing import parse
 from prgate.referee import WasmRunner, examine
 from prgate.referee.javascript.language import prepare
 from tests.fakes.sandbox import change_of, reasons
@@ -123,3 +124,9 @@ def test_without_a_registry_the_rows_say_how_to_get_the_engines(cache_dir):
         "install npm, or set NPM_CONFIG_REGISTRY"
         in reasons(examine(change, WasmRunner(cache_dir), Config()))["a.ts"]
     )
+
+
+def test_a_nodes_text_can_be_read_after_the_time_for_parsing_has_passed(monkeypatch):
+    tree = parse("a.ts", b"let a = 1;")
+    monkeypatch.setattr("time.thread_time", lambda: 1e9)
+    assert tree.root_node.text == b"let a = 1;"

@@ -42,7 +42,9 @@ def parse(path: str, data: bytes) -> tree_sitter.Tree | None:
         return None
     parser = tree_sitter.Parser(_load_grammar(*grammar))
     until = time.thread_time() + _MAX_PARSE_SECONDS
-    return parser.parse(lambda at, _: data[at : at + 512] if time.thread_time() < until else b"")
+    tree = parser.parse(lambda at, _: data[at : at + 512] if not until or time.thread_time() < until else b"")
+    until = 0  # `Node.text` reads through the same function, at any later time
+    return tree
 
 
 @cache
