@@ -95,6 +95,11 @@ Parameters:
     Default: ""
     AllowedPattern: "^(|https://[^@]+|http://(127\\.0\\.0\\.1|localhost)[:/][^@]*)$"
     Description: Where the wheels that judged code imports come from, with no password. Empty is pip's default.
+  NpmRegistryUrl:
+    Type: String
+    Default: ""
+    AllowedPattern: "^(|https://[^@]+|http://(127\\.0\\.0\\.1|localhost)[:/][^@]*)$"
+    Description: Where the npm packages that judged code imports come from, with no password. Empty fetches none.
   DocsUrl:
     Type: String
     Default: ""
@@ -332,6 +337,7 @@ Resources:
           PRGATE_REFEREE_FUNCTION: !If [HasReferee, !Ref RefereeFunction, ""]
           PRGATE_REFEREE_BUCKET: !If [HasReferee, !Ref RefereeBucket, ""]
           PIP_INDEX_URL: !If [HasPackageIndex, !Ref PackageIndexUrl, !Ref AWS::NoValue]
+          NPM_CONFIG_REGISTRY: !Ref NpmRegistryUrl
       Events:
         Jobs:
           Type: SQS

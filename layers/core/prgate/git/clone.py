@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from contextlib import suppress
+from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 
@@ -100,6 +101,7 @@ class Clone:
             head=trees[head_sha],
             tip=trees[tip_sha],
             incomplete=incomplete,
+            base_date=lambda: datetime.fromisoformat(self.git.line("log", "-1", "--format=%cI", base_sha)),
         )
 
     @cached_property

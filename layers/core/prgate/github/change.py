@@ -16,6 +16,7 @@ from prgate.github.commits import (
     Commit,
     CommitComparison,
     ListedFile,
+    branch_commits,
     compare,
 )
 from prgate.github.errors import ApiError
@@ -80,6 +81,7 @@ def read_change(
             notes=tuple(note for note in (issues_note, trust_note, *checks.notes) if note),
             failure=failure,
             untrusted_fork=untrusted,
+            base_date=lambda: next((commit.date for commit in branch_commits(repo, base.sha)), None),
             failed_checks=checks.failed,
             readable_checks=checks.readable,
         )
