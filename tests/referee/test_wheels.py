@@ -33,7 +33,7 @@ def test_imports_come_with_what_they_need_and_a_warm_cache_asks_nothing(fetch, i
     assert modules(found) == {"shop_kit.py", "base.py", "turbo.py"}
     assert found.files["base.py"] == b"VERSION = '1.5'\n"
     assert "shop_kit-1.0.dist-info/METADATA" in found.files
-    assert (found.notes, found.missing) == ((), {})
+    assert found.missing == {}
     assert not [path for path in index.requests if "pages" in path or "pytest" in path]
     index.requests.clear()
     assert fetch(*arguments, provided=["pytest"]) == found
@@ -73,8 +73,10 @@ def test_only_pure_wheels_from_the_users_index_are_taken(fetch, index):
     found = fetch(declared, "import good, native\n")
 
     assert modules(found) == {"good.py"}
-    assert found.missing == {"native": "native was not fetched: the index has no pure-Python wheel of it"}
-    assert "linked was not fetched: good names it by a URL" in found.notes
+    assert found.missing == {
+        "native": "native was not fetched: the index has no pure-Python wheel of it",
+        "linked": "linked was not fetched: good names it by a URL",
+    }
     assert set(index.requests) == {"/simple/good/", "/simple/native/", "/good-1.0-py3-none-any.whl"}
     index.requests.clear()
     assert fetch(declared, "import good, native\n") == found
@@ -93,9 +95,9 @@ def test_wheels_that_escape_or_explode_are_refused(fetch, index):
 def test_a_failing_index_is_a_note_and_is_asked_again(fetch, index):
     index.publish("kit")
     index.status = 403
-    assert fetch({"requirements.txt": "kit\n"}, "import kit\n").notes == (
-        "kit was not fetched: pip could not download it",
-    )
+    assert fetch({"requirements.txt": "kit\n"}, "import kit\n").missing == {
+        "kit": "kit was not fetched: pip could not download it",
+    }
     index.status = 200
     assert modules(fetch({}, "import kit\n")) == {"kit.py"}
 

@@ -11,6 +11,7 @@ from prgate.domain.runner import Runner
 from prgate.domain.tree import EXECUTABLE, REGULAR, Entry
 from prgate.languages import is_test_path
 from prgate.referee.language import cache_dir_of
+from prgate.referee.python.dependencies.import_graph import importers_near
 from prgate.referee.python.dependencies.resolver import fetch_dependencies
 
 MAX_FILES = 4000
@@ -81,11 +82,12 @@ def pack(change: Change, runner: Runner, config: Config, wanted: Collection[str]
     after = change.head.read(path for path in new if path not in shared)
     files = {f"{'both' if path in shared else 'old'}/{path}": content for path, content in before.items()}
     files |= {f"new/{path}": content for path, content in after.items()}
-    importers = [
-        content
-        for path, content in (*before.items(), *after.items())
+    sources = {
+        path: before.get(path, b"") + b"\n" + after.get(path, b"").removeprefix(b"\xef\xbb\xbf")
+        for path in sorted(before.keys() | after.keys())
         if path.endswith(".py") and (path in wanted or not TOOLING.search(path))
-    ]
+    }
+    importers = [sources[path] for path in importers_near(sources, wanted)]
     seconds = config.referee.budget_seconds / 2
     dependencies = fetch_dependencies(
         change.base, cache_dir_of(runner), importers, provided=NOT_NEEDED, seconds=seconds

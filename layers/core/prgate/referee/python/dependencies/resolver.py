@@ -16,7 +16,8 @@ from prgate.referee.python.dependencies.declarations import Declarations, Purpos
 from prgate.referee.python.dependencies.package_index import NO_WHEEL, PYTHON, Index, Want
 from prgate.referee.python.dependencies.wheel_archive import BadWheelError, Wheel, open_wheel
 
-MAX_PACKAGES = 80
+MAX_IMPORTED = 20  # distributions that the code imports itself, nearest first
+MAX_PACKAGES = 80  # with all that those need
 MAX_GUESSES = 8  # distributions of one purpose that are fetched just to see which modules they hold
 MAX_TOTAL_BYTES = 96 << 20
 MAX_OPTIONAL_NEEDS = 3
@@ -57,7 +58,6 @@ _NEWER_STDLIB = {"annotationlib", "compression"}
 @dataclass(frozen=True, slots=True)
 class Dependencies:
     files: Mapping[str, bytes] = field(default_factory=dict)  # by path below site-packages
-    notes: tuple[str, ...] = ()
     missing: Mapping[str, str] = field(default_factory=dict)  # why, by top-level module
 
 
@@ -69,9 +69,9 @@ def fetch_dependencies(
     provided: Iterable[str] = (),
     seconds: float = 60,
 ) -> Dependencies:
-    """What `sources` import, as far as `base` declares it. The sandbox already holds `provided`.
+    """What `sources` import, nearest first, as far as `base` declares it. The sandbox has `provided`.
 
-    What cannot be had is a note: the functions that need it will not run, and the others will.
+    What cannot be had is listed with its reason: the functions that need it will not run, and the others will.
     """
     present = {str(canonicalize_name(name)) for name in provided}
     imports = {name: top for name, top in _imports(sources).items() if canonicalize_name(name) not in present}
@@ -103,6 +103,7 @@ def _imports(sources: Iterable[bytes]) -> dict[str, bool]:
 def _namesakes(module: str, names: Iterable[str]) -> list[str]:
     plain = canonicalize_name(_ALIASES.get(module, module)).replace("-", "")
     forms = {plain, f"py{plain}", f"python{plain}", f"{plain}py", f"{plain}python"}
+    forms |= {f"django{plain}", plain.removesuffix("s")} if plain != "django" else set()
     return [name for name in names if name.replace("-", "") in forms]
 
 
@@ -130,13 +131,17 @@ class _Resolver:
         for each in self._declared:
             self._claims.setdefault(each.requirement.name, []).append(each.requirement)
         self._wheels: dict[str, Wheel] = {}
+        self._distant: set[str] = set()
         self._asked: dict[str, str] = {}
         self._refused = dict.fromkeys(declarations.elsewhere, "it is declared by a URL, a path or an index")
 
     def provide(self, imports: Mapping[str, bool], own: set[str]) -> Dependencies:
         names = {each.requirement.name for each in self._declarations.requirements} | set(self._refused)
         namesakes = {module: _namesakes(module, sorted(names)) for module in imports}
-        named = {name for group in namesakes.values() for name in group if name in self._claims}
+        nearest = list(dict.fromkeys(n for group in namesakes.values() for n in group if n in self._claims))
+        # The rest would use up the limit on packages, and leave none for what the nearest ones need.
+        self._distant = set(nearest[MAX_IMPORTED:])
+        named = set(nearest[:MAX_IMPORTED])
         needed = {each.requirement.name for each in self._declared if each.purpose == Purpose.RUNTIME}
         needed.update(name for module, always in imports.items() if always for name in namesakes[module])
         self._resolve(named & needed)
@@ -153,7 +158,7 @@ class _Resolver:
             absent = unexplained - self._modules(self._wheels)
             if any(imports[module] or purpose == Purpose.RUNTIME for module in absent):
                 tier = {each.requirement.name for each in self._declared if each.purpose == purpose}
-                if purpose == Purpose.RUNTIME or len(tier - self._asked.keys()) <= MAX_GUESSES:
+                if len(tier - self._asked.keys()) <= MAX_GUESSES * (2 if purpose == Purpose.RUNTIME else 1):
                     self._resolve(tier, deep=purpose != Purpose.OPTIONAL)
         holders = {name for name, wheel in self._wheels.items() if wheel.modules & imports.keys()}
         used = self._resolve(
@@ -162,12 +167,15 @@ class _Resolver:
         files = self._unpack(used)
         held = self._modules(name for name in used if name not in self._refused)
         reasons = {n: f"{n} was not fetched: {why}" for n, why in self._refused.items()}
-        missing = {
-            module: next((reasons[name] for name in namesakes[module] if name in reasons), UNDECLARED)
+        for name in self._distant - set(used):
+            reasons[name] = f"{name} was not fetched: only the {MAX_IMPORTED} nearest imports are"
+        # A requirements file that could not be read may be why a module seems undeclared.
+        undeclared = "; ".join([UNDECLARED, *self._declarations.notes[:1]])
+        missing = {name.replace("-", "_"): reasons[name] for name in used if name in reasons} | {
+            module: next((reasons[name] for name in namesakes[module] if name in reasons), undeclared)
             for module in sorted(imports.keys() - held - own)
         }
-        notes = {reasons[name] for name in used if name in reasons} | set(missing.values()) - {UNDECLARED}
-        return Dependencies(files, (*self._declarations.notes, *sorted(notes)), missing)
+        return Dependencies(files, missing)
 
     def _modules(self, names: Iterable[str]) -> set[str]:
         return {module for name in names if name in self._wheels for module in self._wheels[name].modules}

@@ -84,6 +84,8 @@ class Instance:
         both = [self.versions["old"], self.versions["new"]]
         self.beat(0, IMPORT_SECONDS)
         for version in both:
+            if version.uses_stand_ins and (obstacle := _missing_dependency(version, request["target"])):
+                return {"witnesses": [], "disagreements": 0, "inputs": 0, "obstacle": obstacle, "names": {}}
             self.names.bind(version)
         api = PublicApi(both[0], self.names, request["tests"])
         search = Search(Target(request["target"], both), api, self.beat, dict(request["skip"]))
@@ -127,6 +129,13 @@ class Instance:
         from .search.mutation_testing import count_kills
 
         return count_kills(self.version(request["side"], request["roots"]), request, self.beat)
+
+
+def _missing_dependency(version: Version, target: protocol.PlannedTarget) -> str:
+    from .execute.type_hints import missing_dependency
+
+    version.activate()
+    return missing_dependency(getattr(sys.modules.get(target["module"]), "__dict__", {}), target["name"])
 
 
 _instance: Instance | None = None

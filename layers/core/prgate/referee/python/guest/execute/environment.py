@@ -57,6 +57,8 @@ class Environment:
     def __init__(self) -> None:
         self.output = bytearray()
         self.limit = ""  # kept apart from the exception, which judged code may swallow
+        self.job = "/job/"  # the folder of the judged code and its dependencies
+        self.importing = self.running = False  # a module is being loaded; a program is being run
         self.slept = 0.0
         self.max_sleep = MAX_SLEEP
         self.tick = 0.0  # how far reading the clock moves it

@@ -17,12 +17,15 @@ from types import CodeType, ModuleType
 from typing import Any, ClassVar
 
 from .environment import LimitReached, environment
+from .stand_ins import RECOVER, StandIn, ValueUnknown, guarded
 
 # Standard modules that WebAssembly lacks, or that Python has dropped. They get stand-ins.
 ABSENT = """
 _curses _multiprocessing _posixsubprocess bz2 cgi ctypes curses distutils fcntl grp imp lzma mmap
 pkg_resources pwd readline resource sqlite3 ssl termios tty
 """
+UNCONFIGURED = ("AppRegistryNotReady", "ImproperlyConfigured")
+NEEDS_DJANGO = "it needs Django's settings and a database"
 
 
 class Loader(machinery.SourceFileLoader):
@@ -34,20 +37,27 @@ class Loader(machinery.SourceFileLoader):
 
     def get_code(self, fullname: str) -> CodeType:
         source = self.get_data(self.path)
+        version = Version.active
+        guard = bool(version and version.uses_stand_ins and version.owns(self.path))
         if rewrite := self.rewrites.get(self.path):
-            return compile(rewrite(ast.parse(source)), self.path, "exec", dont_inherit=True)
-        kept = self.cache / hashlib.sha256(source).hexdigest()
+            tree = rewrite(ast.parse(source))
+            return compile(guarded(tree) if guard else tree, self.path, "exec", dont_inherit=True)
+        kept = self.cache / (hashlib.sha256(source).hexdigest() + "-guarded" * guard)
         try:
             code: CodeType = marshal.loads(kept.read_bytes())
             _imp._fix_co_filename(code, self.path)  # type: ignore[attr-defined]
         except (OSError, EOFError):
-            code = compile(source, self.path, "exec", dont_inherit=True)
+            code = compile(
+                guarded(ast.parse(source)) if guard else source, self.path, "exec", dont_inherit=True
+            )
             kept.write_bytes(marshal.dumps(code))
         return code
 
     def exec_module(self, module: ModuleType) -> None:
         if self.builtins:
             vars(module)["__builtins__"] = self.builtins
+        if Version.active and Version.active.uses_stand_ins:
+            vars(module)[RECOVER] = Version.active.recover
         super().exec_module(module)
 
 
@@ -58,7 +68,7 @@ class _Inert:
         self.__module = module
 
     def __call__(self, *_: object, **__: object) -> Any:
-        if not Version.importing:
+        if not environment.importing:
             environment.stop(f"it needs {self.__module}, which the sandbox lacks")
         return self
 
@@ -85,7 +95,12 @@ class _Absent:
 
     modules: ClassVar[set[str]] = set()
 
+    # Third-party packages that failed to import, each with the module that it lacks. Trying again is slow.
+    failed: ClassVar[dict[str, str]] = {}
+
     def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> Any:
+        if lacking := self.failed.get(name):
+            raise ModuleNotFoundError(f"No module named {lacking!r}", name=lacking)
         if name.partition(".")[0] in self.modules:
             return machinery.ModuleSpec(name, self, is_package=True)  # type: ignore[arg-type]
         return None
@@ -111,8 +126,15 @@ class _Generated:
         vars(module).update(version="0", __version__="0", version_tuple=(0,), __version_tuple__=(0,))
 
 
+def _absent_module(error: ModuleNotFoundError) -> str:
+    """The standard module that is missing, if it has no stand-in yet."""
+    missing = (error.name or "").partition(".")[0]
+    missing = missing if missing in ABSENT.split() else missing.lstrip("_")
+    return missing if missing in ABSENT.split() and missing not in _Absent.modules else ""
+
+
 def install(job: str, bytecode: str) -> None:
-    Loader.cache = Path(bytecode)
+    Loader.cache, environment.job = Path(bytecode), f"{job}/"
     find = machinery.FileFinder.path_hook((Loader, [".py"]))
 
     def hook(path: str) -> Any:
@@ -126,7 +148,6 @@ def install(job: str, bytecode: str) -> None:
 
 class Version:
     active: "Version | None" = None
-    importing = False
 
     def __init__(self, job: str, name: str, roots: Sequence[str]) -> None:
         self.name = name
@@ -139,6 +160,7 @@ class Version:
         self.names: dict[str, Any] = dict(vars(builtins))  # all that a program may use without importing it
         self.known_names = 0
         self.broken: set[str] = set()  # modules that would fail to import on any machine
+        self.uses_stand_ins = False  # set once a module has failed to load for want of a dependency
         self._loaded = 0
 
     def owns(self, path: object) -> bool:
@@ -181,9 +203,7 @@ class Version:
                 try:
                     return importlib.import_module(module)
                 except ModuleNotFoundError as error:
-                    missing = (error.name or "").partition(".")[0]
-                    missing = missing if missing in ABSENT.split() else missing.lstrip("_")
-                    if missing not in ABSENT.split() or missing in _Absent.modules:
+                    if not (missing := _absent_module(error)):
                         raise
                     # One that is built on it, as `tty` is on `termios`, goes with it.
                     importers = {frame.f_globals.get("__name__") for frame, _ in walk_tb(error.__traceback__)}
@@ -198,11 +218,11 @@ class Version:
 
     @contextlib.contextmanager
     def loading(self) -> Iterator[None]:
-        before, Version.importing = Version.importing, True
+        before, environment.importing = environment.importing, True
         try:
             yield
         finally:
-            Version.importing = before
+            environment.importing = before
 
     def failure_to_load(self, module: str) -> str | None:
         environment.reset()
@@ -213,13 +233,47 @@ class Version:
         except MemoryError:
             return "it runs out of memory as it is imported"
         except BaseException as error:
-            if isinstance(error, ModuleNotFoundError) and error.name and self.is_foreign(error.name):
-                return f"it needs the module {error.name}"
+            lack = self._lack_behind(error)
+            if lack and not self.uses_stand_ins:
+                self.uses_stand_ins = True
+                self._forget(module.partition(".")[0])
+                return self.failure_to_load(module)
+            if lack:
+                return lack
             if self._is_own_fault(error):
                 self.broken.add(module)
             said = str(error).replace(self.folder, "")
             return f"the {self.name} version fails to import with {type(error).__name__}: {said}"
         return None
+
+    def recover(self, names: list[str]) -> None:
+        """Called while a top-level statement's error is handled. Raises it again, or leaves stand-ins."""
+        error = sys.exception()
+        assert error
+        absent = isinstance(error, ModuleNotFoundError) and _absent_module(error)
+        fatal = isinstance(error, LimitReached | MemoryError | RecursionError)
+        # After a failed `import *`, nobody knows which names are missing.
+        if absent or fatal or "*" in names or self._is_own_fault(error):
+            raise error
+        reason = self._lack_behind(error) or f"its module cannot be set up here: {type(error).__name__}"
+        sys._getframe(1).f_globals.update(dict.fromkeys(names, StandIn(reason)))
+
+    def _lack_behind(self, error: BaseException) -> str:
+        """What the sandbox lacks, if that and not the repository's own code caused the error."""
+        frames = [frame for frame, _ in walk_tb(error.__traceback__)]
+        theirs = [frame for frame in frames if frame.f_code.co_filename.startswith(f"{environment.job}deps/")]
+        if isinstance(error, ValueUnknown):
+            return str(error)
+        if isinstance(error, ModuleNotFoundError) and error.name and self.is_foreign(error.name):
+            loading = {frame.f_globals["__name__"] for frame in theirs if frame.f_code.co_name == "<module>"}
+            _Absent.failed |= dict.fromkeys(loading, error.name)
+            return f"it needs the module {error.name}"
+        if type(error).__name__ in UNCONFIGURED:
+            return NEEDS_DJANGO
+        if theirs and not self._is_own_fault(error):
+            package = theirs[0].f_globals.get("__name__", "").partition(".")[0]
+            return f"it needs {package}, which fails here with {type(error).__name__}"
+        return ""
 
     def _is_own_fault(self, error: BaseException) -> bool:
         """Any other failure may be the sandbox's, or that of a dependency which the change upgrades."""

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from ..protocol import ConfirmReply
 from .environment import LimitReached, environment
+from .loader import NEEDS_DJANGO, UNCONFIGURED
 from .programs import split
 from .snapshots import MAX_NODES, UNKNOWN, Node, Snapshotter, Step, difference, scrub, show
 from .tracing import PROGRAM, Tracer, origin_of, platform_limit
@@ -102,6 +103,7 @@ def run(tracer: Tracer, source: str, steps: int | None = STEPS, *, plain: bool =
     environment.reset()
     scope = {"__builtins__": tracer.version.names, "__name__": "__main__"}
     outcome = RunResult(kept=scope)
+    environment.running = True
     if steps:
         tracer.start(steps)
     try:
@@ -121,6 +123,7 @@ def run(tracer: Tracer, source: str, steps: int | None = STEPS, *, plain: bool =
     finally:
         if steps:
             tracer.stop()
+        environment.running = False
     outcome.seeding = environment.seeding()
     outcome.printed = scrub(environment.output.decode(errors="replace"))
     outcome.limit, outcome.steps, outcome.arcs = environment.limit, max(tracer.steps, 0), tracer.arcs
@@ -152,6 +155,11 @@ def _raised(error: BaseException, tracer: Tracer, source: str) -> Raised:
     if isinstance(error, ModuleNotFoundError) and error.name and tracer.version.is_foreign(error.name):
         environment.limit = environment.limit or f"it needs the module {error.name}"  # which its users have
     message = scrub(str(error))
+    if type(error).__name__ in UNCONFIGURED and not own:
+        environment.limit = environment.limit or NEEDS_DJANGO
+    # Code written in C can refuse a stand-in by its type alone, without using it.
+    if tracer.version.uses_stand_ins and ("StandIn" in message or "do not inherit from BaseExc" in message):
+        environment.limit = environment.limit or "it uses something that cannot be imported here"
     if IN_SANDBOX and _is_unsupported(error):
         environment.limit = environment.limit or LACKING
     if IN_SANDBOX and (number := ERROR_NUMBER.search(message)) and not (own and isinstance(error, OSError)):

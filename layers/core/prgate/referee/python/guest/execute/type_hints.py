@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from .results import LONG_STEPS, run
+from .stand_ins import reason_of
 from .tracing import PROGRAM, Tracer
 
 PROMOTIONS: dict[Any, Any] = {float: (float, int), complex: (complex, float, int), bytes: (bytes, bytearray)}
@@ -73,6 +74,8 @@ def conforms(value: Any, hint: Any, depth: int = 0) -> bool:
 
 
 def _conforms(value: Any, hint: Any, depth: int) -> bool:
+    if reason_of(hint):
+        return False
     origin, arguments = typing.get_origin(hint) or hint, typing.get_args(hint)
     if origin is typing.Literal:
         return any(type(value) is type(option) and value == option for option in arguments)
@@ -115,6 +118,17 @@ def function_named(scope: dict[str, Any], qualified: str) -> Any:
         found = getattr(found, attribute, found)
     found = inspect.unwrap(found) if callable(found) else None
     return found if isinstance(found, types.FunctionType) else None
+
+
+def missing_dependency(scope: dict[str, Any], qualified: str) -> str:
+    """Why a function cannot be called here: it, its class or a type that it requires is a stand-in."""
+    if reason := reason_of(scope.get(qualified.partition(".")[0])):
+        return reason
+    if not (function := function_named(scope, qualified)):
+        return ""
+    hints, code = hints_of(function), function.__code__
+    required = code.co_varnames[: code.co_argcount - len(function.__defaults__ or ())]
+    return next(filter(None, (reason_of(hints.get(name)) for name in required)), "")
 
 
 def well_typed(tracer: Tracer, source: str) -> bool:

@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -19,6 +20,11 @@ from .scopes import (
 
 _FALLIBLE = (ast.Call, ast.Subscript, ast.BinOp, ast.Raise, ast.Await, ast.Import, ast.ImportFrom, ast.Assert)
 _EXITS = {"exit", "_exit", "abort", "fail", "reraise", "throw", "set_exception"}
+_ERROR_RESPONSE = re.compile(
+    r"HTTP_[45]\d\d|\b(status|status_code|code)=[45]\d\d\b|, [45]\d\d\)?$"
+    r"|HTTPStatus\.(?!OK|CREATED|ACCEPTED|NO_CONTENT|FOUND|SEE_OTHER|MOVED|NOT_MODIFIED)"
+    r"|(Http|HTTP|Response)\w*(NotFound|BadRequest|Forbidden|Unauthorized|NotAllowed|Gone|Conflict|ServerError)\w*\("
+)
 _SAME = {"IOError": "OSError", "EnvironmentError": "OSError", "WindowsError": "OSError", "error": "OSError"}
 # Catching these is the usual other way to write a test such as `key in table`.
 _ASKING_FORGIVENESS = {
@@ -48,7 +54,10 @@ class Handler:
 
     @cached_property
     def raises(self) -> bool:
+        """Whether the caller still learns of the failure: by an exception, an exit or an HTTP error."""
         leaves = any(name in _EXITS or "raise" in name for name in callees(self.body))
+        returned = (node.value for node in walk(self.body) if isinstance(node, ast.Return) and node.value)
+        leaves = leaves or any(_ERROR_RESPONSE.search(ast.unparse(value)) for value in returned)
         return leaves or any(isinstance(node, ast.Raise) for node in walk(self.body))
 
     @cached_property

@@ -1,0 +1,93 @@
+"""Modules that import what the sandbox lacks, as those of web applications do."""
+
+import pytest
+
+from prgate.referee.python.dependencies.import_graph import importers_near
+from tests.fakes.sandbox import reasons, statuses
+
+APP = """
+import json
+from absent_orm import Model, Request, route, settings
+
+LIMITS = {"free": 1}
+try:
+    RATE = int(settings.RATE)
+except Exception:
+    RATE = 5
+if settings.DEBUG:
+    LIMITS["debug"] = 9
+
+class Order(Model):
+    def total(self):
+        return 1
+
+def fee(amount: int) -> int:
+    return 0 if amount >= 100 else 5
+
+def rated(amount: int):
+    return amount * RATE + 1
+
+def limits():
+    return len(LIMITS) + 1
+
+def hidden():
+    try:
+        return json.dumps(settings)
+    except BaseException:
+        return 1
+
+def handle(request: Request):
+    return 1
+
+@route("/")
+def index():
+    return 1
+"""
+
+
+@pytest.mark.slow
+def test_a_plain_function_runs_and_nothing_that_uses_a_stand_in_counts(examined):
+    report = examined(APP, APP.replace(">= 100", "> 100").replace(" 1\n", " 2\n"))
+    assert [(found.call, found.before, found.after) for found in report.witnesses] == [("fee(100)", "0", "5")]
+    others = {name: why for name, why in reasons(report).items() if statuses(report)[name] != "differs"}
+    assert others.keys() == {"Order.total", "rated", "limits", "hidden", "handle", "index"}
+    assert [name for name, why in others.items() if "absent_orm" not in (why or "")] == []
+
+
+@pytest.mark.slow
+def test_an_optional_import_still_takes_its_fallback(examined):
+    source = "import absent_orm\ntry:\n    import fast\nexcept ImportError:\n    fast = None\n"
+    source += "def speed():\n    return 9 if fast else 1\n"
+    [witness] = examined(source, source.replace("else 1", "else 2")).witnesses
+    assert (witness.before, witness.after) == ("1", "2")
+
+
+@pytest.mark.slow
+def test_a_handler_that_answers_with_an_http_error_has_swallowed_nothing(examined):
+    answers = [
+        "HttpResponseNotFound()",
+        "Response(status=status.HTTP_404_NOT_FOUND)",
+        "{}, 404",
+        "Response()",
+    ]
+    plain = "def view{0}(key):\n    return find(key)\n"
+    caught = (
+        "def view{0}(key):\n    try:\n        return find(key)\n    except LookupError:\n        return {1}\n"
+    )
+    before, after = ("".join(text.format(*each) for each in enumerate(answers)) for text in (plain, caught))
+    findings = examined(before, after).findings
+    assert [found.name for found in findings if found.kind == "swallowed-error"] == ["view3"]
+
+
+def test_only_the_imports_near_a_change_are_looked_at():
+    sources = {
+        "src/shop/__init__.py": b"",
+        "src/shop/fees.py": b"from .money import (\n    cents,\n)\n",
+        "src/shop/money.py": b"import shop.rates as rates\n",
+        "src/shop/rates.py": b"import babel\n",
+        "src/search/index.py": b"import torch\n",
+        "tests/test_fees.py": b"import freezegun\nfrom shop import fees\n",
+    }
+    near = importers_near(sources, ["src/shop/fees.py"])
+    assert (near[0], near[-1]) == ("src/shop/fees.py", "tests/test_fees.py")
+    assert set(sources) - set(near) == {"src/search/index.py"}
