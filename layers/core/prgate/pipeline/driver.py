@@ -88,7 +88,7 @@ def ask_again(evidence: Evidence, brief: Brief, session: Session, config: Config
 def requests_for(change: Change, config: Config, endpoint: Endpoint) -> list[dict[str, Any]]:
     """The exact bodies that `judge` first sends to the decision model."""
     brief = prepare(change, config).brief.fitted(endpoint.max_state_bytes)
-    requests = brief.requests(with_reversed(questions_in_force(config))) if _is_readable(change) else []
+    requests = brief.requests(with_reversed(questions_in_force(config))) if change.files else []
     return [endpoint.backend.question_request(endpoint, r.state, r.questions).body for r in requests]
 
 
@@ -122,6 +122,10 @@ class Pipeline:
         if found is None or config is None or not _is_readable(self._change):
             for name in ("questions", "referee"):
                 self._stages.skip(name, UNREAD)
+            return
+        if not self._change.files:
+            self._stages.skip("questions", "no file differs from the base", rule="empty_change")
+            self._stages.skip("referee", "no file differs from the base")
             return
         with ThreadPoolExecutor(2) as pool:
             refereeing = pool.submit(self.run_referee, found, config)

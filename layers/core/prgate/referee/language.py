@@ -37,7 +37,7 @@ class Language(Protocol):
 def cache_dir_of(runner: Runner | None) -> Path:
     """Where fetched packages are kept."""
     chosen = getattr(runner, "cache_dir", None) or os.environ.get("PRGATE_CACHE_DIR")
-    return Path(chosen) if chosen else platformdirs.user_cache_path("prgate")
+    return Path(chosen).expanduser() if chosen else platformdirs.user_cache_path("prgate")
 
 
 def skipped_file(path: str, reason: str) -> Function:
