@@ -1,6 +1,6 @@
 """How much of an application the sandbox runs: python -m benchmarks.applications OWNER/NAME ...
 
-Runs the referee on the last commits that change Python outside tests. The clones are under PRGATE_TEST_CLONES.
+Runs the referee on the last commits that change Python outside tests. PRGATE_TEST_CLONES has the clones.
 """
 
 import argparse

@@ -194,7 +194,7 @@ def test_a_declared_wheel_is_used_and_one_that_the_change_adds_is_not(examined, 
     after = {
         "requirements.txt": "rates\nfresh\n",
         "shop.py": taxed.format("-"),
-        "other.py": "import fresh\ndef f():\n    return 2\n",
+        "other.py": "import fresh\ndef f():\n    return fresh.two()\n",
     }
     report = examined(before, after)
     assert statuses(report) == {"gross": "differs", "f": "not-run"}

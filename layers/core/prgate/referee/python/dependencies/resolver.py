@@ -71,7 +71,7 @@ def fetch_dependencies(
 ) -> Dependencies:
     """What `sources` import, nearest first, as far as `base` declares it. The sandbox has `provided`.
 
-    What cannot be had is listed with its reason: the functions that need it will not run, and the others will.
+    What cannot be had is listed with its reason. Only the functions that need it will not run.
     """
     present = {str(canonicalize_name(name)) for name in provided}
     imports = {name: top for name, top in _imports(sources).items() if canonicalize_name(name) not in present}
