@@ -119,6 +119,7 @@ def test_enforce_mode_needs_a_calibration_for_these_questions_and_this_model():
     assert check(current, "jev-2").startswith("fail: [calibration] is for jev-1")
     assert check(calibrated("other"), "jev-1") == check(ENFORCE, "jev-1")
     assert check(ENFORCE, None).startswith("fail: enforce mode has no current")
+    assert check(Config(mode="enforce", approve={"proofs": ["docs"]}), None).startswith("ok")
 
 
 @pytest.fixture

@@ -44,5 +44,5 @@ def store(answer: "RiskAnswer", fitted: Fitted) -> None:
         raise typer.Exit(1)
     write_fit(fitted.path, answer.fit, fitted.content)
     progress(f"[risk] is stored in {fitted.path}: commit it to the default branch")
-    if answer.gate.wrong > answer.max_fixed * answer.gate.approved:
+    if answer.gate.wrong > answer.max_fixed * answer.gate.approved or not answer.by_risk.approved:
         progress("The report advises against enforcing with it")

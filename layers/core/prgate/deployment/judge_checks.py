@@ -27,6 +27,8 @@ def check_config(config: Config, version: str | None) -> str:
             "Fit it again with `prgate replay --write`.",
         )
     if config.mode == "enforce" and not current and not config.allow_uncalibrated:
+        if config.approve.proofs or (config.risk and config.approve.low_risk != "never"):
+            return "enforce mode, in which only [approve] approves, since there is no current [calibration]"
         raise CheckFailed(
             "enforce mode has no current [calibration], so nothing is approved",
             f"Run `prgate replay --write`, or set allow_uncalibrated in {CONFIG_PATH}.",

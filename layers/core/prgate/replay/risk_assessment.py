@@ -17,8 +17,8 @@ from prgate.replay.risk_fit import OF_THE_DIFF, Candidate, fit_weights, highest_
 from prgate.replay.sample import Sample, decider
 
 MIN_BAD = 5
-# The limit aims this far below `--max-fixed`, since a fit that aims at a limit misses it half of the time.
-ROOM = 0.85
+# The fit aims at this part of `--max-fixed`. At 0.85 the development repositories' newer parts went over it.
+ROOM = 0.75
 # The estimate counts as this many pull requests beside the labels, so that a few lucky ones set no limit.
 _TRUST = 50
 _ALL_LOW = RiskFit(limit=1, bias=0, weights={})

@@ -86,7 +86,7 @@ def build_risk_report(runs: Sequence[JudgedHistory], max_fixed: float) -> RiskRe
         skipped=sum((Counter(run.skipped) for run in runs), Counter[str]()),
         thresholds=_risk_curve(trial, fit, newer) if fit else [],
         size_thresholds=_curve((added_code(s), s) for s in newer if fit and trial.baseline_may_approve(s)),
-        rules=rule_counts(newer, verdicts),
+        rules=rule_counts(newer, {sample: _own_holds(verdicts[sample]) for sample in newer}),
         never_low_risk=dict(
             Counter(filter(None, (why_never_low_risk(s.evidence) for s in under_limit))).most_common()
         ),
@@ -100,6 +100,11 @@ def _count(samples: Sequence[Sample], approves: Approves) -> Approvals:
     wrong = sum(sample.label == "negative" for sample in approved)
     bound = upper_bound(wrong, len(approved))
     return Approvals(pulls=len(samples), approved=len(approved), wrong=wrong, wrong_bound=bound)
+
+
+def _own_holds(verdict: Verdict) -> Verdict:
+    """Without `no_model`, which fires on everything that has no basis and so explains nothing."""
+    return verdict.model_copy(update={"reasons": tuple(r for r in verdict.reasons if r.rule != "no_model")})
 
 
 def _estimator(fit: RiskFit) -> Callable[[Sample], float]:

@@ -94,13 +94,13 @@ def _sections(report: RiskReport) -> Iterator[Section]:
         yield from (_tradeoff(report, fit), _estimate(report, fit))
     if report.model:
         yield _model(report)
-    if report.rules:
+    if report.rules or report.never_low_risk:
         rows = [(rule.rule, *counts_of(rule.pulls, rule.negatives, rule.alone)) for rule in report.rules]
         refused = [(why, f"{count:,}") for why, count in report.never_low_risk.items()]
         yield Section(
             "What holds the rest",
             [
-                TextTable(("Rule", "Fired on", "Went wrong", "Nothing else held"), rows),
+                TextTable(("Rule", "Fired on", "Went wrong", "No other rule fired"), rows),
                 TextTable(("Under the limit, but never approved on risk", "Pull requests"), refused),
             ],
         )

@@ -22,7 +22,7 @@ def print_report(report: ReplayReport | RiskReport, console: Console) -> None:
     text = document(report)
     head = text.head
     if head.lead:
-        console.print(_text(head.lead, "bold"), "", sep="\n")
+        console.print(_text(head.lead, "bold"), "", sep="\n", soft_wrap=True)  # its command stays whole
     console.print(_text(f"prgate on {report.repo}", "bold"), _text(text.subtitle, "dim"), "", sep="\n")
     for figure, words in head.figures:
         console.print(Text.assemble((figure, "bold"), " ", words))
