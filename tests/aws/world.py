@@ -9,7 +9,13 @@ from dataclasses import dataclass
 
 from tests.fakes.stack import CONFIG, ENFORCE, PASSING, answer_by_marks
 
-CONFIGS = {"enforce": ENFORCE, "shadow": "", "drafts": ENFORCE + "judge_drafts = true\n", "broken": "mode ="}
+REVIEW = "[approve]\nreview = true\n"
+CONFIGS = {
+    "enforce": ENFORCE + REVIEW,
+    "shadow": REVIEW,
+    "drafts": ENFORCE + "judge_drafts = true\n",
+    "broken": "mode =",
+}
 WRITERS = ("maintainer", "reviewer", "author")
 
 
@@ -146,6 +152,7 @@ class World:
                 yield f"comments: #{pull.number} has {len(stack.comments(pull))}"
             if pull.state == "open":
                 sharing[pull.head, pull.base].append(pull)
+                yield from self._stale_reviews(pull)
         if self.group and all(self.moves[pull] == moves for pull, moves in self.group[1].items()):
             sha, members = self.group[0], list(self.group[1])
             sharing[sha, members[0].base] = members
@@ -172,6 +179,17 @@ class World:
         sha = self.repo.commit(parent, {"app.txt": f"{mark}\n"}, f"Change {len(self.marks)}", by)
         self.marks[sha] = mark
         return sha
+
+    def _stale_reviews(self, pull):
+        """prgate's review may stand only on the head, while the stored verdict approves it."""
+        record = next(reversed(self.stack.records(pull)), None)
+        judged = record and (record.verdict, record.subject.head_sha, record.subject.base_ref)
+        clean = self.marks[pull.head] not in ("RISKY", "EVIL") and not pull.body and not pull.fork
+        may = clean and self.modes[pull.base] == "enforce" and judged == ("approve", pull.head, pull.base)
+        for review in pull.reviews:
+            standing = review.state == "APPROVED" and review.body.startswith("<!-- prgate")
+            if standing and not (may and review.commit_id == pull.head):
+                yield f"stale review: #{pull.number} keeps an approval of {review.commit_id[:7]}"
 
     def _is_to_be_judged(self, pull):
         return not pull.draft or self.modes[pull.base] in ("drafts", "broken")

@@ -93,7 +93,7 @@ def test_a_sound_method_is_not_blamed_for_its_neighbour(examined):
 def test_each_function_that_cannot_run_is_listed_with_its_reason(examined):
     before = {
         "shop.py": "def gone(): return 1\ndef _unused(): return 1\ndef worded(): '''a'''\nLONE = 1\n",
-        "fast.py": "import numpy\ndef mean():\n    return 1\n",
+        "fast.py": "import numpy\ndef mean():\n    return numpy.mean([1])\n",
         "broken.py": "x = 1\n",
         "private/keys.py": "def key():\n    return 1\n",
         "setup.py": "def build():\n    return 1\n",

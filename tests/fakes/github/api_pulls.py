@@ -78,10 +78,38 @@ def post_review(request, number):
         if not any(0 <= line["line"] - int(start) < int(count or 1) for start, count in hunks):
             raise Refusal(422, "Unprocessable Entity", errors=["Line could not be resolved"])
     states = {"APPROVE": "APPROVED", "REQUEST_CHANGES": "CHANGES_REQUESTED", "COMMENT": "COMMENTED"}
+    if fields.get("event") == "APPROVE" and login == pull.author:
+        raise Refusal(422, "Unprocessable Entity", errors=["Can not approve your own pull request"])
     review = pull.review(login, states.get(fields.get("event"), "PENDING"), _body(fields), sha)
     for line in lines:
         where = {"id": request.hub.next_id(), "review_id": review.id, "sha": sha, "user": login}
         pull.review_comments.append(SimpleNamespace(**where | {"side": "RIGHT"} | line))
+    return shapes.review(review)
+
+
+def _review(request, number, review_id):
+    return found(next((each for each in _pull(request, number).reviews if each.id == int(review_id)), None))
+
+
+@route("GET", PULL + "/reviews/{review_id}", "pull_requests")
+def get_review(request, number, review_id):
+    return shapes.review(_review(request, number, review_id))
+
+
+@route("PUT", PULL + "/reviews/{review_id}", "pull_requests")
+def edit_review(request, number, review_id):
+    review = _review(request, number, review_id)
+    review.body = _body(request.json)
+    return shapes.review(review)
+
+
+@route("PUT", PULL + "/reviews/{review_id}/dismissals", "pull_requests")
+def dismiss_review(request, number, review_id):
+    review = _review(request, number, review_id)
+    if review.state not in ("APPROVED", "CHANGES_REQUESTED") or not request.json.get("message"):
+        problem = f"Can not dismiss a {review.state.lower()} pull request review"
+        raise Refusal(422, "Validation Failed", errors=[problem])
+    _pull(request, number).dismiss(review, request.token.login)
     return shapes.review(review)
 
 

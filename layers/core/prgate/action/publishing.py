@@ -14,6 +14,7 @@ from prgate.github.checks import CheckOutput, put_check
 from prgate.github.comments import find_sticky
 from prgate.github.pulls import Pull
 from prgate.lifecycle import check_reports
+from prgate.lifecycle.approving_review import sync_approval
 from prgate.lifecycle.comments import Commenter
 from prgate.lifecycle.items import CheckClaim, CheckPlace
 from prgate.render import MARKER
@@ -47,6 +48,14 @@ def show_check(
     except GitHubError as error:
         read_only = isinstance(error, ApiError) and error.status == 403 and error.forbidden
         return replace(_warned(result, f"the check was not written: {error}"), lost=not read_only)
+    return result
+
+
+def write_approval(repo: Repo, pull: Pull, result: RunResult) -> RunResult:
+    try:
+        with_retries(lambda: sync_approval(repo, pull.number, result.record))
+    except GitHubError as error:
+        return _warned(result, f"the approving review was not submitted or dismissed: {error}")
     return result
 
 

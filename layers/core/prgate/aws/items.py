@@ -5,6 +5,7 @@ from typing import Literal
 from prgate.domain.frozen import Frozen
 from prgate.domain.record import Record
 from prgate.domain.referee import RefereeReport
+from prgate.github.reviews import PullReview
 from prgate.lifecycle.items import CheckPlace
 
 
@@ -22,6 +23,8 @@ class PullState(Frozen):
     base_tip: str = ""  # the base branch's commit when `merge_base` was last read
     updated_at: str = ""  # the newest that GitHub has shown
     recheck_until: float = 0  # GitHub's reads may lag, so it is read again until then
+    reviewed: bool = False  # whether prgate has ever tried to submit an approving review on it
+    review: PullReview | None = None  # that review, while its verdict stands
     served: tuple[str, ...] = ()  # the latest deliveries that asked for a new judgment and got it
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from prgate.aws import stale_reads
+from prgate.aws.approval import update_approval
 from prgate.aws.check_state import CheckState
 from prgate.aws.items import StoredReferee, StoredVerdict
 from prgate.aws.job_context import JobContext
@@ -152,6 +153,8 @@ class PullJudge:
                     self._commenter.write_comment(self._decide(early, failed.result(), status), REVIEWING)
 
         self._begin()
+        if self._check_state.state.review:  # its verdict is about to be replaced
+            update_approval(self._context, self._reader.pull.number, self._check_state, None)
         announced = self._pool.submit(announce)
         evidence = self._run_stages(preview)
         if rules := denying_rules(evidence):  # stored now, since a retry may get no answer at all

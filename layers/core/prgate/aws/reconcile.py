@@ -7,6 +7,7 @@ import logging
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 
 from prgate.aws import stale_reads
+from prgate.aws.approval import update_approval
 from prgate.aws.check_state import CheckState
 from prgate.aws.items import PullState, StoredVerdict
 from prgate.aws.job_context import JobContext
@@ -51,6 +52,7 @@ def reconcile(context: JobContext, number: int) -> None:
             if isinstance(judged, CheckReport):
                 check_state.save(phase="publishing")
                 check_state.show(judged)
+                update_approval(context, number, check_state, None)
                 _end(check_state, None)
             elif judged.fresh and not context.last_error and not job.deaths and reader.has_changed():
                 check_state.save(phase="waiting")
@@ -122,6 +124,7 @@ def _publish(
     wait = record.tests_wait.until if record.tests_wait else None
     if check_reports.awaits_tests(record):  # no comment or label yet, since the verdict is about to change
         check.result()
+        update_approval(context, pull.number, check_state, record)
         _end(check_state, wait)
         return
     written = [
@@ -130,6 +133,7 @@ def _publish(
         pool.submit(commenter.write_labels, record, pull),
     ]
     check.result()
+    update_approval(context, pull.number, check_state, record)
     due = None if reader.skips_draft else retry_due(record.failures, stored.at, check_state.state.outages)
     if False in [_is_written(context, write) for write in written]:
         due = context.clock()

@@ -12,6 +12,7 @@ from prgate.aws.secrets import Secrets
 from prgate.deployment import action_checks, aws_checks, github_checks, judge_checks
 from prgate.deployment.diagnosis import CheckFailed, CheckWarning, Diagnosis, diagnose
 from prgate.deployment.model_checks import ModelChecks
+from prgate.deployment.review_checks import check_review
 from prgate.deployment.stack import Stack
 from prgate.domain.config import CONFIG_PATH, Config
 from prgate.github import App, GitHub, Repo
@@ -107,7 +108,7 @@ class Doctor:
 
         yield (installations := diagnose("installation", installed, "Install the App again."))
         for name in names if installations.status != "fail" else ():
-            yield from self._repository(stack, app.repo(name), app.id(), "Install the App on it.")
+            yield from self._repository(stack, app.repo(name), app, "Install the App on it.")
 
     def _token(self, stack: Stack, github: GitHub, secrets: Secrets) -> Iterator[Diagnosis]:
         fix = "Store a token that reaches the repositories, with `prgate setup --token`."
@@ -118,7 +119,8 @@ class Doctor:
             deliveries = partial(github_checks.check_repo_deliveries, repo, stack.webhook_url)
             yield diagnose(f"deliveries of {repo.name}", deliveries, fix)
 
-    def _repository(self, stack: Stack, repo: Repo, app_id: int | None, fix: str) -> Iterator[Diagnosis]:
+    def _repository(self, stack: Stack, repo: Repo, app: App | None, fix: str) -> Iterator[Diagnosis]:
+        app_id = app.id() if app else None
         default = cache(lambda: github_checks.default_branch(repo))
         config = cache(lambda: load_config(default()[1]).require())
 
@@ -140,6 +142,9 @@ class Doctor:
                 lambda: github_checks.check_rules(repo, default()[0], config(), app_id),
                 fix,
             )
+            if config().approve.review:
+                counts = partial(check_review, repo, default()[0], config(), app)
+                yield diagnose(f"approving review of {repo.name}", counts, fix)
 
     def _config(self, check: str, read: Callable[[], Config]) -> Diagnosis:
         return diagnose(check, lambda: judge_checks.check_config(read(), self._models.version), _FIX_CONFIG)

@@ -25,6 +25,7 @@ class ApproveConfig(ConfigTable):
     bots: tuple[str, ...] = Field(
         ("dependabot[bot]", "renovate[bot]"), description="The authors that dependency-patch accepts."
     )
+    review: bool = Field(False, description="In enforce mode, submit an approving review with an approve.")
 
     def accepts_bot(self, author: str | None) -> bool:
         return author is not None and author.lower() in map(str.lower, self.bots)

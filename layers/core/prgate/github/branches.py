@@ -38,6 +38,12 @@ class BranchRule(Frozen):
     checks: tuple[RequiredCheck, ...] = Field(
         (), validation_alias=AliasPath("parameters", "required_status_checks")
     )
+    # These are set in a rule of the type pull_request.
+    approvals: int = Field(0, validation_alias=AliasPath("parameters", "required_approving_review_count"))
+    code_owners: bool = Field(False, validation_alias=AliasPath("parameters", "require_code_owner_review"))
+    dismisses_stale: bool = Field(
+        False, validation_alias=AliasPath("parameters", "dismiss_stale_reviews_on_push")
+    )
 
 
 def get_branch(repo: Repo, name: str) -> Branch:

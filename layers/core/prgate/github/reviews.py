@@ -1,4 +1,4 @@
-"""People's reviews, and our own inline comments. We never approve and never request changes."""
+"""People's reviews, and our own: inline comments, and the opt-in approval. We never request changes."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -8,6 +8,7 @@ from typing import Literal
 from prgate.domain.change import FileChange
 from prgate.domain.frozen import Frozen
 from prgate.github.client import Repo
+from prgate.github.errors import ApiError
 from prgate.github.pulls import User
 from prgate.github.text import fit
 
@@ -82,3 +83,22 @@ def post_review(
     lines = [{"path": c.path, "line": c.line, "side": c.side, "body": fit(c.body)} for c in comments]
     request = {"commit_id": head_sha, "event": "COMMENT", "body": body, "comments": lines}
     return repo.call("POST", f"/pulls/{number}/reviews", request, PullReview)
+
+
+def submit_approval(repo: Repo, number: int, head_sha: str, body: str) -> PullReview:
+    request = {"commit_id": head_sha, "event": "APPROVE", "body": fit(body)}
+    return repo.call("POST", f"/pulls/{number}/reviews", request, PullReview)
+
+
+def dismiss_review(repo: Repo, number: int, review_id: int, message: str) -> None:
+    path = f"/pulls/{number}/reviews/{review_id}"
+    try:
+        repo.call("PUT", f"{path}/dismissals", {"message": message}, PullReview)
+    except ApiError as error:
+        # GitHub refuses to dismiss a review twice, and its own rule for stale reviews may have come first.
+        if error.status != 422 or repo.get(path, PullReview).state.upper() != "DISMISSED":
+            raise
+
+
+def edit_review(repo: Repo, number: int, review_id: int, body: str) -> None:
+    repo.call("PUT", f"/pulls/{number}/reviews/{review_id}", {"body": fit(body)}, PullReview)

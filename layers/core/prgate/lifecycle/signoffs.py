@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from prgate.domain.record import Signoff
 from prgate.github.pulls import Permission
 from prgate.github.reviews import PullReview, standing_reviews
+from prgate.lifecycle.approving_review import is_prgate_approval
 from prgate.lifecycle.items import SignoffEvent
 
 SHORTEST_SHA = 7
@@ -87,7 +88,7 @@ def why_refused(event: SignoffEvent, signers: Signers, retargeted_at: str) -> st
 
 def _still_approves(event: SignoffEvent, reviews: Sequence[PullReview], signers: Signers) -> bool:
     index = next((index for index, review in enumerate(reviews) if review.id == event.id), None)
-    if index is None or reviews[index].state.upper() != "APPROVED":
+    if index is None or reviews[index].state.upper() != "APPROVED" or is_prgate_approval(reviews[index]):
         return False
     since = {by: review.state.upper() for by, review in standing_reviews(reviews[index + 1 :]).items()}
     objectors = (by for by, state in since.items() if state == "CHANGES_REQUESTED")

@@ -74,7 +74,9 @@ def _opening(record: Record) -> Iterator[str]:
     sha = record.subject.head_sha
     if basis := wording.basis_line(record):
         yield prose(basis)
-    yield f"Judged at {code(sha[:7])}. {wording.mode_line(record)}"
+    names = (record.subject.head_ref, record.subject.base_ref)
+    branches = f"{' into '.join(map(code, names))} " if all(names) else ""
+    yield f"Judged {branches}at {code(sha[:7])}. {wording.mode_line(record)}"
     if record.mode == "enforce" and not record.passes and record.verdict == "deny":
         yield f"An admin overrides it with {code(f'/prgate override {sha} REASON')}."
     for done, by, why in wording.signoff_lines(record):
@@ -124,6 +126,8 @@ def _findings(record: Record) -> Iterator[str]:
 
 
 def _evidence(record: Record) -> Iterator[str]:
+    if record.reasons and not rule_url(""):
+        yield "`prgate rules ID` explains a rule."
     if notes := [
         reason for reason in record.reasons if reason.effect == "note" and reason.rule != "proof_available"
     ]:
