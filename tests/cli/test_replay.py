@@ -229,6 +229,15 @@ def test_write_stores_a_calibration_that_is_current_until_the_model_or_a_profile
     assert {"uncalibrated", "model_version"} <= set(rules("--body", "Asked anew"))
 
 
+def test_write_moves_a_released_calibration_on_to_the_current_questions(replay, stored, config):
+    fit = (
+        'approve_at = 0.7\ndeny_at = 0.2\nmodel_version = "jev-1.13.0"\nquestions_hash = "dea25f4451b0f4ef"\n'
+    )
+    config.write_text(f"[calibration]\n{fit}")
+    assert replay("--offline", "--write", "--config", config).code == 0
+    assert parse_config(config.read_bytes()).calibration.questions_hash.startswith("v2-")
+
+
 def test_write_finds_the_checkouts_own_config_and_refuses_anothers(replay, stored, repo, monkeypatch):
     repo.commit({"src/a.txt": "a", CONFIG_PATH: "labels = true\n"})
     monkeypatch.chdir(repo.path / "src")

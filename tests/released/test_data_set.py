@@ -35,3 +35,9 @@ def test_its_diffs_can_be_asked_about_again(data, replay, model):
         ("negative", "needs-human"),
     ]
     assert any("part_1.txt" in request["state"]["diff"] for request in model.requests)
+
+
+def test_with_no_model_its_answers_to_the_first_questions_are_still_used(data, prgate):
+    report = prgate("replay", "octo/shop", "--offline", "--no-referee", "--json").json()
+    assert [pull["verdict"] for pull in report["pulls"]] == ["approve", "needs-human"]
+    assert report["pulls"][1]["score"] == 0.4

@@ -21,7 +21,7 @@ from prgate.replay.dataset.store import DataSet, StoredJudgment
 from prgate.replay.diff_snapshot import Snapshot
 from prgate.replay.flag_patterns import matching
 from prgate.replay.history.labels import ClosedPull
-from prgate.replay.sample import Scorer, without_answers
+from prgate.replay.sample import Scorer, usual_questions_version, without_answers
 
 ReadChange = Callable[[ClosedPull], Change]
 
@@ -120,6 +120,9 @@ class EvidenceStore:
         with self._lock:
             if pr.repo not in self._judgments:
                 self._judgments[pr.repo] = self._data.tables(pr.repo).judgments()
+                if self.gateway.models.decision is None and len(self._judgments) == 1:
+                    records = (each.record for each in self._judgments[pr.repo].values())
+                    self.scorer = Scorer(self.config, usual_questions_version(records))
         stored = self._judgments[pr.repo].get(pr.key)
         return stored if stored and stored.basis == self._basis(pr, stored.record.files) else None
 

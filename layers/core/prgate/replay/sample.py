@@ -1,5 +1,6 @@
 """A judged pull request with its label, and the functions that score and decide it for the report."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
@@ -10,7 +11,7 @@ from prgate.domain.record import Record, Verdict
 from prgate.domain.review import Review
 from prgate.policy import decide, pick_profile, profiles_in_force, score_of
 from prgate.replay.history.labels import ClosedPull, Label
-from prgate.rubric import VERSION, questions_in_force, with_reversed
+from prgate.rubric import questions_in_force, questions_version, with_reversed
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -26,9 +27,10 @@ class Sample:
 class Scorer:
     """Scores evidence under one config, over the profiles as they are picked."""
 
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, version: int | None = None) -> None:
         self._config = config
-        self._questions = questions_in_force(config)
+        self._version = version or questions_version(config)
+        self._questions = questions_in_force(config, self._version)
         self._profiles = profiles_in_force(config)
         self._needed = {n for n, q in with_reversed(self._questions).items() if q.sees != "witnesses"}
         self._worded_alike: list[tuple[object, bool]] = []
@@ -45,12 +47,12 @@ class Scorer:
 
     def asks_the_same(self, record: Record) -> bool:
         """Whether each question in force was put, in the same words, when this record was made."""
-        if record.answers and record.questions_version != VERSION:
+        if record.answers and record.questions_version != self._version:
             return False
         for tables, alike in self._worded_alike:
             if tables == record.config.questions:
                 return alike
-        then = _wording(questions_in_force(record.config))
+        then = _wording(questions_in_force(record.config, self._version))
         alike = all(then.get(name) == words for name, words in _wording(self._questions).items())
         self._worded_alike.append((record.config.questions, alike))
         return alike
@@ -90,6 +92,12 @@ def versions_of(samples: Iterable[Sample]) -> list[str]:
     return sorted(
         {v for sample in samples if sample.score is not None for v in sample.evidence.model.versions}
     )
+
+
+def usual_questions_version(evidence: Iterable[Evidence]) -> int | None:
+    """The version of the questions that most of these were asked, for a run that cannot ask again."""
+    counts = Counter(each.questions_version for each in evidence if each.answers)
+    return max(counts, key=lambda version: (counts[version], version), default=None)
 
 
 def is_flagged(question: Question, value: float | str) -> bool:

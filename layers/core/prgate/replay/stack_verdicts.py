@@ -20,7 +20,7 @@ from prgate.replay.history.labels import ClosedPull, Scheme, label_of
 from prgate.replay.history.read_closed_pull import closed_at
 from prgate.replay.parallel import Workers
 from prgate.replay.report.build import JudgedHistory
-from prgate.replay.sample import Sample, Scorer
+from prgate.replay.sample import Sample, Scorer, usual_questions_version
 
 
 def shadow_run(
@@ -34,10 +34,11 @@ def shadow_run(
     most: int | None,
 ) -> JudgedHistory:
     """Each pull request's `records` come oldest first."""
-    started, scorer = time.monotonic(), Scorer(config)
+    started = time.monotonic()
     stored: dict[int, list[Record]] = defaultdict(list)
     for record in records:
         stored[record.subject.number or 0].append(record)
+    scorer = Scorer(config, usual_questions_version(each[-1] for each in stored.values()))
     read = work.each("reading", lambda number: _pull(history.api, number), list(stored))
     closed = (p for p in read if p and not p.is_open and (since is None or closed_at(p) >= since))
     pulls = sorted(closed, key=lambda pull: (closed_at(pull), pull.number))[-(most or 0) :]

@@ -15,7 +15,7 @@ from prgate.replay.history.labels import REVERT_WINDOW, ClosedPull, Scheme, cave
 from prgate.replay.perturb import Perturbations
 from prgate.replay.report import counting
 from prgate.replay.report.schema import PullRow, ReplayReport, pull_of
-from prgate.replay.sample import Sample, decider, versions_of
+from prgate.replay.sample import Sample, decider, usual_questions_version, versions_of
 from prgate.replay.score_fit import FitLimits
 from prgate.rubric import questions_in_force
 
@@ -53,7 +53,7 @@ def build_report(run: JudgedHistory, limits: FitLimits) -> ReplayReport:
         repo=run.repo,
         source=run.source,
         labels="clone" if run.source == "clone" else run.scheme,
-        questions_hash=questions_hash(run.config),
+        questions_hash=_questions_hash(run),
         answer=assess(parts, lambda sample: verdicts[sample].verdict, limits),
         stopped=run.stopped,
         skipped=run.skipped,
@@ -75,10 +75,14 @@ def build_report(run: JudgedHistory, limits: FitLimits) -> ReplayReport:
     )
 
 
+def _questions_hash(run: JudgedHistory) -> str:
+    return questions_hash(run.config, usual_questions_version(sample.evidence for sample in run.samples))
+
+
 def _stored_bands(run: JudgedHistory) -> tuple[float, float] | None:
     """Those of the config's own calibration, if it is current."""
     stored = run.config.calibration
-    if stored is None or stored.questions_hash != questions_hash(run.config):
+    if stored is None or stored.questions_hash != _questions_hash(run):
         return None
     same_model = set(versions_of(run.samples)) <= {stored.model_version}
     return (stored.approve_at, stored.deny_at) if same_model else None
