@@ -44,12 +44,13 @@ def test_a_person_who_signs_off_a_hold_brings_no_review_from_prgate(stack, bank)
 def test_a_new_verdict_on_the_same_commit_dismisses_it_and_it_never_counts_as_a_sign_off(
     either_stack, bank, lag
 ):
-    bank.lag(lag, "reviews")
     pull = bank.open_pull(GOOD)
+    bank.lag(lag, "reviews")
     either_stack.run()
     pull.edit(body="VAGUE")
     either_stack.run()
     assert (either_stack.check(pull) == "success", states(pull)) == (False, ["DISMISSED"])
+    either_stack.skip(lag)
     pull.edit(body="")
     either_stack.settle()
     assert states(pull) == ["DISMISSED", "APPROVED"]
@@ -84,7 +85,7 @@ def test_a_review_that_a_person_dismissed_is_not_submitted_again(stack, bank):
 def test_a_dismissal_that_github_refuses_fails_the_check_and_is_tried_again(stack, bank, github):
     pull = bank.open_pull(GOOD)
     stack.run()
-    github.fail("PUT", "/dismissals", 403, body={"message": "Forbidden"})
+    github.fail("PUT", "/dismissals", 403, times=99, body={"message": "Forbidden"})
     pull.push(RISKY)
     stack.run()
     assert (stack.check(pull), states(pull)) == ("action_required", ["APPROVED"])

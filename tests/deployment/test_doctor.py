@@ -10,6 +10,7 @@ from prgate.aws.secrets import Secrets
 from prgate.cli.main import main
 from prgate.deployment import aws_checks, github_checks, judge_checks
 from prgate.deployment.diagnosis import diagnose
+from prgate.deployment.review_checks import check_review
 from prgate.deployment.stack import Stack
 from prgate.domain.config import Calibration, Config
 from prgate.github import hooks
@@ -167,3 +168,28 @@ def test_a_stack_that_was_named_and_is_missing_is_an_error(doctor):
     status, out, err = doctor("--stack", "ours")
     assert (status, out) == (2, "")
     assert "no stack named ours" in err
+
+
+@pytest.mark.parametrize(
+    ("required", "contents", "rule", "expected"),
+    [
+        (False, "write", {}, "fail: the check is not required"),
+        (True, "read", {}, "fail: the App's review does not count"),
+        (True, "write", {"required_approving_review_count": 2}, "warn: it counts as one of 2"),
+        (True, "write", {"require_code_owner_review": True}, "warn: it counts, but a file with a code owner"),
+        (True, "write", {"dismiss_stale_reviews_on_push": False}, "warn: it counts, but only prgate"),
+        (True, "write", {}, "ok: it counts as the approval"),
+    ],
+)
+def test_the_approving_review_must_count_and_the_check_be_required(
+    github, required, contents, rule, expected
+):
+    shop = github.repo()
+    if required:
+        shop.require("prgate")
+    usual = {"required_approving_review_count": 1, "dismiss_stale_reviews_on_push": True}
+    shop.rules.setdefault("main", []).append({"type": "pull_request", "parameters": usual | rule})
+    github.app.permissions = github.app.accepted = github.app.permissions | {"contents": contents}
+    repo = github.client().repo(shop.name)
+    branch, _ = github_checks.default_branch(repo)
+    assert found(check_review, repo, branch, ENFORCE, github.app_client()).startswith(expected)

@@ -6,6 +6,7 @@ from prgate.aws.check_state import CheckState
 from prgate.aws.job_context import JobContext
 from prgate.domain.errors import GitHubError
 from prgate.domain.record import Record
+from prgate.github import ApiError
 from prgate.lifecycle.approving_review import approval_tag, sync_approval
 
 RECHECK_SECONDS = 600
@@ -24,5 +25,6 @@ def update_approval(context: JobContext, number: int, check_state: CheckState, r
         log.warning("the approving review was not updated, since %s", error)
         # A write that failed may still have landed, and a review must not outlive its verdict. Only a
         # plain refusal of the first review, as for the token's own pull request, is not tried again.
-        if error.transient or state.reviewed:
+        refused = isinstance(error, ApiError) and error.status in (403, 422) and not error.transient
+        if state.reviewed or not refused:
             check_state.recheck_until(context.clock() + RECHECK_SECONDS)
