@@ -14,6 +14,7 @@ from prgate.facts.testcases.strength import LOOSER, Assertion, assertions_in, ha
 
 _WORD = re.compile(r"\w+")
 _VALUE = re.compile(r'"+|[0-9]+')
+_PUNCTUATION = str.maketrans("", "", ";,")  # that a formatter may add
 _CALL = re.compile(r"\b(\w++)\(")
 _SYNTAX = re.compile(r"(?i:assert|expect|xctassert)\w*|to[A-Z]\w*|self|this|await|to|eq|is|not|in|t|[Tt]rue")
 _T = TypeVar("_T")
@@ -25,11 +26,11 @@ def find_weakened_assertions(
     old: Sequence[Declaration], new: Sequence[Declaration], pairs: Mapping[Declaration, Declaration]
 ) -> Iterator[Fact]:
     """`old` and `new` are the changed files' tests and helpers. `pairs` maps a new test to its old one."""
-    # Most edits change only values, and finding those is much quicker than reading their assertions.
+    # Most edits change only values or layout, and finding those is quicker than reading assertions.
     edited = [
         (before, after)
         for after, before in pairs.items()
-        if after.code != before.code and _VALUE.sub("0", after.code) != _VALUE.sub("0", before.code)
+        if after.code != before.code and _shape(after) != _shape(before)
     ]
     compared = _within_limit(edited, lambda pair: len(pair[0].code) + len(pair[1].code))
     if left := edited[len(compared) :]:
@@ -63,6 +64,10 @@ def find_weakened_assertions(
             more = f", and {len(reasons) - 1} more" if len(reasons) > 1 else ""
             detail = f"{after.name} {reasons[0]}{more}"
             yield Fact(kind="assertion_weakened", path=after.file, line=after.line, detail=detail)
+
+
+def _shape(test: Declaration) -> str:
+    return _VALUE.sub("0", "".join(test.code.translate(_PUNCTUATION).split()))
 
 
 def _within_limit(items: list[_T], size: Callable[[_T], int]) -> list[_T]:
