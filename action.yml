@@ -57,6 +57,12 @@ inputs:
     description: The pull request to judge, for an event that names none.
     required: false
     default: ""
+  verify:
+    description: >-
+      Judge nothing: run the project's own tests across the change, with no sandbox, and upload the report.
+      Needs a checkout, and refuses a job that has a model key or can write.
+    required: false
+    default: "false"
 
 outputs:
   decision:
@@ -118,6 +124,7 @@ runs:
         INPUT_FAIL_ON: ${{ inputs.fail-on }}
         INPUT_FAIL_ON_FINDING: ${{ inputs.fail-on-finding }}
         INPUT_PR_NUMBER: ${{ inputs.pr-number }}
+        INPUT_VERIFY: ${{ inputs.verify }}
         PYTHON: ${{ steps.python.outputs.python-path }}
         ACTION_REPOSITORY: ${{ github.action_repository }}
         ACTION_REF: ${{ github.action_ref }}
@@ -127,3 +134,10 @@ runs:
         fi
         [ -z "$PYTHON" ] || export LD_LIBRARY_PATH="${PYTHON%/bin/*}/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
         "$RUNNER_TEMP/prgate-venv/bin/python" -I -m prgate.action
+
+    - name: Upload the report of the tests
+      if: ${{ !cancelled() && steps.judge.outputs.report != '' }}
+      uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
+      with:
+        name: ${{ steps.judge.outputs.artifact }}
+        path: ${{ steps.judge.outputs.report }}

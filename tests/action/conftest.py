@@ -1,15 +1,17 @@
 import json
 import os
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 
-from prgate.action import retry
+from prgate.action import retry, verdicts
 from prgate.action.__main__ import main
 from prgate.domain.config import CONFIG_PATH
 
 ENFORCE = 'mode = "enforce"\nallow_uncalibrated = true\n'
 WRITE = {
+    "actions": "read",
     "checks": "write",
     "pull_requests": "write",
     "contents": "read",
@@ -35,6 +37,9 @@ class Jobs:
         job = self.folder / f"job-{self.count}"
         job.mkdir()
         (job / "event.json").write_text(json.dumps(payload))
+        if (built := Path(os.environ["PRGATE_CACHE_DIR"], "sandbox")).exists():
+            (job / "cache").mkdir()
+            (job / "cache/sandbox").symlink_to(built)
         return ({} if keyless else self.model.env) | {
             "GITHUB_API_URL": self.github.url,
             "GITHUB_REPOSITORY": self.shop.name,
@@ -83,6 +88,9 @@ class Jobs:
 
 
 @pytest.fixture
-def jobs(github, model, tmp_path, monkeypatch, capsys):
+def jobs(github, model, tmp_path, monkeypatch, capsys, request):
+    """The referee runs only in the tests that ask for the `sandbox`, since it takes seconds."""
+    if "sandbox" not in request.fixturenames:
+        monkeypatch.setattr(verdicts, "_referee", lambda: None)
     monkeypatch.setattr(retry, "PAUSES", (0, 0))
     return Jobs(github, model, tmp_path, monkeypatch, capsys)

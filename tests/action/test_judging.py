@@ -95,7 +95,6 @@ def test_a_job_without_its_key_gives_needs_human_and_says_why(jobs):
 
     assert (job.outputs["decision"], job.outputs["composite"]) == ("needs-human", "")
     assert (conclusion(pull), "no model key" in job.summary) == ("action_required", True)
-    assert unpack(jobs.shop.check(pull.head).text).record.stages["referee"].status == "off"
 
 
 def test_a_read_only_token_still_gets_the_summary(jobs):

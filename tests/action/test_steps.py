@@ -14,6 +14,7 @@ import yaml
 
 from prgate.action import next_steps, workflows
 from prgate.action.inputs import Inputs
+from prgate.action.workflow_files import VERIFY_WORKFLOW
 from prgate.domain.config import CONFIG_PATH
 from prgate.domain.errors import InputError
 
@@ -86,7 +87,7 @@ def recorded(jobs, github, test_data):
 
 @pytest.mark.slow
 def test_a_branch_is_judged(steps, recorded):
-    pull, event = recorded("pull_request.opened.json", {"cart.py": "total = 2\n"})
+    pull, event = recorded("pull_request.opened.json", {"cart.txt": "total = 2\n"})
     job = steps("pull_request_target", event)
 
     assert (job.code, job.outputs["decision"], job.outputs.keys()) == (0, "approve", ACTION["outputs"].keys())
@@ -95,7 +96,7 @@ def test_a_branch_is_judged(steps, recorded):
 
 @pytest.mark.slow
 def test_a_fork_is_held_until_its_approval_wakes_the_judge(steps, recorded, jobs, model):
-    pull, event = recorded("pull_request.synchronize.fork.json", {"cart.py": "total = 2\n"}, fork=True)
+    pull, event = recorded("pull_request.synchronize.fork.json", {"cart.txt": "total = 2\n"}, fork=True)
     job = steps("pull_request_target", event, fail_on="none")
     assert (job.code, job.outputs["hard-rule-hits"]) == (0, "untrusted_fork")
     assert f"https://example.com/octo/prgate/blob/{'1' * 40}/docs/rules.md" in pull.comments[0].body
@@ -136,6 +137,19 @@ def test_the_referees_job_fails_on_a_finding_and_writes_nothing_though_it_could(
     assert (job.code, "is_free(50)" in job.summary, github.writes) == (1, True, []), job.log + job.summary
 
 
+@pytest.mark.slow
+def test_the_job_that_publishes_holds_a_false_refactor(steps, jobs, sandbox):
+    jobs.shop.push({"cart.py": CART})
+    pull = jobs.shop.open_pull({"cart.py": CART.replace(">=", ">")}, "refactor: tidy")
+    job = steps("pull_request_target", jobs.last("pull_request"))
+
+    assert job.outputs["hard-rule-hits"] == "not_a_refactor", job.log
+    assert (jobs.shop.check(pull.head).conclusion, "is_free(50)" in pull.comments[0].body) == (
+        "action_required",
+        True,
+    )
+
+
 @pytest.mark.parametrize(
     ("event", "env", "referees"),
     [
@@ -150,7 +164,7 @@ def test_the_referees_job_fails_on_a_finding_and_writes_nothing_though_it_could(
         ("pull_request", {"INPUT_PROVIDER": "openai", "INPUT_MODEL_KEY": "key"}, False),
     ],
 )
-def test_the_referee_runs_only_without_a_key_and_without_the_bases_rights(jobs, event, env, referees):
+def test_a_job_publishes_nothing_only_without_a_key_and_without_the_bases_rights(jobs, event, env, referees):
     assert Inputs.from_env(jobs.env(event, {}, keyless=True) | env).referees is referees
 
 
@@ -168,7 +182,8 @@ def test_python_is_told_where_its_library_is_as_a_self_hosted_runner_needs(tmp_p
 
 def test_no_expression_is_pasted_into_a_script_and_every_action_is_pinned():
     texts = [path.read_text() for path in (ROOT / "action.yml", *ROOT.glob(".github/workflows/*.yml"))]
-    files = [yaml.safe_load(text) for text in (*texts, *workflows().values())]
+    verify = workflows(names=(VERIFY_WORKFLOW,))
+    files = [yaml.safe_load(text) for text in (*texts, *workflows().values(), *verify.values())]
     steps = [
         step for f in files for job in f.get("jobs", {"": f.get("runs")}).values() for step in job["steps"]
     ]
@@ -189,7 +204,10 @@ def test_the_review_workflow_has_no_rights_and_wakes_the_judge_which_checks_noth
     judge, review = map(yaml.safe_load, workflows(uses).values())
     (step,) = judge["jobs"]["judge"]["steps"]
 
-    assert judge[True]["workflow_run"]["workflows"] == [review["name"]]  # YAML reads `on` as true
+    assert judge[True]["workflow_run"]["workflows"] == [
+        review["name"],
+        "prgate verify",
+    ]  # YAML reads `on` as true
     assert (review["permissions"], "permissions" in review["jobs"]["wake"]) == ({}, False)
     assert (step["uses"], step["with"].keys() <= ACTION["inputs"].keys()) == (uses, True)
 

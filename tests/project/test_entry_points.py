@@ -1,4 +1,4 @@
-"""With the referee off, every entry point gives one change the same verdict and reasons."""
+"""With the referee on, every entry point gives one change the same verdict and reasons."""
 
 import re
 from html import unescape
@@ -12,7 +12,7 @@ from prgate.render import summary
 from prgate.ui.page import Page
 
 BEFORE = {
-    CONFIG_PATH: 'sensitive_paths = ["pay/"]\n[referee]\nenabled = false\n',
+    CONFIG_PATH: 'sensitive_paths = ["pay/"]\n',
     "pay/charge.py": "def charge(total):\n    return total\n",
     "tests/test_charge.py": "def test_charge():\n    assert charge(1) == 1\n",
 }
@@ -20,25 +20,29 @@ AFTER = {"pay/charge.py": "def charge(total):\n    return total + 1  # TODO\n", 
 
 
 @pytest.mark.slow
-def test_every_entry_point_agrees(github, model, deploy, prgate, tmp_path, monkeypatch):
-    stack = deploy()
+def test_every_entry_point_agrees(
+    github, model, deploy, prgate, tmp_path, monkeypatch, sandbox, built_sandbox
+):
+    stack = deploy(runner=sandbox)
     model.answers |= {"breaks": 0.4, "test_deletion_unjustified": 0.55}
     shop = github.repo("octo/shop", BEFORE)
-    pull = shop.open_pull(AFTER, title="Add a fee", body="Cards cost us money.")
+    pull = shop.open_pull(AFTER, title="refactor: tidy", body="Cards cost us money.")
     env = model.env | github.env()
     sent = []
 
     def asked():
         sent.append(sorted(map(str, model.requests)))
         model.requests.clear()
-        monkeypatch.setenv("PRGATE_CACHE_DIR", str(tmp_path / f"cache-{len(sent)}"))
+        (cache := tmp_path / f"cache-{len(sent)}").mkdir()
+        (cache / "sandbox").symlink_to(built_sandbox)
+        monkeypatch.setenv("PRGATE_CACHE_DIR", str(cache))
 
     record = Record.model_validate_json(prgate("judge", pull.url, "--json", env=env).out)
     asked()
     rules = [reason.rule for reason in record.reasons]
-    assert (record.verdict, rules[:3]) == (
+    assert (record.verdict, rules[:4]) == (
         "needs-human",
-        ["sensitive_path", "breaks", "test_deletion_unjustified"],
+        ["sensitive_path", "not_a_refactor", "breaks", "test_deletion_unjustified"],
     )
 
     shop.clone(tmp_path / "clone")
@@ -74,7 +78,7 @@ def test_every_entry_point_agrees(github, model, deploy, prgate, tmp_path, monke
     assert reasons.findall((tmp_path / "summary").read_text("utf-8")) == reasons.findall(summary(record))
 
     shown = {}
-    Page(model.gateway()).judge({"pull": pull.url}, shown.__setitem__)
+    Page(model.gateway(), sandbox).judge({"pull": pull.url}, shown.__setitem__)
     asked()
     assert f'class="word">{record.verdict}<' in shown["judgment"]
     on_page = re.findall(r'class="rule">(\w+)</code> (.*)\.\n', unescape(shown["judgment"]))

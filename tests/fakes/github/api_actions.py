@@ -1,4 +1,4 @@
-"""Workflow artifacts."""
+"""Workflow artifacts, and the endpoints with which a job probes its own token."""
 
 import io
 import json
@@ -67,3 +67,14 @@ def stored(request, artifact_id):
         raise Refusal(400, "The link is signed, and takes no token")
     listed = (artifact for repo in request.hub.repos.values() for artifact in repo.artifacts)
     return Reply(200, found(next((a for a in listed if a.id == int(artifact_id)), None)).zip)
+
+
+def _empty_write(*_):
+    raise Refusal(422, "Invalid request.")
+
+
+# prgate only ever sends these an empty body, to learn whether a workflow's token can write.
+route("POST", REPO + "/git/blobs", "contents")(_empty_write)
+route("POST", REPO + "/pulls/{pull_number}/comments", "pull_requests")(_empty_write)
+route("POST", REPO + "/labels", "issues")(_empty_write)
+route("POST", REPO + "/deployments", "deployments")(_empty_write)

@@ -36,6 +36,8 @@ def _apply(request, run, fields):
 
 @route("POST", REPO + "/check-runs", "checks")
 def create_run(request):
+    if not request.json:
+        raise Refusal(422, "Invalid request.\n\nname and head_sha weren't supplied.")
     fields = _checked(request)
     run = request.repo.new_run(request.token.app, commit_at(request, fields["head_sha"]).sha, fields["name"])
     return Reply(201, _apply(request, run, fields))
@@ -61,6 +63,8 @@ def runs(request, ref):
 
 @route("POST", REPO + "/statuses/{sha}", "statuses", "write")
 def create_status(request, sha):
+    if not request.json:
+        raise invalid("state is missing")
     fields, description = request.json, request.json.get("description") or ""
     if len(description) > 140 or any(ord(c) > 0xFFFF for c in description):
         raise invalid("description is too long, or has 4-byte Unicode")

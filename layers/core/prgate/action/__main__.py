@@ -22,6 +22,10 @@ def main() -> int:
     try:
         inputs = Inputs.from_env(os.environ)
         with GitHub(os.environ.get("GITHUB_API_URL") or PUBLIC_API, inputs.token) as github:
+            if inputs.verify:
+                from prgate.action.verify_job import verify_job
+
+                return verify_job(github.repo(inputs.repo), inputs)
             result = _handle_event(github.repo(inputs.repo), inputs)
     except PrgateError as error:
         log(str(error), "error")
@@ -42,7 +46,9 @@ def _handle_event(repo: Repo, inputs: Inputs) -> RunResult | None:
     if inputs.event == "pull_request_review":
         return update_signoffs(repo, _pull_of(repo, inputs), inputs)
     if inputs.event == "workflow_run" and payload["workflow_run"]["event"] == "pull_request_review":
-        return _update_all(repo, _reviewed(repo, inputs), inputs)
+        return _update_all(repo, _pulls_of_run(repo, inputs), inputs)
+    if inputs.after_verify:
+        return _update_all(repo, _pulls_of_run(repo, inputs), inputs)
     if inputs.number:
         return judge_pull(repo, _pull_of(repo, inputs), inputs)
     if inputs.event == "push":
@@ -83,8 +89,8 @@ def _pull_of(repo: Repo, inputs: Inputs) -> Pull:
     return with_retries(lambda: get_pull(repo, number))
 
 
-def _reviewed(repo: Repo, inputs: Inputs) -> list[Pull]:
-    """The pull requests that a review's run may be about. For a fork it names none, so they are matched."""
+def _pulls_of_run(repo: Repo, inputs: Inputs) -> list[Pull]:
+    """The pull requests that another run may be about. For a fork it names none, so they are matched."""
     run = inputs.payload["workflow_run"]
     source = (run.get("head_branch"), (run.get("head_repository") or {}).get("id"))
     return [

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Self, TypeVar
 
 from prgate.domain.errors import InputError
+from prgate.lifecycle.events import VERIFY_JOB
 from prgate.models import Models
 
 T = TypeVar("T")
@@ -20,6 +21,7 @@ _MODEL_INPUTS = {
     "openrouter-api-key": "OPENROUTER_API_KEY",
 }
 _ALL_KEYS = ("TYPESAFE_API_KEY", "OPENROUTER_API_KEY", "PRGATE_MODEL_KEY", "PRGATE_CHAT_KEY")
+_PROVIDER_KEYS = ("ANTHROPIC_API_KEY", "OPENAI_API_KEY", "AWS_BEARER_TOKEN_BEDROCK", "AWS_SESSION_TOKEN")
 _FAIL_ON = {
     "none": "none",
     "deny": "deny",
@@ -29,7 +31,7 @@ _FAIL_ON = {
 }
 _COMMENT = {"true": None, "false": "never", "always": "always", "problems": "problems", "never": "never"}
 # Every other event runs with the base repository's secrets and rights, whoever wrote the code.
-_MAY_RUN_CODE = ("pull_request", "workflow_dispatch")
+_UNPRIVILEGED = ("pull_request", "workflow_dispatch")
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +47,8 @@ class Inputs:
     fail_on: str | None  # None leaves it to the mode
     fail_on_finding: bool
     number: int | None
+    verify: bool  # run the project's tests, and judge nothing
+    holds_key: bool  # of any provider, whether or not prgate is told to use it
 
     @classmethod
     def from_env(cls, env: Mapping[str, str]) -> Self:
@@ -73,12 +77,20 @@ class Inputs:
             fail_on=chosen("fail-on", _FAIL_ON),
             fail_on_finding=bool(chosen("fail-on-finding", {"true": True, "false": False})),
             number=int(number) if number else None,
+            verify=bool(chosen("verify", {"true": True, "false": False})),
+            holds_key=any(keyed.get(name, "").strip() for name in (*_ALL_KEYS, *_PROVIDER_KEYS)),
         )
 
     @property
     def referees(self) -> bool:
-        """Whether this job runs the pull request's code, and so writes nothing but its summary."""
-        return self.keyless and self.event in _MAY_RUN_CODE
+        """Whether this job has no model and only runs the referee. It writes nothing but its summary."""
+        return self.keyless and self.event in _UNPRIVILEGED
+
+    @property
+    def after_verify(self) -> bool:
+        """Whether this run was started by the end of the `prgate verify` workflow."""
+        run = self.payload["workflow_run"] if self.event == "workflow_run" else {}
+        return run.get("event") == "pull_request" and VERIFY_JOB in str(run.get("name"))
 
 
 def _payload(path: str) -> dict[str, Any]:

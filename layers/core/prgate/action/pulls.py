@@ -71,9 +71,9 @@ def update_signoffs(repo: Repo, pull: Pull, inputs: Inputs, override: Override |
     try:
         result = with_retries(lambda: decide_again(repo, pull, store, inputs))
     except GitHubError as error:
-        if not (stored and (stored.signoffs or inputs.event == "push")):
+        if not (stored and (stored.signoffs or inputs.event == "push" or inputs.after_verify)):
             raise
-        # This run may be for the dismissal or the force-push that ends the check's pass.
+        # This run may be for the dismissal, the force-push or the report that ends the check's pass.
         return _publish(repo, pull, _result(_unread(stored, error)), None, inputs)
     return result if result.report == UNJUDGED else _publish(repo, pull, result, store, inputs)
 
@@ -88,7 +88,8 @@ def decide_again(repo: Repo, pull: Pull, store: CheckRunStore, inputs: Inputs) -
     """What an earlier run's evidence comes to now."""
     if store.own.record is None or store.own.judged != pull_hash(pull):
         return RunResult(UNJUDGED)
-    return _decide(repo, pull, verdicts.refresh(repo, pull, store, inputs), store)
+    gathered = verdicts.refresh(repo, pull, store, inputs)
+    return _decide(repo, pull, verdicts.with_tests(repo, pull, gathered, store.own.record, inputs), store)
 
 
 def _decide(
@@ -108,7 +109,8 @@ def _decide(
 def _publish_judgment(repo: Repo, pull: Pull, gathered: Gathered, inputs: Inputs) -> RunResult:
     try:
         store = with_retries(lambda: CheckRunStore(repo, pull))
-        result = with_retries(lambda: _decide(repo, pull, gathered, store, inputs))
+        tested = with_retries(lambda: verdicts.with_tests(repo, pull, gathered, store.own.record, inputs))
+        result = with_retries(lambda: _decide(repo, pull, tested, store, inputs))
     except GitHubError as error:
         # Without the store this run cannot know of a deny or a worse pull request, so it must not pass.
         unread = _unread(gathered.record, error) if gathered.record else gathered

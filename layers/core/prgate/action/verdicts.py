@@ -1,6 +1,6 @@
 """A pull request's evidence: gathered now, or taken from an earlier run and brought up to date."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from prgate import pipeline
 from prgate.action.inputs import Inputs
@@ -8,6 +8,7 @@ from prgate.action.memory import CheckRunStore
 from prgate.action.retry import with_retries
 from prgate.domain.config import Config
 from prgate.domain.errors import GitHubError
+from prgate.domain.evidence import Stage
 from prgate.domain.record import Record
 from prgate.domain.runner import Runner
 from prgate.github import GitHubTree, Repo, read_change
@@ -17,6 +18,7 @@ from prgate.github.other_checks import other_checks, read_results
 from prgate.github.pulls import Pull
 from prgate.lifecycle.fingerprint import fingerprint, merge_base_of, subject_of
 from prgate.lifecycle.next_step import next_step
+from prgate.lifecycle.report_inbox import ReportInbox
 from prgate.models import DiskCache, Gateway, cache_folder
 
 MODEL_RETRY_SECONDS = 30.0
@@ -36,7 +38,8 @@ def config_of(repo: Repo, branch: Branch, inputs: Inputs) -> tuple[Config | None
     return loaded.config and pipeline.overridden(loaded.config, **flags), loaded.digest
 
 
-def gather(repo: Repo, pull: Pull, inputs: Inputs) -> Gathered:
+def gather(repo: Repo, pull: Pull, inputs: Inputs, earlier: Record | None = None) -> Gathered:
+    """`earlier` is current evidence with new witnesses from the tests. Its referee's report is used again."""
     config, judged_from = None, ""
     try:
         branch = with_retries(lambda: base_branch_of(repo, pull))
@@ -51,7 +54,13 @@ def gather(repo: Repo, pull: Pull, inputs: Inputs) -> Gathered:
         record = pipeline.failed_record(subject_of(repo.name, pull), error, config)
     else:
         gateway = Gateway(inputs.models, DiskCache(), retry_seconds=MODEL_RETRY_SECONDS)
-        record = pipeline.judge(change, gateway, _referee() if inputs.referees else None, config=config)
+        tests = referee = None
+        if earlier and earlier.subject.base_sha == change.subject.base_sha:
+            ran = earlier.config == config and earlier.stages.get("referee") == Stage(status="ok")
+            tests, referee = earlier.tests, earlier.referee if ran else None
+        record = pipeline.judge(
+            change, gateway, _referee(), config=config, tests=tests, referee_report=referee
+        )
     return Gathered(record, record.config, judged_from)
 
 
@@ -71,7 +80,20 @@ def refresh(repo: Repo, pull: Pull, store: CheckRunStore, inputs: Inputs) -> Gat
     return Gathered(checks.applied_to(record), config or record.config, now)
 
 
+def with_tests(repo: Repo, pull: Pull, gathered: Gathered, stored: Record | None, inputs: Inputs) -> Gathered:
+    """Adds the CI job's reports. They are read last, since one can arrive during a judgment."""
+    if (record := gathered.record) is None:
+        return gathered
+    inbox = ReportInbox(repo, pull, stored)
+    if inbox.has_new_witnesses(record):
+        gathered = gather(repo, pull, inputs, inbox.apply(record))
+    return replace(
+        gathered, record=gathered.record and inbox.apply(gathered.record, job_ended=inputs.after_verify)
+    )
+
+
 def _referee() -> Runner:
+    """Beside a key, a pull request's code runs in WebAssembly alone."""
     from prgate.referee import WasmRunner
 
     return WasmRunner(cache_folder())

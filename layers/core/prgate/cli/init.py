@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from prgate.action import next_steps, workflows
+from prgate.action.workflow_files import VERIFY_WORKFLOW, verify_steps
 from prgate.domain.config import CONFIG_PATH
 from prgate.git.clone import work_tree_root
 from prgate.render.text import printable
@@ -21,6 +22,9 @@ def init(
     action: Annotated[
         bool, typer.Option("--action", help="Also write the GitHub Action's workflows.")
     ] = False,
+    verify: Annotated[
+        bool, typer.Option("--verify", help="Also write the CI job that runs `prgate verify`.")
+    ] = False,
     action_ref: Annotated[
         str | None, typer.Option(metavar="OWNER/REPO@SHA", help="The Action to use. Default: this copy's.")
     ] = None,
@@ -30,8 +34,10 @@ def init(
     wanted = {CONFIG_PATH: files("prgate.config").joinpath("prgate.toml").read_text("utf-8")}
     suites = propose_suites(folder)
     wanted[CONFIG_PATH] += suites
-    if action := action or bool(action_ref):
+    if action := action or bool(action_ref and not verify):
         wanted |= workflows(action_ref)
+    if verify:
+        wanted |= workflows(action_ref, (VERIFY_WORKFLOW,))
     for name, text in wanted.items():
         path = folder / name
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -43,5 +49,8 @@ def init(
             print(printable(f"kept {path}, which exists already"))
             if name == CONFIG_PATH and suites and "tests.suites" not in path.read_text("utf-8", "replace"):
                 print("For `prgate verify`, add this to it:", *map(printable, suites.splitlines()), sep="\n")
-    for step in next_steps(action_ref) if action else ():
+    steps = next_steps(action_ref) if action else []
+    if verify and not suites:
+        steps.append(f"No test runner was recognised, so add [[tests.suites]] to {CONFIG_PATH} yourself.")
+    for step in (*steps, *(verify_steps(action_ref) if verify else ())):
         print(f"Next: {step}")

@@ -4,13 +4,13 @@ name: prgate
 
 # In a public repository, GitHub runs pull_request_target only if an Actions policy allows it:
 # see Settings, Actions, Policies. `prgate doctor --local --repo OWNER/REPO` checks that.
-# These triggers are safe here: prgate reads the pull request through the API and runs none of it,
-# and a workflow_run only tells it to look at the reviews again.
+# These triggers are safe here: prgate reads the pull request through the API and runs its code only inside
+# WebAssembly, and a workflow_run only tells it to look at the reviews and the tests' report again.
 on: # zizmor: ignore[dangerous-triggers]
   pull_request_target:
     types: [opened, synchronize, reopened, edited, ready_for_review]
   workflow_run:
-    workflows: [prgate review]
+    workflows: [prgate review, prgate verify]
     types: [completed]
   issue_comment:
     types: [created]
@@ -34,6 +34,7 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 15
     permissions:
+      actions: read # the report of the workflow "prgate verify", if you have it
       checks: write # the verdict, and what the next run needs to know
       contents: read # the diff and the config
       issues: write # the titles of linked issues, and creating labels. Without `labels = true`, read is enough
