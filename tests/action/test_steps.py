@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from prgate.action import next_steps, workflows
+from prgate.action import next_steps, workflow_files, workflows
 from prgate.action.inputs import Inputs
 from prgate.action.workflow_files import VERIFY_WORKFLOW
 from prgate.domain.config import CONFIG_PATH
@@ -225,6 +225,7 @@ def test_an_install_from_github_pins_the_action_to_its_own_commit(tmp_path, monk
     (installed / "METADATA").write_text("Name: prgate\nVersion: 1\n")
     (installed / "direct_url.json").write_text(json.dumps(source))
     monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(workflow_files, "origin", workflow_files.origin.__wrapped__)  # without its cache
 
     assert f"uses: octo/prgate@{'a' * 40}" in workflows()[".github/workflows/prgate.yml"]
     assert not any("replace" in step for step in next_steps())
