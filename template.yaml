@@ -266,6 +266,7 @@ Resources:
           PRGATE_QUEUE_URL: !Ref Queue
           PRGATE_ALLOWED_OWNERS: !Ref AllowedOwners
           PRGATE_ALLOWED_REPOSITORIES: !Ref AllowedRepositories
+          PRGATE_TABLE: !Ref Table
       Events:
         Delivery:
           Type: HttpApi
@@ -290,6 +291,10 @@ Resources:
                 - !Ref AWS::NoValue
               - {Effect: Allow, Action: secretsmanager:GetSecretValue, Resource: !GetAtt Secret.Id}
               - {Effect: Allow, Action: sqs:SendMessage, Resource: !GetAtt Queue.Arn}
+              - Effect: Allow # only the items that say whether a check has failed on a commit
+                Action: dynamodb:GetItem
+                Resource: !GetAtt Table.Arn
+                Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": ["checks#*"]}}
 
   WebhookLogs:
     Type: AWS::Logs::LogGroup

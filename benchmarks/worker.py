@@ -7,6 +7,7 @@ import logging
 import statistics
 import time
 import tracemalloc
+from dataclasses import replace
 from itertools import count
 
 import tests.conftest  # noqa: F401 (no real key or host)
@@ -64,6 +65,35 @@ def delay(github: FakeGitHub, model: FakeModel, runner: WasmRunner | None) -> No
     stack.close()
 
 
+def delay_on_proof(github: FakeGitHub, model: FakeModel) -> None:
+    """Ten pages of documentation, with no model set. The worker has seen neither commit."""
+    github.reset()
+    stack = Stack(github, model, PRGATE_MODEL_URL="", PRGATE_MODEL="")
+    stack.secrets = replace(stack.secrets, model_key="")
+
+    def pages(version: int) -> dict[str, str]:
+        return {f"docs/page-{n}.md": f"# Page {n}\n\nThis is version {version}.\n" for n in range(10)}
+
+    repo = github.repo("octo/shop", pages(0) | {CONFIG: ENFORCE + '[approve]\nproofs = ["docs"]\n'})
+    github.latency, stack.table.step = GITHUB_SECONDS, lambda: time.sleep(TABLE_SECONDS)
+    seconds = []
+    for _ in range(RUNS + 1):
+        repo.push({"notes.txt": str(next(serial))})
+        github.take_events()
+        pull = repo.open_pull(pages(next(serial)), "Update the manual")
+        github.requests.clear(), pull.files(), stack.deliver()
+        started = time.monotonic()
+        stack.work()
+        seconds.append(max(request.ended for request in github.writes) - started)
+        assert (stack.check(pull), stack.records(pull)[-1].basis) == ("success", "proof")
+    print(
+        f"approval on proof, no model: {statistics.median(seconds[1:]):.2f} s "
+        f"({min(seconds[1:]):.2f} to {max(seconds[1:]):.2f}); {len(github.requests)} requests to GitHub"
+    )
+    github.latency = 0
+    stack.close()
+
+
 def among_comments(stack: Stack, repo, size: int) -> None:
     pull = repo.open_pull(GOOD)
     for _ in range(size):
@@ -118,6 +148,7 @@ def main() -> None:
     with FakeGitHub() as github:
         model = FakeModel()
         delay(github, model, None)
+        delay_on_proof(github, model)
         delay(github, model, WasmRunner(KEPT))
         growth(github, model, among_comments, 200)
         growth(github, model, among_open_pulls, 100)

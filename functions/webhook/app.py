@@ -5,18 +5,23 @@ import hashlib
 import hmac
 import json
 import os
+from functools import cache
 from typing import Any
 from urllib.parse import parse_qs
 
 import boto3
 from aws_lambda_powertools import Logger
+from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 
 from prgate.aws.allow_list import AllowList
+from prgate.aws.check_marks import read_mark
 from prgate.aws.queue import CLIENT_CONFIG, Queue
 from prgate.aws.secrets import Secrets, SecretStore
-from prgate.domain.errors import InputError
+from prgate.aws.table import DynamoTable
+from prgate.domain.errors import InputError, PrgateError
 from prgate.lifecycle.events import job_for
+from prgate.lifecycle.jobs import CommitChecked, QueueJob
 
 logger = Logger()
 allowed = AllowList.from_env(os.environ)
@@ -52,8 +57,27 @@ def _receive(headers: dict[str, str], body: bytes) -> tuple[int, str]:
         return 200, "nothing to do"
     if not allowed.allows(job.repo):
         return 200, "ignored: the stack's AllowedOwners and AllowedRepositories leave this repository out"
+    if _changes_nothing(job):
+        return 200, "nothing to do: no check has failed on this commit"
     queue.send(job)
     return 202, "queued"
+
+
+def _changes_nothing(job: QueueJob) -> bool:
+    if not isinstance(job, CommitChecked) or job.failed or job.tests:
+        return False
+    try:
+        return read_mark(table(), job.repo_id, job.sha) == "no-failure"
+    except PrgateError as error:
+        logger.warning("a commit's mark could not be read", cause=str(error))
+        return False
+
+
+@cache
+def table() -> DynamoTable:
+    """Made on first use, to keep it out of a cold start. One short attempt leaves time for the queue."""
+    config = Config(connect_timeout=0.5, read_timeout=0.5, retries={"total_max_attempts": 1})
+    return DynamoTable(os.environ["PRGATE_TABLE"], boto3.client("dynamodb", config=config))
 
 
 def _signed(body: bytes, signature: bytes, known: Secrets) -> bool:

@@ -27,7 +27,7 @@ def test_a_verdict_that_a_push_overtook_is_not_published(stack, github, model, b
     github.take_events()  # even if the push's own event is lost
     stack.run()
 
-    assert (stack.check(pull, first), stack.check(pull)) == ("cancelled", "failure")
+    assert (stack.check(pull, first), stack.check(pull)) == (None, "failure")
     assert [record.verdict for record in stack.records(pull)] == ["deny"]
 
 

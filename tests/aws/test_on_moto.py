@@ -84,6 +84,7 @@ def test_every_item_has_a_format_version_and_an_end_and_is_in_the_docs(work, mot
     assert [bank.check(each.head).conclusion for each in (pull, waiting)] == ["failure", None]
     assert all(item["format"] == {"N": "1"} and "expires" in item for item in items)
     assert kinds == {
+        "checks",
         "repo",
         "name",
         "pull",

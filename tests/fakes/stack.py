@@ -111,7 +111,7 @@ class Stack:
 
         self.handlers = handlers = _handlers()
         handlers.worker.logger.registered_handler.stream = self.output
-        handlers.webhook.queue = self.queue
+        handlers.webhook.queue, handlers.webhook.table = self.queue, lambda: self.table
         handlers.webhook.secrets = SecretStore(manager, "secret", self.clock)
         handlers.worker.worker = Worker(
             settings, environ, self.access, self.store, self.queue, runner, self.clock

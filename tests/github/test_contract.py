@@ -22,6 +22,7 @@ from prgate.github import (
     pulls,
     read_change,
     reviews,
+    snapshot,
 )
 from tests.fakes.github import submodule
 from tests.fakes.github.routing import ROUTES
@@ -119,6 +120,7 @@ def call_everything(github, shop, pull):
     app, person = github.app_client(), github.client()
     repo, own = app.repo(shop.name), person.repo(shop.name)
     read_change(repo, pull.number)
+    assert snapshot.read_snapshot(repo, pull.number)
     GitHubTree(github.client(None).repo(shop.name), pull.head).read(f"f{n}" for n in range(30))
     GitHubTree(repo, pull.head).read(["m"])
     list(repo.pages(f"/pulls/{pull.number}/files", commits.ListedFile))
@@ -199,5 +201,7 @@ def test_every_graphql_query_fits_githubs_schema(traffic):
     schema = graphql.build_schema(described("schema.graphql"), assume_valid=True)
     queries = {request.json["query"] for request in traffic.asked("POST", "/graphql")}
 
-    assert all(any(word in query for query in queries) for word in ("viewer", "Blob", "closingIssues"))
+    assert all(
+        any(word in query for query in queries) for word in ("viewer", "Blob", "closingIssues", "Rollup")
+    )
     assert [error for query in queries for error in graphql.validate(schema, graphql.parse(query))] == []

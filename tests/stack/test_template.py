@@ -54,12 +54,16 @@ LOGGING = "CreateLogStream PutLogEvents"
 TRACING = "PutTelemetryRecords PutTraceSegments"
 
 
-def test_the_webhook_can_only_read_the_secret_and_enqueue():
+def test_the_webhook_can_only_read_the_secret_and_the_check_marks_and_enqueue():
+    reading = properties("WebhookRole")["Policies"][0]["PolicyDocument"]["Statement"]
+    [only] = (each["Condition"] for each in reading if each.get("Action") == "dynamodb:GetItem")
+    assert only == {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": ["checks#*"]}}
     assert grants("Webhook") == {
         "WebhookLogs.Arn": LOGGING,
         "*": TRACING,
         "Secret.Id": "GetSecretValue",
         "Queue.Arn": "SendMessage",
+        "Table.Arn": "GetItem",
     }
 
 

@@ -34,8 +34,44 @@ def graphql(request):
         return {"data": {"repository": {alias: _text(request.hub.objects, sha) for alias, sha in blobs}}}
     if repo.private and "issues" not in (request.token.permissions or {"issues": "read"}):
         return _error("FORBIDDEN", "Resource not accessible by integration")
+    if variables["number"] not in repo.pulls:
+        return _error("NOT_FOUND", "Could not resolve to a PullRequest")
     nodes = list(_linked(request, repo.pulls[variables["number"]]))[:10]
-    return {"data": {"repository": {"pullRequest": {"closingIssuesReferences": {"nodes": nodes}}}}}
+    pull = {"closingIssuesReferences": {"nodes": nodes}}
+    if "statusCheckRollup" in query:
+        if repo.private and "checks" not in (request.token.permissions or {"checks": "read"}):
+            return _error("FORBIDDEN", "Resource not accessible by personal access token")
+        pull |= _snapshot(repo, variables["number"])
+    return {"data": {"repository": {"pullRequest": pull}}}
+
+
+def _snapshot(repo, number):
+    def page(nodes):
+        size = repo.hub.limits.page
+        return {"pageInfo": {"hasNextPage": len(nodes) > size}, "nodes": nodes[:size]}
+
+    def author(login):
+        kind = "Bot" if login.endswith("[bot]") else "User"
+        return {"__typename": kind, "login": login.removesuffix("[bot]")}
+
+    pull = repo.as_read("pulls").pulls.get(number) or repo.pulls[number]
+    tip = repo.as_read("branches").branches.get(pull.base)
+    contexts = [
+        {"databaseId": run.id, "name": run.name, "externalId": run.external_id, "status": run.status.upper()}
+        | {"conclusion": run.conclusion and run.conclusion.upper()}
+        | {"checkSuite": {"app": {"databaseId": run.app.id}}}
+        for run in repo.runs_as_read(pull.head)
+    ] + [{"context": s.context, "state": s.state.upper()} for s in repo.statuses_as_read(pull.head)]
+    commit = {"oid": pull.head, "statusCheckRollup": {"contexts": page(contexts)} if contexts else None}
+    comments = [
+        {"fullDatabaseId": str(c.id), "body": c.body, "url": c.url, "author": c.user and author(c.user)}
+        for c in pull.comments
+    ]
+    return {
+        "baseRef": tip and {"name": pull.base, "target": {"oid": tip}},
+        "commits": {"nodes": [{"commit": commit}]},
+        "comments": page(comments),
+    }
 
 
 def _text(objects, sha):

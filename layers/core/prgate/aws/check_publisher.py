@@ -1,7 +1,6 @@
 """Writes the check on a commit. Pull requests can share one, so the worst of their claims is shown."""
 
 import hashlib
-from collections.abc import Iterable
 
 from prgate.aws.store import RepoStore
 from prgate.github import Repo
@@ -15,6 +14,7 @@ from prgate.github.checks import (
     put_check,
     put_status,
 )
+from prgate.github.other_checks import CommitResults
 from prgate.github.text import fit
 from prgate.lifecycle import check_reports
 from prgate.lifecycle.items import CheckClaim, CheckPlace, CheckReport, CheckResult
@@ -50,11 +50,17 @@ class CheckPublisher:
     def claim(self, place: CheckPlace, report: CheckReport | None) -> None:
         self._store.put_claim(CheckClaim(number=self._number, place=place, report=report))
 
-    def remember_runs(self, place: CheckPlace, runs: Iterable[CheckRun]) -> None:
-        """Takes the commit's latest runs from a caller who has listed them, which saves a request."""
-        if self._app_id is not None:
-            ours = (run for run in runs if run.name == place.check and run.app and run.app.id == self._app_id)
+    def remember(self, place: CheckPlace, results: CommitResults) -> None:
+        """Takes the commit's checks from a caller who has read them, which saves a request."""
+        if self._app_id is None:
+            self._shown[place] = next((s for s in results.statuses if s.context == place.check), None)
+        elif results.runs is not None:
+            ours = (r for r in results.runs if r.name == place.check and r.app and r.app.id == self._app_id)
             self._shown[place] = next(ours, None)
+
+    def is_absent(self, place: CheckPlace) -> bool:
+        """Whether the commit is known to have no such check yet."""
+        return place in self._shown and self._shown[place] is None
 
     def show(self, place: CheckPlace, report: CheckReport | None) -> None:
         """Claim `report`, or with None withdraw the claim, and update the check to match."""

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from prgate.aws.check_marks import put_mark
 from prgate.aws.items import BasePush
 from prgate.aws.store import RepoStore
 from prgate.domain.config import CONFIG_PATH
@@ -22,9 +23,11 @@ def jobs_from(job: QueueJob, repo: Repo, store: RepoStore, app_id: int | None, n
 
     match job:
         case jobs.CommitChecked():
-            is_own_suite = job.id == app_id
-            numbers = set() if is_own_suite else pulls_on(job.sha)
-            return each(jobs.OtherCheckEnded, numbers, failed=job.failed, tests=job.tests)
+            if job.id == app_id:  # prgate's own check suite
+                return []
+            if job.failed:  # before the claims are read: see `PullJudge._other_checks`
+                put_mark(store.table, job.repo_id, job.sha, "failure")
+            return each(jobs.OtherCheckEnded, pulls_on(job.sha), failed=job.failed, tests=job.tests)
         case jobs.CommitRerun():
             return each(jobs.Rejudge, pulls_on(job.sha) or {pull.number for pull in pulls_at(repo, job.sha)})
         case jobs.RejudgeRepository():
@@ -39,7 +42,8 @@ def jobs_from(job: QueueJob, repo: Repo, store: RepoStore, app_id: int | None, n
             if job.by:
                 store.put_pusher(job.sha, job.branch, job.by)
             # If this event is late, whoever pushed may have approved already.
-            pushed = each(jobs.PusherKnown, pulls_on(job.sha))
+            signed = {number for number in pulls_on(job.sha) if store.signoff_events(number)}
+            pushed = each(jobs.PusherKnown, signed)
             return pushed + each(jobs.PullChanged, _outdated_by(job, repo))
     raise ValueError(f"a {job.kind} job must name its pull request")
 

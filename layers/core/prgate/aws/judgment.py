@@ -5,9 +5,11 @@ from concurrent.futures import Executor, Future
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from threading import Event
 
 from prgate.aws import stale_reads
 from prgate.aws.approval import update_approval
+from prgate.aws.check_marks import CheckMark, put_mark, read_mark
 from prgate.aws.check_state import CheckState
 from prgate.aws.items import StoredReferee, StoredVerdict
 from prgate.aws.job_context import JobContext
@@ -32,6 +34,7 @@ from prgate.pipeline import failed_record, record_of
 CRASHED = "the worker stopped on every try, by a crash, a time-out or running out of memory"
 UNFINISHED = "the job was left unfinished: the worker crashed, or could not reach GitHub"
 REVIEWING = "The line reviewer is still running, and the check waits for it."
+PENDING_AFTER_SECONDS = 10.0
 BROKEN_CONFIG = Config.model_construct(mode="enforce")
 
 
@@ -145,6 +148,11 @@ class PullJudge:
     def _gather(self, interim: CheckReport, failed: Future[OtherChecks], status: SignoffStatus) -> Record:
         def announce() -> None:
             failed.exception()  # wait for it, since it lists our own check too
+            # A missing check blocks a merge as a pending one does, so a quick verdict saves this write.
+            if self._check_state.checks.is_absent(self._check_state.place):
+                ended.wait(PENDING_AFTER_SECONDS)
+                if evidence and not evidence.failures:
+                    return
             self._check_state.show(interim)
 
         def preview(early: Record) -> None:
@@ -155,8 +163,13 @@ class PullJudge:
         self._begin()
         if self._check_state.state.review:  # its verdict is about to be replaced
             update_approval(self._context, self._reader.pull.number, self._check_state, None)
+        ended = Event()
+        evidence: Record | None = None
         announced = self._pool.submit(announce)
-        evidence = self._run_stages(preview)
+        try:
+            evidence = self._run_stages(preview)
+        finally:
+            ended.set()
         if rules := denying_rules(evidence):  # stored now, since a retry may get no answer at all
             self._context.store.put_denial(self._check_state.place, rules)
         with suppress(GitHubError):  # the verdict is about to replace the pending check
@@ -192,10 +205,21 @@ class PullJudge:
         self._check_state.save(phase="judging")
 
     def _other_checks(self) -> OtherChecks:
-        repo, place = self._context.repo, self._check_state.place
-        results = read_results(repo, place.sha)
-        self._check_state.checks.remember_runs(place, results.runs or ())
-        return other_checks(repo, place.base_ref, results)
+        context, place, snapshot = self._context, self._check_state.place, self._reader.snapshot
+        table, repo_id = context.store.table, context.job.repo_id
+        # The snapshot is older than the claim. The job of a check that failed in between found no claim,
+        # but it left its mark first.
+        mark = read_mark(table, repo_id, place.sha)
+        if snapshot and snapshot.head_sha == place.sha and mark != "failure":
+            results = snapshot.results
+        else:
+            results = read_results(context.repo, place.sha)
+        self._check_state.checks.remember(place, results)
+        checks = other_checks(context.repo, place.base_ref, results)
+        now: CheckMark = "no-failure" if checks == OtherChecks() else "failure"
+        if mark not in (now, "failure"):
+            put_mark(table, repo_id, place.sha, now)
+        return checks
 
     def _retry_if_transient(self, evidence: Record) -> None:
         attempts, stages = self._context.attempts, [stage for stage in evidence.failures if stage.retry]

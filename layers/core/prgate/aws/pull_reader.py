@@ -1,25 +1,35 @@
 """Reads one job's pull request, base branch and config from GitHub: each once, and as early as possible."""
 
-from concurrent.futures import Executor
+from concurrent.futures import Executor, Future
 
+from prgate.aws.job_context import JobContext
 from prgate.domain.change import Change, Subject
 from prgate.domain.config import CONFIG_PATH, Config
-from prgate.github import ApiError, GitHubTree, Repo, read_change
+from prgate.github import ApiError, GitHubTree, read_change
 from prgate.github.branches import Branch, get_branch
 from prgate.github.pulls import get_pull
+from prgate.github.snapshot import read_snapshot
 from prgate.lifecycle.fingerprint import fingerprint, judged_fields, subject_of
+from prgate.lifecycle.jobs import PullChanged
 from prgate.pipeline import load_config
 
 
 class PullReader:
-    def __init__(self, repo: Repo, repo_id: int, number: int, likely_base: str, pool: Executor) -> None:
-        self._repo = repo
+    def __init__(self, context: JobContext, pool: Executor) -> None:
+        job = context.job
+        self._repo = repo = context.repo
         self._pool = pool
-        self._ahead = {likely_base: pool.submit(get_branch, repo, likely_base)} if likely_base else {}
+        self._ahead: dict[str, Future[Branch]] = {}
+        # A plain token may not see check runs, and only REST says so plainly.
+        wanted = context.app_id and not (isinstance(job, PullChanged) and job.closed)
+        snapshot = pool.submit(read_snapshot, repo, job.number) if wanted else None
+        if job.base and not snapshot:
+            self._ahead[job.base] = pool.submit(get_branch, repo, job.base)
         self._change: Change | None = None
-        self.pull = get_pull(repo, number)
-        if self.pull.base.repo and self.pull.base.repo.id != repo_id:
+        self.pull = get_pull(repo, job.number)
+        if self.pull.base.repo and self.pull.base.repo.id != job.repo_id:
             raise ApiError(f"the name {repo.name} now belongs to another repository", 404)
+        self.snapshot = snapshot.result() if snapshot else None
         self.config: Config | None = None  # while it is unread, or if it is broken
 
     @property
@@ -39,7 +49,8 @@ class PullReader:
         if self._change is None:
             branch = self._branch()
             ahead = self._pool.submit(self._tip.read, [CONFIG_PATH])
-            self._change = read_change(self._repo, self.pull, branch=branch, failed=())
+            linked = self.snapshot.issues if self.snapshot else None
+            self._change = read_change(self._repo, self.pull, branch=branch, failed=(), linked=linked)
             ahead.exception()  # the config is now cached, or `fingerprint` meets the error again
         return self._change
 
@@ -56,6 +67,8 @@ class PullReader:
 
     def _branch(self) -> Branch:
         name = self.pull.base_branch
+        if self.snapshot and self.snapshot.base.name == name:
+            return self.snapshot.base
         if name not in self._ahead:
             self._ahead[name] = self._pool.submit(get_branch, self._repo, name)
         return self._ahead[name].result()

@@ -32,7 +32,7 @@ def reconcile(context: JobContext, number: int) -> None:
     if _changes_nothing(context, number, state):
         return
     with ThreadPoolExecutor(6) as pool:
-        reader = PullReader(context.repo, job.repo_id, number, job.base, pool)
+        reader = PullReader(context, pool)
         check_state, signoff_log = (
             CheckState(context, reader.pull, state),
             SignoffLog(store, context.repo, reader.pull),
@@ -43,7 +43,7 @@ def reconcile(context: JobContext, number: int) -> None:
             check_state.remind(None)
             return
         commenter = Commenter(context.repo, number)
-        commenter.prefetch(pool)
+        commenter.prefetch(pool, reader.snapshot.comments if reader.snapshot else None)
         try:
             judgment = PullJudge(context, reader, check_state, signoff_log, commenter, pool)
             judged = judgment.run(
@@ -77,11 +77,7 @@ def _record_event(
         case jobs.PullChanged() if job.by and job.sha:
             context.store.put_pusher(job.sha, job.branch, job.by)
         case jobs.Reviewed() if job.sha:
-            signoff_log.add(
-                SignoffEvent(
-                    kind="approval", id=job.id, by=job.by, head_sha=job.sha, base_ref=job.branch, at=job.at
-                )
-            )
+            signoff_log.add(_approval(job))
         case jobs.Override():
             retargeted = state.place and state.place.base_ref != check_state.place.base_ref
             signoff_log.add_override(job, state.heads, signoffs.RETARGETED if retargeted else "")
@@ -97,17 +93,30 @@ def _record_event(
     return shown
 
 
+def _approval(job: jobs.Reviewed) -> SignoffEvent:
+    return SignoffEvent(
+        kind="approval", id=job.id, by=job.by, head_sha=job.sha, base_ref=job.branch, at=job.at
+    )
+
+
 def _changes_nothing(context: JobContext, number: int, state: PullState) -> bool:
-    """Most events are pushes and other checks that passed, and those cost no request to GitHub."""
-    job = context.job
-    passed = isinstance(job, jobs.OtherCheckEnded) and not (job.failed or job.tests)
-    if not (passed or isinstance(job, jobs.PusherKnown)) or state.phase != "settled":
+    """Tells from the stored verdict, with no request to GitHub, that the event cannot change the check."""
+    job, place = context.job, state.place
+    if state.phase != "settled" or not isinstance(
+        job, jobs.OtherCheckEnded | jobs.PusherKnown | jobs.Reviewed
+    ):
         return False
-    stored = context.store.verdict(number, state.revision)
-    if stored is None:
-        return True
+    if (stored := context.store.verdict(number, state.revision)) is None:
+        return False
     record = stored.record
-    return not (record.failed_checks or record.readable_checks is not None if passed else record.signoffs)
+    if isinstance(job, jobs.OtherCheckEnded):
+        return not (job.failed or job.tests or record.failed_checks or record.readable_checks is not None)
+    if isinstance(job, jobs.PusherKnown):
+        return not record.signoffs
+    if record.verdict != "approve" or not place or (job.sha, job.branch) != (place.sha, place.base_ref):
+        return False
+    context.store.put_signoff_event(number, _approval(job), only_new=True)  # it counts if a hold follows
+    return True
 
 
 def _publish(

@@ -73,27 +73,27 @@ class RepoStore:
     """One repository's items. This is the stack's `StateStore`."""
 
     def __init__(self, table: DynamoTable, key: str) -> None:
-        self._table = table
+        self.table = table
         self.key = key
 
     def state(self, number: int) -> PullState:
-        text = self._table.get(self._pull(number), "state")
+        text = self.table.get(self._pull(number), "state")
         return PullState.model_validate_json(text) if text else PullState()
 
     def put_state(self, number: int, state: PullState) -> None:
-        self._table.put(self._pull(number), "state", state.model_dump_json(), KEEP_DAYS)
+        self.table.put(self._pull(number), "state", state.model_dump_json(), KEEP_DAYS)
 
     def signoff_events(self, number: int) -> list[SignoffEvent]:
-        rows = self._table.query(self._pull(number), "word#")
+        rows = self.table.query(self._pull(number), "word#")
         return [SignoffEvent.model_validate_json(text) for _, text in rows]
 
     def put_signoff_event(self, number: int, event: SignoffEvent, *, only_new: bool = False) -> None:
         sk = f"word#{event.kind}#{event.id}"
-        self._table.put(self._pull(number), sk, event.model_dump_json(), KEEP_DAYS, only_new=only_new)
+        self.table.put(self._pull(number), sk, event.model_dump_json(), KEEP_DAYS, only_new=only_new)
 
     def verdict(self, number: int, revision: int) -> StoredVerdict | None:
         """None also for one that does not load, which would otherwise fail every job of its pull request."""
-        text = self._table.get(f"verdicts#{self.key}", f"{number:010}#{revision:06}")
+        text = self.table.get(f"verdicts#{self.key}", f"{number:010}#{revision:06}")
         try:
             return StoredVerdict.model_validate_json(text) if text else None
         except ValidationError:
@@ -101,51 +101,51 @@ class RepoStore:
 
     def verdicts(self, number: int | None = None) -> Iterator[StoredVerdict]:
         """By pull request, and oldest first within each."""
-        rows = self._table.query(f"verdicts#{self.key}", f"{number:010}#" if number else "")
+        rows = self.table.query(f"verdicts#{self.key}", f"{number:010}#" if number else "")
         return (StoredVerdict.model_validate_json(text) for _, text in rows)
 
     def put_verdict(self, number: int, revision: int, verdict: StoredVerdict) -> None:
         sk = f"{number:010}#{revision:06}"
-        self._table.put(f"verdicts#{self.key}", sk, verdict.model_dump_json(), KEEP_DAYS)
+        self.table.put(f"verdicts#{self.key}", sk, verdict.model_dump_json(), KEEP_DAYS)
 
     def claims(self, sha: str) -> list[CheckClaim]:
-        rows = self._table.query(self._commit(sha), "claim#")
+        rows = self.table.query(self._commit(sha), "claim#")
         return [CheckClaim.model_validate_json(text) for _, text in rows]
 
     def put_claim(self, claim: CheckClaim, *, only_new: bool = False) -> None:
         pk, sk = self._commit(claim.place.sha), f"claim#{claim.number}#{claim.place.base_ref}"
-        self._table.put(pk, sk, claim.model_dump_json(), KEEP_DAYS, only_new=only_new)
+        self.table.put(pk, sk, claim.model_dump_json(), KEEP_DAYS, only_new=only_new)
 
     def pushers(self, sha: str, branch: str) -> set[str]:
         # No branch name holds a colon.
-        return {login for _, login in self._table.query(self._commit(sha), f"pusher#{branch}:")}
+        return {login for _, login in self.table.query(self._commit(sha), f"pusher#{branch}:")}
 
     def put_pusher(self, sha: str, branch: str, login: str) -> None:
-        self._table.put(self._commit(sha), f"pusher#{branch}:{login}", login, KEEP_DAYS)
+        self.table.put(self._commit(sha), f"pusher#{branch}:{login}", login, KEEP_DAYS)
 
     def denial(self, place: CheckPlace) -> tuple[str, ...]:
-        return tuple((self._table.get(self._commit(place.sha), f"deny#{place.base_ref}") or "").split())
+        return tuple((self.table.get(self._commit(place.sha), f"deny#{place.base_ref}") or "").split())
 
     def put_denial(self, place: CheckPlace, rules: tuple[str, ...]) -> None:
         pk, sk = self._commit(place.sha), f"deny#{place.base_ref}"
         if rules:
-            self._table.put(pk, sk, " ".join(rules), KEEP_DAYS)
+            self.table.put(pk, sk, " ".join(rules), KEEP_DAYS)
         else:
-            self._table.delete(pk, sk)
+            self.table.delete(pk, sk)
 
     def base_push(self, branch: str) -> BasePush | None:
-        text = self._table.get(f"branch#{self.key}#{branch}", "push")
+        text = self.table.get(f"branch#{self.key}#{branch}", "push")
         return BasePush.model_validate_json(text) if text else None
 
     def put_base_push(self, branch: str, push: BasePush) -> None:
-        self._table.put(f"branch#{self.key}#{branch}", "push", push.model_dump_json(), days=1)
+        self.table.put(f"branch#{self.key}#{branch}", "push", push.model_dump_json(), days=1)
 
     def referee(self, number: int) -> StoredReferee | None:
-        text = self._table.get(self._pull(number), "referee")
+        text = self.table.get(self._pull(number), "referee")
         return StoredReferee.model_validate_json(text) if text else None
 
     def put_referee(self, number: int, referee: StoredReferee) -> None:
-        self._table.put(self._pull(number), "referee", referee.model_dump_json(), REMINDER_DAYS)
+        self.table.put(self._pull(number), "referee", referee.model_dump_json(), REMINDER_DAYS)
 
     def _pull(self, number: int) -> str:
         return f"pull#{self.key}#{number}"

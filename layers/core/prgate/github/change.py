@@ -21,7 +21,7 @@ from prgate.github.commits import (
 )
 from prgate.github.errors import ApiError
 from prgate.github.files import changed_files, differing
-from prgate.github.issues import linked_issues
+from prgate.github.issues import LinkedIssue, linked_issues
 from prgate.github.other_checks import OtherChecks, other_checks, read_results
 from prgate.github.pulls import Pull, can_write, get_pull
 from prgate.github.tree import GitHubTree
@@ -34,6 +34,7 @@ def read_change(
     branch: Branch | None = None,
     failed: Sequence[FailedCheck] | None = None,
     untrusted_fork: bool | None = None,
+    linked: Sequence[LinkedIssue | None] | None = None,
 ) -> Change:
     """Raises `GitHubError`. What the caller already holds is not read again.
 
@@ -43,7 +44,7 @@ def read_change(
     pull = get_pull(repo, pull) if isinstance(pull, int) else pull
     head = GitHubTree(repo, pull.head.sha)
     with ThreadPoolExecutor(6) as pool:
-        issues = pool.submit(linked_issues, repo, pull.number)
+        issues = pool.submit(linked_issues, repo, pull.number, linked)
         trust = pool.submit(_trust, repo, pull, untrusted_fork)
         found = pool.submit(lambda: branch or base_branch_of(repo, pull))
         results = pool.submit(read_results, repo, pull.head.sha) if failed is None else None

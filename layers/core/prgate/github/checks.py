@@ -1,5 +1,6 @@
 """Check runs and commit statuses: ours to write, and other people's to read."""
 
+from collections.abc import Iterable
 from datetime import datetime
 from typing import Literal
 
@@ -66,11 +67,14 @@ def list_check_runs(repo: Repo, sha: str, name: str | None = None, *, latest: bo
     """Newest first. `latest` keeps one run for each name and App."""
     params = {"filter": "latest" if latest else "all", **({"check_name": name} if name else {})}
     runs = repo.pages(f"/commits/{sha}/check-runs", CheckRun, params, key="check_runs")
-    ordered = sorted((run for run in runs if name in (None, run.name)), key=lambda run: run.id)
-    if latest:
-        # GitHub's own filter keeps one for each suite, and every workflow run has a suite.
-        ordered = list({(run.name, run.app and run.app.id): run for run in ordered}.values())
-    return sorted(ordered, key=lambda run: -run.id)
+    named = [run for run in runs if name in (None, run.name)]
+    return latest_runs(named) if latest else sorted(named, key=lambda run: -run.id)
+
+
+def latest_runs(runs: Iterable[CheckRun]) -> list[CheckRun]:
+    """One for each name and App, newest first. GitHub keeps one for each suite, so for each workflow run."""
+    latest = {(run.name, run.app and run.app.id): run for run in sorted(runs, key=lambda run: run.id)}
+    return sorted(latest.values(), key=lambda run: -run.id)
 
 
 def find_check(repo: Repo, sha: str, name: str, app_id: int) -> CheckRun | None:

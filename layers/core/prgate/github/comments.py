@@ -29,9 +29,11 @@ def add_comment(repo: Repo, number: int, body: str) -> Comment:
     return repo.call("POST", f"/issues/{number}/comments", {"body": fit(body)}, Comment)
 
 
-def find_sticky(repo: Repo, number: int, marker: str) -> Comment | None:
+def find_sticky(
+    repo: Repo, number: int, marker: str, listed: Iterable[Comment] | None = None
+) -> Comment | None:
     """Our oldest comment that starts with `marker`. Anyone can type a marker, so the author must match."""
-    for comment in repo.pages(f"/issues/{number}/comments", Comment):
+    for comment in repo.pages(f"/issues/{number}/comments", Comment) if listed is None else listed:
         marked = (comment.body or "").startswith(marker)
         if marked and comment.user and comment.user.login.lower() == repo.github.login().lower():
             return comment

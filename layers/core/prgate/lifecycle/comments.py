@@ -25,8 +25,9 @@ class Commenter:
         self._number = number
         self._found: Future[Comment | None] | None = None
 
-    def prefetch(self, pool: Executor) -> None:
-        self._found = pool.submit(find_sticky, self._repo, self._number, MARKER)
+    def prefetch(self, pool: Executor, listed: Sequence[Comment] | None) -> None:
+        """Finds prgate's comment early: among `listed`, if the caller has read all the comments."""
+        self._found = pool.submit(find_sticky, self._repo, self._number, MARKER, listed)
 
     def write_comment(self, record: Record, notice: str = "") -> None:
         if record.config.comment == "never":

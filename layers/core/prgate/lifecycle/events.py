@@ -99,7 +99,9 @@ def _pull_request(data: _Payload, origin: _Origin) -> QueueJob | None:
         )
     if action == "edited" and data.get("changes.base"):
         return jobs.Retargeted(**origin, number=number, base=base, at=at)
-    return jobs.PullChanged(**origin, number=number, base=base, at=at) if action in PULL_ACTIONS else None
+    if action not in PULL_ACTIONS:
+        return None
+    return jobs.PullChanged(**origin, number=number, base=base, at=at, closed=action == "closed")
 
 
 def _review(data: _Payload, origin: _Origin) -> QueueJob | None:

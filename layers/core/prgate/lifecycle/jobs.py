@@ -58,6 +58,7 @@ class PullChanged(PullJob):
 
     kind = "pull"
     at: str = ""  # the pull request's `updated_at`, as the event gave it
+    closed: bool = False  # so the worker reads nothing early
     recheck: bool = False  # nothing in the pull request shows whether GitHub's read has caught up
     before: str = ""
     sha: str = ""
