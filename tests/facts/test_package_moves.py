@@ -41,5 +41,10 @@ def test_without_a_lockfile_the_manifest_names_the_packages_and_not_its_own_vers
     ]
 
 
+def test_a_version_is_paired_with_its_own_major_version():
+    found = moves({"Cargo.lock": lock(a="2.3.1")}, {"Cargo.lock": lock(a="2.3.2") + lock(a="4.0.4")})
+    assert found == [("a", "", "4.0.4", "added", False), ("a", "2.3.1", "2.3.2", "patch", False)]
+
+
 def test_a_lockfile_that_does_not_parse_names_no_package():
     assert moves({"Cargo.lock": lock(a="1.0.0")}, {"Cargo.lock": "<<<"}) == []

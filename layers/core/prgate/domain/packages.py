@@ -5,6 +5,7 @@ from typing import Literal
 
 from prgate.domain.frozen import Frozen
 
+MAX_MOVES = 200  # that a record keeps
 MoveKind = Literal[
     "major", "downgrade", "added", "minor", "other", "removed", "patch"
 ]  # the most notable first

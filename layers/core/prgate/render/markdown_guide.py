@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from urllib.parse import quote
 
-from prgate.domain.packages import PackageMove
+from prgate.domain.packages import MAX_MOVES, PackageMove
 from prgate.domain.record import Record
 from prgate.render.review_guide import Location, Suggestion, read_first, skippable
 from prgate.render.text import code
@@ -55,7 +55,10 @@ def packages_line(moves: Sequence[PackageMove]) -> str:
     shown = "; ".join(map(package_move, moves[:PACKAGES_SHOWN]))
     rest = moves[PACKAGES_SHOWN:]
     notable = sum(move.kind in (*_NOTABLE, "added") for move in rest)
-    more = f"; and {len(rest)} more, below" + f" ({notable} new or beyond a patch)" * bool(notable)
+    more = (
+        f"; and {'at least ' * (len(moves) >= MAX_MOVES)}{len(rest)} more, below"
+        + f" ({notable} new or beyond a patch)" * bool(notable)
+    )
     return f"**Packages:** {shown}{more * bool(rest)}."
 
 

@@ -7,13 +7,12 @@ from itertools import zip_longest
 from typing import get_args
 
 from prgate.domain.change import Change
-from prgate.domain.packages import MoveKind, PackageMove, release_of
+from prgate.domain.packages import MAX_MOVES, MoveKind, PackageMove, release_of
 from prgate.facts.contents import read_contents
 from prgate.facts.lockfiles.formats import parse
 from prgate.facts.lockfiles.packages import Package
 from prgate.languages import is_manifest, package_format
 
-MAX_MOVES = 200
 _Move = tuple[str, str, str]
 _REQUIREMENT = re.compile(
     r"""\s*+(?:gem |require )?["']?([@A-Za-z][\w./-]*+)(?:\[[\w, -]*+\])?["']?\s*+(?:[:,]|=(?!=))?\s*+["']?"""
@@ -62,13 +61,18 @@ def _asked(lines: Iterable[tuple[int, str]]) -> set[tuple[str, str]]:
 
 
 def _moves(old: set[tuple[str, str]], new: set[tuple[str, str]]) -> Iterator[_Move]:
-    """Pairs each name's versions from the highest down, since several can be installed at once."""
+    """Several versions of a package can be installed at once. Those of one major version are paired first."""
     gone: dict[str, list[str]] = defaultdict(list)
     come: dict[str, list[str]] = defaultdict(list)
+    majors = [{(name, release_of(version)[:1]) for name, version in side} for side in (old - new, new - old)]
+    shared = majors[0] & majors[1]
+
+    def order(release: tuple[str, str]) -> tuple[bool, tuple[int, ...], str]:
+        name, version = release
+        return (name, release_of(version)[:1]) in shared, release_of(version), version
+
     for side, releases in ((gone, old - new), (come, new - old)):
-        for name, version in sorted(
-            releases, key=lambda release: (release_of(release[1]), release), reverse=True
-        ):
+        for name, version in sorted(releases, key=order, reverse=True):
             side[name].append(version)
     for name in {*gone, *come}:
         yield from ((name, *pair) for pair in zip_longest(gone[name], come[name], fillvalue=""))
