@@ -102,6 +102,18 @@ def test_a_key_is_tried_before_it_replaces_the_old_provider(deploy, providers, n
     assert (chosen(), operator.stored.model_key) == ((name, "another", fake.url), fake.key)
 
 
+def test_the_first_choice_keeps_the_model_and_price_that_were_deployed(deploy):
+    deploy(Model=f"global.{NOVA}", ModelPrice="9").setup("--provider", "bedrock")
+    assert (chosen(), find_stack().parameters["ModelPrice"]) == (("bedrock", f"global.{NOVA}", ""), "9")
+
+
+def test_a_general_key_that_is_set_for_another_provider_is_not_taken(deploy):
+    operator = deploy()
+    for name in ("typesafe", "anthropic"):
+        env = {"PRGATE_PROVIDER": "openai", "PRGATE_MODEL_KEY": "azure-key"}
+        assert "needs a key" in operator.setup("--provider", name, status=2, **env)
+
+
 def test_the_old_key_is_gone_while_the_provider_changes_and_back_if_that_fails(deploy, monkeypatch):
     operator, during = deploy(ModelUrl="https://old.example.com"), []
     operator.setup(typed="old-key\n")

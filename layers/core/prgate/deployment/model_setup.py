@@ -40,7 +40,7 @@ class ModelSetup:
     def run(self, provider: str | None, model: str | None, url: str | None, *, renew: bool) -> None:
         """The stack keeps its provider and its keys unless one of the arguments says otherwise."""
         setup, parameters = self.setup, self.setup.stack.parameters
-        current = provider_of(setup.stack.model_settings | setup.stored.environment())
+        current = self._current_provider()
         if provider and provider not in PROVIDERS:
             raise InputError(f"--provider must be one of {', '.join(PROVIDERS)}")
         if provider or model or url:
@@ -57,6 +57,9 @@ class ModelSetup:
             self._keep_provider(current, renew)
         if parameters.get("ChatUrl") and (renew or not setup.stored.chat_key):
             self._store("PRGATE_CHAT_KEY", setup.key("PRGATE_CHAT_KEY", "Key for ChatUrl"))
+
+    def _current_provider(self) -> str | None:
+        return provider_of(self.setup.stack.model_settings | self.setup.stored.environment())
 
     def _choose_provider(self) -> None:
         environ = self.setup.environ
@@ -103,7 +106,9 @@ class ModelSetup:
 
     def _switch(self, provider: str, model: str, url: str, *, keep_key: bool = False) -> None:
         setup, parameters = self.setup, self.setup.stack.parameters
-        key = ""
+        key, cleared = "", dict.fromkeys(_MODEL_PARAMETERS, "")
+        if self._current_provider() is None:  # what the stack was deployed with is meant for this provider
+            model, cleared = model or parameters.get("Model", ""), {}
         if provider == "bedrock":
             model = self._usable_bedrock_model(model, url)
         else:
@@ -120,9 +125,7 @@ class ModelSetup:
         if provider in _CHOSEN_BY_KEY and not (url or parameters.get("Provider")):
             wanted["Provider"] = ""  # the key is enough, so the stack may need no update
         if any(parameters.get(name, "") != value for name, value in wanted.items()):
-            self._update_stack(
-                wanted | dict.fromkeys(_MODEL_PARAMETERS, ""), {_secret_variable(provider, url): key}
-            )
+            self._update_stack(wanted | cleared, {_secret_variable(provider, url): key})
         self._store_for(provider, key, url)
 
     def _update_stack(self, wanted: dict[str, str], new_key: dict[str, str]) -> None:
@@ -181,8 +184,10 @@ class ModelSetup:
 
     def _key_for(self, provider: str, url: str) -> str:
         """A provider's own variable is never taken for a server of the operator's choice."""
-        own = PROVIDERS[provider].key_variable
-        variable = own if self.setup.environ.get(own) and not url else "PRGATE_MODEL_KEY"
+        own, environ = PROVIDERS[provider].key_variable, self.setup.environ
+        variable = own if not url and (environ.get(own) or provider in _CHOSEN_BY_KEY) else "PRGATE_MODEL_KEY"
+        if variable != own and environ.get("PRGATE_PROVIDER", "").strip().lower() not in ("", provider):
+            variable = ""  # that key is set for another provider
         return self.setup.key(variable, f"Key for {url or provider}")
 
     def _store_for(self, provider: str, key: str, url: str = "") -> None:
