@@ -153,7 +153,6 @@ Conditions:
   HasTracing: !Equals [!Ref Tracing, "true"]
   UsesBedrock: !Equals [!Ref Provider, bedrock]
   HasModel: !Not [!Equals [!Ref Model, ""]]
-  ModelIsArn: !Equals [!Select [0, !Split [":", !Ref Model]], arn]
   ReviewsOnBedrock: !And [!Not [!Equals [!Ref ChatModel, ""]], !Equals [!Ref ChatUrl, ""]]
 
 Globals:
@@ -405,12 +404,9 @@ Resources:
                     - !Sub arn:${AWS::Partition}:bedrock:${AWS::Region}:${AWS::AccountId}:project/default
                     - !If [HasModel, !Sub "arn:${AWS::Partition}:bedrock:${AWS::Region}::foundation-model/${Model}", !Ref AWS::NoValue]
                     - !If
-                      - ModelIsArn
-                      - !Ref Model
-                      - !If
-                        - HasModel
-                        - !Sub arn:${AWS::Partition}:bedrock:${AWS::Region}:${AWS::AccountId}:inference-profile/${Model}
-                        - !Sub arn:${AWS::Partition}:bedrock:${AWS::Region}:${AWS::AccountId}:inference-profile/global.anthropic.claude-haiku-5-5
+                      - HasModel
+                      - !Sub arn:${AWS::Partition}:bedrock:${AWS::Region}:${AWS::AccountId}:inference-profile/${Model}
+                      - !Sub arn:${AWS::Partition}:bedrock:${AWS::Region}:${AWS::AccountId}:inference-profile/global.anthropic.claude-haiku-5-5
                 # The model behind that profile, in any of its regions, and only through the profile.
                 - Effect: Allow
                   Action: bedrock:InvokeModel
@@ -420,12 +416,9 @@ Resources:
                   Condition:
                     StringLike:
                       bedrock:InferenceProfileArn: !If
-                        - ModelIsArn
-                        - !Ref Model
-                        - !If
-                          - HasModel
-                          - !Sub arn:${AWS::Partition}:bedrock:${AWS::Region}:${AWS::AccountId}:inference-profile/${Model}
-                          - !Sub arn:${AWS::Partition}:bedrock:${AWS::Region}:${AWS::AccountId}:inference-profile/global.anthropic.claude-haiku-5-5
+                        - HasModel
+                        - !Sub arn:${AWS::Partition}:bedrock:${AWS::Region}:${AWS::AccountId}:inference-profile/${Model}
+                        - !Sub arn:${AWS::Partition}:bedrock:${AWS::Region}:${AWS::AccountId}:inference-profile/global.anthropic.claude-haiku-5-5
                 # The same for each id in ChatModel. CloudFormation has no loop, so the ids are joined with the
                 # start of an ARN and split again. Join takes only a literal there, hence the wildcards.
                 - !If

@@ -47,7 +47,6 @@ def resolve(node, values):
         "And": all,
         "Split": lambda args: args[1].split(args[0]),
         "Join": lambda args: args[0].join(args[1]),
-        "Select": lambda args: args[1][args[0]],
     }
     name, argument = node
     if name == "If":
@@ -59,8 +58,8 @@ def checks_of(model):
     """Each resource on which AWS checks bedrock:InvokeModel, with the profile that the call came through."""
     yield f"{OURS}:project/default", None
     scope, _, base = model.partition(".")
-    if model.startswith("arn:") or scope in ("us", "global"):
-        profile = model if model.startswith("arn:") else f"{OURS}:inference-profile/{model}"
+    if scope in ("us", "global"):
+        profile = f"{OURS}:inference-profile/{model}"
         yield profile, None
         for region in ("us-east-1", "us-west-2", *[""] * (scope == "global")):
             yield f"arn:aws:bedrock:{region}::foundation-model/{base}", profile
@@ -90,7 +89,7 @@ def may_invoke(model, **parameters):
     return all(any(allows(s, *check) for s in statements) for check in checks_of(model))
 
 
-MODELS = [*candidate_models("us-east-1"), f"{OURS}:application-inference-profile/abc"]
+MODELS = candidate_models("us-east-1")
 
 
 @pytest.mark.parametrize("model", MODELS)

@@ -48,7 +48,7 @@ def subscription_problem(session: "Session", model: str) -> str | None:
     from botocore.config import Config
     from botocore.exceptions import BotoCoreError, ClientError
 
-    if "anthropic." not in model or model.startswith("arn:"):
+    if "anthropic." not in model:
         return None
     client = session.client("bedrock", config=Config(retries={"total_max_attempts": 1}))
     try:

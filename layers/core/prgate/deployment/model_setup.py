@@ -146,6 +146,10 @@ class ModelSetup:
             raise
 
     def _usable_bedrock_model(self, model: str, url: str) -> str:
+        if model.startswith("arn:"):
+            raise InputError(
+                "a stack takes a Bedrock model's id, not an ARN: the worker's role is built from it"
+            )
         session, say = self.setup.stack.session, self.setup.say
         for candidate in [model] if model else bedrock.candidate_models(session.region_name):
             if error := self._probe("bedrock", candidate, url, "")["error"]:
