@@ -9,8 +9,8 @@ from importlib.resources import files
 def rule_entries() -> dict[str, str]:
     """Each rule's and question's entry as Markdown, by its id. A link becomes the name of its page."""
     page = (files(__package__) / "rules.md").read_text("utf-8")
-    page = re.sub(r"\[((?:`[^`]*`|[^]])+)\]\(#[^)]*\)", r"\1", page)
-    page = re.sub(r"\[((?:`[^`]*`|[^]])+)\]\(([\w-]+\.md)[^)]*\)", r"\1 (docs/\2)", page)
+    page = re.sub(r"\[((?:`[^`]*`|[^]`[])+)\]\(#[^)]*\)", r"\1", page)
+    page = re.sub(r"\[((?:`[^`]*`|[^]`[])+)\]\(([\w-]+\.md)[^)]*\)", r"\1 (docs/\2)", page)
     found = re.findall(r"^### `(\w+)`\n(.*?)(?=^##+ |\Z)", page, re.MULTILINE | re.DOTALL)
     return {name: text.strip() for name, text in found}
 
