@@ -141,7 +141,7 @@ def test_an_import_that_the_change_breaks_is_a_witness(examined):
         "money.ts": "export const toCents = (n: number) => n * 100;",
         "cart.ts": 'import { toCents } from "./money"; export const total = (n: number) => toCents(n);',
         "tax.js": "module.exports = 0.2;",
-        "bill.js": 'module.exports = require("./tax") * 2;',
+        "bill.js": 'require("./bill.css"); module.exports = require("./tax") * 2;',
         "boot.mjs": "export const ready = true;",
     }
     after = edited(before, ("const toCents", "const inCents"), ("ready = true", "ready = undefined.flag"))
@@ -246,6 +246,7 @@ def test_every_changed_file_has_a_row_and_both_languages_share_one_report(examin
     assert {row.path: row.status for row in report.functions} == {
         "shop.py": "differs",
         "Row.jsx": "differs",
+        "broken.ts": "differs",
         "typed.ts": "no-difference",
-        **dict.fromkeys(("broken.ts", "gone.js", "new.tsx", "types.d.ts", "vite.config.ts"), "not-run"),
+        **dict.fromkeys(("gone.js", "new.tsx", "types.d.ts", "vite.config.ts"), "not-run"),
     }

@@ -172,7 +172,7 @@ class JavaScriptEngine:
         return (
             ""
             if not (failure and is_own)
-            else f"it needs {need}"
+            else f"it needs {need} as it is imported"
             if need
             else f"it {failure} as it is imported"
         )

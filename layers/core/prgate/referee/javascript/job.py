@@ -281,6 +281,8 @@ def _words(targets: list[TargetSpec]) -> list[str]:
         for word in (entry["name"], *entry["members"])
     ]
     words += [word for target in targets for word in (*target["near"]["strings"], *target["near"]["names"])]
+    names = " ".join(target["name"] for target in targets)
+    words += re.findall(r"[A-Z]?[a-z]{4,}", names)
     return [word for word in words if word not in ("default", "constructor")]
 
 

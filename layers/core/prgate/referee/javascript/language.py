@@ -11,6 +11,7 @@ from prgate.domain.runner import Runner
 from prgate.languages import is_named_as_test, is_test_path, is_vendored
 from prgate.referee.language import Preparation, cache_dir_of, skipped_file
 
+MAX_FILES = 150
 SUFFIXES = (".ts", ".tsx", ".js", ".jsx", ".mjs", ".cjs", ".mts", ".cts")
 _CONFIG = re.compile(r"(?:^|/)(?:[^/]+\.config|\.[^/]+rc|[gG](?:ulp|runt)file|karma\.conf)\.\w+\Z")
 _BUILT = re.compile(r"(?:^|/)(?:dist|node_modules)/|\.min\.js\Z")
@@ -31,6 +32,11 @@ def prepare(change: Change, files: Sequence[FileChange], runner: Runner, config:
             skipped.append(skipped_file(file.path, reason))
         elif file.edited or file.path != file.old_path:
             sources.append(file)
+    skipped += [
+        skipped_file(file.path, f"the change has more than {MAX_FILES} such files")
+        for file in sources[MAX_FILES:]
+    ]
+    del sources[MAX_FILES:]
     if not sources:
         return Preparation(skipped=skipped)
 

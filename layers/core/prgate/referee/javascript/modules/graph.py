@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from prgate.languages import is_test_path
-from prgate.referee.javascript.modules.files import PACKAGES, table
+from prgate.referee.javascript.modules.files import PACKAGES
 from prgate.referee.javascript.modules.imports import ImportStatement, imports_of
 from prgate.referee.javascript.modules.packages import Packages
 from prgate.referee.javascript.modules.resolver import Resolver, split_package
@@ -51,18 +52,21 @@ class ModuleGraph:
     def _follow(self, level: list[tuple[str, Names]], room: int) -> None:
         files = self.resolver.files
         while level:
+            level = _merged(level)
             files.fetch(path for path, _ in level)
             following: list[tuple[str, Names]] = []
             foreign: list[tuple[str, str, Names, PackageRequest]] = []
             for path, names in level:
-                source = files.read(path)
+                source, known = files.read(path), self._used.get(path)
                 if source is None or not self._widen(path, names, room - len(source)):
                     continue
                 if path not in self.imports:
                     self.imports[path] = {}
                     # A file has a cost of its own, however short it is.
                     room -= len(source) + 1500
-                for specifier, wanted in self._needed(path, source):
+                for specifier, wanted in self._needed(
+                    path, source, names - known if names and known else names
+                ):
                     if found := self.resolver.resolve(specifier, path):
                         self.imports[path][specifier] = found
                         following.append((found, wanted))
@@ -75,12 +79,6 @@ class ModuleGraph:
             self.packages.install(request for *_, request in foreign if room > 0)
             for path, specifier, wanted, request in foreign:
                 folder = self.packages.folder(request)
-                # A large tool that only a test uses is not worth its compiling.
-                if (
-                    is_test_path(path)
-                    and len(table(files.json(f"{folder}package.json").get("dependencies"))) > 2
-                ):
-                    continue
                 if folder and (
                     found := self.resolver.in_package(folder, f".{specifier[len(request.name) :]}")
                 ):
@@ -101,9 +99,8 @@ class ModuleGraph:
         self._used[path] = None if names is None else known | names
         return True
 
-    def _needed(self, path: str, source: bytes) -> Iterator[tuple[str, Names]]:
+    def _needed(self, path: str, source: bytes, used: Names) -> Iterator[tuple[str, Names]]:
         """Of an index file's re-exports, only those that are used: the rest can be a whole library."""
-        used = self._used[path]
         for statement in self._statements(path, source):
             if (
                 statement.only_types
@@ -151,6 +148,15 @@ class ModuleGraph:
             yield ImportStatement(f"{library}/jsx-runtime", "import", None)
 
 
+def _merged(level: list[tuple[str, Names]]) -> list[tuple[str, Names]]:
+    merged: dict[str, Names] = {}
+    for path, names in level:
+        known = merged.get(path, frozenset())
+        merged[path] = None if known is None or names is None else known | names
+    return list(merged.items())
+
+
+@lru_cache(maxsize=4096)
 def has_jsx(path: str, source: bytes) -> bool:
     may_have = path.endswith(("x", ".js")) and not path.startswith(PACKAGES)
     return (

@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from prgate.facts.lockfiles.formats import parse
+from prgate.languages import is_test_path
 from prgate.referee.javascript.modules.files import PACKAGES, Files, folders_above, table
 from prgate.referee.javascript.registry import FetchError, PackageRequest, Registry, best_version, unpack
 
@@ -45,10 +46,24 @@ class Packages:
         self._base, self._head, self._installed, self._registry = base, head, installed, registry
         self._home, self._date = home, cache(date)
         self._locked: dict[str, dict[str, str]] | None = None
+        self._requests: dict[tuple[str, str], PackageRequest | None] = {}
         self._folders: dict[PackageRequest, str | None] = {}
         self.missing: dict[str, str] = {}  # why, by the name of each package that could not be had
 
     def request(self, name: str, importer: str) -> PackageRequest | None:
+        key = (name, self._base.package_of(importer))
+        # A stand-in will do for a tool that only the tests use.
+        if key not in self._requests and is_test_path(importer) and not importer.startswith(PACKAGES):
+            manifest = self._base.json(f"{key[1]}package.json")
+            if not any(
+                name in table(manifest.get(section)) for section in ("dependencies", "peerDependencies")
+            ):
+                return None
+        if key not in self._requests:
+            self._requests[key] = self._choose(name, importer)
+        return self._requests[key]
+
+    def _choose(self, name: str, importer: str) -> PackageRequest | None:
         allowed = _declared(self._base, name, importer)
         if allowed != _declared(self._head, name, importer) and importer in self._head:
             # The new code may rely on the new version, and would fail on the old one through no fault.

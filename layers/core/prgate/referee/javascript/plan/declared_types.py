@@ -275,7 +275,7 @@ class TypeReader:
         props = first.get("props", {})
         match name:
             case "Array" | "ReadonlyArray" | "ArrayLike":
-                return {"kind": "array", "of": first}
+                return {"kind": "array", "of": next(iter(arguments), ANY)}
             case "Readonly" | "NoInfer":
                 return first
             case "NonNullable" if first["kind"] == "union":

@@ -13,7 +13,6 @@ from prgate.referee.javascript.syntax import (
     CLASSES,
     ERASED,
     FUNCTIONS,
-    NAMES,
     Token,
     children,
     field,
@@ -26,6 +25,7 @@ from prgate.referee.javascript.syntax import (
 )
 
 WHOLE = "*"  # in place of an export's name, the module itself
+_WORD = re.compile(r"#?[\w$]+")
 _EXPORTED = re.compile(r"(?:module\.)?exports\.([\w$]+)")
 _MEMBER = re.compile(r"([\w$]+)\.(prototype\.)?([\w$]+)")
 
@@ -60,7 +60,8 @@ class Definition:
 
     @cached_property
     def mentions(self) -> frozenset[str]:
-        return frozenset(text(node) for root in self.nodes for node in walk(root) if node.type in NAMES)
+        """Every word in its source, which is much quicker to find than every name, and seldom differs."""
+        return frozenset(word for node in self.nodes for word in _WORD.findall(text(node)))
 
 
 class SourceFile:

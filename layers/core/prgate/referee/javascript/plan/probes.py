@@ -13,12 +13,12 @@ _SHORT_CIRCUITS = ("&&", "||", "??")
 
 
 class ProbedFile:
-    """Probes are numbered from `first`, in source order. Only code inside functions gets any."""
+    """Probes are numbered from `first`, in source order. Only code in functions under `roots` gets any."""
 
-    def __init__(self, file: SourceFile, first: int) -> None:
+    def __init__(self, file: SourceFile, roots: Iterable[Node], first: int) -> None:
         wraps: list[tuple[int, int, str, str]] = []
         regions: list[tuple[int, int]] = []
-        stack = [(file.root, False)]
+        stack = [(root, False) for root in roots]
         while stack:
             node, inside = stack.pop()
             inside = inside or node.type in FUNCTIONS

@@ -1,17 +1,20 @@
 """Compares the two versions of each changed file, and plans how each changed definition is reached."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import cached_property
 
+from tree_sitter import Node
+
 from prgate.referee.javascript.plan.constants import constants_of
-from prgate.referee.javascript.plan.definitions import Definition, SourceFile, is_private
+from prgate.referee.javascript.plan.definitions import Definition, SourceFile
 from prgate.referee.javascript.plan.index import NameIndex
 from prgate.referee.javascript.plan.probes import ProbedFile
 from prgate.referee.javascript.plan.signatures import parameters_of
 from prgate.referee.javascript.protocol import MODULE, SIDES, EntrySpec, ProbeRange, Side, TargetSpec
-from prgate.referee.javascript.syntax import Token, field, key_of, text, walk
+from prgate.referee.javascript.syntax import Token, field, text
 
 MAX_TARGETS = 60
 MAX_ENTRIES = 4
@@ -42,12 +45,18 @@ def changed_definitions(pair: FilePair) -> Iterator[ChangedDefinition]:
         name for file in files.values() for name in (*file.definitions, *file.bindings)
     ):
         sides = {side: file.definitions[name] for side, file in files.items() if name in file.definitions}
+        if len(sides) == 2 and _written(files["old"], sides["old"]) == _written(files["new"], sides["new"]):
+            continue
         old, new = (sides[side].tokens if side in sides else [] for side in SIDES)
         imports = {file.bindings.get(name) for file in files.values()}
         if sides and (len(sides) == 1 or [one.text for one in old] != [one.text for one in new]):
             yield ChangedDefinition(pair, name, sides, _differing(old, new))
         elif not sides and len(imports) > 1:
             yield ChangedDefinition(pair, name, {}, {"old": [], "new": []})
+
+
+def _written(file: SourceFile, definition: Definition) -> list[bytes]:
+    return [file.source[node.start_byte : node.end_byte] for node in definition.nodes]
 
 
 def _differing(old: list[Token], new: list[Token]) -> dict[Side, list[Token]]:
@@ -81,7 +90,7 @@ class TargetPlanner:
         self.probe_count = 0
         for pair in pairs:
             for side, file in pair.sides.items():
-                self.probed[side, file.path] = ProbedFile(file, self.probe_count)
+                self.probed[side, file.path] = ProbedFile(file, self._worth_probing(file), self.probe_count)
                 self.probe_count = self.probed[side, file.path].end
         self.hidden = sorted({name for pair in pairs for name in _hidden_members(pair)})
         self.adapted: list[str] = []
@@ -94,6 +103,15 @@ class TargetPlanner:
             self._plan(change)
         # Changes made at import come last, so that they do not take the witness of a changed function.
         self.targets.sort(key=lambda target: target["always"])
+
+    def _worth_probing(self, file: SourceFile) -> list[Node]:
+        """The changed definitions, and the functions that read a changed value."""
+        found: dict[str, Definition] = {}
+        for name in (name for path, name in self._changed if path == file.path):
+            definition = file.definitions.get(name) or Definition(name, "value")
+            readers = _readers(file, definition)[1] if definition.kind != "function" else []
+            found |= {one.name: one for one in (definition, *readers)}
+        return list({node.id: node for one in found.values() for node in one.nodes}.values())
 
     def _note_if_adapted(self, change: ChangedDefinition) -> None:
         """An internal function may change its contract if its callers change with it.
@@ -366,12 +384,7 @@ def _hidden_members(pair: FilePair) -> set[str]:
     for file in pair.sides.values():
         private |= {one.member for one in file.definitions.values() if one.private}
         fields.append({one.member for one in file.definitions.values() if one.member and one.kind == "value"})
-        for node in walk(file.root):
-            if (
-                node.type == "assignment_expression"
-                and text(field(left := field(node, "left"), "object")) == "this"
-            ):
-                fields[-1].add(key_of(field(left, "property")))
-            elif node.type.endswith("_parameter") and is_private(node, ""):
-                private.add(text(field(node, "pattern")))
+        source = file.source.decode(errors="replace")
+        fields[-1] |= set(re.findall(r"\bthis\.([\w$]+)\s*=[^=]", source))
+        private |= set(re.findall(r"[(,]\s*(?:private|protected) (?:readonly )?([\w$]+)", source))
     return private | (fields[0] ^ fields[1] if len(fields) == 2 else set())

@@ -50,7 +50,7 @@ def _scores(texts: Mapping[Key, bytes], words: Iterable[str]) -> dict[Key, float
 
 
 def choose_tests(
-    index: NameIndex, changed: Collection[str], callers: Collection[str], words: Iterable[str]
+    index: NameIndex, changed: Collection[str], callers: Collection[str], words: Collection[str]
 ) -> list[str]:
     """The tests most likely to run the changed files. `words` are names and strings of the changed code."""
     tests = {
@@ -62,7 +62,7 @@ def choose_tests(
         and (is_named_as_test(path) or _DECLARES_TESTS.search(source))
     }
     scores = _scores({path: source.lower() for path, source in tests.items()}, words)
-    stems = {stem_of(path).lower() for path in changed}
+    stems = {word.lower() for word in (*map(stem_of, changed), *words)}
     homes = {index.files.package_of(path) for path in changed}
     for rank, path in enumerate(tests):
         scores[path] += 2 * (stem_of(path).lower() in stems) + 0.5 / (1 + rank)

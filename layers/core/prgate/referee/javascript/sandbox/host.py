@@ -39,7 +39,11 @@ class JavaScriptHost:
                 if self.instance:
                     self.instance.store.close()
                 self.instance = QuickJS(self.modules, self.guest, self._beat, self._read)
-                self.instance.answer(json.dumps({"step": "start", "plan": self.request["plan"]}))
+                # The types can be most of the plan, and only these two steps read them.
+                unused: dict[str, object] = (
+                    {} if request["step"] in ("harvest", "search") else {"types": {}, "exports": {}}
+                )
+                self.instance.answer(json.dumps({"step": "start", "plan": self.request["plan"] | unused}))
             self._beat(0)
             return self.instance.answer(json.dumps(request))
         except (wasmtime.WasmtimeError, wasmtime.Trap, GuestError, LookupError):

@@ -27,7 +27,9 @@ export function forComparison(text: string): string {
 
 export function isPlain(value: object): boolean {
   const prototype = Object.getPrototypeOf(value);
-  return prototype === Object.prototype || prototype === null;
+  if (prototype === Object.prototype || prototype === null) return true;
+  // Libraries make dictionaries from a prototype that is empty and has none of its own.
+  return Object.getPrototypeOf(prototype) === null && !Reflect.ownKeys(prototype).length;
 }
 
 export function describeError(error: unknown, rules: Rules): string {

@@ -13,7 +13,15 @@ const factories = new Map<number, Factory>();
 const compile = Function;
 
 /** Thrown for a file that esbuild refused, or that uses syntax which the engine lacks. */
-export class CompileError extends Error {}
+export class CompileError extends SyntaxError {
+  /** Whether the file may be valid, and only the sandbox cannot run it. */
+  get isUnsupported(): boolean {
+    return /not supported|await|the compiler|the engine/i.test(this.message);
+  }
+}
+
+/** An import of a file or a name that is not there. No stand-in can be the cause of it. */
+export class LinkError extends Error {}
 
 function factoryOf(source: number): Factory {
   let factory = factories.get(source);
@@ -107,7 +115,7 @@ export class Loader {
     if (replaced) return replaced;
     const path = Object.hasOwn(from.imports, specifier) ? from.imports[specifier] : undefined;
     // An empty path is a file of the repository that only the other version has.
-    if (path === "") throw new Error(`Cannot find module '${specifier}'`);
+    if (path === "") throw new LinkError(`Cannot find module '${specifier}'`);
     if (path === undefined) return this.builtin(specifier);
     try {
       const exports = this.load(path);

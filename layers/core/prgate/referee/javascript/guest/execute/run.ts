@@ -4,7 +4,7 @@ import type { Plan, Program, Side } from "../protocol.ts";
 import { describeError, describeResult, forComparison, type Rules } from "./describe.ts";
 import * as environment from "./environment.ts";
 import { contain, HANGS, ticks, WAITS } from "./host.ts";
-import { CompileError, Loader } from "./loader.ts";
+import { CompileError, LinkError, Loader } from "./loader.ts";
 import { type Import, print } from "./programs.ts";
 import { MARK, takeNeed } from "./standins.ts";
 
@@ -19,6 +19,8 @@ export const ENDLESS = [HANGS, WAITS, OVERFLOWS, FLOODS, "runs out of memory"];
 /** The engine's own wording, in a result that quotes a caught error or a stack. */
 const ENGINE_WORDS =
   /cannot (read|set) property|not a function|is not (iterable|defined|initialized)|not an object|cannot convert|in JSON at|unexpected (token|end of)|expecting (property|'|hex)|malformed UTF|invalid array length|circular reference|Date value is NaN|call stack size|out of memory|\\n {4}at /;
+
+const OWN_WORDS: Rules = { hidden: new Set(), isEngineError: () => false };
 
 export interface Outcome {
   /** "crashes" is an error from the engine, and "throws" is one from a `throw` in the code. */
@@ -80,7 +82,7 @@ export class Version {
       this.guard(LOAD_TICKS, () => {
         this.loader.load(path);
         const missing = checkImports && this.loader.missingImport(path);
-        if (missing) throw new SyntaxError(missing);
+        if (missing) throw Object.assign(new LinkError(missing), { name: "SyntaxError" });
         return { ending: "returns", text: "" };
       });
     failure = attempt();
@@ -132,7 +134,8 @@ export class Version {
         const reached = limitBehind(error);
         if (reached) return { ending: "limit" as const, text: reached };
         const ending = environment.isEngineError(error) ? ("crashes" as const) : ("throws" as const);
-        return { ending, text: `throws ${describeError(error, this.rules)}`, value: error };
+        const rules = error instanceof LinkError || error instanceof CompileError ? OWN_WORDS : this.rules;
+        return { ending, text: `throws ${describeError(error, rules)}`, value: error };
       }
     });
     const outcome: Outcome = {
@@ -144,9 +147,11 @@ export class Version {
     };
     if (outcome.ending === "limit") return outcome;
     if (environment.printed) outcome.text = `prints ${JSON.stringify(environment.printed)}, then ${outcome.text}`;
-    if (outcome.ending === "crashes") outcome.need ||= environment.needBehind(outcome.value);
-    if (outcome.value instanceof CompileError)
-      outcome.need = `a file that cannot be compiled: ${outcome.value.message}`;
+    if (outcome.ending === "crashes") outcome.need = environment.needBehind(outcome.value) || outcome.need;
+    if (outcome.value instanceof LinkError) outcome.need = "";
+    if (outcome.value instanceof CompileError) {
+      outcome.need = outcome.value.isUnsupported ? `syntax that the sandbox lacks (${outcome.value.message})` : "";
+    }
     if (outcome.text.includes(MARK)) outcome.need ||= outcome.text.split(MARK)[1] || "a missing module";
     if (ENGINE_WORDS.test(outcome.text)) outcome.need ||= "the wording of Node's own errors";
     return outcome;

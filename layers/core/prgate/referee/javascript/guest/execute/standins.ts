@@ -4,17 +4,17 @@
 export const MARK = "\uf8f0";
 
 const known = new WeakMap<object, string>();
-let first = "";
+let latest = "";
 
 /** Notes that the running call needs something that the sandbox lacks. */
 export function touch(need: string): void {
-  first ||= need;
+  latest = need;
 }
 
-/** The first need since the last call of this function. */
+/** The latest need since this was last called. If the code failed, that one is the likeliest cause. */
 export function takeNeed(): string {
-  const need = first;
-  first = "";
+  const need = latest;
+  latest = "";
   return need;
 }
 

@@ -232,7 +232,7 @@ export class Mutator {
       donor = guessed({
         kind: "object",
         keys: [values.key()],
-        parts: [rng.oneIn(2) ? literal(true) : values.of(UNKNOWN, 2)],
+        parts: [values.of({ kind: rng.pick(["boolean", "string", "number", "any"] as const) }, 2)],
       });
     }
     const from = rng.below(partsOf(donor).length);

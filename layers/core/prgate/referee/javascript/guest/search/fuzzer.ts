@@ -201,8 +201,8 @@ export class Fuzzer {
     const { program } = input;
     const pool = this.corpus[near] as Kept[];
     const isGuess = some(program, (expr) => expr.guessed);
-    const last = program.at(-1) as Expr;
-    const feature = `${path} ${old.ending} ${typeof old.value} ${isGuess} ${last.kind} ${Math.min(program.length, 4)}`;
+    if (program.at(-1)?.kind === "ref") return; // It only looks at a side effect of a call that is kept already.
+    const feature = `${path} ${old.ending} ${typeof old.value} ${isGuess} ${Math.min(program.length, 4)}`;
     const isNew = !this.paths.has(feature);
     this.paths.add(feature);
     // Inputs that take a known path are kept now and then, since strings can differ where branches do not.
@@ -210,7 +210,7 @@ export class Fuzzer {
     if (!isNew && !isSpare) return;
     const kept = { ...input, shape: shapeOf(old, this.versions.old.rules) };
     pool[pool.length < MAX_CORPUS ? pool.length : this.rng.below(MAX_CORPUS)] = kept;
-    if (near === REACHED && (isNew || this.rng.oneIn(4)) && old.ending === "returns")
+    if (near === REACHED && (isNew || this.rng.oneIn(10)) && old.ending === "returns")
       this.queue.push(...sideEffectChecks(program));
   }
 
