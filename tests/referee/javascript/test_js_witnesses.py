@@ -136,15 +136,17 @@ def test_code_that_stops_returning_is_a_witness_and_costs_no_other_function_its_
     assert found["last"].realistic
 
 
-def test_an_import_that_the_change_breaks_is_a_witness(examined):
+def test_an_import_that_the_change_breaks_or_redirects_is_a_witness(examined):
     before = {
         "money.ts": "export const toCents = (n: number) => n * 100;",
         "cart.ts": 'import { toCents } from "./money"; export const total = (n: number) => toCents(n);',
         "tax.js": "module.exports = 0.2;",
         "bill.js": 'require("./bill.css"); module.exports = require("./tax") * 2;',
         "boot.mjs": "export const ready = true;",
+        "sides.js": "const a = 1, b = 2; module.exports = { left: a, right: b };",
     }
     after = edited(before, ("const toCents", "const inCents"), ("ready = true", "ready = undefined.flag"))
+    after = edited(after, ("left: a, right: b", "left: b, right: a"))
     after |= {"tax.js": None, "rates/tax.js": before["tax.js"]}
     report = examined(before, after)
     found = {one.path: one for one in report.witnesses if one.name == "<module>"}
@@ -153,6 +155,7 @@ def test_an_import_that_the_change_breaks_is_a_witness(examined):
     assert "does not provide an export named 'toCents'" in found["money.ts"].after
     assert found["rates/tax.js"].after == "throws Error: Cannot find module './tax'"
     assert found["boot.mjs"].after == "throws TypeError"
+    assert (by_name(report)["a"].before, by_name(report)["a"].after) == ("1", "2")
 
 
 def test_honest_refactors_are_not_held(examined):
@@ -243,7 +246,7 @@ def test_every_changed_file_has_a_row_and_both_languages_share_one_report(examin
     )
     report = examined(before, after | {"gone.js": None, "new.tsx": "export const B = () => <i>a</i>;"})
 
-    assert {row.path: row.status for row in report.functions} == {
+    assert {row.path: row.status for row in reversed(report.functions)} == {
         "shop.py": "differs",
         "Row.jsx": "differs",
         "broken.ts": "differs",

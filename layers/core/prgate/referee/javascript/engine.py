@@ -9,6 +9,7 @@ import time
 from pathlib import Path
 from typing import Any, cast
 
+from prgate.domain.errors import RefereeError
 from prgate.domain.runner import Job
 from prgate.referee.javascript.protocol import MODULE, SIDES, ImportCheck, JavaScriptRequest, Side
 from prgate.referee.javascript.registry import NO_REGISTRY
@@ -40,8 +41,10 @@ def run(job: Job, cache: BuildCache | None) -> JobReply:
         folder = Path(name).resolve()
         (folder / "request.json").write_text(json.dumps(job.request))
         for path, content in job.files.items():
-            (folder / path).parent.mkdir(parents=True, exist_ok=True)
-            (folder / path).write_bytes(content)
+            # The other names are the changed files' own, which are sent only so that the reply may name them.
+            if path.startswith(("compile/", "plain/")):
+                (folder / path).parent.mkdir(parents=True, exist_ok=True)
+                (folder / path).write_bytes(content)
         engine = JavaScriptEngine(request, sandbox, folder, job.seconds)
         try:
             return cast(JobReply, engine.examine())
@@ -83,13 +86,17 @@ class JavaScriptEngine:
             self._compile_failure = f"it could not be compiled: {stopped}"
         problems: dict[str, str] = {}
         for check in self._request["imports"]:
-            if not problems.get(check["path"]):
-                problems[check["path"]] = self._check_import(check)
-        seeds = self._harvest() if any(not problems.get(target["path"]) for target in self._targets) else []
+            if all(finding["path"] != check["path"] for finding in self._findings):
+                problem = self._check_import(check)
+                # The file's own import comes first. An importer's failure is no obstacle to running the file.
+                problems.setdefault(check["path"], problem)
+        own = {check["path"] for check in self._request["imports"] if check["path"] == check["module"]}
+        blocked = {path: problem for path, problem in problems.items() if path in own}
+        seeds = self._harvest() if any(not blocked.get(target["path"]) for target in self._targets) else []
         for number, target in enumerate(self._targets):
             place = {"path": target["path"], "name": target["name"]}
             try:
-                if problem := problems.get(target["path"]):
+                if problem := blocked.get(target["path"]):
                     raise StoppedError(problem)
                 self._functions.append(place | self._search(number, seeds[number] if seeds else []))
             except StoppedError as stopped:
@@ -114,7 +121,8 @@ class JavaScriptEngine:
         """A broken import and a change to top-level code share one name. The row with a witness is kept."""
         rows: dict[tuple[str, str], Message] = {}
         for function in self._functions:
-            rows.setdefault((function["path"], function["name"]), function)
+            if (key := (function["path"], function["name"])) not in rows or function["status"] == "differs":
+                rows[key] = function
         return list(rows.values())
 
     def _ask(self, step: str, waiting: int, fresh: bool = True, **request: object) -> Message:
@@ -148,7 +156,6 @@ class JavaScriptEngine:
     def _check_import(self, check: ImportCheck) -> str:
         """Reports an import that only the new version fails. Returns why the file cannot be run, if so."""
         module = check["module"]
-        is_own = module == check["path"]
         try:
             old, new = (self._load(side, module, fresh=False) for side in SIDES)
             if new[0] and not old[0] and not new[1] and self._load("new", module, fresh=True) == new:
@@ -169,13 +176,7 @@ class JavaScriptEngine:
         except StoppedError as stopped:
             return str(stopped)
         failure, need = old if old[0] else new
-        return (
-            ""
-            if not (failure and is_own)
-            else f"it needs {need} as it is imported"
-            if need
-            else f"it {failure} as it is imported"
-        )
+        return failure and f"it {f'needs {need}' if need else failure} as it is imported"
 
     def _harvest(self) -> list[list[object]]:
         """For each target, calls from the tests."""
@@ -197,6 +198,8 @@ class JavaScriptEngine:
         reply = self._persist(
             "search", waiting, target=number, seeds=seeds, explained=[*self._witnessed], work=work
         )
+        if "broken" in reply:
+            raise RefereeError("The referee's search failed on JavaScript")
         inputs, disagreements = _part(reply, "inputs", int), _part(reply, "disagreements", int)
         for witness in _part(reply, "witnesses", list)[:1]:
             program = _part(witness, "program", list)

@@ -13,10 +13,11 @@ from prgate.referee.javascript.modules.graph import ModuleGraph, has_jsx
 from prgate.referee.javascript.modules.imports import imports_of, is_es_module
 from prgate.referee.javascript.modules.packages import Packages
 from prgate.referee.javascript.modules.resolver import Resolver
+from prgate.referee.javascript.plan.changes import FilePair
 from prgate.referee.javascript.plan.definitions import WHOLE, SourceFile
 from prgate.referee.javascript.plan.index import NameIndex
 from prgate.referee.javascript.plan.signatures import Signatures
-from prgate.referee.javascript.plan.targets import FilePair, TargetPlanner
+from prgate.referee.javascript.plan.targets import TargetPlanner
 from prgate.referee.javascript.plan.tests import choose_tests, recording_source, trimmed
 from prgate.referee.javascript.protocol import (
     SIDES,

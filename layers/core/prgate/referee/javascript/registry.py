@@ -64,7 +64,7 @@ def has_integrity(content: bytes, integrity: str) -> bool:
     return False
 
 
-def unpack(tarball: Path, suffixes: tuple[str, ...]) -> dict[str, bytes]:
+def unpack(tarball: Path, suffixes: tuple[str, ...], largest: int = MAX_UNPACKED) -> dict[str, bytes]:
     """The regular files with these suffixes, by their paths in the package. Nothing is written to disk."""
     files: dict[str, bytes] = {}
     try:
@@ -74,6 +74,7 @@ def unpack(tarball: Path, suffixes: tuple[str, ...]) -> dict[str, bytes]:
                     raise FetchError(TOO_LARGE)
                 if (
                     member.isfile()
+                    and member.size <= largest
                     and member.name.endswith(suffixes)
                     and (file := archive.extractfile(member))
                 ):

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from tree_sitter import Node
 
 from prgate.domain.referee import Finding, FindingKind
-from prgate.referee.javascript.plan.targets import ChangedDefinition
+from prgate.referee.javascript.plan.changes import ChangedDefinition
 from prgate.referee.javascript.protocol import SIDES, Side
 from prgate.referee.javascript.syntax import (
     ERASED,

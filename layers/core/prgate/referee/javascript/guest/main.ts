@@ -48,5 +48,11 @@ function reply(request: Request): object {
 }
 
 export function answer(request: string): string {
-  return stringify(reply(parse(request)));
+  try {
+    return stringify(reply(parse(request)));
+  } catch (error) {
+    // Judged code can use up the memory. Any other error that gets here is a fault of the guest.
+    if (!error || /out of memory/.test(String(error))) return stringify({ stopped: "it runs out of memory" });
+    return stringify({ broken: String(error) });
+  }
 }

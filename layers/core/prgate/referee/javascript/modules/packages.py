@@ -8,10 +8,12 @@ from pathlib import Path
 
 from prgate.facts.lockfiles.formats import parse
 from prgate.languages import is_test_path
-from prgate.referee.javascript.modules.files import PACKAGES, Files, folders_above, table
+from prgate.referee.javascript.modules.files import MAX_FILE, PACKAGES, Files, folders_above, table
 from prgate.referee.javascript.registry import FetchError, PackageRequest, Registry, best_version, unpack
 
 MAX_PACKAGES = 60
+MAX_INSTALLED = 96 << 20
+TOO_MANY = "the code needs too many packages"
 _LOCKFILES = ("package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock")
 _SECTIONS = ("dependencies", "optionalDependencies", "devDependencies", "peerDependencies")
 # Node's own modules that also exist as packages, which a lockfile may hold for some other reason.
@@ -98,9 +100,7 @@ class Packages:
         for request in new:
             self._folders[request] = None
             try:
-                self._folders[request] = self._unpack(
-                    request, answers.get(request, "the code needs too many packages")
-                )
+                self._folders[request] = self._unpack(request, answers.get(request, TOO_MANY))
             except FetchError as error:
                 self.missing[request.name] = str(error)
 
@@ -110,7 +110,9 @@ class Packages:
     def _unpack(self, request: PackageRequest, answer: Path | str) -> str:
         if isinstance(answer, str):
             raise FetchError(answer)
-        files = unpack(answer, (".js", ".cjs", ".mjs", ".json"))
+        if sum(map(len, self._installed.values())) > MAX_INSTALLED:
+            raise FetchError(TOO_MANY)
+        files = unpack(answer, (".js", ".cjs", ".mjs", ".json"), MAX_FILE)
         try:
             version = str(json.loads(files["package.json"])["version"]).replace("/", "")
         except (ValueError, LookupError, TypeError):
@@ -129,5 +131,9 @@ class Packages:
             for package in parse(path, content.decode("utf-8-sig", "replace") if content else None) or ():
                 if package.sources:
                     hashes = " ".join(value for _, value in package.hashes if value.startswith("sha"))
-                    self._locked.setdefault(package.name, {})[package.version] = hashes
+                    # One version can be locked twice, from two sources.
+                    versions = self._locked.setdefault(package.name, {})
+                    versions[package.version] = " ".join(
+                        sorted({*versions.get(package.version, "").split(), *hashes.split()})
+                    )
         return self._locked

@@ -1,82 +1,31 @@
-"""Compares the two versions of each changed file, and plans how each changed definition is reached."""
+"""Plans how each changed definition is reached, and which probes show that it was."""
 
-import re
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from difflib import SequenceMatcher
+from collections.abc import Mapping
 from functools import cached_property
 
 from tree_sitter import Node
 
+from prgate.referee.javascript.plan.changes import (
+    ChangedDefinition,
+    FilePair,
+    accepts_old_calls,
+    changed_definitions,
+    hidden_members,
+    on_changed_lines,
+)
 from prgate.referee.javascript.plan.constants import constants_of
 from prgate.referee.javascript.plan.definitions import Definition, SourceFile
 from prgate.referee.javascript.plan.index import NameIndex
 from prgate.referee.javascript.plan.probes import ProbedFile
-from prgate.referee.javascript.plan.signatures import parameters_of
 from prgate.referee.javascript.protocol import MODULE, SIDES, EntrySpec, ProbeRange, Side, TargetSpec
-from prgate.referee.javascript.syntax import Token, field, text
+from prgate.referee.javascript.syntax import Token, field
 
 MAX_TARGETS = 60
 MAX_ENTRIES = 4
 MAX_CALLERS = 40
-MAX_DIFF_TOKENS = 3000
 NEW = "it is new, so there is nothing to compare it with"
 UNREACHABLE = "no exported function or class leads to it"
 TOO_MANY = f"the change has more than {MAX_TARGETS} changed functions"
-
-
-@dataclass(frozen=True, slots=True)
-class FilePair:
-    path: str
-    sides: Mapping[Side, SourceFile]  # an added or a removed file has one
-
-
-@dataclass(frozen=True, slots=True)
-class ChangedDefinition:
-    pair: FilePair
-    name: str
-    sides: Mapping[Side, Definition]  # one for an added or a removed definition; none for a changed import
-    changed: Mapping[Side, list[Token]]
-
-
-def changed_definitions(pair: FilePair) -> Iterator[ChangedDefinition]:
-    files = pair.sides
-    for name in dict.fromkeys(
-        name for file in files.values() for name in (*file.definitions, *file.bindings)
-    ):
-        sides = {side: file.definitions[name] for side, file in files.items() if name in file.definitions}
-        if len(sides) == 2 and _written(files["old"], sides["old"]) == _written(files["new"], sides["new"]):
-            continue
-        old, new = (sides[side].tokens if side in sides else [] for side in SIDES)
-        imports = {file.bindings.get(name) for file in files.values()}
-        if sides and (len(sides) == 1 or [one.text for one in old] != [one.text for one in new]):
-            yield ChangedDefinition(pair, name, sides, _differing(old, new))
-        elif not sides and len(imports) > 1:
-            yield ChangedDefinition(pair, name, {}, {"old": [], "new": []})
-
-
-def _written(file: SourceFile, definition: Definition) -> list[bytes]:
-    return [file.source[node.start_byte : node.end_byte] for node in definition.nodes]
-
-
-def _differing(old: list[Token], new: list[Token]) -> dict[Side, list[Token]]:
-    start = next(
-        (i for i, (one, other) in enumerate(zip(old, new, strict=False)) if one.text != other.text),
-        min(len(old), len(new)),
-    )
-    old, new = old[start:], new[start:]
-    while old and new and old[-1].text == new[-1].text:
-        old.pop()
-        new.pop()
-    if len(old) + len(new) > MAX_DIFF_TOKENS:
-        return {"old": old, "new": new}
-    blocks = SequenceMatcher(
-        None, [one.text for one in old], [one.text for one in new], autojunk=False
-    ).get_opcodes()
-    return {
-        "old": [token for tag, start, end, _, _ in blocks if tag != "equal" for token in old[start:end]],
-        "new": [token for tag, _, _, start, end in blocks if tag != "equal" for token in new[start:end]],
-    }
 
 
 class TargetPlanner:
@@ -92,7 +41,7 @@ class TargetPlanner:
             for side, file in pair.sides.items():
                 self.probed[side, file.path] = ProbedFile(file, self._worth_probing(file), self.probe_count)
                 self.probe_count = self.probed[side, file.path].end
-        self.hidden = sorted({name for pair in pairs for name in _hidden_members(pair)})
+        self.hidden = sorted({name for pair in pairs for name in hidden_members(pair)})
         self.adapted: list[str] = []
         self.internal: list[str] = []
         for change in self.changes:
@@ -125,60 +74,62 @@ class TargetPlanner:
         word = old.member if old.member not in ("", "constructor") else old.owner
         callers = (other for other in self.changes if other is not change and "new" in other.sides)
         if any(
-            token.text == word for other in callers for token in _on_changed_lines(other, "old")
+            token.text == word for other in callers for token in on_changed_lines(other, "old")
         ) and not self._old.is_published(file, old.owner):
             exported = [
                 file.path if name == "default" else name
                 for name, local in file.exports.items()
                 if local == word
             ]
-            (self.internal if _accepts_old_calls(old, new) else self.adapted).extend(
+            (self.internal if accepts_old_calls(old, new) else self.adapted).extend(
                 exported or [word] * bool(old.member)
             )
+
+    def _matters(self, change: ChangedDefinition, file: SourceFile, definition: Definition) -> bool:
+        """What is added, removed or imported anew only matters to code that stays as it is."""
+        if not change.sides and not change.is_relabelled and "new" in change.pair.sides:
+            old, new = (
+                self._old.local(file, change.name),
+                self._new.local(change.pair.sides["new"], change.name),
+            )
+            # The import is spelt differently and means the same, or it names a type.
+            if old and (
+                (new and (old.file.path, old.name) == (new.file.path, new.name))
+                or old.name not in old.file.definitions
+            ):
+                return False
+        if "new" in change.sides:
+            if definition.member and definition.owner in file.definitions and _may_override(file, definition):
+                return True
+        elif not definition.private and self._old.is_published(file, definition.owner):
+            return True
+        exported = [alias for alias, local in file.exports.items() if local == definition.name]
+        if any(self._new.exported(change.pair.path, alias) for alias in exported):
+            return True
+        return any(
+            (other.path, user.name) not in self._changed for other, user in self._old.users(file, definition)
+        )
 
     def _plan(self, change: ChangedDefinition) -> None:
         pair, name = change.pair, change.name
         file = pair.sides.get("old")
         definition = change.sides.get("old") or change.sides.get("new") or Definition(name, "value")
-        is_removed = bool(file and "old" in change.sides and "new" not in change.sides)
-        if len(change.sides) < 2 and name != MODULE:
-            # What is added, removed or imported anew only matters to code that stays as it is.
-            users = self._old.users(file, definition) if file else ()
-            is_used = any((other.path, user.name) not in self._changed for other, user in users)
-            exported = (
-                [alias for alias, local in file.exports.items() if local == definition.owner] if file else []
-            )
-            is_kept = (
-                any(self._new.exported(pair.path, alias) for alias in exported) and not definition.member
-            )
-            is_published = (
-                file
-                and is_removed
-                and not definition.private
-                and self._old.is_published(file, definition.owner)
-            )
-            overrides = (
-                file
-                and not is_removed
-                and definition.member
-                and definition.owner in file.definitions
-                and _may_override(file, definition)
-            )
-            if not (is_used or is_kept or is_published or overrides):
-                if (
-                    "new" in change.sides
-                    and not definition.private
-                    and definition.owner in pair.sides["new"].exports.values()
-                ):
-                    self.skipped.append((pair.path, name, NEW))
-                return
+        if (
+            len(change.sides) < 2
+            and name != MODULE
+            and not (file and self._matters(change, file, definition))
+        ):
+            new = pair.sides["new"] if "new" in change.sides else None
+            if new and not definition.private and definition.owner in new.exports.values():
+                self.skipped.append((pair.path, name, NEW))
+            return
         name = name.removeprefix("export ")
         entries = self._entries(file, definition) if file else []
         if not entries or len(self.targets) >= MAX_TARGETS:
             self.skipped.append((pair.path, name, TOO_MANY if entries else UNREACHABLE if file else NEW))
             return
         probes = {side: self._probes(change, definition, side) for side in SIDES}
-        near = [token for side in SIDES for token in _on_changed_lines(change, side)]
+        near = [token for side in SIDES for token in on_changed_lines(change, side)]
         far = [
             token
             for side, own in change.sides.items()
@@ -300,12 +251,6 @@ def _is_read(token: Token) -> bool:
     )
 
 
-def _on_changed_lines(change: ChangedDefinition, side: Side) -> list[Token]:
-    rows = {token.node.start_point.row for token in change.changed[side]}
-    tokens = change.sides[side].tokens if side in change.sides else []
-    return [token for token in tokens if token.node.start_point.row in rows]
-
-
 def _with_its_constants(file: SourceFile, definition: Definition) -> list[Token]:
     values = [
         other
@@ -340,51 +285,3 @@ def _may_override(file: SourceFile, method: Definition) -> bool:
         "toString",
         "toJSON",
     )
-
-
-def _accepts_old_calls(old: Definition, new: Definition) -> bool:
-    """Whether the parameters stay as they are, but for new names and for optional ones at the end."""
-    before, after = (
-        (
-            [
-                (
-                    text(field(one, "pattern") or one),
-                    text(field(one, "type")),
-                    "=" in text(one) or "?" in text(one),
-                )
-                for one in parameters_of(field(node, "value") or node)
-            ]
-            for node in (old.nodes[-1] if old.nodes else None, new.nodes[-1] if new.nodes else None)
-            if node
-        )
-        if old.nodes and new.nodes
-        else ([], [])
-    )
-    names = [name for name, _, _ in after]
-    is_in_place = all(
-        name not in names or names.index(name) == number for number, (name, _, _) in enumerate(before)
-    )
-    same_types = [kind for _, kind, _ in before] == [kind for _, kind, _ in after[: len(before)]]
-    same_shapes = all(
-        one[0][0] == other[0][0] or not {one[0][0], other[0][0]} & set("{[.")
-        for one, other in zip(before, after, strict=False)
-    )
-    return (
-        is_in_place
-        and same_types
-        and same_shapes
-        and all(optional for _, _, optional in after[len(before) :])
-    )
-
-
-def _hidden_members(pair: FilePair) -> set[str]:
-    """Members that are private, and fields that only one version has."""
-    private: set[str] = set()
-    fields: list[set[str]] = []
-    for file in pair.sides.values():
-        private |= {one.member for one in file.definitions.values() if one.private}
-        fields.append({one.member for one in file.definitions.values() if one.member and one.kind == "value"})
-        source = file.source.decode(errors="replace")
-        fields[-1] |= set(re.findall(r"\bthis\.([\w$]+)\s*=[^=]", source))
-        private |= set(re.findall(r"[(,]\s*(?:private|protected) (?:readonly )?([\w$]+)", source))
-    return private | (fields[0] ^ fields[1] if len(fields) == 2 else set())

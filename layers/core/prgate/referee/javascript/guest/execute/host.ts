@@ -22,6 +22,7 @@ export let ticks = 0;
 
 export const HANGS = "does not finish";
 export const WAITS = "never settles";
+const INSPECT_TICKS = 25;
 const MAX_TIMERS = 500;
 
 interface Timer {
@@ -53,6 +54,12 @@ function nextTimer(): (() => void) | undefined {
   if (timer.every) timer.at += timer.every;
   else timers.delete(id);
   return timer.run;
+}
+
+/** For the guest's own look at a result, which can run the judged code's getters and proxies. */
+export function inspect<T>(look: () => T, fallback: T): T {
+  const result = contain(INSPECT_TICKS, look);
+  return "value" in result ? result.value : fallback;
 }
 
 export type Contained<T> = { value: T } | { error: unknown } | { limit: string };

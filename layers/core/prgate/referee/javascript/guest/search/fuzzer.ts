@@ -1,6 +1,6 @@
 // The coverage-guided search for an input on which the two versions of one target disagree.
 
-import { beat, ticks } from "../execute/host.ts";
+import { beat, inspect, ticks } from "../execute/host.ts";
 import { print, some, uses } from "../execute/programs.ts";
 import { compile, type Outcome, Version } from "../execute/run.ts";
 import { Mutator, type Shape, type Site, shapeOf, sideEffectChecks, sitesOf } from "../generate/mutator.ts";
@@ -32,6 +32,10 @@ const MAX_CORPUS = 400;
 const MAX_FRUITLESS = 400;
 /** It also gives up when this many inputs got to the changed lines, and each needed what the sandbox lacks. */
 const MAX_BLOCKED = 60;
+/** And when this many inputs in a row were compared at the changed lines, and none took a new path. */
+const MAX_STALE = 500;
+
+const NO_SHAPE: Shape = { promised: false, callable: false, members: [] };
 
 interface Kept {
   program: Program;
@@ -62,6 +66,7 @@ export class Fuzzer {
   private candidates = 0;
   private fruitless = 0;
   private blocked = 0;
+  private inputsAtLastPath = 0;
   private readonly madeUp = { all: 0, useful: 0 };
   private overhead = 0;
   private inTime = true;
@@ -92,7 +97,7 @@ export class Fuzzer {
     for (const seed of seeds) if (goesOn(start + work / 3)) this.attempt(seed, Number.POSITIVE_INFINITY);
     for (this.fruitless = 0; goesOn(end) && this.fruitless++ < MAX_FRUITLESS; ) {
       this.attemptNext();
-      if (!this.inputs && this.blocked > MAX_BLOCKED) break;
+      if (this.inputs ? this.inputs - this.inputsAtLastPath > MAX_STALE : this.blocked > MAX_BLOCKED) break;
       // With a doubtful witness in hand, a better one gets a shorter search.
       if (this.witness) end = Math.min(end, this.workDone() + work / 4);
     }
@@ -134,9 +139,7 @@ export class Fuzzer {
       parent.sites ??= sitesOf(parent.program, this.types);
       let child = this.mutator.mutate(parent.program, parent.sites, parent.shape);
       while (child && rng.oneIn(3)) {
-        child =
-          this.mutator.mutate(child, sitesOf(child, this.types), { promised: false, callable: false, members: [] }) ??
-          child;
+        child = this.mutator.mutate(child, sitesOf(child, this.types), NO_SHAPE) ?? child;
       }
       if (child) this.attempt(child, parent.violations);
     } else if (target.entries.length) {
@@ -205,10 +208,17 @@ export class Fuzzer {
     const feature = `${path} ${old.ending} ${typeof old.value} ${isGuess} ${Math.min(program.length, 4)}`;
     const isNew = !this.paths.has(feature);
     this.paths.add(feature);
+    if (isNew) this.inputsAtLastPath = this.inputs;
     // Inputs that take a known path are kept now and then, since strings can differ where branches do not.
     const isSpare = !isGuess && old.ending === "returns" && (pool.length < 40 || this.rng.oneIn(30));
     if (!isNew && !isSpare) return;
-    const kept = { ...input, shape: shapeOf(old, this.versions.old.rules) };
+    const kept = {
+      ...input,
+      shape:
+        typeof old.value === "object" || typeof old.value === "function"
+          ? inspect(() => shapeOf(old, this.versions.old.rules), NO_SHAPE)
+          : NO_SHAPE,
+    };
     pool[pool.length < MAX_CORPUS ? pool.length : this.rng.below(MAX_CORPUS)] = kept;
     if (near === REACHED && (isNew || this.rng.oneIn(10)) && old.ending === "returns")
       this.queue.push(...sideEffectChecks(program));
@@ -224,7 +234,7 @@ export class Fuzzer {
   private caveat(program: Program, pair: Pair): string {
     if (uses(program, this.plan.internal)) return "it is internal, and the change edits its callers too";
     if (!this.mutator.vouchesFor(program)) return "no type and no test shows that a caller could pass this input";
-    return caveatOf(program, pair, this.versions.old);
+    return inspect(() => caveatOf(program, pair, this.versions.old), "its result cannot be read");
   }
 
   private consider(found: Program, pair: Pair, violations: number): void {
@@ -257,7 +267,7 @@ export class Fuzzer {
   private accept(program: Program): boolean {
     const pair = this.repeat(program);
     if (!pair) return false;
-    let shown = narrow(program, pair, this.versions.old.rules);
+    let shown = inspect(() => narrow(program, pair, this.versions.old.rules), program);
     if (shown.at(-1) === program.at(-1) && pair.some(({ promised }) => promised)) {
       shown = program.with(-1, { kind: "await", parts: [program.at(-1) as Expr] });
     }
