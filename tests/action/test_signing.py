@@ -198,3 +198,14 @@ def test_a_deny_stands_for_another_pull_request_on_the_same_commit(jobs, model, 
     jobs.shop.open_pull(head=held.head)
 
     assert jobs.judge().outputs["decision"] == "deny"
+
+
+def test_the_approving_review_follows_the_verdict(jobs):
+    config = 'mode = "enforce"\nallow_uncalibrated = true\n[approve]\nreview = true\n'
+    jobs.shop.push({".github/prgate.toml": config})
+    pull = jobs.shop.open_pull({"notes.txt": "fine\n"})
+    jobs.judge()
+    assert [(review.state, review.commit_id) for review in pull.reviews] == [("APPROVED", pull.head)]
+    pull.push(SENSITIVE)
+    jobs.judge()
+    assert ([review.state for review in pull.reviews], passes(pull)) == (["DISMISSED"], False)

@@ -7,7 +7,7 @@ from prgate import pipeline
 from prgate.action import verdicts
 from prgate.action.inputs import Inputs
 from prgate.action.memory import CheckRunStore, pull_hash
-from prgate.action.publishing import show_check, write_comments
+from prgate.action.publishing import show_check, write_approval, write_comments
 from prgate.action.retry import with_retries
 from prgate.action.run_result import RunResult
 from prgate.action.signoffs import signoff_status
@@ -128,7 +128,7 @@ def _publish(
             report = check_reports.of_record(memory.record)
             claims.append(CheckClaim(number=number, place=place, report=report))
     result = show_check(repo, place, claims, result, store.own if store else None)
-    return write_comments(repo, pull, result, inputs)
+    return write_comments(repo, pull, write_approval(repo, pull, result), inputs)
 
 
 def _still_shares(repo: Repo, number: int, place: CheckPlace) -> bool:
