@@ -7,6 +7,8 @@ INSTALL_FOR_LAMBDA := $(UV) pip install --quiet --python .tools/builder --requir
 	--only-binary :all: --python-version 3.13 --python-platform x86_64-manylinux_2_34 --link-mode copy
 # Lambda's layers are read-only, so without bytecode every cold start compiles them again.
 COMPILE_FOR_LAMBDA := .tools/builder/bin/python -m compileall -q -j 0 --invalidation-mode unchecked-hash
+# The builder signs nothing, and cryptography has no wheel for Intel Macs.
+NOT_IN_THE_BUILDER := awscrt cffi cryptography pycparser pyjwt
 
 validate: .tools/sam/settings ## Lint the SAM template
 	$(SAM) validate --lint --region us-east-1
@@ -23,7 +25,8 @@ bench-stack: build $(DEV) .tools/ministack/.ready ## Measure the functions, and 
 lock:: $(UV)
 	$(PIN) --python-version 3.13 requirements/sam.in -o requirements/sam.txt
 	$(PIN) --python-version 3.13 requirements/ministack.in -o requirements/ministack.txt
-	$(PIN) --python-version 3.13 -c requirements/dev.txt pyproject.toml -o requirements/builder.txt
+	$(PIN) --python-version 3.13 -c requirements/dev.txt pyproject.toml -o requirements/builder.txt \
+		$(addprefix --no-emit-package=,$(NOT_IN_THE_BUILDER))
 	$(PIN) --python-version 3.13 -c requirements/dev.txt layers/deps/requirements.in -o layers/deps/requirements.txt
 	$(PIN) --python-version 3.13 -c requirements/dev.txt layers/sandbox/requirements.in -o layers/sandbox/requirements.txt
 

@@ -5,7 +5,7 @@ ACTIONLINT := .tools/actionlint/bin/actionlint
 ZIZMOR := .tools/zizmor/bin/zizmor
 STARTERS := layers/core/prgate/action/templates
 # The Action talks neither to AWS nor as an App, and has no command line.
-NOT_IN_THE_ACTION := boto3 botocore jmespath s3transfer urllib3 python-dateutil six pyjwt cryptography cffi \
+NOT_IN_THE_ACTION := awscrt boto3 botocore jmespath s3transfer urllib3 python-dateutil six pyjwt cryptography cffi \
 	pycparser typer shellingham
 
 test-action: $(DEV) ## Run the Action's steps, its install by hashes too, against the fake GitHub
