@@ -22,6 +22,7 @@ SAME = [
     ("a.py", "def f():\n  ''' One.  \n\n  Two.\n  '''\n", 'def f():\n    """One.\n\n    Two.\n    """\n'),
     ("a.py", "x = u'a'; y = 0xff #noqa\n", 'x = "a"; y = 0xFF  # noqa\n'),
     ("a.py", "x = 1\r\n", "x = 1\n"),
+    ("a.rs", RUST("g(|a| match a { _ => h(a) })"), RUST("g(|a| match a { _ => { h(a) } })")),
     ("a.js", "const f = x => { return (a + (b * c)) }\n", "const f = (x) => {\n  return a + b * c;\n};\n"),
     (
         "a.js",
@@ -189,6 +190,8 @@ DIFFERENT = [
     ("A.java", JAVA("if (a) b();"), JAVA("if (a); b();")),
     ("A.java", JAVA("b();\n"), JAVA("b(); // NOSONAR\n")),
     ("a.rs", RUST("a;"), RUST("a")),
+    ("a.rs", RUST("g(|| h())"), RUST("g(|| { h(); })")),
+    ("a.rs", RUST("match a { 1 => b(), _ => c }"), RUST("match a { 1 => b() _ => c }")),
     ("a.rs", RUST("let a = (1,);"), RUST("let a = (1);")),
     ("a.rs", RUST("let (a,) = b;"), RUST("let (a) = b;")),
     ("a.rs", RUST("own!(a, b);"), RUST("own!(a, b,);")),

@@ -23,6 +23,9 @@ _RUST_MACROS = re.compile(
 )
 
 
+_RUST_PLAIN = names("call_expression macro_invocation try_expression binary_expression struct_expression")
+
+
 class GoForm(TreeForm):
     verbatim = names("interpreted_string_literal raw_string_literal rune_literal")
     trailing_comma = names("argument_list parameter_list literal_value type_arguments type_parameter_list")
@@ -97,9 +100,26 @@ class RustForm(TreeForm):
     def kept(self, node: Node) -> list[Node]:
         children = super().kept(node)
         # The comma after an arm is optional after a block, and after the last arm.
-        if node.type == "match_arm" and children[-1].type == ",":
+        if node.type in ("match_arm", "where_clause") and children[-1].type == ",":
             return children[:-1]
         return children
+
+    def shape(self, node: Node) -> object:
+        if node.type != "match_block":
+            return super().shape(node)
+        # Only the last arm, and an arm that ends in a brace, can do without its comma.
+        arms = self.code_in(node)[1:-2]
+        return super().shape(node), all(self.text(arm).endswith((b",", b"}")) for arm in arms)
+
+    def unwrapped(self, node: Node, parent: Node) -> Node:
+        """Also drops the braces that rustfmt puts around a long arm or closure that is one expression."""
+        is_body = parent.type == "match_arm" or (
+            parent.type == "closure_expression" and not parent.child_by_field_name("return_type")
+        )
+        inside = self.code_in(node) if is_body and node.type == "block" else []
+        if len(inside) == 3 and inside[1].type in _RUST_PLAIN:
+            return inside[1]
+        return super().unwrapped(node, parent)
 
     def last_comma_is_optional(self, node: Node, last: Node) -> bool:
         if node.type in ("tuple_expression", "tuple_type", "tuple_pattern"):
