@@ -38,6 +38,7 @@ def body(code):
         ("if (!b.length) return 0;\nreturn b[0];", "return b[0];", ["removed-branch"]),
         ("if (!a) return 0;\nreturn a;", "return a || 0;", []),
         ("if (!a) throw new Error();\nreturn a;", "check(a);\nreturn a;", []),
+        ("if (m.has(a)) { m.delete(a); return true } else return false", "return m.delete(a)", []),
         ("if (a) { if (b) go(); }", "if (a && b) go();", []),
         ("if (typeof window === 'undefined') return;\ngo();", "go();", []),
     ],

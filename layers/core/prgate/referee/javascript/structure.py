@@ -118,6 +118,9 @@ def _removed_branches(change: ChangedDefinition, added: set[str]) -> Iterator[Fi
         if node.type not in ("if_statement", "ternary_expression") or not (test := field(node, "condition")):
             continue
         parts = tokens([test])
+        # `if (a) return true; else return false` is commonly replaced by the value itself.
+        if re.search(r"\btrue\b", text(node)) and re.search(r"\bfalse\b", text(node)):
+            continue
         names = {token.text for token in parts if token.node.type in NAMES}
         is_kept = "\0".join(token.text for token in parts) in remaining and len(parts) > 1
         is_tested = any(

@@ -209,6 +209,10 @@ export class Fuzzer {
     const isNew = !this.paths.has(feature);
     this.paths.add(feature);
     if (isNew) this.inputsAtLastPath = this.inputs;
+    // A call that returns little is made for its side effects.
+    const oneIn = isNew ? 1 : old.value === undefined || typeof old.value === "boolean" ? 3 : 25;
+    if (near === REACHED && old.ending === "returns" && this.rng.oneIn(oneIn))
+      this.queue.push(...sideEffectChecks(program));
     // Inputs that take a known path are kept now and then, since strings can differ where branches do not.
     const isSpare = !isGuess && old.ending === "returns" && (pool.length < 40 || this.rng.oneIn(30));
     if (!isNew && !isSpare) return;
@@ -220,8 +224,6 @@ export class Fuzzer {
           : NO_SHAPE,
     };
     pool[pool.length < MAX_CORPUS ? pool.length : this.rng.below(MAX_CORPUS)] = kept;
-    if (near === REACHED && (isNew || this.rng.oneIn(10)) && old.ending === "returns")
-      this.queue.push(...sideEffectChecks(program));
   }
 
   private runBoth(program: Program, versions: Record<Side, Version>): Pair | undefined {
