@@ -96,8 +96,8 @@ class JavaScriptEngine:
         for number, target in enumerate(self._targets):
             place = {"path": target["path"], "name": target["name"]}
             try:
-                if problem := blocked.get(target["path"]):
-                    raise StoppedError(problem)
+                if reason := blocked.get(target["path"]):
+                    raise StoppedError(reason)
                 self._functions.append(place | self._search(number, seeds[number] if seeds else []))
             except StoppedError as stopped:
                 self._functions.append(place | {"status": "not-run", "reason": str(stopped)})

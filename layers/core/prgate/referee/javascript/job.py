@@ -8,13 +8,13 @@ from pathlib import Path, PurePosixPath
 from prgate.domain.change import Change, FileChange
 from prgate.domain.config import Config
 from prgate.languages import is_test_path
-from prgate.referee.javascript.modules.files import PACKAGES, Files, folders_above
+from prgate.referee.javascript.modules.files import PACKAGES, VersionFiles, folders_above
 from prgate.referee.javascript.modules.graph import ModuleGraph, has_jsx
 from prgate.referee.javascript.modules.imports import imports_of, is_es_module
 from prgate.referee.javascript.modules.packages import Packages
 from prgate.referee.javascript.modules.resolver import Resolver
 from prgate.referee.javascript.plan.changes import FilePair
-from prgate.referee.javascript.plan.definitions import WHOLE, SourceFile
+from prgate.referee.javascript.plan.definitions import WHOLE, ParsedModule
 from prgate.referee.javascript.plan.index import NameIndex
 from prgate.referee.javascript.plan.signatures import Signatures
 from prgate.referee.javascript.plan.targets import TargetPlanner
@@ -56,9 +56,9 @@ class JobBuilder:
         blobs: dict[str, bytes] = {}
         installed: dict[str, bytes] = {}
         old, new = (
-            Files(tree, tuple(config.exclude), blobs, installed) for tree in (change.base, change.head)
+            VersionFiles(tree, tuple(config.exclude), blobs, installed) for tree in (change.base, change.head)
         )
-        parsed: dict[tuple[str, bytes], SourceFile | None] = {}
+        parsed: dict[tuple[str, bytes], ParsedModule | None] = {}
         changed = [name for file in (*sources, *tests) for name in file.names]
         self.indexes: dict[Side, NameIndex] = {
             "old": NameIndex(Resolver(old), _nearby(old, changed), parsed),
@@ -287,7 +287,7 @@ def _words(targets: list[TargetSpec]) -> list[str]:
     return [word for word in words if word not in ("default", "constructor")]
 
 
-def _nearby(files: Files, changed: Sequence[str]) -> list[str]:
+def _nearby(files: VersionFiles, changed: Sequence[str]) -> list[str]:
     """The files that are searched for callers and tests: as many as fit, nearest to the change first."""
     around = {folder for path in changed for folder in folders_above(path)}
     paths = [

@@ -27,7 +27,7 @@ def table(value: object) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
 
 
-class Files:
+class VersionFiles:
     """`blobs` and `installed` are shared by both versions, so that an unchanged file is read once."""
 
     def __init__(

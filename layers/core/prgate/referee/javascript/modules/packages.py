@@ -8,7 +8,7 @@ from pathlib import Path
 
 from prgate.facts.lockfiles.formats import parse
 from prgate.languages import is_test_path
-from prgate.referee.javascript.modules.files import MAX_FILE, PACKAGES, Files, folders_above, table
+from prgate.referee.javascript.modules.files import MAX_FILE, PACKAGES, VersionFiles, folders_above, table
 from prgate.referee.javascript.registry import FetchError, PackageRequest, Registry, best_version, unpack
 
 MAX_PACKAGES = 60
@@ -23,7 +23,7 @@ tty url util
 """
 
 
-def _declared(files: Files, name: str, importer: str) -> str | None:
+def _declared(files: VersionFiles, name: str, importer: str) -> str | None:
     """The range that the nearest manifest gives for a package."""
     for folder in folders_above(importer):
         manifest = files.json(f"{folder}package.json")
@@ -38,8 +38,8 @@ class Packages:
 
     def __init__(
         self,
-        base: Files,
-        head: Files,
+        base: VersionFiles,
+        head: VersionFiles,
         installed: dict[str, bytes],
         registry: Registry,
         home: str,

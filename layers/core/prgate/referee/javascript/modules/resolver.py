@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from prgate.languages import is_test_path
-from prgate.referee.javascript.modules.files import PACKAGES, Files, folders_above, table
+from prgate.referee.javascript.modules.files import PACKAGES, VersionFiles, folders_above, table
 from prgate.referee.javascript.syntax import SUFFIXES
 
 _BUILT = re.compile(r"(?:dist|lib|build|out|es|esm|cjs)/(?:(?:esm?|cjs|mjs|commonjs|node|types|src)/)?")
@@ -48,7 +48,7 @@ def _mapped(patterns: dict[str, Any], name: str) -> Iterator[str]:
 
 
 class Resolver:
-    def __init__(self, files: Files) -> None:
+    def __init__(self, files: VersionFiles) -> None:
         self.files = files
         self._resolved: dict[tuple[str, str], str | None] = {}
         self._options: dict[str, dict[str, Any]] = {}

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
-from prgate.referee.javascript.plan.definitions import Definition, SourceFile
+from prgate.referee.javascript.plan.definitions import ModuleDefinition, ParsedModule
 from prgate.referee.javascript.plan.signatures import parameters_of
 from prgate.referee.javascript.protocol import SIDES, Side
 from prgate.referee.javascript.syntax import Token, field, text
@@ -16,14 +16,16 @@ MAX_DIFF_TOKENS = 3000
 @dataclass(frozen=True, slots=True)
 class FilePair:
     path: str
-    sides: Mapping[Side, SourceFile]  # an added or a removed file has one
+    sides: Mapping[Side, ParsedModule]  # an added or a removed file has one
 
 
 @dataclass(frozen=True, slots=True)
 class ChangedDefinition:
     pair: FilePair
     name: str
-    sides: Mapping[Side, Definition]  # one for an added or a removed definition; none for a changed import
+    sides: Mapping[
+        Side, ModuleDefinition
+    ]  # one for an added or a removed definition; none for a changed import
     changed: Mapping[Side, list[Token]]
     is_relabelled: bool = (
         False  # it is as it was, but the name under which it was exported is gone or means another
@@ -49,7 +51,7 @@ def changed_definitions(pair: FilePair) -> Iterator[ChangedDefinition]:
             yield ChangedDefinition(pair, name, {}, {"old": [], "new": []}, name in relabelled)
 
 
-def _written(file: SourceFile, definition: Definition) -> list[bytes]:
+def _written(file: ParsedModule, definition: ModuleDefinition) -> list[bytes]:
     return [file.source[node.start_byte : node.end_byte] for node in definition.nodes]
 
 
@@ -79,7 +81,7 @@ def on_changed_lines(change: ChangedDefinition, side: Side) -> list[Token]:
     return [token for token in tokens if token.node.start_point.row in rows]
 
 
-def accepts_old_calls(old: Definition, new: Definition) -> bool:
+def accepts_old_calls(old: ModuleDefinition, new: ModuleDefinition) -> bool:
     """Whether the parameters stay as they are, but for new names and for optional ones at the end."""
     before, after = (
         (

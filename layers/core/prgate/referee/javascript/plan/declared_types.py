@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from prgate.referee.javascript.plan.definitions import WHOLE, SourceFile
+from prgate.referee.javascript.plan.definitions import WHOLE, ParsedModule
 from prgate.referee.javascript.plan.index import Located, NameIndex
 from prgate.referee.javascript.protocol import TypeJson
 from prgate.referee.javascript.syntax import CLASSES, children, field, has_keyword, key_of, number_of, text
@@ -36,7 +36,7 @@ _MEMBERS = ("property_signature", "method_signature")
 
 
 class TypeScope(NamedTuple):
-    file: SourceFile
+    file: ParsedModule
     variables: Mapping[str, TypeJson] = {}
 
 
@@ -237,7 +237,7 @@ class TypeReader:
             key, lambda: self._merge([self._declared(node, arguments, found.file) for node in nodes])
         )
 
-    def _declared(self, node: Node, arguments: list[TypeJson], file: SourceFile) -> TypeJson:
+    def _declared(self, node: Node, arguments: list[TypeJson], file: ParsedModule) -> TypeJson:
         scope = self.with_parameters(node, TypeScope(file), arguments)
         if node.type == "type_alias_declaration":
             return self.read(field(node, "value"), scope)

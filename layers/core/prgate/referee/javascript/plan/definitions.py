@@ -38,7 +38,7 @@ class Binding(NamedTuple):
 
 
 @dataclass
-class Definition:
+class ModuleDefinition:
     """A member is named `Owner.member`. A getter and its setter are one definition."""
 
     name: str
@@ -64,10 +64,10 @@ class Definition:
         return frozenset(word for node in self.nodes for word in _WORD.findall(text(node)))
 
 
-class SourceFile:
+class ParsedModule:
     def __init__(self, path: str, source: bytes, root: Node) -> None:
         self.path, self.source, self.root = path, source, root
-        self.definitions: dict[str, Definition] = {}
+        self.definitions: dict[str, ModuleDefinition] = {}
         self.bindings: dict[str, Binding] = {}
         self.exports: dict[str, str] = {}  # the local name for each exported one
         self.stars: list[str] = []  # the specifiers of `export * from`
@@ -79,7 +79,7 @@ class SourceFile:
             self._statement(statement)
 
     def _define(self, name: str, kind: Kind, node: Node, private: bool = False) -> None:
-        self.definitions.setdefault(name, Definition(name, kind, private=private)).nodes.append(node)
+        self.definitions.setdefault(name, ModuleDefinition(name, kind, private=private)).nodes.append(node)
 
     def _declare(self, name: str, node: Node) -> None:
         self.declarations.setdefault(name, []).append(node)
@@ -226,7 +226,7 @@ class SourceFile:
             self._define(name, "function" if node.type in FUNCTIONS else "value", node)
             return
         heading = [part for part in children(node) if part.type in ("class_heritage", "decorator")]
-        self.definitions[name] = Definition(name, "class", heading)
+        self.definitions[name] = ModuleDefinition(name, "class", heading)
         for part in children(field(node, "body")):
             member = key_of(field(part, "name") or field(part, "property"))
             if part.type in ERASED:

@@ -8,14 +8,14 @@ from prgate.languages import is_test_path
 from prgate.languages.parsing import parse
 from prgate.referee.javascript.modules.imports import imports_of
 from prgate.referee.javascript.modules.resolver import Resolver
-from prgate.referee.javascript.plan.definitions import WHOLE, Definition, SourceFile
+from prgate.referee.javascript.plan.definitions import WHOLE, ModuleDefinition, ParsedModule
 
 MAX_IMPORTERS = 10
 MAX_HOPS = 8
 
 
 class Located(NamedTuple):
-    file: SourceFile
+    file: ParsedModule
     name: str  # as that file calls it
 
 
@@ -33,13 +33,13 @@ class NameIndex:
     """
 
     def __init__(
-        self, resolver: Resolver, nearby: list[str], shared: dict[tuple[str, bytes], SourceFile | None]
+        self, resolver: Resolver, nearby: list[str], shared: dict[tuple[str, bytes], ParsedModule | None]
     ) -> None:
         self.resolver, self.files = resolver, resolver.files
         self.texts = {path: source for path in nearby if (source := self.files.fetched(path)) is not None}
         self._parsed = shared
 
-    def file(self, path: str | None) -> SourceFile | None:
+    def file(self, path: str | None) -> ParsedModule | None:
         """None if it cannot be read or parsed."""
         if path is None or (source := self.files.read(path)) is None:
             return None
@@ -47,7 +47,7 @@ class NameIndex:
             tree = parse(path, source)
             is_whole = tree and tree.root_node.end_byte >= len(source.rstrip())
             self._parsed[path, source] = (
-                SourceFile(path, source, tree.root_node) if tree and is_whole else None
+                ParsedModule(path, source, tree.root_node) if tree and is_whole else None
             )
         return self._parsed[path, source]
 
@@ -73,7 +73,7 @@ class NameIndex:
         found = (self.exported(self.resolver.resolve(star, file.path), name, hops + 1) for star in stars)
         return next(filter(None, found), None)
 
-    def local(self, file: SourceFile, name: str, hops: int = 0) -> Located | None:
+    def local(self, file: ParsedModule, name: str, hops: int = 0) -> Located | None:
         """Where a name that the file uses is defined."""
         if binding := file.bindings.get(name):
             return self.exported(self.resolver.resolve(binding.specifier, file.path), binding.name, hops + 1)
@@ -89,7 +89,9 @@ class NameIndex:
                 if any(self.resolver.resolve(specifier, other) == path for specifier in specifiers):
                     yield other
 
-    def users(self, file: SourceFile, definition: Definition) -> Iterator[tuple[SourceFile, Definition]]:
+    def users(
+        self, file: ParsedModule, definition: ModuleDefinition
+    ) -> Iterator[tuple[ParsedModule, ModuleDefinition]]:
         """The definitions that mention this one, in its own file and in the files that import it."""
         word = definition.member if definition.member not in ("", "constructor") else definition.owner
         yield from (
@@ -102,7 +104,7 @@ class NameIndex:
                 if word in user.mentions if word != definition.owner else names & user.mentions:
                     yield other, user
 
-    def importers_of_name(self, file: SourceFile, local: str) -> Iterator[tuple[SourceFile, set[str]]]:
+    def importers_of_name(self, file: ParsedModule, local: str) -> Iterator[tuple[ParsedModule, set[str]]]:
         """The files that import one of this file's names, directly or not, with what they call it."""
         exported = [name for name, own in file.exports.items() if own == local]
         words = [(stem_of(file.path) if name == "default" else name).encode() for name in exported]
@@ -133,7 +135,7 @@ class NameIndex:
             for one in imports_of(self.texts[path])
         )
 
-    def is_published(self, file: SourceFile, local: str) -> bool:
+    def is_published(self, file: ParsedModule, local: str) -> bool:
         """Whether the package's own entry points export this name, so that it has callers elsewhere."""
         names = {local, *(name for name, own in file.exports.items() if own == local)}
         return any(

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from tree_sitter import Node
 
-from prgate.referee.javascript.plan.definitions import SourceFile
+from prgate.referee.javascript.plan.definitions import ParsedModule
 from prgate.referee.javascript.syntax import ERASED, FUNCTIONS, Insertions, children, end_of, field, text
 
 _LOOPS = ("for_statement", "for_in_statement", "while_statement", "do_statement")
@@ -15,7 +15,7 @@ _SHORT_CIRCUITS = ("&&", "||", "??")
 class ProbedFile:
     """Probes are numbered from `first`, in source order. Only code in functions under `roots` gets any."""
 
-    def __init__(self, file: SourceFile, roots: Iterable[Node], first: int) -> None:
+    def __init__(self, file: ParsedModule, roots: Iterable[Node], first: int) -> None:
         wraps: list[tuple[int, int, str, str]] = []
         regions: list[tuple[int, int]] = []
         stack = [(root, False) for root in roots]

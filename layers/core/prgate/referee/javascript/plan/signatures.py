@@ -6,7 +6,7 @@ from tree_sitter import Node
 
 from prgate.languages.parsing import parse
 from prgate.referee.javascript.plan.declared_types import ANY, OPAQUE, TypeReader, TypeScope
-from prgate.referee.javascript.plan.definitions import SourceFile, is_private
+from prgate.referee.javascript.plan.definitions import ParsedModule, is_private
 from prgate.referee.javascript.plan.index import Located, NameIndex
 from prgate.referee.javascript.plan.usage import UNKNOWN, guess_pattern, literal_kind, unknown
 from prgate.referee.javascript.protocol import TypeJson
@@ -223,7 +223,7 @@ class Signatures:
 
         return self.reader.define(f"{found.file.path}#instance {found.name}", read)
 
-    def _base(self, file: SourceFile, node: Node) -> Located | None:
+    def _base(self, file: ParsedModule, node: Node) -> Located | None:
         heritage = next((part for part in children(node) if part.type == "class_heritage"), None)
         name = re.match(r"extends\s+([\w$]+)", text(heritage))
         return self._index.local(file, name[1]) if name else None

@@ -14,7 +14,7 @@ from prgate.referee.javascript.plan.changes import (
     on_changed_lines,
 )
 from prgate.referee.javascript.plan.constants import constants_of
-from prgate.referee.javascript.plan.definitions import Definition, SourceFile
+from prgate.referee.javascript.plan.definitions import ModuleDefinition, ParsedModule
 from prgate.referee.javascript.plan.index import NameIndex
 from prgate.referee.javascript.plan.probes import ProbedFile
 from prgate.referee.javascript.protocol import MODULE, SIDES, EntrySpec, ProbeRange, Side, TargetSpec
@@ -53,11 +53,11 @@ class TargetPlanner:
         # Changes made at import come last, so that they do not take the witness of a changed function.
         self.targets.sort(key=lambda target: target["always"])
 
-    def _worth_probing(self, file: SourceFile) -> list[Node]:
+    def _worth_probing(self, file: ParsedModule) -> list[Node]:
         """The changed definitions, and the functions that read a changed value."""
-        found: dict[str, Definition] = {}
+        found: dict[str, ModuleDefinition] = {}
         for name in (name for path, name in self._changed if path == file.path):
-            definition = file.definitions.get(name) or Definition(name, "value")
+            definition = file.definitions.get(name) or ModuleDefinition(name, "value")
             readers = _readers(file, definition)[1] if definition.kind != "function" else []
             found |= {one.name: one for one in (definition, *readers)}
         return list({node.id: node for one in found.values() for node in one.nodes}.values())
@@ -85,7 +85,7 @@ class TargetPlanner:
                 exported or [word] * bool(old.member)
             )
 
-    def _matters(self, change: ChangedDefinition, file: SourceFile, definition: Definition) -> bool:
+    def _matters(self, change: ChangedDefinition, file: ParsedModule, definition: ModuleDefinition) -> bool:
         """What is added, removed or imported anew only matters to code that stays as it is."""
         if not change.sides and not change.is_relabelled and "new" in change.pair.sides:
             old, new = (
@@ -113,7 +113,7 @@ class TargetPlanner:
     def _plan(self, change: ChangedDefinition) -> None:
         pair, name = change.pair, change.name
         file = pair.sides.get("old")
-        definition = change.sides.get("old") or change.sides.get("new") or Definition(name, "value")
+        definition = change.sides.get("old") or change.sides.get("new") or ModuleDefinition(name, "value")
         if (
             len(change.sides) < 2
             and name != MODULE
@@ -168,7 +168,7 @@ class TargetPlanner:
         return bool(new - old - {"length"})
 
     def _probes(
-        self, change: ChangedDefinition, definition: Definition, side: Side
+        self, change: ChangedDefinition, definition: ModuleDefinition, side: Side
     ) -> tuple[ProbeRange, bool]:
         """The probes that show that the change was reached, and whether any use of the module reaches it."""
         file = change.pair.sides.get(side)
@@ -197,7 +197,7 @@ class TargetPlanner:
             "changed": sorted(probe for probe in changed if probe is not None),
         }, always
 
-    def _entries(self, start: SourceFile, target: Definition) -> list[EntrySpec]:
+    def _entries(self, start: ParsedModule, target: ModuleDefinition) -> list[EntrySpec]:
         """The nearest exports that lead to the target and exist in both versions."""
         entries: list[EntrySpec] = []
         queue, seen = [(start, target)], {(start.path, target.name)}
@@ -218,7 +218,7 @@ class TargetPlanner:
                 ]
             # An object of a class that is not exported can only be had from the code that makes one.
             if definition.member and definition.owner not in file.exports.values():
-                users += self._old.users(file, Definition(definition.owner, "class"))
+                users += self._old.users(file, ModuleDefinition(definition.owner, "class"))
             if definition.name == MODULE and not file.exports and self._new.file(file.path):
                 entries.append({"module": file.path, "name": "default", "members": []})
             for other, user in users[: MAX_CALLERS // 2]:
@@ -227,7 +227,7 @@ class TargetPlanner:
                     queue.append((other, user))
         return entries
 
-    def _entry(self, file: SourceFile, definition: Definition) -> EntrySpec | None:
+    def _entry(self, file: ParsedModule, definition: ModuleDefinition) -> EntrySpec | None:
         name = next((name for name, local in file.exports.items() if local == definition.owner), None)
         member = definition.member if definition.member != "constructor" else ""
         if name is None or definition.private or member.startswith("[") or file.path not in self._new.files:
@@ -251,7 +251,7 @@ def _is_read(token: Token) -> bool:
     )
 
 
-def _with_its_constants(file: SourceFile, definition: Definition) -> list[Token]:
+def _with_its_constants(file: ParsedModule, definition: ModuleDefinition) -> list[Token]:
     values = [
         other
         for other in file.definitions.values()
@@ -260,7 +260,7 @@ def _with_its_constants(file: SourceFile, definition: Definition) -> list[Token]
     return [token for one in (definition, *values) for token in one.tokens]
 
 
-def _readers(file: SourceFile, definition: Definition) -> tuple[set[str], list[Definition]]:
+def _readers(file: ParsedModule, definition: ModuleDefinition) -> tuple[set[str], list[ModuleDefinition]]:
     """This value and those computed from it, and the functions that read any of them."""
     values = {definition.member or definition.name}
     while (
@@ -277,7 +277,7 @@ def _readers(file: SourceFile, definition: Definition) -> tuple[set[str], list[D
     ]
 
 
-def _may_override(file: SourceFile, method: Definition) -> bool:
+def _may_override(file: ParsedModule, method: ModuleDefinition) -> bool:
     """Whether existing code could call a new method: in place of an inherited one, or implicitly."""
     return bool(file.definitions[method.owner].nodes) or method.member in (
         "constructor",

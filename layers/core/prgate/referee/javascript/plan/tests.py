@@ -11,7 +11,7 @@ from tree_sitter import Node
 from prgate.languages import is_named_as_test, is_test_path
 from prgate.languages.parsing import parse
 from prgate.referee.javascript.modules.imports import imports_of
-from prgate.referee.javascript.plan.definitions import SourceFile
+from prgate.referee.javascript.plan.definitions import ParsedModule
 from prgate.referee.javascript.plan.index import NameIndex, stem_of
 from prgate.referee.javascript.syntax import CLASSES, ERASED, FUNCTIONS, Insertions, end_of, field, text
 
@@ -76,7 +76,7 @@ def choose_tests(
     return [path for path in best if scores[path] >= scores[best[0]] / 3]
 
 
-def trimmed(file: SourceFile, words: Iterable[str]) -> bytes:
+def trimmed(file: ParsedModule, words: Iterable[str]) -> bytes:
     """Shortens a long test file by dropping the tests that mention the fewest of the words."""
     if len(file.source) <= MAX_KEPT_BYTES:
         return file.source
