@@ -56,7 +56,7 @@ def test_a_rebound_name_cannot_read_it(server):
 
 def test_bad_input_is_named(server):
     assert post(server, "judge", ["x"]).status_code == 400
-    assert "no pull request" in last(post(server, "judge", {"pull": "x"}))[1]
+    assert "neither a pull request" in last(post(server, "judge", {"pull": "x"}))[1]
     assert "is not in" in last(post(server, "judge", {"head": "nope"}))[1]
     assert "no longer kept" in last(post(server, "decide", {"judgment": "x"}))[1]
 
