@@ -9,7 +9,9 @@ from prgate.domain.verify import VerifyReport
 from prgate.pipeline import parse_config
 from prgate.pipeline.tests_report import as_evidence
 from prgate.policy import decide
+from prgate.policy.fixable import fixable_items
 from prgate.render import check_output, comment
+from prgate.render.sarif import sarif_log
 from tests.verify.projects import FEES, FIX, FIXED, NEW_TEST, NEW_TESTS, OLD_TESTS, QUICK_SUITE, kinds, suite
 
 TESTS = "tests/test_fees.py"
@@ -105,6 +107,21 @@ def test_the_model_is_asked_about_a_changed_expectation(judge, model, question):
     asked = model.requests[-1]
     assert question in asked["questions"]
     assert asked["state"]["witnesses"] == [f"expectation-changed in {NEW_TEST}: 5 == 0"]
+
+
+def test_a_finding_is_at_its_line_in_the_check_the_page_sarif_and_the_authors_list(judge, tmp_path):
+    record = judge("--html", tmp_path / "page.html", report=finding("failing-test"))
+    (result,) = sarif_log(record)["runs"][0]["results"]
+    assert (result["ruleId"], result["level"]) == ("failing_test", "warning")
+    for (item,) in (check_output(record).annotations, fixable_items(record)):
+        assert (item.path, item.line) == (TESTS, 8)
+    assert "5 == 0" in (tmp_path / "page.html").read_text("utf-8")
+
+
+def test_uncommitted_work_is_what_runs_when_it_is_what_is_judged(judge, repo):
+    (repo.path / "fees.py").write_text(FEES + "# Not fixed yet.\n")
+    assert held(judge("--verify", "--worktree")) == ["failing_test"]
+    assert (repo.path / "fees.py").read_text().endswith("yet.\n")
 
 
 def test_a_glowing_report_lifts_nothing(judge, model):

@@ -77,6 +77,8 @@ def _marks(record: Record) -> Iterator[tuple[str, LineKey, LineNote]]:
             (False, found.line),
             LineNote(found.kind, text, tuple(wording.evidence_lines(found))),
         )
+    for shown in record.tests.findings:
+        yield shown.path, (False, shown.line), LineNote(shown.kind, shown.detail)
     for seen in record.review.findings:
         lines = tuple(wording.evidence_lines(seen)) if seen.status == "confirmed" else ()
         yield (

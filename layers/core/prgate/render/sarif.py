@@ -51,6 +51,10 @@ def _results(record: Record) -> Iterator[_Result]:
         level = next((levels[key] for rule in _ON_FINDINGS if (key := (rule, found.path)) in levels), "note")
         text = [found.name, *wording.evidence_lines(found), wording.finding_detail(found)]
         yield _Result(found.kind, level, found.path, found.line, text)
+    for shown in (shown for shown in record.tests.findings if shown.path):
+        rule = shown.kind.replace("-", "_")
+        level = levels.get(("not_a_refactor", shown.path)) or levels.get((rule, shown.path), "note")
+        yield _Result(rule, level, shown.path, shown.line, [shown.test, shown.detail])
     for seen in record.review.findings:
         rule = "confirmed_bug" if seen.status == "confirmed" else "unconfirmed_finding"
         text = [wording.review_title(seen), seen.problem, *wording.evidence_lines(seen)]
