@@ -116,3 +116,20 @@ def test_a_public_value_that_is_removed_is_listed(examined):
     before = "import os\nRATE = 1\n_OWN = 2\nclass Reply:\n    kind = 'json'\n    size = 1\n"
     said = reasons(examined(before, "class Reply:\n    size = 1\n"))
     assert said == {"RATE": "it was removed", "Reply.kind": "it was removed"}
+
+
+def test_a_text_from_test_data_that_no_test_can_pass_here_reaches_a_parsers_corner(examined):
+    source = """
+        import zlib
+        def parse(text: str):
+            pairs = [part.split("=") for part in text.split(";")]
+            return [pair for pair in pairs if {} zlib.crc32(pair[-1].encode()) != 1071256013]
+    """
+    source = source.replace("1071256013", str(zlib.crc32(b"[7 8]")))
+    before = {
+        "shop.py": source.format(""),
+        "tests/test_shop.py": "from shop import parse\ndef test_parse():\n    parse('a=1;b=2')\n",
+        "tests/data/examples.txt": "a=2\n\na=1;c=[7 8]\n\nb=3\n",
+    }
+    [witness] = examined(before, {"shop.py": source.format("True or")}).witnesses
+    assert "[7 8]" in witness.call

@@ -30,6 +30,7 @@ class GuestSession:
         self.loaded: list[str] | None = None  # the roots that the present instance imports from
         self.failures: dict[tuple[str, ...], str] = {}  # why a module does not load
         self.broken: set[tuple[str, ...]] = set()  # the failures that are the code's own fault
+        self.imported: set[tuple[str, ...]] = set()  # in any instance so far
         self.printed: dict[tuple[str, ...], str] = {}  # by a module as it was imported
 
     def ask(self, step: str, waiting: int, request: Mapping[str, object]) -> dict[str, Any]:
@@ -76,6 +77,7 @@ class GuestSession:
                     if "printed" in reply:
                         self.printed[key] = field(reply, "printed", str)
                     if not (failure := field(reply, "failure", str)):
+                        self.imported.add(key)
                         continue
                     self.broken |= {key} if field(reply, "broken", bool) else set()
                 except StoppedError as stopped:
@@ -84,6 +86,9 @@ class GuestSession:
             raise StoppedError(self.failures[key])
 
     def loads(self, place: Place, side: str) -> bool:
+        """Whether the module can be imported. It need not be loaded in the present instance afterwards."""
+        if _key(place, side) in self.imported and _key(place, side) not in self.failures:
+            return True
         try:
             self.load(place, [side])
         except StoppedError:

@@ -53,6 +53,10 @@ class RunResult:
     arcs: dict[tuple[str, int, int], int] = field(default_factory=dict)
 
     @property
+    def lines(self) -> set[tuple[str, int]]:
+        return {(file, line) for file, _, line in self.arcs}
+
+    @property
     def meaningful(self) -> bool:
         return not self.limit and (not self.error or self.error.own)
 

@@ -14,6 +14,8 @@ from ..search.target import Target, parse_pieces
 from .arguments import Arguments
 
 POSITIONAL_CALLS = 12
+REPORTING = ("warn", "warning", "debug", "info", "error", "exception")
+PROSE = re.compile(r"\w+ [a-z]+ [a-z]+|^return$")
 PART = re.compile(r"[A-Z]?[a-z]{4,}|[A-Z]{4,}(?![a-z])")
 
 
@@ -24,12 +26,14 @@ def fill_dictionary(values: Arguments, target: Target) -> None:
     for tracer in (target.pair.old, target.pair.new):
         side, scope = tracer.version.name, target.scope(tracer)
         nodes = [node for top in target.nodes[side] for node in ast.walk(top)]
+        values.literals.strings.side, messages = side, _messages(nodes)
         lines = set(target.planned["lines"][side])
         owner = getattr(scope.get(target.name.partition(".")[0]), "__dict__", {})
         called = {id(node.func) for node in nodes if isinstance(node, ast.Call)}
         for node in nodes:
             changed = getattr(node, "lineno", 0) in lines
-            values.literals.learn_code(node, changed=changed)
+            if node not in messages:
+                values.literals.learn_code(node, changed=changed)
             if isinstance(node, ast.Name):
                 _learn_global(values, scope.get(node.id), changed)
             elif isinstance(node, ast.Attribute):
@@ -46,9 +50,20 @@ def fill_dictionary(values: Arguments, target: Target) -> None:
                     values.kinds += _tested_kinds(values, target, node.args[-1], scope)
 
 
+def _messages(nodes: list[ast.AST]) -> set[ast.AST]:
+    """The texts of errors, logs and hints. They are no inputs, and would crowd out those that are."""
+    tops: list[ast.AST] = [node for node in nodes if isinstance(node, ast.Raise)]
+    tops += [node for node in nodes if getattr(getattr(node, "func", None), "attr", "") in REPORTING]
+    tops += [
+        hint for node in nodes for name in ("annotation", "returns") if (hint := getattr(node, name, None))
+    ]
+    return {node for top in tops for node in ast.walk(top) if type(getattr(node, "value", None)) is str}
+
+
 def _learn_global(values: Arguments, known: Any, changed: bool) -> None:
     if isinstance(known, FunctionType) and values.api.is_ours(known):
-        values.literals.learn(known.__code__.co_consts)
+        constants = known.__code__.co_consts
+        values.literals.learn([one for one in constants if not (type(one) is str and PROSE.search(one))])
     else:
         values.literals.learn(known, changed=changed)
 
@@ -110,6 +125,13 @@ def focus_words(planned: PlannedTarget, *, everywhere: bool = False) -> set[str]
     nodes = _all_nodes(planned) if everywhere else _changed_nodes(planned)
     names = (getattr(node, "id", None) or getattr(node, "attr", None) for node in nodes)
     return {name.lstrip("_") for name in names if name} - {"self", ""}
+
+
+def words_for(target: PlannedTarget) -> list[str]:
+    """The names by which a test would call a target."""
+    names = [name for _, dotted in target["entries"] for name in dotted.split(".")]
+    names += target["name"].split(".")[:-1]
+    return list(dict.fromkeys(name for name in names if not name.startswith("_")))
 
 
 def topics(planned: PlannedTarget) -> dict[str, float]:

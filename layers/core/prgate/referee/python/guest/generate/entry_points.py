@@ -10,8 +10,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..execute.programs import STANDARD
+from ..execute.type_hints import conforms
 from .arguments import Arguments
-from .signatures import Parameter
+from .signatures import EMPTY, Parameter
 
 COLLECT = "async def collect(items):\n    return [item async for item in items]\n"
 ENTER = "async def enter(context):\n    async with context as value:\n        return value\n"
@@ -69,6 +70,8 @@ OPERATORS = {
     "xor": "^",
 }
 P_SET_PROPERTY = 0.5
+MAX_READERS = 4
+READS_TEXT = re.compile(r"parse|load|from_?str|decode|compile|render|convert|format|split|token", re.I)
 BODIES = ("pass", "raise ValueError('a')", "raise KeyError('a')")
 RESERVED = {*keyword.kwlist, *dir(builtins), *" ".join(STANDARD.values()).split(), "value"}
 
@@ -95,6 +98,24 @@ def find_entry(values: Arguments, module: str, dotted: str, owner: type | None) 
     if not callable(thing) or (member and not member.endswith("__") and member not in dir(thing)):
         return EntryPoint(thing, name) if isinstance(thing, type) else None
     return EntryPoint(thing, name, member)
+
+
+def text_readers(values: Arguments, module: str) -> list[str]:
+    """What the package offers at its top that takes one text. A parser's inner functions are reached so."""
+    api, package, found = values.api, module.partition(".")[0], []
+    for name, thing in list(vars(api.version.load(package)).items()):
+        if name[0] == "_" or not callable(thing) or not api.is_ours(thing):
+            continue
+        parameters = api.parameters(thing)
+        required = [one for one in parameters if one.default is EMPTY and not one.variadic]
+        takes_text = parameters and (parameters[0].hint is EMPTY or conforms("a", parameters[0].hint))
+        if (
+            takes_text
+            and len(required) == 1
+            and not (isinstance(thing, type) and issubclass(thing, Exception))
+        ):
+            found.append((not READS_TEXT.search(name), isinstance(thing, type), name))
+    return [api.names.add(package, name) for *_, name in sorted(found)[:MAX_READERS]]
 
 
 def write(values: Arguments, entry: EntryPoint) -> str:

@@ -33,6 +33,8 @@ FOCUSED = 3  # how much more often an option that the changed lines name is trie
 DROP_ARGUMENT, RESIZE, WRAP_OBJECT, DROP_OR_REPEAT_STATEMENT = 0.4, 1.5, 0.4, 0.3
 REPLACE_EVERYWHERE, CALL_TWICE, SUBCLASS, SUBCLASS_IN_FOCUS = 1.5, 0.15, 0.15, 6
 PER_MISS = 0.6
+PLAIN_HINTS = (str, int, bool, float, bytes, str | None, int | None, bool | None)
+P_BREAK_HINT = 0.2
 # Chances. Where one draw chooses among several ways, each is the upper end of that way's range.
 ADD_OWN_WORD, ADD_USUAL_IN_FOCUS, ADD_USUAL = 0.15, 0.6, 0.8
 NUMBER_NEAR, NUMBER_NEW, NUMBER_RETYPED = 0.5, 0.68, 0.75
@@ -254,10 +256,12 @@ class Mutator:
     def _replace(self, program: Program, node: ast.expr, parameter: Parameter | None) -> list[Edit]:
         text, roll = program.text(node), self.rng.random()
         value = program.value(node)
+        # Another type would most likely break the hint, and then the result would not count.
+        may_retype = not (parameter and parameter.hint in PLAIN_HINTS) or self.rng.random() < P_BREAK_HINT
         if self.values.kinds and self.rng.random() < P_TESTED_CLASS:
             new = self.values.of(self.rng.choice(self.values.kinds), 1)
-        elif value is not ... and self.rng.random() < P_OTHER_KIND:
-            new = self.rng.choice(("None", "[]", "{}", f"[{text}]", f"({text},)"))
+        elif value is not ... and may_retype and self.rng.random() < P_OTHER_KIND:
+            new = self.rng.choice(("None", "[]", "{}", f"[{text}]", f"({text},)", *_as_bytes(value)))
         elif isinstance(value, bool) and roll < P_FLIP:
             new = repr(not value)
         elif isinstance(value, int | float) and roll < NUMBER_RETYPED:
@@ -280,6 +284,7 @@ class Mutator:
             new = repr(self.literals.strings.alter(value.decode("latin-1")).encode("latin-1", "replace"))
         elif (
             value is ...
+            and may_retype
             and roll < P_RESHAPE
             and not isinstance(node, ast.Lambda | ast.Slice)
             and not self.endless.search(text)
@@ -324,6 +329,11 @@ class Mutator:
         if isinstance(node, ast.Tuple):
             return f"({body},)" if len(items) == 1 else f"({body})"
         return f"[{body}]" if isinstance(node, ast.List) else f"{{{body}}}"
+
+
+def _as_bytes(value: object) -> list[str]:
+    encoded = value.encode(errors="replace") if isinstance(value, str) else None
+    return [repr(encoded), repr(encoded + b"\xff")] if encoded is not None else []
 
 
 def _defined(program: Program) -> set[str]:

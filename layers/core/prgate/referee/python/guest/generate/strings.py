@@ -4,7 +4,7 @@ import contextlib
 import random
 import re
 import string
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from re import _parser  # type: ignore[attr-defined]
 from typing import Any
 
@@ -55,6 +55,7 @@ P_ALTER_NUMBER_IN_SHORT, P_ALTER_NUMBER_IN_LONG = 0.35, 0.1
 P_BY_WORD_IN_SHORT, P_BY_WORD_IN_LONG = 0.4, 0.75
 P_BY_LINE = 0.4
 P_AT_KNOWN_WORD = 0.5
+P_CROSSOVER = 0.25
 
 
 class Strings:
@@ -63,9 +64,14 @@ class Strings:
         self.known: list[str] = []  # from the target, and from what it reads
         self.changed: list[str] = []  # those of them on the changed lines
         self.passed: list[str] = []  # by the tests
+        self.samples: list[str] = []  # that stand in the tests' files
         self.patterns: list[Any] = []
+        self.side = "new"  # the version whose source is being learnt
+        self.by_side: dict[str, dict[str, None]] = {"old": {}, "new": {}}
+        self.patterns_by_side: dict[str, dict[str, int]] = {"old": {}, "new": {}}  # with their flags
 
     def learn(self, text: str, changed: bool) -> None:
+        self.by_side[self.side][text] = None
         for texts in (self.known, self.changed)[: 1 + changed]:
             if len(text) <= 60 and text not in texts:
                 texts.append(text)
@@ -73,6 +79,14 @@ class Strings:
     def learn_pattern(self, pattern: str | bytes, flags: int, changed: bool) -> None:
         with contextlib.suppress(Exception):
             self.patterns += [_parser.parse(pattern, flags)] * (3 if changed else 1)
+            if isinstance(pattern, str):
+                self.patterns_by_side[self.side].setdefault(pattern, flags)
+
+    def around_patterns(self, patterns: Sequence[re.Pattern[str]], count: int) -> list[str]:
+        """Short texts that match one of the patterns, or nearly do."""
+        parsed = [_parser.parse(pattern.pattern, pattern.flags) for pattern in patterns]
+        texts = [self._sample(self.rng.choice(parsed)) for _ in range(count // 2)]
+        return list(dict.fromkeys(text[:40] for text in (*texts, *map(self.alter, texts))))
 
     def text(self) -> str:
         roll = self.rng.random()
@@ -109,6 +123,8 @@ class Strings:
             number = self.near(float(found[0]) if found[1] else int(found[0]))
             return f"{text[: found.start()]}{number}{text[found.end() :]}"[:MAX_LENGTH]
         units = UNITS.findall(text)
+        if len(units) > 1 and self.rng.random() < P_CROSSOVER and (crossed := self._crossed(units)):
+            return crossed[:MAX_LENGTH]
         if len(units) > 1 and self.rng.random() < (
             P_BY_WORD_IN_SHORT if len(units) < 6 else P_BY_WORD_IN_LONG
         ):
@@ -124,6 +140,22 @@ class Strings:
                 choose((text.title(), text.swapcase(), text.strip(), f"\n{text}", f"{text}\n")),
             )
         )[:MAX_LENGTH]
+
+    def _crossed(self, units: list[str]) -> str:
+        """Joins the text to one of the tests' at a separator that both have, which tends to keep it valid."""
+        choose = self.rng.choice
+        marks = [place for place, unit in enumerate(units) if not unit[0].isalnum()]
+        for _ in range(6 if marks and self.passed else 0):
+            at, other = choose(marks), choose(choose((self.passed, self.samples or self.passed)))
+            theirs = UNITS.findall(other)
+            if units[at] in theirs and not TOKEN.search(other):
+                there = choose([place for place, unit in enumerate(theirs) if unit == units[at]])
+                tail = [*units[:at], *theirs[there:]]
+                head = [*theirs[:there], *units[at:]]
+                one_token = [*units[: at + 1], *theirs[there + 1 : there + 2], *units[at + 2 :]]
+                both = [*units, "\n" if "\n" in other else units[at], other]
+                return "".join(choose((tail, head, one_token, both)))
+        return ""
 
     def _rearranged(self, units: list[str], piece: str) -> list[str]:
         """Whole words or lines change, so that a text in some language is likely to stay in it."""

@@ -9,11 +9,9 @@ import itertools
 import random
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from .. import STALL_SECONDS, Heartbeat
 from ..execute.results import STEPS, RunResult, compiles, disagreement, run
-from ..execute.snapshots import bare
 from ..execute.tracing import ENDLESS
 from ..generate.arguments import Arguments
 from ..generate.comparisons import ComparisonProbe
@@ -22,6 +20,8 @@ from ..generate.entry_points import EntryPoint, find_entry, write
 from ..generate.mutator import Mutator
 from ..generate.signatures import PublicApi
 from ..protocol import MODULE, NOT_COMPARED, SearchReply, Witness
+from .corpus import PER_MISS, Corpus
+from .edit_queue import EditQueue
 from .randomness import SEEDS
 from .realism import died_of_wrong_type
 from .runaways import LARGE_NUMBER, Runaways, one_line
@@ -40,26 +40,11 @@ TRIM_FROM = 500  # characters
 # The chance that the next input is written from nothing: at first, and once the changed lines are reached.
 P_FRESH_EARLY, P_FRESH_LATER = 0.5, 0.12
 P_GUESS = 0.5  # that it is a waiting guess
+P_TEXT_EDIT = 0.35  # that it is the next of a text's planned edits
 P_USE_RESULT = 0.6  # that it calls a corpus entry's result, where that is a function or an object
-# A corpus entry's weight is multiplied by these.
-REACHED, ENTERED, MISSED = 12, 2, 0.3  # the changed lines, the function alone, or neither
-RETURNED, REJECTED, CRASHED = 1, 0.3, 0.05
-NEW_LINE, USABLE_RESULT = 4, 3
-PER_GENERATION, LEAST_BY_GENERATION = 0.7, 0.2
-PER_USE, PER_MISS = 0.97, 0.8
 VAST_RANGE = re.compile(r"\b(range|bytes|bytearray)\([-\d, ]{0,40}(\d{5}|\*)")
 SET_IN_TEXT = re.compile(r"\{('[^']*'|\"[^\"]*\"), ")
 NEW_SIDE = 1_000_000  # added to an input's number while the new version runs it
-
-
-@dataclass(slots=True)
-class CorpusEntry:
-    source: str
-    weight: float
-    usable: bool  # its result is a function, or an object of class `kind`
-    kind: type | None
-    generation: int
-    reached: bool
 
 
 class Search:
@@ -80,9 +65,8 @@ class Search:
             for tracer in (self.pair.old, self.pair.new)
         ]
         self.tried: set[str] = set()
-        self.features: set[object] = set()
-        self.lines: set[tuple[str, int]] = set()
-        self.corpus: list[CorpusEntry] = []
+        self.corpus = Corpus(target, owner)
+        self.edit_queue = EditQueue(target, self.values, self._run_old)
         self.guesses: collections.deque[str] = collections.deque()
         self.found: list[tuple[int, int, int, str]] = []
         self.flaky: list[str] = []
@@ -145,17 +129,22 @@ class Search:
                         corners.append(list(self.mutation.corners(seed)))
         self.guesses += filter(None, itertools.chain(*itertools.zip_longest(*corners)))
         started = len(self.tried)
-        while self.entries or self.corpus:
+        if self.found:
+            self.edit_queue.waiting.clear()
+        else:
+            self.edit_queue.start(self.corpus, self.reached)
+        while self.entries or self.corpus.entries:
             roll, self.generation, parent = self.rng.random(), 0, None
             afresh = P_FRESH_LATER if self.reached and len(self.tried) > started + 40 else P_FRESH_EARLY
             try:
-                if self.guesses and roll > 1 - P_GUESS:
+                if self.edit_queue.waiting and self.rng.random() < P_TEXT_EDIT:
+                    source, self.generation = self.edit_queue.take(), 1
+                elif self.guesses and roll > 1 - P_GUESS:
                     source = self.guesses.popleft()
-                elif self.entries and (roll < afresh or not self.corpus):
+                elif self.entries and (roll < afresh or not self.corpus.entries):
                     source = write(self.values, self.rng.choice(self.entries))
                 else:
-                    [parent] = self.rng.choices(self.corpus, [parent.weight for parent in self.corpus])
-                    parent.weight *= PER_USE
+                    parent = self.corpus.choose(self.rng)
                     self.generation = parent.generation + 1
                     if parent.usable and self.rng.random() < P_USE_RESULT:
                         source = self.mutation.use_result(parent.source, parent.kind, self.target.short)
@@ -248,59 +237,33 @@ class Search:
             self.work += self.runaways.consider(source, old, new, unit) // 4
 
     def _keep_if_new(self, source: str, old: RunResult, new: RunResult, reached: bool) -> None:
-        sound = not (old.error and new.error)
-        features: list[object] = [
-            (arc, count if count < 16 else count.bit_length() + 16, sound)
-            for outcome in (old, new)
-            for arc, count in outcome.arcs.items()
-        ]
-        if features or reached:
-            features.append((reached, _shape(old), _shape(new)))
-            # If one version does much more work, their paths differ, even if their results do not yet.
-            features.append(((new.steps - old.steps) // 8).bit_length())
-        else:  # an object of the right class may yet be put to use
-            features.append((len(self.tried) % 8, sound))
-        features.append(old.kind is self.mutation.owner)
-        novel = [feature for feature in features if feature not in self.features]
-        if not novel:
+        if not (novelties := self.corpus.count_novelties(old, new, reached, len(self.tried))):
             return
+        self.last_novelty = len(self.tried)
         if reached and len(source) > TRIM_FROM and self.trimmed < MAX_TRIMS:
             self.trimmed += 1
             source, old = self._trimmed(source, old)
-        entered = reached or self.target.entered(old)
-        weight = REACHED if reached else ENTERED if entered else MISSED
-        weight *= RETURNED if sound else REJECTED if old.meaningful else CRASHED
-        weight /= (1 + (len(source) / 300) ** 2) * (1 + old.steps / 3000)
-        lines = {(file, line) for outcome in (old, new) for file, _, line in outcome.arcs}
-        if self.generation and not lines <= self.lines:
-            weight *= NEW_LINE  # it passed a new condition, and may be close to passing the next
-        else:  # each edit is a step away from what a caller would write
-            weight *= max(PER_GENERATION**self.generation, LEAST_BY_GENERATION)
-        self.lines |= lines
-        is_function = old.value == "<callable>" or (bare(old.value) or "")[:2] == ("object", "")
-        kind = old.kind if self.mutation.owner in old.kind.__mro__ else None
-        usable = is_function or bool(kind)
-        parent = CorpusEntry(
-            source, weight * (USABLE_RESULT if usable else 1), usable, kind, self.generation, reached
-        )
-        self.last_novelty = len(self.tried)
-        self.features.update(novel)
-        self.corpus.append(parent)
-        if entered and len(novel) > 1 and self.probing < self.allowance // 10:
+        if self.corpus.add(source, old, new, reached, self.generation).went_further and reached:
+            self.edit_queue.add(source)
+        if (reached or self.target.entered(old)) and novelties > 1 and self.probing < self.allowance // 10:
             for probe in self.probes:
                 guesses, runs = probe.guesses(source)
                 self.guesses += guesses
                 self.probing += runs * (old.steps + INPUT_COST // 2)
 
+    def _run_old(self, source: str) -> RunResult:
+        self.beat(len(self.tried), STALL_SECONDS)
+        result = run(self.pair.old, source, STEPS * 5)
+        self.work += result.steps + INPUT_COST
+        return result
+
     def _trimmed(self, source: str, outcome: RunResult) -> tuple[str, RunResult]:
         """Drops the statements that the target does not need, so it runs faster and edits matter more."""
         outcomes = {source: outcome}
-        lines = {line for _, _, line in outcome.arcs} & set(self.target.planned["lines"]["old"])
 
         def holds(candidate: str) -> bool:
-            trial = outcomes[candidate] = run(self.pair.old, candidate, STEPS * 5)
-            self.work += trial.steps + INPUT_COST
-            covers = self.target.entered(trial) and lines <= {line for _, _, line in trial.arcs}
+            trial = outcomes[candidate] = self._run_old(candidate)
+            covers = self.target.entered(trial) and outcome.lines & self.target.changed <= trial.lines
             return covers and not trial.limit and trial.error == outcome.error
 
         smaller = trim(source, holds)
@@ -359,12 +322,3 @@ class Search:
         if not self.tried:
             return "no public function or class leads to it"
         return "the time ran out" if self.out_of_time else "no input reached the changed lines"
-
-
-def _shape(outcome: RunResult) -> object:
-    """A result's rough kind, which tells apart some paths that lie within one line."""
-    if outcome.error:
-        return outcome.error.text.partition(":")[0]
-    if isinstance(value := bare(outcome.value), tuple):
-        return value[0], min(len(value[1]), 3) if value[0] != "object" else 0
-    return re.sub(r"(.)\1+", r"\1", re.sub(r"[^\W\d]", "a", re.sub(r"\d", "0", str(value)[:24])))[:5]

@@ -1,6 +1,7 @@
 """Makes a witness as small as it can be while it is still a witness."""
 
 import ast
+import re
 from collections.abc import Callable, Iterator
 
 from ..execute.programs import WORD, Edit, Program, parse, removal, splice
@@ -8,6 +9,7 @@ from ..execute.results import compiles
 from ..generate.strings import TOKEN
 
 MAX_TRIES = 400
+LONG_TEXT = 100  # characters
 
 
 Reductions = Callable[[Program], Iterator[list[Edit]]]
@@ -35,6 +37,20 @@ def trim(source: str, holds: Callable[[str], bool]) -> str:
     for _ in range(3):
         source = _reduce(source, _statements, holds, tried, MAX_TRIES // 12)
     return source
+
+
+def trim_text(source: str, holds: Callable[[str], bool]) -> str:
+    """A quick pass over the lines or words of long texts."""
+    return _reduce(source, _stretches, holds, {source}, MAX_TRIES // 30)
+
+
+def _stretches(program: Program) -> Iterator[list[Edit]]:
+    for node, value in program.constants():
+        if type(value) is str and len(value) > LONG_TEXT and not TOKEN.search(value):
+            parts = value.splitlines(True) if value.count("\n") > 3 else re.findall(r"\S+\s*", value)
+            for size in sorted({len(parts) // 2, len(parts) // 4, len(parts) // 8} - {0}, reverse=True):
+                for at in range(0, len(parts), size):
+                    yield [(*program.span(node), repr("".join(parts[:at] + parts[at + size :])))]
 
 
 def shrink(source: str, holds: Callable[[str], bool]) -> str:

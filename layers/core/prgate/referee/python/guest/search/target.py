@@ -28,13 +28,19 @@ class Target:
 
     def out_of_reach(self, old: RunResult) -> bool:
         """Whether the old version's run already shows that the new one's will meet no changed line."""
-        if (
-            self.planned["kind"] != "function"
-            or not self.planned["alone"]
-            or not self.planned["spans"]["old"]
-        ):
+        if self.planned["kind"] != "function" or not self.planned["spans"]["old"]:
             return False
-        return not (old.arcs if self.planned["inserts"] else self.reached(old, old))
+        # Another changed function may call it in a new place, but that function has its own search.
+        is_exact = self.planned["alone"] and not self.planned["inserts"]
+        return not (self.reached(old, old) if is_exact else old.arcs)
+
+    def paths_diverge(self, old: RunResult, new: RunResult) -> bool:
+        """Whether the versions run the lines that they share a different number of times."""
+        before, after = (
+            sum(count for (file, _, line), count in result.arcs.items() if (file, line) not in self.changed)
+            for result in (old, new)
+        )
+        return before != after
 
     def owner(self) -> type | None:
         """The old version's class, if the target is a method."""

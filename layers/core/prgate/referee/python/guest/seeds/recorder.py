@@ -14,9 +14,10 @@ from typing import Any
 from .. import STALL_SECONDS, Heartbeat
 from ..execute.environment import environment
 from ..execute.tracing import Tracer
+from ..generate.dictionary import words_for
 from ..generate.signatures import PublicApi
 from ..protocol import PlannedTarget, SeedsRequest
-from .selection import choose_tests, words_for
+from .selection import choose_tests
 from .slicer import Slicer
 from .suite import Case, Suite
 
@@ -27,6 +28,7 @@ MAX_PER_SITE = 60
 CASE_STEPS = 30_000
 CASE_COST = 300
 TOTAL_STEPS = 500_000
+ENOUGH_STEPS, ENOUGH_SEEDS = 200_000, 10  # it stops early once each target has this many on changed lines
 LOADING = 0  # the unit of work between two tests, when files are imported
 LOAD_SECONDS = 6
 
@@ -117,7 +119,8 @@ def record_seeds(api: PublicApi, request: SeedsRequest, beat: Heartbeat) -> list
     cases = itertools.chain(_doctests(api, suite, targets), suite.cases(tests))
     beat(LOADING, LOAD_SECONDS)
     for unit, case in enumerate(cases, 1):
-        if work > TOTAL_STEPS or not beat(unit, STALL_SECONDS):
+        has_enough = work > ENOUGH_STEPS and min(map(len, recorder.on_changed_lines)) >= ENOUGH_SEEDS
+        if has_enough or work > TOTAL_STEPS or not beat(unit, STALL_SECONDS):
             break
         if unit in skip:
             continue

@@ -5,7 +5,7 @@ import itertools
 import math
 
 from ..execute.programs import WORD
-from ..generate.dictionary import focus_words, topics
+from ..generate.dictionary import focus_words, topics, words_for
 from ..plan.definitions import SourceTree
 from ..protocol import PlannedTarget
 from .suite import Suite, TestFunction
@@ -13,13 +13,6 @@ from .suite import Suite, TestFunction
 MAX_TESTS = 40  # for each target
 MAX_FILES = 6
 MAX_FILES_READ = 12
-
-
-def words_for(target: PlannedTarget) -> list[str]:
-    """The names by which a test would call a target."""
-    names = [name for _, dotted in target["entries"] for name in dotted.split(".")]
-    names += target["name"].split(".")[:-1]
-    return list(dict.fromkeys(name for name in names if not name.startswith("_")))
 
 
 def choose_tests(suite: Suite, targets: list[PlannedTarget], known: str | None) -> list[TestFunction]:
