@@ -133,3 +133,20 @@ def test_a_text_from_test_data_that_no_test_can_pass_here_reaches_a_parsers_corn
     }
     [witness] = examined(before, {"shop.py": source.format("True or")}).witnesses
     assert "[7 8]" in witness.call
+
+
+def test_a_difference_deep_in_a_tree_is_found_and_shown(witnesses):
+    source = """
+        class Node:
+            def __init__(self, *children):
+                self.children = list(children)
+        class Keyword(Node):
+            pass
+        def parse(word: str):
+            leaf = Node()
+            if word == "AS":
+                leaf = Keyword()
+            return Node(Node(Node(Node(leaf))))
+    """
+    found = witnesses(source, ("word ==", "word.upper() =="))["parse"]
+    assert (found.before, found.after) == ("'Node'", "'Keyword'")

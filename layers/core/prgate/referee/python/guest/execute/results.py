@@ -14,7 +14,7 @@ from ..protocol import ConfirmReply
 from .environment import LimitReached, environment
 from .loader import NEEDS_DJANGO, UNCONFIGURED
 from .programs import split
-from .snapshots import MAX_NODES, UNKNOWN, Node, Snapshotter, Step, difference, scrub, show
+from .snapshots import UNKNOWN, Node, Snapshotter, Step, difference, scrub, show
 from .tracing import PROGRAM, Tracer, origin_of, platform_limit
 
 IN_SANDBOX = sys.platform == "wasi"
@@ -47,6 +47,7 @@ class RunResult:
     shown: str = ""
     kind: type = object  # of the result
     kept: object = None  # so that a second run's objects get other addresses
+    has_tree: bool = False  # the result holds nodes that only a deep snapshot shows
     limit: str = ""
     seeding: list[str] = field(default_factory=list)  # empty unless it drew random numbers
     steps: int = 0
@@ -135,13 +136,14 @@ def run(tracer: Tracer, source: str, steps: int | None = STEPS, *, plain: bool =
 
 
 def _observe(value: object, scope: dict[str, Any], outcome: RunResult, tracer: Tracer, source: str) -> None:
-    snapshotter = Snapshotter()
+    snapshotter = Snapshotter(deep=tracer.deep)
     outcome.value, outcome.kind = snapshotter.take(value), type(value)
+    outcome.has_tree = snapshotter.skipped_a_tree
     if snapshotter.error and outcome.value[0] == "iterator" and outcome.value[2] == UNKNOWN:
         outcome.error = _raised(snapshotter.error, tracer, source)
         return
     tracer.steps += snapshotter.nodes * NODE_STEPS
-    snapshotter.nodes = before = max(snapshotter.nodes, MAX_NODES - STATE_NODES)
+    snapshotter.nodes = before = max(snapshotter.nodes, snapshotter.max_nodes - STATE_NODES)
     for name, held in reversed(list(scope.items())):
         # Callers cannot rely on how far an unfinished iterator has read ahead.
         if name[:2] != "__" and not isinstance(held, (type, FunctionType)):

@@ -17,6 +17,7 @@ from typing import Any
 from .environment import environment
 
 MAX_ITEMS = 40
+MAX_DEPTH = 8
 MAX_NODES = 600
 MAX_SIZE = 200_000
 UNKNOWN = "…"  # equal to anything
@@ -43,9 +44,16 @@ def scrub(text: str) -> str:
 
 
 class Snapshotter:
-    """Takes the snapshots of one run. Iterators are drained as it goes."""
+    """Takes the snapshots of one run. Iterators are drained as it goes.
 
-    def __init__(self) -> None:
+    It looks two objects deep. A `deep` one also follows the nodes of a tree, such as a parser returns.
+    """
+
+    def __init__(self, *, deep: bool = False) -> None:
+        self.deep = deep
+        self.max_depth, self.max_nodes = (MAX_DEPTH * 4, MAX_NODES * 4) if deep else (MAX_DEPTH, MAX_NODES)
+        self.holders: list[object] = []  # the objects around the present value
+        self.skipped_a_tree = False
         self.nodes = 0
         self.error: BaseException | None = None  # that ended the last iterator
         self.cut = False
@@ -68,7 +76,7 @@ class Snapshotter:
         if isinstance(value, SIZED) and len(value) > MAX_SIZE:
             environment.stop("its result is too large")
         self.nodes += 1
-        if family is not str and (depth > 8 or self.nodes > MAX_NODES):
+        if family is not str and (depth > self.max_depth or self.nodes > self.max_nodes):
             return UNKNOWN
         node = self._compound(value, family, depth + 1, objects)
         names = [] if depth else _view_names(kind)
@@ -85,7 +93,15 @@ class Snapshotter:
 
     def _compound(self, value: Any, family: type, depth: int, objects: int) -> Node:
         if family is object:
-            return self._object(value, depth, objects + 1) if objects < 2 else UNKNOWN
+            is_node = bool(self.holders) and _are_related(type(value), type(self.holders[-1]))
+            self.skipped_a_tree |= is_node and not self.deep
+            if objects >= 2 and not (self.deep and is_node and all(value is not one for one in self.holders)):
+                return UNKNOWN
+            self.holders.append(value)
+            try:
+                return self._object(value, depth, objects + 1)
+            finally:
+                self.holders.pop()
         if family in SEQUENCES:
             items = [self.take(item, depth, objects) for item in itertools.islice(value, 2000)]
             return family.__name__, tuple(items), len(value)
@@ -128,7 +144,7 @@ class Snapshotter:
     def _object(self, value: Any, depth: int, objects: int) -> Node:
         kind: Any = type(value)
         found = {name: item for name, item in getattr(value, "__dict__", {}).items() if name[:1] != "_"}
-        for name in _properties(kind) if objects == 1 else ():
+        for name in _properties(kind) if objects == 1 else _slots(kind) if self.deep else ():
             try:
                 found[name] = getattr(value, name)
             except Exception:
@@ -178,6 +194,17 @@ def _public_name(kind: type) -> str:
 def _properties(kind: type) -> list[str]:
     members = {name: member for base in reversed(kind.__mro__) for name, member in vars(base).items()}
     return [name for name, member in members.items() if name[:1] != "_" and isinstance(member, PROPERTIES)]
+
+
+@functools.lru_cache(maxsize=256)
+def _slots(kind: type) -> list[str]:
+    return [name for name in _properties(kind) if isinstance(getattr(kind, name), types.MemberDescriptorType)]
+
+
+@functools.lru_cache(maxsize=1024)
+def _are_related(one: type, other: type) -> bool:
+    """Whether they share a base class of the repository's, as the nodes of one tree do."""
+    return any(base in other.__mro__ and not _is_standard(base) for base in one.__mro__)
 
 
 @functools.lru_cache(maxsize=256)

@@ -64,6 +64,7 @@ class Tracer:
         self.watched = {version.folder + path: spans for path, spans in watched.items()}
         self.steps = 0
         self.most = 0
+        self.deep = False  # whether its runs take deep snapshots
         self.arcs: dict[tuple[str, int, int], int] = {}
         self.on_enter: Callable[[FrameType, bool], None] | None = None
         self.on_line: Callable[[FrameType], None] | None = None

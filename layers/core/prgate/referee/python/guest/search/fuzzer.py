@@ -36,6 +36,7 @@ MAX_WITNESSES = 3
 MAX_REPEATS = 200  # in a row, which means that there is nothing else to try
 ENOUGH_INPUTS = 800  # inputs that reach the changed lines, if they have stopped finding new paths
 MAX_TRIMS = 3
+MAX_DEEP_LOOKS = 25
 TRIM_FROM = 500  # characters
 # The chance that the next input is written from nothing: at first, and once the changed lines are reached.
 P_FRESH_EARLY, P_FRESH_LATER = 0.5, 0.12
@@ -74,7 +75,7 @@ class Search:
         self.limits: collections.Counter[str] = collections.Counter()
         self.runaways = Runaways(target, api.names, beat)
         self.by_chance = False  # some results differed only in the random values drawn
-        self.work = self.allowance = self.reached = self.probing = self.trimmed = 0
+        self.work = self.allowance = self.reached = self.probing = self.trimmed = self.deep_looks = 0
         self.generation = self.last_novelty = 0
         self.avoided = {VAST_RANGE}
         self.out_of_time = False
@@ -180,6 +181,15 @@ class Search:
             self.reached += bool(self.reached or self.pair.admissible(source, old, new))
         elif reached and old.error and not self.reached and self.pair.admissible(source, old, new):
             self.obstacles[f"every input that reached it fails, as with {old.error.text}"] += 0
+        may_hide_a_difference = reached and old.has_tree and self.target.paths_diverge(old, new)
+        if (
+            may_hide_a_difference
+            and self.deep_looks < MAX_DEEP_LOOKS
+            and not (self.found or disagreement(old, new))
+        ):
+            self.deep_looks += 1
+            self.work += 2 * (old.steps + new.steps)
+            old, new = self.pair.differs_deep_inside(source) or (old, new)
         if reached and disagreement(old, new) and self._counts(source, old, new):
             if self.pair.repeats(source, old, new):
                 self.found.append((self._rank(source, old, new), len(source) // 100, len(self.tried), source))

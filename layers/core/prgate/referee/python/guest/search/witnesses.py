@@ -38,6 +38,13 @@ class VersionPair:
                 return False
         return True
 
+    def differs_deep_inside(self, source: str) -> tuple[RunResult, RunResult] | None:
+        """Runs it with deep snapshots. If they differ, all later runs take deep ones too."""
+        self.old.deep = self.new.deep = True
+        results = self.run(source)
+        self.old.deep = self.new.deep = bool(disagreement(*results))
+        return results if self.old.deep else None
+
     def _well_typed(self, source: str) -> bool:
         return well_typed(self.old, source) and well_typed(self.new, source)
 
@@ -105,6 +112,7 @@ def _variants(source: str, holder: str, way: list[Step], old: RunResult, new: Ru
             last = f"type({last}).__name__" if kind == "type" else f"{last}[{detail}]"
         yield head + last
     yield f"{head}type({last}).__name__"
+    yield f"{head}len({last})"
 
 
 def present(source: str, names: Names, results: Iterable[RunResult], caveat: str = "") -> Witness:
