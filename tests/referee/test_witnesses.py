@@ -177,8 +177,10 @@ def test_files_saved_with_a_byte_order_mark_and_crlf_are_run(examined):
         b"\xef\xbb\xbf" + f"def größe(n: int):\r\n    return n + {n}\r\n".encode() for n in (1, 2)
     )
     before = before.replace(b"    return", b"    if n is None: raise ValueError\r\n    return")
+    after = after.replace(b"n + 2", b"n + 1") + b"def g():\r\n    return 2\r\n"
+    before += b"def g():\r\n    return 1\r\n"
     report = examined({"shop.py": before}, {"shop.py": after})
-    assert statuses(report) == {"größe": "differs"}
+    assert statuses(report) == {"größe": "no-difference", "g": "differs"}
     assert {finding.kind for finding in report.findings} == {"behaviour-change", "removed-branch"}
 
 

@@ -69,6 +69,10 @@ class Examination:
             with suppress(StoppedError):
                 self._check_stale_import(stale)
         targets = plan["targets"]
+        # An import is quick to check, so it does not wait for the searches, which may use up the time.
+        unchecked = {module["path"]: module for module in plan["modules"]}
+        for path in sorted(unchecked.keys() - set(map(_path, targets))):
+            self._check_import(unchecked.pop(path))
         work = int(WORK / min(max(len(targets), 1) ** 0.5, 5))
         waiting = len(targets) + len(plan["at_risk"])
         for roots in dict.fromkeys(tuple(target["roots"]) for target in targets):
@@ -81,10 +85,9 @@ class Examination:
                     if str(stopped).startswith(BROKE):
                         raise _failure(stopped) from None
                     self._add_row(not_run(_path(target), target["name"], str(stopped)))
+                if module := unchecked.pop(_path(target), None):
+                    self._check_import(module)
                 waiting -= 1
-        for module in plan["modules"]:
-            with suppress(StoppedError):
-                self._check_import(module)
         for function in plan["at_risk"]:
             with suppress(StoppedError):
                 self._check_tests(function, waiting)
@@ -167,11 +170,12 @@ class Examination:
             (one["path"], one["name"]) == (module["path"], MODULE) for one in self.findings if "call" in one
         ):
             return
-        confirmed = self._broken_import(module)
-        if not confirmed and self.session.prints_differently(module):
-            confirmed = confirm(self.session, module, _importing(module), preload=False)
-        if confirmed and confirmed.differs:
-            self._add_witness(confirmed.finding(module["path"], MODULE))
+        with suppress(StoppedError):
+            confirmed = self._broken_import(module)
+            if not confirmed and self.session.prints_differently(module):
+                confirmed = confirm(self.session, module, _importing(module), preload=False)
+            if confirmed and confirmed.differs:
+                self._add_witness(confirmed.finding(module["path"], MODULE))
 
     def _broken_import(self, module: Place) -> Confirmed | None:
         if self.session.is_broken(module, "new") and self.session.loads(module, "old"):

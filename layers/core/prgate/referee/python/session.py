@@ -74,9 +74,10 @@ class GuestSession:
                     request = LoadRequest(side=side, module=place["module"], roots=place["roots"])
                     reply = self.ask("load", 3, request)
                     self.loaded = place["roots"]
+                    failure = field(reply, "failure", str)
                     if "printed" in reply:
                         self.printed[key] = field(reply, "printed", str)
-                    if not (failure := field(reply, "failure", str)):
+                    if not failure:
                         self.imported.add(key)
                         continue
                     self.broken |= {key} if field(reply, "broken", bool) else set()
