@@ -12,6 +12,7 @@ from prgate.github import (
     GitHub,
     GitHubTree,
     actions_policies,
+    artifacts,
     checks,
     comments,
     commits,
@@ -24,11 +25,11 @@ from prgate.github import (
     reviews,
     snapshot,
 )
-from tests.fakes.github import submodule
+from tests.fakes.github import api_actions, submodule
 from tests.fakes.github.routing import ROUTES
 
 DESCRIPTIONS = Path(__file__).parents[2] / ".tools/github"
-NOT_IN_THE_DESCRIPTION = ("/graphql", "/codeload/", "/settings/apps/new", "/downloads/")
+NOT_IN_THE_DESCRIPTION = ("/graphql", "/codeload/", "/settings/apps/new", "/downloads/", "/_storage/")
 
 pytestmark = pytest.mark.slow
 
@@ -148,6 +149,12 @@ def call_everything(github, shop, pull):
     comments.set_labels(repo, pulls.get_pull(repo, pull.number), ["new"], ["old", "new"])
     reviews.post_review(repo, pull.number, pull.head, "Notes", [reviews.InlineComment("f2", 1, "Here")])
     reviews.list_review_comments(repo, pull.number)
+    approval = reviews.submit_approval(repo, pull.number, pull.head, "Proven")
+    reviews.edit_review(repo, pull.number, approval.id, "Still proven")
+    repo.get(f"/pulls/{pull.number}/reviews/{approval.id}", dict)
+    reviews.dismiss_review(repo, pull.number, approval.id, "No longer")
+    api_actions.upload(shop, pull.head, "report", "{}")
+    artifacts.read_artifact(repo, artifacts.artifacts_of(repo, "report", pull.head)[0], 1 << 20)
 
     list(app.repositories(app.installations()[0].id))
     hooks.set_hook_config(app, "https://example.com/hook", "secret"), hooks.get_hook_config(app)
@@ -171,7 +178,9 @@ def traffic(github):
 
 def test_every_route_is_used_as_described_and_answers_as_described(description, traffic):
     used = {(request.method, request.template) for request in traffic.requests}
-    assert {(method, template) for method, _, template, *_ in ROUTES} == used
+    # The routes that only ever get an empty body, as a probe, have no exchange to check.
+    routes = {(how, path) for how, _, path, *_, handler in ROUTES if handler is not api_actions._empty_write}
+    assert routes == used
 
     rest = [r for r in traffic.requests if not any(part in r.path for part in NOT_IN_THE_DESCRIPTION)]
     assert sorted({problem for request in rest for problem in description.exchange_problems(request)}) == []
