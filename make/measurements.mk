@@ -4,7 +4,7 @@
 CLONES = $${PRGATE_TEST_CLONES:?names no folder of clones}
 # The sets of commits: files, or names in PRGATE_TEST_DATA/commits.
 FIXES ?= $(if $(PRGATE_TEST_DATA),fixes,benchmarks/held-out-fixes.jsonl)
-TOKEN_REPOSITORIES ?= pallets/click fastapi/fastapi excalidraw/excalidraw BurntSushi/ripgrep spf13/cobra
+TOKEN_REPOSITORIES ?= pallets/click spf13/cobra sissbruecker/linkding
 
 bench: ## Measure the delay, the CPU and the bill; with PRGATE_TEST_CLONES, on real commits too
 	$(MAKE) bench-worker bench-stack bench-command-line bench-facts bench-limits
@@ -16,7 +16,7 @@ bench-command-line: $(DEV) .tools/pr-agent/.ready ## Measure the command line's 
 bench-limits: $(DEV) ## Judge changes at and past each limit on size
 	$(BIN)/python -m benchmarks.limits
 
-bench-tokens: $(DEV) ## Count the tokens for real commits of about 400 lines
+bench-tokens: $(DEV) ## Count the tokens and the cost of real commits, for each provider
 	$(BIN)/python -m benchmarks.tokens $(addprefix "$(CLONES)"/,$(TOKEN_REPOSITORIES))
 
 bench-referee: $(DEV) .tools/crosshair/.ready ## Measure the referee on real fixes, beside CrossHair
