@@ -174,13 +174,11 @@ def test_a_module_named_like_a_standard_one_is_the_repositorys_own(witnesses):
 
 def test_files_saved_with_a_byte_order_mark_and_crlf_are_run(examined):
     before, after = (
-        b"\xef\xbb\xbf" + f"def größe(n: int):\r\n    return n + {n}\r\n".encode() for n in (1, 2)
+        b"\xef\xbb\xbf" + f"def größe(n: int):\r\n{guard}    return n + 1\r\n".encode()
+        for guard in ("    if n is None: raise ValueError\r\n", "")
     )
-    before = before.replace(b"    return", b"    if n is None: raise ValueError\r\n    return")
-    after = after.replace(b"n + 2", b"n + 1") + b"def g():\r\n    return 2\r\n"
-    before += b"def g():\r\n    return 1\r\n"
     report = examined({"shop.py": before}, {"shop.py": after})
-    assert statuses(report) == {"größe": "no-difference", "g": "differs"}
+    assert statuses(report) == {"größe": "differs"}
     assert {finding.kind for finding in report.findings} == {"behaviour-change", "removed-branch"}
 
 

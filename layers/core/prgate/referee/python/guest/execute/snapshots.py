@@ -93,7 +93,8 @@ class Snapshotter:
 
     def _compound(self, value: Any, family: type, depth: int, objects: int) -> Node:
         if family is object:
-            is_node = bool(self.holders) and _are_related(type(value), type(self.holders[-1]))
+            kinds: list[Any] = [type(one) for one in (value, *self.holders[-1:])]
+            is_node = bool(self.holders) and _are_related(*kinds)
             self.skipped_a_tree |= is_node and not self.deep
             if objects >= 2 and not (self.deep and is_node and all(value is not one for one in self.holders)):
                 return UNKNOWN
