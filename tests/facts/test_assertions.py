@@ -111,6 +111,7 @@ def test_a_test_that_checks_less_is_a_fact(language, before, after, why):
         ("py", "self.assertEqual(len(rows), 0)", "self.assertFalse(rows)"),
         ("py", "assert shop.owner is None", "assert shop.owner is not None"),
         ("py", "assert fee(99)", PY),
+        ("py", "if fee(1):\n    assert False", "if fee(1):\n    raise AssertionError()"),
         ("py", "assert row.a == 1\nassert row.b == 2", "assert (row.a, row.b) == (1, 2)"),
         ("py", PY, f"try:\n    {PY}\nexcept KeyError:\n    pass"),
         ("py", PY, f"try:\n    {PY}\nexcept Exception:\n    log()\n    raise"),

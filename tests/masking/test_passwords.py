@@ -103,6 +103,7 @@ def jwt(role):
         ("settings.py", "postgres://shop:shop_password@localhost/shop"),
         ("src/client.ts", f"createClient(url, '{jwt('anon')}')"),
         ("src/list.ts", f"key: '{noise(24)}'"),
+        ("docs/webhooks.mdx", f'"token": "{noise(24)}"'),
         ("tests/test_a.py", f"token = '{noise(24)}'"),
     ],
 )

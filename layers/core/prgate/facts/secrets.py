@@ -41,7 +41,7 @@ def find_secrets(change: Change) -> Iterator[Fact]:
 def _is_live(path: str, line: str, span: SecretSpan) -> bool:
     if span.live != "likely":
         return span.live == "yes"
-    if span.kind == "secret":  # tests are full of made-up random values
-        return not is_test_path(path)
+    if span.kind == "secret":  # tests and API docs are full of made-up random values
+        return not (is_test_path(path) or is_prose(path) or path.endswith(".mdx"))
     for_development = is_test_path(path) or is_prose(path) or _FOR_DEVELOPMENT.search(path)
     return not (for_development or _LOCAL_HOST.match(line, span.end))

@@ -32,7 +32,8 @@ _START = re.compile(
     r"|must_|wont_)"
     r"(?!ed|ion|ation)\w*+(?:\.\w++)?(?:!|<\w++>)?(?=\(|(?<!expect) [^=])"
     r"|should(?:[A-Z]\w*+)?(?=[(. ][^=])|is_expected"
-    r"|require\.\w++\(|(?:raises|warns|verify|Should)\(|self\.fail\(|(?:t|tb|tt)\.(?:Error|Fatal|Fail)\w*+\("
+    r"|require\.\w++\(|(?:raises|warns|verify|Should)\(|(?:self|pytest)\.fail\(|raise AssertionError"
+    r"|(?:t|tb|tt)\.(?:Error|Fatal|Fail)\w*+\("
     r"|t\.(?:is|not|true|false|truthy|falsy|ok|deepEqual|like|equal|same|throws\w*|regex)\()"
 )
 _BRACKET = re.compile(r"[(\[{]|[)\]}]|;|\n(?!\s*+\.)|,|[=!<>]==?|\s(?:[<>]|is|not in|in)\s")
@@ -47,7 +48,7 @@ _ALWAYS_TRUE = re.compile(
     r"|\.length) >= 0\b(?!\.)|\.length\)\.toBeGreaterThanOrEqual\(0\)"
 )
 _FAILS = re.compile(
-    r"(?:self\.fail|t[bt]?\.(?:Error|Fatal|Fail)|XCTFail|(?:expect|[Aa]ssert)\.(?:[Ff]ail|assertions"
+    r"(?:(?:self|pytest)\.fail|raise |t[bt]?\.(?:Error|Fatal|Fail)|XCTFail|(?:expect|[Aa]ssert)\.(?:[Ff]ail|assertions"
     r"|hasAssertions|unreachable))"
 )
 _THROWS = re.compile(r"[Rr]aises?|[Tt]hrows?|THROW")
