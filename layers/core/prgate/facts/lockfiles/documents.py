@@ -41,7 +41,8 @@ class Value:
         return isinstance(other, Value) and self._value == other._value
 
     def __getitem__(self, key: str) -> "Value":
-        return Value(self._as(dict).get(key))
+        value = self._value  # the usual case comes first, since a large lockfile does this a million times
+        return Value((value if type(value) is dict else self._as(dict)).get(key))
 
     @property
     def text(self) -> str:

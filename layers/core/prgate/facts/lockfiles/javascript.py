@@ -41,7 +41,7 @@ def npm(text: str) -> Iterator[Package]:
             yield Package(name, version, entry=entry)
         else:
             package = _package(name, version, resolved, _integrity(entry["integrity"].text), entry)
-            remarks = ["has an install script"] * bool(entry["hasInstallScript"])
+            remarks = ["has an install script"] * package.install_script
             remarks += [f"installed as {place}"] * (not f"/{place}".endswith(f"/{name}"))
             yield replace(package, remark=", ".join(remarks)) if remarks else package
     yield from _npm_tree(document["dependencies"])
@@ -178,7 +178,8 @@ def _origin(name: str, version: str, resolved: str) -> tuple[str, tuple[str, ...
         return f"{version}#{resolved.partition('#')[2]}", (git_repository(resolved),)
     # A registry serves a package under its own name. Another package's tarball is just an archive.
     url = resolved.partition("#")[0]
-    base, found, rest = re.sub("%2[fF]", "/", url).replace("%40", "@").partition(f"/{name}/")
+    plain = url.replace("%2f", "/").replace("%2F", "/").replace("%40", "@")
+    base, found, rest = plain.partition(f"/{name}/")
     if found and "://" in base and _TARBALL.fullmatch(rest.partition("?")[0]):
         return version, (archive(base if rest.startswith("-") else base.removesuffix("/download")),)
     if snapshot := snapshot_of(url):

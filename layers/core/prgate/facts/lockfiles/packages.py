@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from prgate.domain.facts import normal_source
 from prgate.facts.lockfiles.documents import Value, bounded
@@ -109,5 +110,6 @@ def snapshot_of(url: str) -> tuple[str, str] | None:
     return None
 
 
+@lru_cache(maxsize=64)  # most packages of a lockfile share one registry
 def archive(url: str) -> str:
     return normal_source(bounded(url).partition("#")[0])

@@ -18,7 +18,7 @@ _PUNCTUATION = str.maketrans("", "", ";,")  # that a formatter may add
 _CALL = re.compile(r"\b(\w++)\(")
 _SYNTAX = re.compile(r"(?i:assert|expect|xctassert)\w*|to[A-Z]\w*|self|this|await|to|eq|is|not|in|t|[Tt]rue")
 _T = TypeVar("_T")
-_MAX_CHARACTERS = 150_000  # of edited tests, both versions together. Reading them takes half a second
+_MAX_CHARACTERS = 150_000  # of edited tests, both versions together
 _MAX_COMPARED = 200  # changed assertions of one test that are matched with each other
 
 

@@ -56,7 +56,7 @@ def outline(file: str, text: str, language: Language) -> TestOutline:
         elif applies == "around":
             owner = cases.around(match.end()) or scopes.around(match.end())
         (owner or whole).switches.append((effect, lines.number(match.end() - 1)))
-    if frameworks.redefines:
+    if frameworks.redefines and ("class " in code or len({case.name for case in cases.all}) < len(cases.all)):
         _mark_redefined(cases.all, code, frameworks.redefines)
     rows = {(file, text[start:end].strip('"`')) for start, end in _names(frameworks.rows, code).items()}
     return TestOutline(cases.all, [whole, *scopes.all], rows)

@@ -48,8 +48,8 @@ _ALWAYS_TRUE = re.compile(
     r"|\.length) >= 0\b(?!\.)|\.length\)\.toBeGreaterThanOrEqual\(0\)"
 )
 _FAILS = re.compile(
-    r"(?:(?:self|pytest)\.fail|raise |t[bt]?\.(?:Error|Fatal|Fail)|XCTFail|(?:expect|[Aa]ssert)\.(?:[Ff]ail|assertions"
-    r"|hasAssertions|unreachable))"
+    r"(?:(?:self|pytest)\.fail|raise |t[bt]?\.(?:Error|Fatal|Fail)|XCTFail"
+    r"|(?:expect|[Aa]ssert)\.(?:[Ff]ail|assertions|hasAssertions|unreachable))"
 )
 _THROWS = re.compile(r"[Rr]aises?|[Tt]hrows?|THROW")
 _ANY_ERROR = re.compile(
