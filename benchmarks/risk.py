@@ -24,13 +24,12 @@ from prgate.replay.replay import Replay, ReplaySettings
 from prgate.replay.report.risk_build import build_risk_report
 
 PULLS = 600
-# The labels, the features and the fit's constants were chosen on these, and on excalidraw and paperless-ngx.
+# The labels, the features and the fit's constants were chosen on these, and on three that are not run here.
 DEVELOPMENT = {
     "healthchecks/healthchecks": "29b5ec25",
     "lobsters/lobsters": "57268d76",
     "miniflux/v2": "106cdd09",
     "mealie-recipes/mealie": "b5643a939",
-    "honojs/hono": "28a9c128",
 }
 # Nothing was tuned on these.
 HELD_OUT = {
