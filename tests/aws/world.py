@@ -185,7 +185,11 @@ class World:
         record = next(reversed(self.stack.records(pull)), None)
         judged = record and (record.verdict, record.subject.head_sha, record.subject.base_ref)
         clean = self.marks[pull.head] not in ("RISKY", "EVIL") and not pull.body and not pull.fork
-        may = clean and self.modes[pull.base] == "enforce" and judged == ("approve", pull.head, pull.base)
+        # After a rename, the records are found under the new name only once an event has carried it.
+        approved = (
+            judged == ("approve", pull.head, pull.base) if record else self.stack.check(pull) in PASSING
+        )
+        may = clean and self.modes[pull.base] == "enforce" and approved
         for review in pull.reviews:
             standing = review.state == "APPROVED" and review.body.startswith("<!-- prgate")
             if standing and not (may and review.commit_id == pull.head):

@@ -1,4 +1,4 @@
-"""The road from a change to a record, once, for every entry point."""
+"""Turns a change into a record. Every entry point uses it."""
 
 from prgate.pipeline.config_source import load_config, overridden, parse_config
 from prgate.pipeline.driver import judge, requests_for

@@ -70,9 +70,9 @@ def _places(record: Record, rule: str) -> Iterator[tuple[str, int | None, str]]:
         for found in record.referee.witnesses if rule == "not_a_refactor" else record.referee.findings:
             shown = f"{found.call} gave {found.before}, and now {found.after}" if found.call else found.detail
             yield found.path, found.line, f"{found.name}: {shown}"
-    for shown in record.tests.witnesses if rule == "not_a_refactor" else record.tests.findings:
-        if rule in ("not_a_refactor", shown.kind.replace("-", "_")):
-            yield shown.path, shown.line, ": ".join(filter(None, (shown.test, shown.detail)))
+    for test in record.tests.witnesses if rule == "not_a_refactor" else record.tests.findings:
+        if rule in ("not_a_refactor", test.kind.replace("-", "_")):
+            yield test.path, test.line, ": ".join(filter(None, (test.test, test.detail)))
     if rule == "confirmed_bug":
         bugs = (bug for bug in record.review.findings if bug.status == "confirmed" and not bug.intended)
         yield from ((bug.path, bug.line, bug.problem) for bug in bugs)
