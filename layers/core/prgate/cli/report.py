@@ -50,8 +50,7 @@ def report(
     from prgate.replay.stack_verdicts import shadow_run
 
     limits = calibration.limits_of(max_false_approve, max_false_deny, fit_false_approve)
-    scheme = labels.value
-    if scheme == "fixed":
+    if labels == Labels.FIXED:
         raise InputError("--labels fixed needs a clone: run `prgate replay --labels fixed` in one")
     checkout = Path(target) if Path(target).exists() else None
     if not is_repo_name(name := Clone(checkout).name if checkout else target):
@@ -70,7 +69,7 @@ def report(
     wait_out_limits(repo.github, work)
     history = GitHubHistory(repo, work)
     fitted = Fitted.find(config_file, written, history.config, profile)
-    run = shadow_run(records, history, fitted.config, work, scheme=scheme, since=since, most=max_prs)
+    run = shadow_run(records, history, fitted.config, work, scheme=labels.value, since=since, most=max_prs)
     made = build_report(run, limits)
     calibration.publish(made, as_json, html, markdown, report_folder(name) / "stack")
     calibration.store(made, fitted)
