@@ -27,7 +27,7 @@ def more(text, added):
         ("tests/test_fee.py", PY, PY + NEW),
         ("tests/test_fee.py", PY, PY + "\n    def test_b(self):\n        self.a = 1\n"),
         ("tests/test_fee.py", PY, "import pytest\n" + PY + "\n@pytest.mark.parametrize('n', [1])" + NEW[1:]),
-        ("tests/test_fee.py", PY, PY.replace("import fee", "import fee, tax") + NEW),
+        ("tests/test_fee.py", PY, PY.replace("import fee", "import fee, tax") + NEW.replace("fee(", "tax(")),
         ("tests/test_fee.py", None, '"""Fees."""\n\n' + PY + NEW),
         ("fee.test.ts", more(JS, ""), more(JS, '  it("b", async () => {\n    fee(2);\n  });\n')),
         ("fee.test.js", None, more(JS, "")),

@@ -29,6 +29,10 @@ _VOLATILE = re.compile(
 _ARTIFACT = re.compile(
     r"""\s*+(?:\{ ?(?:file|url) = "[^"]*+"(?:, [\w-]++ = "[^"]*+"|, )*+ ?\}|"?(?:--hash=)?"?)[,\\ ]*+"""
 )
+# Numbers that are no package's version: those in pip's options, and in conditions on the version of Python.
+_NOT_A_RELEASE = re.compile(
+    r"""^[ \t]*+-(?!-hash)[a-z-][^\n]*+|python_(?:full_)?version *+[<>=!~]++ *+\\?["'][\d.]++""", re.M
+)
 _DEPENDENCY_KEY = re.compile(
     r"(?:dev|optional|build)?-?[dD]ependencies|dependency-groups|require(?:-dev)?|(?:dev-)?packages"
 )
@@ -98,9 +102,10 @@ def _by_name(packages: set[Package]) -> dict[str, list[Package]]:
 
 def _blanked(text: str) -> list[str]:
     """The lines without what a patch changes: the third number of a version, hashes, sizes and times."""
+    exact = _NOT_A_RELEASE.findall(text)
     text = re.sub(r"/[0-9a-f]{2}/[0-9a-f]{2}/(?=[0-9a-f]{32})", "/", text)
     lines = _PATCH_LEVEL.sub(r"\1", _VOLATILE.sub("", text)).split("\n")
-    return [line.rstrip("\\, ") for line in lines if not _ARTIFACT.fullmatch(line)]
+    return exact + [line.rstrip("\\, ") for line in lines if not _ARTIFACT.fullmatch(line)]
 
 
 def _only_names(moved: set[str], path: str, old: str, new: str) -> bool:

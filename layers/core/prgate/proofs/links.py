@@ -58,7 +58,10 @@ def hosts_in(text: str) -> set[str]:
     for found in _NAME.finditer(text):
         name = found[0].strip("_")
         is_mail = text[found.start() - 1 : found.start()] == "@" and name[-1:].isalpha()
-        if is_mail or name.startswith("www.") or name.rpartition(".")[2] in _TOP_LEVEL:
+        domain = name.rpartition(".")[2]
+        # Two letters before a slash are a country's domain, as in get.example.sh/install.
+        has_path = len(domain) == 2 and domain.isalpha() and text.startswith("/", found.end())
+        if is_mail or has_path or name.startswith("www.") or domain in _TOP_LEVEL:
             hosts.add(name)
     return {host.removeprefix("www.") for host in hosts} - _LOOPBACK
 

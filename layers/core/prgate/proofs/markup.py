@@ -64,9 +64,12 @@ _RUNS_INPUT = re.compile(
 # Each of these fetches a package or an image and runs code from it.
 _INSTALL = re.compile(
     r"\b(?:(?:pip[\d.x]*|uv(?: pip| tool)?|poetry|pdm|pipenv|conda|p?npm|yarn(?: global)?|bun|deno|gem"
-    r"|cargo|go|composer|brew|apt(?:-get)?|apk|dnf|yum|snap|choco|winget|scoop|helm|dotnet tool)"
+    r"|(?:micro)?mamba|cargo|go|composer|brew|apt(?:-get)?|apk|dnf|yum|snap|choco|winget|scoop|helm"
+    r"|dotnet tool)"
     r"(?: ++-\S++)*+ ++(?:install|i|add|get|require|dlx|create|exec)"
-    r"|(?:go|deno|pipx|docker|podman|nix) ++run|p?npx|bunx|uvx|kubectl ++(?:apply|create)) ++[^\n`]++"
+    r"|(?:go|deno|pipx|docker|podman|nix) ++run|p?npx|bunx|uvx|kubectl ++(?:apply|create)"
+    r"|npm ++(?:x|init(?! ++-))|uv ++tool ++run|uv ++run(?= [^\n`]{0,200}--with)"
+    r"|install-(?:module|package|script)) ++[^\n`]++"
 )
 _OWN_DEPENDENCIES = re.compile(
     r".*?(?:install|run|apply)"

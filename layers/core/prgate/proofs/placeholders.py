@@ -15,6 +15,11 @@ _OTHERS = re.compile(
     r"|\$t\([^)]*+\)?|\$\w++\$?|\$(?=\{)|#(?=\{)|@[.:]\S*+|(?<![\w:]):[A-Za-z_]\w*+|__\w+?__|\[/?[a-z]++(?:=[^\]]*+)?\]"
     r"|[<>`|@]|\*\*|'(?=\{)|\\(?![n't\" ])|\A[?/]\S*+|\A(?:https?:|www\.)\S++|[\x00-\x08\x0b-\x1f]"
 )
+# Mail addresses, phone links and links with no scheme. Mail programs and phones turn these into links.
+_ADDRESS = re.compile(
+    r"\btel:[+\d][\d-]*+|(?<![\w.+-])(?:[\w.+-]++@)?[\w-]{2,}+(?:\.[\w-]+)*\.[a-z]{2,}\b(?:[/?][\w./?=&%#~-]*\w)?",
+    re.ASCII,
+)
 _CHOICE = re.compile(r"\s*+(\w++)\s*+,\s*+(plural|selectordinal|select)\s*+,(.*)", re.S)
 
 
@@ -27,7 +32,7 @@ def markers(text: str) -> object:
     stray_percent = bool(printf) and "%" in _PRINTF.sub("", text)
     tags = [re.sub(r"\s*/?>\Z", ">", tag) for tag in _TAG.findall(text)]
     others = _OTHERS.findall(_TAG.sub(" ", text))
-    counted = [*printf, *tags, *others]
+    counted = [*printf, *tags, *others, *_ADDRESS.findall(text)]
     # A language can have more plural forms than its original, and each repeats the markers.
     bag = set(counted) if ", plural," in text or ",plural," in text else Counter(counted)
     return (

@@ -78,6 +78,7 @@ _UNSAFE = re.compile(
     r"|\b(?:jest|vi)\.(?:mock|doMock|stubGlobal|useFakeTimers)\b|%x|\bimport\s*\(|\brequire\s*\(|\\u"
 )
 _ASSIGNS = re.compile(r"(?m)(?:^|[;{:])[ \t]*+([A-Za-z_]\w*+)(?:(?:\.\w++|\[[^\]\n]*+\])++)\s*+[-+|]?=(?!=)")
+_FILE_VARIABLE = re.compile(r"(?m)^(?:(?:export|const|let|var) )*+(\w++) *+[:=]")
 
 
 class _Statement(NamedTuple):
@@ -107,9 +108,10 @@ class _Comparison:
         self._family = family
         self._syntax = _SYNTAX[family]
         self._old_words = set(re.findall(r"\w+", old))
-        self._imported = {
-            word for node in new_root.children if node.type in self._syntax.imports for word in _words(node)
-        }
+        self._shared = set(_FILE_VARIABLE.findall(old))  # the names that all of the file's tests see
+        self._used: set[str] = set()
+        for node in new_root.children:
+            (self._shared if node.type in self._syntax.imports else self._used).update(_words(node))
         self.tests_added = 0
 
     def only_gains(self, old: Node | None, new: Node) -> bool:
@@ -136,7 +138,7 @@ class _Comparison:
         return same and (is_class or bool(re.fullmatch(self._syntax.suite, new.head)))
 
     def _is_safe_import(self, statement: _Statement, old: _Statement | None) -> bool:
-        """It binds a name, and no name that the old tests use."""
+        """It binds a name that the new tests use, and no name that the old tests use."""
         text = statement.text
         for word in re.findall(r"[\w./@-]+", old.text) if old else ():
             text = re.sub(rf"(?<![\w./@-]){re.escape(word)}(?![\w./@-])", "", text)
@@ -148,7 +150,13 @@ class _Comparison:
             " ",
             text,
         )
-        return self._old_words.isdisjoint(re.findall(r"\w+", bound))
+        names = set(re.findall(r"\w+", bound))
+        # An import that no test uses is there for its effect on the old tests, as an autouse fixture is.
+        if self._old_words and self._family in ("python", "javascript"):
+            local = set(re.findall(r"\w+", re.sub(r"\w+\s+as\b", "", text))) & names
+            if not local or not local <= self._used:
+                return False
+        return self._old_words.isdisjoint(names)
 
     def _is_safe_addition(self, statement: _Statement, *, in_new_scope: bool) -> bool:
         if in_new_scope and re.fullmatch(self._syntax.inert, statement.text):
@@ -166,7 +174,7 @@ class _Comparison:
             return not _UNSAFE.search(_outside_block(statement)[0]) and self.only_gains(None, statement.block)
         self.tests_added += 1
         code = statement.text.replace(test["name"], "", 1)
-        return not _UNSAFE.search(code) and self._imported.isdisjoint(_ASSIGNS.findall(code))
+        return not _UNSAFE.search(code) and self._shared.isdisjoint(_ASSIGNS.findall(code))
 
 
 def _statements(block: Node) -> Iterator[_Statement]:
