@@ -133,3 +133,37 @@ def test_nothing_is_written_through_a_link(verify, repo, dirty, tmp_path):
     with pytest.raises(InputError, match=r"old/gone\.py cannot be swapped: it is a link"):
         verify(None)
     assert (list(outside.iterdir()), snapshot(repo.path)) == ([], before)
+
+
+def test_a_file_that_was_a_folder_in_the_old_code_is_restored(tmp_path):
+    (tmp_path / "tool").write_text("unfinished")
+    journal = Journal(tmp_path, tmp_path / "state")
+    journal.write("tool", None)
+    journal.write("tool/main.py", FileState(b"old", 0o644))
+    journal.restore()
+    assert ((tmp_path / "tool").read_text(), journal.messages) == ("unfinished", [])
+
+
+def test_a_file_that_cannot_be_restored_is_saved_and_does_not_stop_the_others(tmp_path):
+    journal = Journal(tmp_path, tmp_path / "state")
+    for name in "abc":
+        (tmp_path / name).write_text(f"unfinished {name}")
+        journal.write(name, None)
+    (tmp_path / "b").mkdir()
+    journal.restore()
+    [saved] = (tmp_path / "state/kept").rglob("b")
+    assert [file.read_text()[-1] for file in (tmp_path / "a", saved, tmp_path / "c")] == list("abc")
+    assert str(saved) in journal.messages[0]
+
+
+def test_a_saved_version_is_not_overwritten_by_a_later_one(tmp_path):
+    file, old = tmp_path / "a.py", FileState(b"old", 0o644)
+    file.write_text("first")
+    journal = Journal(tmp_path, tmp_path / "state")
+    for edit, late in (("second", True), ("third", False)):
+        journal.write("a.py", old)
+        file.write_text(edit)
+        journal.restore(late=late)
+        journal.messages.clear()
+    saved = {copy.read_text() for copy in (tmp_path / "state/kept").rglob("a.py")}
+    assert (saved, file.read_text()) == ({"first", "third"}, "second")

@@ -34,7 +34,7 @@ class Journal:
         self._kept = folder / "kept" / f"{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}"
         self._originals: dict[str, int | None] = {}  # each file's mode, or None if it did not exist
         self._versions: dict[str, set[str]] = {}  # the digests of its original and of all that we wrote
-        self._new_folders: list[str] = []
+        self._new_folders: dict[str, list[str]] = {}  # those that were made for each file
         self.messages: list[str] = []
         with suppress(FileNotFoundError):
             # A last line without its end was never acted on.
@@ -70,24 +70,36 @@ class Journal:
 
     def restore(self, *, late: bool = False) -> None:
         """Puts every original back. `late` means after a crash: a file edited since then stays as it is."""
-        for path in self._originals:
-            file, original = self._file(path), self.original(path)
-            file.with_name(_TEMPORARY).unlink(missing_ok=True)
-            current = _read(file)
-            if current and _digest(current) not in self._versions[path]:
-                if late:
-                    if original:
-                        self._keep(path, original, "was edited after a run was killed. Its earlier version")
-                    continue
-                self._keep(path, current, "was edited during the run, and that edit")
-            if current != original:
-                _replace(file, original)
-        for folder in reversed(self._new_folders):
-            with suppress(OSError):  # something else has put a file there
-                (self._root / folder).rmdir()
+        # Newest first, since a folder can have taken the place of a file that was removed before it.
+        for path in reversed(self._originals):
+            original = self.original(path)
+            try:
+                self._restore_file(path, original, late)
+            except OSError as error:  # the other files are still restored
+                if original:
+                    self._keep(path, original, f"cannot be restored ({error.strerror}). Its earlier version")
+                else:
+                    self.messages.append(f"{path} cannot be removed: {error.strerror}")
+            for folder in reversed(self._new_folders[path]):
+                with suppress(OSError):  # something else has put a file there
+                    (self._root / folder).rmdir()
         (self._work / "log").unlink(missing_ok=True)  # first, since it refers to the copies
         shutil.rmtree(self._work, ignore_errors=True)
-        self._originals, self._versions, self._new_folders = {}, {}, []
+        self._originals, self._versions, self._new_folders = {}, {}, {}
+
+    def _restore_file(self, path: str, original: FileState | None, late: bool) -> None:
+        file = self._file(path)
+        with suppress(FileNotFoundError, NotADirectoryError):
+            file.with_name(_TEMPORARY).unlink()
+        current = _read(file)
+        if current and _digest(current) not in self._versions[path]:
+            if late:
+                if original:
+                    self._keep(path, original, "was edited after a run was killed. Its earlier version")
+                return
+            self._keep(path, current, "was edited during the run, and that edit")
+        if current != original:
+            _replace(file, original)
 
     def _file(self, path: str) -> Path:
         file = self._root / path
@@ -99,7 +111,7 @@ class Journal:
         return self._work / hashlib.sha256(os.fsencode(path)).hexdigest()
 
     def _keep(self, path: str, state: FileState, what: str) -> None:
-        copy = self._kept / str(len(self.messages)) / path
+        copy = self._kept / _digest(state)[:12] / path
         copy.parent.mkdir(parents=True, exist_ok=True)
         _write_durably(copy, state.data, "wb")
         self.messages.append(f"{path} {what} is saved as {copy}")
@@ -114,13 +126,13 @@ class Journal:
         self._versions.setdefault(path, set()).add(str(entry["version"]))
         if isinstance(folders, list):
             self._originals[path] = mode if isinstance(mode, int) else None
-            self._new_folders += folders
+            self._new_folders[path] = folders
 
 
 def _read(file: Path) -> FileState | None:
     try:
         return FileState(file.read_bytes(), stat.S_IMODE(file.stat().st_mode))
-    except FileNotFoundError:
+    except (FileNotFoundError, NotADirectoryError):
         return None
 
 
