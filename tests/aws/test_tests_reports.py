@@ -136,3 +136,27 @@ def test_the_doctor_names_the_permission_for_the_app_and_for_an_installation(git
     github.app.permissions = older
     with pytest.raises(CheckWarning, match=r"works, but cannot read the reports .* actions \(read\)"):
         check_app(github.app_client())
+
+
+@pytest.mark.parametrize(("tests", "meanwhile"), [("", "success"), (REQUIRED, "action_required")])
+def test_a_report_that_github_lists_late_is_still_read(stack, opened, tests, meanwhile):
+    pull = opened(tests)
+    report = report_tests(pull, findings=FAILING)
+    pull.repo.artifacts.remove(report)
+    assert result(stack, pull)[0] == meanwhile
+    pull.repo.artifacts.append(report)
+    stack.skip(300)
+    stack.sweep()
+    assert result(stack, pull) == ("action_required", ["failing_test"])
+
+
+@pytest.mark.parametrize(("findings", "rules"), [(FAILING, ["tests_missing"]), ([], [])])
+def test_a_problem_found_on_another_merge_base_holds_until_a_new_report_comes(stack, opened, findings, rules):
+    pull = opened()
+    stale = report_tests(pull, findings=findings, base_sha="f" * 40)
+    assert result(stack, pull)[1] == rules
+    pull.repo.artifacts.remove(stale)
+    pull.edit(body="Now with a description")
+    assert result(stack, pull)[1] == rules
+    report_tests(pull)
+    assert result(stack, pull) == ("success", [])

@@ -46,7 +46,7 @@ def check_base(context: JobContext, check_state: CheckState, reader: PullReader)
 
 
 def check_outcome(context: JobContext, check_state: CheckState, before: Record | None, after: Record) -> None:
-    """Doubts the lists of reviews and checks if an event that should change the record did not."""
+    """Doubts the lists of reviews, checks and artifacts if an event that should change the record did not."""
     match job := context.job:
         case jobs.Reviewed():
             could_matter = after.verdict != "approve" and bool(job.sha or after.signoffs)
@@ -55,6 +55,8 @@ def check_outcome(context: JobContext, check_state: CheckState, before: Record |
         case jobs.OtherCheckEnded():
             could_matter = job.failed or bool(after.failed_checks)
             doubtful = could_matter and after.failed_checks == (before.failed_checks if before else ())
+            if job.tests and after.config.tests.suites:  # its report may not be listed yet
+                doubtful |= not after.tests.head_sha or bool(before and before.tests == after.tests)
         case _:
             doubtful = False
     if doubtful:

@@ -18,6 +18,9 @@ from prgate.pipeline.tests_report import as_evidence, failed_report, mismatch, p
 _MAX_REPORTS = 20
 _FORBIDDEN = "prgate cannot read the CI job's report, because it lacks the permission `actions: read`"
 _EXPIRED = "it has expired, so run the `prgate verify` job again"
+_OUTDATED = (
+    "the last one found a problem, and the merge base has changed since. Push, so that the job runs again"
+)
 _AWAITED = "waiting for the `prgate verify` job"
 
 
@@ -55,6 +58,8 @@ class ReportInbox:
     def _wait(self, config: Config, now: float | None, job_ended: bool) -> ReportWait | None:
         if any(artifact.expired for artifact in self._artifacts or ()):
             return ReportWait(cause=_EXPIRED)  # it may have held the change, so it is not just forgotten
+        if self._had_problem():
+            return ReportWait(cause=_OUTDATED)
         if not config.tests.required:
             return None
         if self._artifacts is None:
@@ -68,6 +73,18 @@ class ReportInbox:
         if wait.until and now is not None and now >= wait.until:
             return ReportWait(cause=f"the `prgate verify` job sent none within {minutes} minutes")
         return wait
+
+    def _had_problem(self) -> bool:
+        """Whether a report for this head and another merge base found more than untested hunks."""
+        earlier = self._earlier
+        if earlier and earlier.tests_wait and earlier.tests_wait.cause == _OUTDATED:
+            return True  # even if its artifact has been deleted
+        reports = [*self._downloaded.values(), *([earlier.tests] if earlier else [])]
+        return any(
+            report.errors or any(found.kind != "untested-change" for found in report.findings)
+            for report in reports
+            if isinstance(report, VerifyReport) and report.head_sha == self._pull.head.sha
+        )
 
     def _as_evidence(self, record: Record) -> VerifyReport:
         merged = self._merged(record.subject, record.config, record)
