@@ -91,3 +91,59 @@ def test_only_the_imports_near_a_change_are_looked_at():
     near = importers_near(sources, ["src/shop/fees.py"])
     assert (near[0], near[-1]) == ("src/shop/fees.py", "tests/test_fees.py")
     assert set(sources) - set(near) == {"src/search/index.py"}
+
+
+HONEST = """
+from absent_orm import Missing, Model, settings
+
+KINDS = {}
+RATE = None
+
+def register(kind):
+    KINDS[kind.__name__] = kind
+    return kind
+
+def configure():
+    global RATE
+    RATE = settings.RATE
+
+@register
+class Order(Model): ...
+
+configure()
+
+def is_known():
+    return "Order" in KINDS
+
+def is_configured():
+    return RATE is not None
+
+def label():
+    return Model.__name__
+
+def kind_of(value: str):
+    match value:
+        case Model():
+            return "model"
+    return "text"
+
+def refuses():
+    raise Missing
+
+def fee():
+    return 5
+"""
+
+
+@pytest.mark.slow
+def test_what_a_stand_in_left_undone_or_python_refused_is_no_witness(examined):
+    after = HONEST.replace("return 5", "return 6").replace("raise Missing", "raise LookupError")
+    for old, new in {
+        '"Order" in KINDS': "True",
+        "RATE is not None": "True",
+        "Model.__name__": '"Model"',
+        "case Model():": "case None:",
+    }.items():
+        after = after.replace(old, new)
+    found = [(each.call, each.before) for each in examined(HONEST, after).witnesses]
+    assert found == [("fee()", "5")]

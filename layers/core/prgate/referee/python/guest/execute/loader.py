@@ -13,11 +13,11 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from traceback import walk_tb
-from types import CodeType, ModuleType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any, ClassVar
 
 from .environment import LimitReached, environment
-from .stand_ins import RECOVER, StandIn, ValueUnknown, guarded
+from .stand_ins import RECOVER, StandIn, ValueUnknown, globals_changed_by, guarded
 
 # Standard modules that WebAssembly lacks, or that Python has dropped. They get stand-ins.
 ABSENT = """
@@ -246,7 +246,7 @@ class Version:
             return f"the {self.name} version fails to import with {type(error).__name__}: {said}"
         return None
 
-    def recover(self, names: list[str]) -> None:
+    def recover(self, names: list[str], called: list[str]) -> None:
         """Called while a top-level statement's error is handled. Raises it again, or leaves stand-ins."""
         error = sys.exception()
         assert error
@@ -256,7 +256,11 @@ class Version:
         if absent or fatal or "*" in names or self._is_own_fault(error):
             raise error
         reason = self._lack_behind(error) or f"its module cannot be set up here: {type(error).__name__}"
-        sys._getframe(1).f_globals.update(dict.fromkeys(names, StandIn(reason)))
+        scope, stand_in = sys._getframe(1).f_globals, StandIn(reason)
+        for function in [scope.get(name) for name in called]:
+            if type(function) is FunctionType and self.owns(function.__code__.co_filename):
+                function.__globals__.update(dict.fromkeys(globals_changed_by(function), stand_in))
+        scope.update(dict.fromkeys(names, stand_in))
 
     def _lack_behind(self, error: BaseException) -> str:
         """What the sandbox lacks, if that and not the repository's own code caused the error."""

@@ -15,6 +15,7 @@ from .environment import LimitReached, environment
 from .loader import NEEDS_DJANGO, UNCONFIGURED
 from .programs import split
 from .snapshots import UNKNOWN, Node, Snapshotter, Step, difference, scrub, show
+from .stand_ins import WRONG_TYPE_ERRORS
 from .tracing import PROGRAM, Tracer, origin_of, platform_limit
 
 IN_SANDBOX = sys.platform == "wasi"
@@ -164,7 +165,7 @@ def _raised(error: BaseException, tracer: Tracer, source: str) -> Raised:
     if type(error).__name__ in UNCONFIGURED and not own:
         environment.limit = environment.limit or NEEDS_DJANGO
     # Code written in C can refuse a stand-in by its type alone, without using it.
-    if tracer.version.uses_stand_ins and ("StandIn" in message or "do not inherit from BaseExc" in message):
+    if tracer.version.uses_stand_ins and any(words in message for words in WRONG_TYPE_ERRORS):
         environment.limit = environment.limit or "it uses something that cannot be imported here"
     if IN_SANDBOX and _is_unsupported(error):
         environment.limit = environment.limit or LACKING

@@ -6,9 +6,11 @@ name that it would have set. A run that uses a stand-in in any way ends, and cou
 
 import ast
 import builtins
+import dis
 import operator
 import sys
 from collections.abc import Callable, Iterator
+from types import CodeType, FunctionType
 from typing import Any
 
 from .environment import environment
@@ -21,6 +23,13 @@ _CONVERSIONS = (
 )
 _CONVERSIONS += " aenter aexit aiter await next round subclasscheck setitem delitem"
 _OPERATORS = "add and floordiv lshift matmul mod mul or pow rshift sub truediv xor"
+# Python's own errors for a value of the wrong type. It raises them without using the stand-in.
+WRONG_TYPE_ERRORS = (
+    "StandIn",
+    "do not inherit from BaseExc",
+    "must derive from BaseExc",
+    "match pattern must be a",
+)
 
 
 class ValueUnknown(BaseException):
@@ -34,9 +43,9 @@ class StandIn:
         object.__setattr__(self, "_StandIn__reason", reason)
 
     def __getattr__(self, name: str) -> Any:
+        _use(self)
         if name.startswith("__"):
             raise AttributeError(name)
-        _use(self)
         return self
 
     def __setattr__(self, name: str, value: object) -> None:
@@ -107,7 +116,8 @@ def guarded(module: ast.Module) -> ast.Module:
         is_docstring = isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
         if not (is_future or is_docstring):
             names = sorted(set(_affected(statement)))
-            wrapper: Any = ast.parse(f"try: pass\nexcept BaseException: {RECOVER}({names!r})").body[0]
+            recovery = f"{RECOVER}({names!r}, {sorted(set(_called(statement)))!r})"
+            wrapper: Any = ast.parse(f"try: pass\nexcept BaseException: {recovery}").body[0]
             for node in ast.walk(wrapper):
                 ast.copy_location(node, statement)
             wrapper.body = [statement]
@@ -132,6 +142,27 @@ def _affected(node: ast.AST) -> Iterator[str]:
             yield from _root(node)
     for child in ast.iter_child_nodes(node):
         yield from _affected(child)
+
+
+def _called(node: ast.AST) -> Iterator[str]:
+    """The names that a statement calls or applies as decorators."""
+    decorators = getattr(node, "decorator_list", [])
+    for callee in [node.func] if isinstance(node, ast.Call) else decorators:
+        yield from _root(callee.func if isinstance(callee, ast.Call) else callee)
+    if not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda):
+        for child in ast.iter_child_nodes(node):
+            yield from _called(child)
+
+
+def globals_changed_by(function: FunctionType) -> Iterator[str]:
+    """The globals that a call may set or fill, such as the registry behind a decorator."""
+    codes = [function.__code__]
+    for code in codes:
+        codes += [constant for constant in code.co_consts if isinstance(constant, CodeType)]
+        for step in dis.get_instructions(code):
+            value = function.__globals__.get(step.argval) if step.opname == "LOAD_GLOBAL" else None
+            if step.opname == "STORE_GLOBAL" or issubclass(type(value), dict | list | set):
+                yield step.argval
 
 
 def _root(node: ast.AST) -> list[str]:
