@@ -199,3 +199,9 @@ def test_a_declared_wheel_is_used_and_one_that_the_change_adds_is_not(examined, 
     report = examined(before, after)
     assert statuses(report) == {"gross": "differs", "f": "not-run"}
     assert report.functions[0].reason.startswith("it needs the module fresh")
+
+
+def test_a_new_repr_is_shown_whole_and_not_by_a_length_that_counts_an_address(examined):
+    before = "class Tag:\n    pass\n"
+    [witness] = examined(before, before + "    def __repr__(self):\n        return 'Tag()'\n").witnesses
+    assert "object at" in witness.before

@@ -49,6 +49,7 @@ class Runaways:
 
     def consider_stall(self, source: str, reason: str) -> None:
         """For an input on which the new version ended an earlier instance, as a loop inside C does."""
+        self.names.bind(self.pair.old.version)
         old = run(self.pair.old, source)
         if self._is_ordinary(source, old) and well_typed(self.pair.old, source):
             self.reason = self.reason or f"{reason} in the new version, on {one_line(source)}"

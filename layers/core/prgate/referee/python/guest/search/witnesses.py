@@ -112,7 +112,8 @@ def _variants(source: str, holder: str, way: list[Step], old: RunResult, new: Ru
             last = f"type({last}).__name__" if kind == "type" else f"{last}[{detail}]"
         yield head + last
     yield f"{head}type({last}).__name__"
-    yield f"{head}len({last})"
+    if not re.match(r"(repr|str)\(", last):  # an address's length depends on the machine
+        yield f"{head}len({last})"
 
 
 def present(source: str, names: Names, results: Iterable[RunResult], caveat: str = "") -> Witness:
