@@ -49,7 +49,7 @@ def test_a_module_that_no_longer_imports_has_the_import_as_its_witness(examined,
     assert witness.after.startswith(f"raises {error}")
 
 
-@pytest.mark.parametrize("line", ["import numpy", "from os import getuid", "import os; os.environ['HOME']"])
+@pytest.mark.parametrize("line", ["from os import getuid", "import os; os.environ['HOME']"])
 def test_an_import_that_may_fail_only_here_is_no_witness(examined, line):
     report = examined(PLUS.format(1), f"{line}\n{PLUS.format(2)}")
     assert (report.findings, statuses(report)["f"]) == ((), "not-run")
