@@ -64,7 +64,7 @@ try {
     loader: { ".js": "jsx" },
     keepNames: true,
     logLevel: "silent",
-    banner: { js: 'import { createRequire as $require } from "node:module"; const require = $require(import.meta.url);' },
+    banner: { js: 'import { createRequire as $require } from "node:module"; const require = $require(import.meta.url), __dirname = ".", __filename = "witness.mjs";' },
     plugins: [resolver],
     outfile,
   });

@@ -219,7 +219,8 @@ class TargetPlanner:
             # An object of a class that is not exported can only be had from the code that makes one.
             if definition.member and definition.owner not in file.exports.values():
                 users += self._old.users(file, ModuleDefinition(definition.owner, "class"))
-            if definition.name == MODULE and not file.exports and self._new.file(file.path):
+            # A changed script is run by importing it. A script that only calls the target may take minutes.
+            if definition.name == MODULE and file is start and not file.exports and self._new.file(file.path):
                 entries.append({"module": file.path, "name": "default", "members": []})
             for other, user in users[: MAX_CALLERS // 2]:
                 if (other.path, user.name) not in seen:

@@ -12,6 +12,8 @@ const MAX_OUTPUT = 64 << 10;
 const MOMENTS = [1_750_000_000_000, 1_794_451_275_123];
 const ISO_DATE =
   /^\d{4}(-(0[1-9]|1[0-2])(-(0[1-9]|[12]\d|3[01])([T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d)?)?)?)?$/;
+/** Variables that are as a rule unset, so that code which reads one here does what it does elsewhere. */
+const LOG_SWITCH = /^NODE_ENV$|(^|_)(DEBUG|LOG|TRACE|VERBOSE)(_|$)/;
 const DOM =
   "window document navigator location history localStorage sessionStorage self Element HTMLElement Node customElements matchMedia requestAnimationFrame getComputedStyle XMLHttpRequest DOMParser FileReader Image MutationObserver ResizeObserver IntersectionObserver".split(
     " ",
@@ -143,7 +145,7 @@ export function install(describe: (value: unknown) => string): void {
   };
   const variables = new Proxy({} as Record<string | symbol, unknown>, {
     get(set, name) {
-      if (!(name in set) && !/^(NODE_ENV|NODE_DEBUG|DEBUG)$/.test(String(name))) touch("environment variables");
+      if (!(name in set) && !LOG_SWITCH.test(String(name))) touch("environment variables");
       return set[name];
     },
   });

@@ -11,7 +11,7 @@ import { MARK, takeNeed } from "./standins.ts";
 export const CALL_TICKS = 25;
 /** A call that seems endless is given this much before it counts as such. */
 export const PATIENT_TICKS = 500;
-const LOAD_TICKS = 3000;
+const LOAD_TICKS = 1500;
 const OVERFLOWS = "overflows the stack";
 const FLOODS = "prints without end";
 /** Limits that a small input reaches only if the code would never return in Node either. */

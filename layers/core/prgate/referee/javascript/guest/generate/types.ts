@@ -86,10 +86,10 @@ export class Types {
   }
 
   /** False only if the value is known to break the type. */
-  fits(expr: Expr, declared: Type, depth = 0): boolean {
+  fits(expr: Expr, declared: Type): boolean {
     const type = this.resolve(declared);
     const kind = kindOf(expr);
-    if (!kind || depth > 8) return true;
+    if (!kind) return true;
     const parts = partsOf(expr);
     switch (type.kind) {
       case "any":
@@ -101,7 +101,7 @@ export class Types {
       case "literal":
         return expr.kind === "literal" && expr.value === type.value;
       case "union":
-        return type.of.some((one) => this.fits(expr, one, depth + 1));
+        return this.members(type).some((one) => this.fits(expr, one));
       case "array":
         return kind === "array" && parts.every((part) => this.fits(part, type.of));
       case "tuple":
@@ -152,9 +152,15 @@ export class Types {
   }
 
   /** Of a union, the member that the value belongs to. */
-  narrow(expr: Expr, declared: Type, depth = 0): Type {
+  narrow(expr: Expr, declared: Type): Type {
     const type = this.resolve(declared);
-    if (type.kind !== "union" || depth > 8) return type;
-    return this.narrow(expr, type.of.find((one) => this.fits(expr, one)) ?? UNKNOWN, depth + 1);
+    return type.kind === "union" ? (this.members(type).find((one) => this.fits(expr, one)) ?? UNKNOWN) : type;
+  }
+
+  /** A union's members, with those of the unions in it. A union can contain itself. */
+  private members(union: Type): Type[] {
+    const found = new Set([union]);
+    for (const one of found) if (one.kind === "union") for (const part of one.of) found.add(this.resolve(part));
+    return [...found].filter((one) => one.kind !== "union");
   }
 }
