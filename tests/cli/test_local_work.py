@@ -1,6 +1,7 @@
 """Which change `prgate judge` picks in a clone, and what a hook gets."""
 
 import json
+import os
 import re
 import subprocess
 import sys
@@ -126,7 +127,7 @@ def test_a_hook_can_be_told_to_leave_a_note_alone_and_never_passes_on_an_error(j
 def shell(command, repo, stdin=""):
     env = ENV | {
         "PATH": f"{Path(sys.executable).parent}:{ENV['PATH']}",
-        "PRGATE_CACHE_DIR": str(repo.path.parent),
+        "PRGATE_CACHE_DIR": os.environ["PRGATE_CACHE_DIR"],
     }
     return subprocess.run(
         command, shell=True, cwd=repo.path, env=env, input=stdin, text=True, capture_output=True
@@ -145,7 +146,7 @@ def test_the_shipped_hook_sees_what_git_commit_all_is_about_to_commit(judge, rep
 
 
 @pytest.mark.slow
-def test_the_documented_stop_hook_sends_an_agent_back_once(judge, repo):
+def test_the_documented_stop_hook_sends_an_agent_back_once(judge, repo, sandbox):
     settings = json.loads(re.search(r"```json\n(.*?)```", (ROOT / "docs/hooks.md").read_text(), re.S)[1])
     command = settings["hooks"]["Stop"][0]["hooks"][0]["command"]
     (repo.path / "tests/test_a.py").write_text(SKIPPED)

@@ -252,7 +252,7 @@ def test_a_runner_that_fails_holds(repo, model, caplog, error, rule):
 @pytest.mark.parametrize(
     ("before", "after", "verdict"),
     [
-        ({}, {}, "approve"),
+        ({}, {}, "needs-human"),
         ({}, {'a b/"c"\nd é.txt': "x\n"}, "approve"),
         ({"a": b"caf\xe9\n"}, {"a": b"caf\xe8\n"}, "approve"),
         ({"a": "x\n"}, {"a": "x\r\ny\r\n"}, "approve"),

@@ -3,6 +3,7 @@
 import pytest
 
 from prgate.domain.config import Config
+from prgate.domain.errors import RefereeError
 from prgate.referee import examine
 from tests.fakes.sandbox import reasons, statuses
 
@@ -139,8 +140,12 @@ def test_the_same_change_gives_the_same_report(repo, sandbox):
 
 def test_a_spent_budget_names_what_was_not_reached(examined):
     source = "".join(f"def f{n}(x):\n    return x{{0}}\n" for n in range(80))
-    report = examined(source.format(""), source.format(" if x else x"), referee={"budget_seconds": 2})
-    assert len(report.functions) in (1, 80)  # on a busy machine, even the file may not have been read
+    try:
+        report = examined(source.format(""), source.format(" if x else x"), referee={"budget_seconds": 2})
+    except RefereeError as error:  # on a busy machine, even the file may not have been read
+        assert "time ran out" in str(error)
+        return
+    assert len(report.functions) == 80
     assert any("time" in (function.reason or "") for function in report.functions)
 
 

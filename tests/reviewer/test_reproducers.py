@@ -26,6 +26,8 @@ def fates(trace):
 
 
 class Scripted:
+    isolated = True
+
     def __init__(self, run):
         self.run = run
 

@@ -100,9 +100,8 @@ class Examination:
         except StoppedError as stopped:
             if time.monotonic() < self.session.deadline:
                 raise _failure(stopped) from None
-            reason = f"it could not be read: {stopped}"
-            skipped = [[new or old, "", reason] for old, new in self.request["changed"]]
-            return Plan(targets=[], skipped=skipped, modules=[], stale_imports=[], at_risk=[], findings=[])
+            # The structural findings come with the plan, so going on without it could lose a hold.
+            raise RefereeError("The referee's time ran out before it had read the change") from None
 
     def _record_seeds(self, targets: list[PlannedTarget]) -> list[list[str]]:
         """Each target's seeds, from the old version's tests and from those that the change brings."""
