@@ -43,6 +43,7 @@ class World:
         for branch in self.modes:
             self.repo.require("tests", branch=branch)
         self.pulls = []
+        self.names = [name]
         self.marks = {}  # by commit
         self.failing = set()
         self.pushers = defaultdict(set)
@@ -109,6 +110,7 @@ class World:
     def rename(self, transfer):
         owner, name = self.repo.name.split("/")
         self.repo.rename(f"{owner}x/{name}" if transfer else f"{owner}/{name}x")
+        self.names.append(self.repo.name)
 
     def switch_default_branch(self):
         self.repo.set_default_branch("release" if self.repo.default_branch == "main" else "main")
@@ -182,13 +184,12 @@ class World:
 
     def _stale_reviews(self, pull):
         """prgate's review may stand only on the head, while the stored verdict approves it."""
-        record = next(reversed(self.stack.records(pull)), None)
+        # After a rename, the records may be found only under an earlier name.
+        stored = (self.stack.store.repo(name).verdicts(pull.number) for name in reversed(self.names))
+        record = next((verdicts[-1].record for verdicts in map(list, stored) if verdicts), None)
         judged = record and (record.verdict, record.subject.head_sha, record.subject.base_ref)
         clean = self.marks[pull.head] not in ("RISKY", "EVIL") and not pull.body and not pull.fork
-        # After a rename, the records are found under the new name only once an event has carried it.
-        approved = (
-            judged == ("approve", pull.head, pull.base) if record else self.stack.check(pull) in PASSING
-        )
+        approved = judged == ("approve", pull.head, pull.base)
         may = clean and self.modes[pull.base] == "enforce" and approved
         for review in pull.reviews:
             standing = review.state == "APPROVED" and review.body.startswith("<!-- prgate")

@@ -180,7 +180,7 @@ def test_a_job_that_always_crashes_ends_as_a_failed_check_and_the_next_push_is_j
     pull = shop.open_pull(EDIT)
     with little_time(stack):
         stack.deliver()
-    assert shop.check(pull.head).status != "completed"
+    assert shop.check(pull.head) is None  # it died before a pending check was due
     assert stack.depth("DeadLetterQueueUrl") == 1
 
     asked = len(stack.model.requests)
