@@ -50,7 +50,7 @@ def report(
     from prgate.replay.stack_verdicts import shadow_run
 
     limits = calibration.limits_of(max_false_approve, max_false_deny, fit_false_approve)
-    if labels == Labels.FIXED:
+    if labels.value == "fixed":
         raise InputError("--labels fixed needs a clone: run `prgate replay --labels fixed` in one")
     checkout = Path(target) if Path(target).exists() else None
     if not is_repo_name(name := Clone(checkout).name if checkout else target):
