@@ -45,7 +45,7 @@ def _heading(record: Record, console: Console) -> None:
     name = f"{subject.repo}#{subject.number}" if subject.number else subject.repo
     added, removed = sum(f.added for f in record.files), sum(f.removed for f in record.files)
     size = f"{len(record.files):,} file{'s' * (len(record.files) != 1)}, +{added:,} -{removed:,}"
-    branches = f"{subject.head_ref or 'a commit'} into {subject.base_ref}" if subject.base_ref else ""
+    branches = f"{subject.head_ref} into {subject.base_ref}".strip() if subject.base_ref else ""
     commits = f"{subject.base_sha[:7]}..{subject.head_sha[:7]}"
     about = "".join(f"  {part}" for part in (name, branches, commits, size if record.files else "") if part)
     console.print(plain(record.verdict, f"bold {STYLES[record.verdict]}") + plain(about, "not bold default"))
