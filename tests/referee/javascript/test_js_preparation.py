@@ -131,3 +131,12 @@ def test_a_nodes_text_can_be_read_after_the_time_for_parsing_has_passed(monkeypa
     tree = parse("a.ts", b"let a = 1;")
     monkeypatch.setattr("time.thread_time", lambda: 1e9)
     assert tree.root_node.text == b"let a = 1;"
+
+
+def test_a_removed_file_whose_importer_is_past_the_limit_of_checks_says_so(prepared):
+    kept = {f"m{n}.ts": "export const a = 1;" for n in range(30)}
+    user = {"user.ts": 'import { b } from "./gone"; export const c = b;'}
+    before = kept | user | {"gone.ts": "export const b = 1;"}
+    after = {path: f"{text} // note" for path, text in kept.items()} | user
+    [row] = prepared(before, after).skipped
+    assert row.path == "gone.ts" and "not all imports of it were checked" in row.reason

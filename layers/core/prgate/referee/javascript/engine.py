@@ -85,13 +85,14 @@ class JavaScriptEngine:
         except StoppedError as stopped:
             self._compile_failure = f"it could not be compiled: {stopped}"
         problems: dict[str, str] = {}
+        blocked: dict[str, str] = {}
         for check in self._request["imports"]:
             if all(finding["path"] != check["path"] for finding in self._findings):
                 problem = self._check_import(check)
-                # The file's own import comes first. An importer's failure is no obstacle to running the file.
-                problems.setdefault(check["path"], problem)
-        own = {check["path"] for check in self._request["imports"] if check["path"] == check["module"]}
-        blocked = {path: problem for path, problem in problems.items() if path in own}
+                problems[check["path"]] = problems.get(check["path"]) or problem
+                # An importer's failure is no obstacle to running the file.
+                if check["path"] == check["module"]:
+                    blocked[check["path"]] = problem
         seeds = self._harvest() if any(not blocked.get(target["path"]) for target in self._targets) else []
         for number, target in enumerate(self._targets):
             place = {"path": target["path"], "name": target["name"]}
@@ -137,16 +138,21 @@ class JavaScriptEngine:
             self.close()
             raise
 
-    def _persist(self, step: str, waiting: int, **request: object) -> Message:
-        """When one input or test ends the instance, the step is taken again without it."""
+    def _persist(self, step: str, waiting: int, **request: object) -> tuple[Message, str]:
+        """When one input or test ends the instance, the step is taken again without it.
+
+        Returns the reply, and why an instance was ended, if one was.
+        """
         skip: list[int] = []
+        reason = ""
         while True:
             try:
-                return self._ask(step, waiting, True, skip=skip, **request)
+                return self._ask(step, waiting, True, skip=skip, **request), reason
             except StoppedError as stopped:
                 if len(skip) == RETRIES or not stopped.unit or stopped.unit in skip:
                     raise
                 skip.append(stopped.unit)
+                reason = str(stopped)
 
     def _load(self, side: Side, path: str, fresh: bool) -> tuple[str, str]:
         """How the import fails, and what the sandbox lacks for it. Both are empty if it works."""
@@ -180,8 +186,10 @@ class JavaScriptEngine:
 
     def _harvest(self) -> list[list[object]]:
         """For each target, calls from the tests."""
+        if not self._request["plan"]["tests"]:
+            return []
         try:
-            reply = self._persist("harvest", 4, work=HARVEST_WORK) if self._request["plan"]["tests"] else {}
+            reply, _ = self._persist("harvest", 4, work=HARVEST_WORK)
             programs = _part(reply, "programs", list)
             return [
                 [programs[number] for number in reply["byTarget"][target]]
@@ -195,7 +203,7 @@ class JavaScriptEngine:
         work = SEARCH_WORK / min(len(self._targets) ** 0.6, 8)
         waiting = len(self._targets) - number
         seeds = [*list(self._witnessed.values())[-5:], *seeds]
-        reply = self._persist(
+        reply, stopped = self._persist(
             "search", waiting, target=number, seeds=seeds, explained=[*self._witnessed], work=work
         )
         if "broken" in reply:
@@ -217,6 +225,7 @@ class JavaScriptEngine:
                 | {"detail": _part(witness, "caveat", str), "realistic": not witness["caveat"]}
             )
             return {"status": "differs", "inputs": max(inputs, disagreements)}
-        if obstacle := _part(reply, "obstacle", str):
+        # An input that ended the instance was never compared, and may have ended only one version.
+        if obstacle := _part(reply, "obstacle", str) or stopped:
             raise StoppedError(obstacle)
         return {"status": "no-difference", "inputs": inputs}

@@ -37,6 +37,7 @@ SOURCE_ROOM = 4 << 20  # for what the changed files import
 CALLER_ROOM = 1 << 20
 TEST_ROOM = 1 << 20
 MAX_IMPORT_CHECKS = 30
+TOO_MANY_IMPORTS = f"not all imports of it were checked: the change needs over {MAX_IMPORT_CHECKS} checks"
 UNREADABLE = "it is too large, or cannot be parsed"
 # An import of a missing file is a fault of the change, unless a build would have made the file.
 _GENERATED = re.compile(r"(?:^|[/.])(?:dist|build|gen|[_.]*generated_*|\+types|\$types)(?:[/.]|\Z)")
@@ -91,7 +92,12 @@ class JobBuilder:
 
     def request(self) -> JavaScriptRequest:
         targets = self.planner.targets
-        checks = list(self._import_checks())[:MAX_IMPORT_CHECKS]
+        checks = list(self._import_checks())
+        self.skipped += [
+            (path, "", TOO_MANY_IMPORTS)
+            for path in dict.fromkeys(check["path"] for check in checks[MAX_IMPORT_CHECKS:])
+        ]
+        del checks[MAX_IMPORT_CHECKS:]
         entries = [entry for target in targets for entry in target["entries"]]
         tests = self._tests([entry["module"] for entry in entries]) if targets else []
         signatures = Signatures(self.indexes["old"])
