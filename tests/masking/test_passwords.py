@@ -15,7 +15,9 @@ def is_held(path, text, before=None):
     return bool(details_of("secret", before or {}, dict.fromkeys(before or ()) | {path: f"{text}\n"}))
 
 
-@pytest.mark.parametrize("password", [noise(14), "Winter2031!", "Secret1234!", "Admin!", "t0p#s3cr3t"])
+@pytest.mark.parametrize(
+    "password", [noise(14), "Winter2031!", "Secret1234!", "Admin!", "t0p#s3cr3t", f"{noise(14)}7!9Qw"]
+)
 @pytest.mark.parametrize(
     "around",
     [
@@ -37,6 +39,12 @@ def test_the_password_of_a_connection_string_is_masked_and_holds(around, passwor
     assert is_held("settings.py", text)
 
 
+def test_a_password_with_a_dot_is_not_taken_for_an_attribute():
+    around = "Server=db.example.com;User Id=sa;Password={};"
+    assert mask(around.format("Winter.Sun2031")) == around.format("[masked password]")
+    assert mask(around.format("config.dbPw")) == around.format("config.dbPw")
+
+
 @pytest.mark.parametrize("value", [f"zq_live_{noise(32)}", noise(32, HEX), noise(40) + "=="])
 @pytest.mark.parametrize(
     "around",
@@ -51,6 +59,10 @@ def test_the_password_of_a_connection_string_is_masked_and_holds(around, passwor
         'const apiKey: string = "{}";',
         'os.environ["ACME_SECRET"] = "{}"',
         'getenv("ACME_TOKEN", "{}")',
+        'env("ACME_TOKEN", default="{}")',
+        'getenv("ACME_TOKEN") or "{}"',
+        'process.env.ACME_TOKEN || "{}";',
+        'process.env["ACME_TOKEN"] ?? "{}";',
         "curl -H 'Authorization: Bearer {}'",
     ],
 )

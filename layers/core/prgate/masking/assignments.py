@@ -18,6 +18,7 @@ _ASSIGNMENT = re.compile(
         (?::\ ?[\w&\[\]]{3,20}(?:\ \|\ None)?|\ string)?       # a type,
         [ \t]{0,40}+(?:=>|[:?|]{1,2}=|[=:>])                   # and the operator
       | ["'](?:,|\ value=) | \((?=["'])                        # a call's argument, or an XML attribute
+      | (?:["'],\ default=|(?:["'][)\]])?\ (?:\|\||\?\?|or)\ )(?=["'])  # a variable's default
       | \r?\n[ \t]{0,40}+value:                                # Kubernetes' name and value
       | (?P<space>\ )
     )

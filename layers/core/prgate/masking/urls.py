@@ -22,7 +22,7 @@ _TOKEN_ALONE = re.compile(rf"{_SLASHES}(?=[A-Za-z]{{0,64}}[0-9])([A-Za-z0-9]{{40
 _COMMAND = re.compile(r"&[a-z.~][a-z.~-]++&|\$IFS")
 _QUERY = re.compile(
     r"[?&](?:(?:access|private|auth)_token|api_?[kK]ey|client_secret|password|sig|X-Amz-Signature)="
-    r"(?=[A-Za-z%._~+-]{0,64}[0-9])([A-Za-z0-9%._~-]{12,}+)(?![(\[])"
+    r"(?=[A-Za-z%._~+-]{0,64}[0-9])([A-Za-z0-9%._~-]{12,}+(?:[!*+^@]++[A-Za-z0-9%._~-]++)*)(?![(\[])"
 )
 # Go's MySQL driver has no scheme: user:password@tcp(host).
 _GO_DSN = re.compile(r"@(?:tcp[46]?|unix|cloudsql)\(")
@@ -78,12 +78,19 @@ def find_connection_passwords(text: str) -> Iterator[SecretSpan]:
     """A `password=` counts if its line has another setting of a connection, such as the host."""
     for match in _SETTING.finditer(text):
         value = match["password"]
-        if _is_placeholder_password(value) or _ATTRIBUTE.fullmatch(value):
+        if _is_placeholder_password(value) or _is_code(match):
             continue
         before = text[max(match.start() - 300, 0) : match.start()].rpartition("\n")[2]
         after = text[match.start() : match.end() + 300].partition("\n")[0]
         if _OTHER_SETTING.search(before + after):
             yield _password(match, "password", "password")
+
+
+def _is_code(setting: re.Match[str]) -> bool:
+    """`password=config.pw` is code, but `;Password=Winter.Sun24;` is a password with a dot in it."""
+    text, value = setting.string, setting["password"]
+    between_semicolons = text.endswith(";", 0, setting.start()) and text.startswith(";", setting.end())
+    return bool(_ATTRIBUTE.fullmatch(value)) and not (between_semicolons and any(map(str.isdigit, value)))
 
 
 def _password(match: re.Match[str], part: str, kind: str) -> SecretSpan:
