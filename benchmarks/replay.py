@@ -24,7 +24,7 @@ from scipy.stats import beta
 
 from prgate.domain.config import Config
 from prgate.replay.assessment import assess, split
-from prgate.replay.sample import Sample, decider
+from prgate.replay.judged_pull import Sample, decider
 from prgate.replay.score_fit import NEVER, FitLimits
 from tests.fakes.evidence import evidence
 from tests.fakes.github import FakeGitHub

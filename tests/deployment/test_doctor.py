@@ -9,8 +9,8 @@ import pytest
 from prgate.aws.secrets import Secrets
 from prgate.cli.main import main
 from prgate.deployment import aws_checks, github_checks, judge_checks
+from prgate.deployment.approving_review_checks import check_review
 from prgate.deployment.diagnosis import diagnose
-from prgate.deployment.review_checks import check_review
 from prgate.deployment.stack import Stack
 from prgate.domain.config import Calibration, Config
 from prgate.github import hooks

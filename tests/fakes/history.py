@@ -54,7 +54,7 @@ def scoring(score):
 def samples(rows):
     """Each row is a label, a score (None for a failed call) and a size, then any fields of its pr."""
     from prgate.domain.evidence import Stage
-    from prgate.replay.sample import Sample
+    from prgate.replay.judged_pull import Sample
 
     failed = evidence(stages={"questions": Stage(status="failed", rule="model_error")})
     return [

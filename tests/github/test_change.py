@@ -227,8 +227,8 @@ def test_a_dropped_patch_is_not_rebuilt_from_more_lines_than_a_diff_may_have(git
 def test_dropped_patches_are_rebuilt_in_batches_and_those_past_the_limit_are_unread(github, monkeypatch):
     pull = github.repo().open_pull({f"f{n}": POEM + str(n) for n in range(7)})
     github.limits.file_patch = 1
-    monkeypatch.setattr("prgate.github.files.BATCH_BYTES", len(POEM) + 1)
-    monkeypatch.setattr("prgate.github.files.MAX_REBUILT_FILES", 5)
+    monkeypatch.setattr("prgate.github.changed_files.BATCH_BYTES", len(POEM) + 1)
+    monkeypatch.setattr("prgate.github.changed_files.MAX_REBUILT_FILES", 5)
 
     read_lines = [(len([*file.added()]), bool(file.unread)) for file in read(github, pull).files]
     assert read_lines == [(41, False)] * 5 + [(0, True)] * 2

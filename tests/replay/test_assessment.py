@@ -9,7 +9,7 @@ from prgate.domain.evidence import ModelUse
 from prgate.domain.facts import Fact
 from prgate.policy import questions_hash
 from prgate.replay.assessment import assess, split
-from prgate.replay.sample import Sample, Scorer
+from prgate.replay.judged_pull import Sample, Scorer
 from prgate.replay.score_fit import FitLimits
 from tests.fakes.evidence import evidence
 from tests.fakes.history import levels, pr, report_of, samples, scoring, separable

@@ -7,7 +7,7 @@ import pytest
 
 from prgate.domain.evidence import Answer
 from prgate.pipeline import parse_config
-from prgate.replay.sample import Scorer, decider
+from prgate.replay.judged_pull import Scorer, decider
 from prgate.replay.statistics import auc
 from prgate.rubric import BUILT_IN, REVERSED
 from tests.fakes.evidence import evidence

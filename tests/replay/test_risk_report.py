@@ -9,13 +9,13 @@ import pytest
 
 from prgate.domain.config import Config
 from prgate.domain.evidence import ChangedFile, ModelUse, Stage
+from prgate.replay.judged_pull import Sample
 from prgate.replay.report.build import JudgedHistory
 from prgate.replay.report.markdown import markdown
 from prgate.replay.report.risk_build import build_risk_report
 from prgate.replay.report.sections import document
 from prgate.replay.risk_assessment import split_by_date
 from prgate.replay.risk_fit import Candidate, highest_limit
-from prgate.replay.sample import Sample
 from tests.fakes.evidence import evidence
 from tests.fakes.history import START, pr
 

@@ -10,9 +10,9 @@ from prgate.action.workflow_files import JUDGE_WORKFLOW
 from prgate.aws.remote_referee import RemoteRunner
 from prgate.aws.secrets import Secrets
 from prgate.deployment import action_checks, aws_checks, github_checks, judge_checks
+from prgate.deployment.approving_review_checks import check_review
 from prgate.deployment.diagnosis import CheckFailed, CheckWarning, Diagnosis, diagnose
 from prgate.deployment.model_checks import ModelChecks
-from prgate.deployment.review_checks import check_review
 from prgate.deployment.stack import Stack
 from prgate.domain.config import CONFIG_PATH, Config
 from prgate.github import App, GitHub, Repo

@@ -9,6 +9,7 @@ from prgate.domain.change import Change, FailedCheck, Files, Subject, past_limit
 from prgate.domain.config import CONFIG_PATH
 from prgate.domain.errors import GitHubError
 from prgate.github.branches import Branch, get_branch
+from prgate.github.changed_files import changed_files, differing
 from prgate.github.client import PAGE, Repo, side_by_side
 from prgate.github.commits import (
     MAX_COMPARED_COMMITS,
@@ -20,7 +21,6 @@ from prgate.github.commits import (
     compare,
 )
 from prgate.github.errors import ApiError
-from prgate.github.files import changed_files, differing
 from prgate.github.issues import LinkedIssue, linked_issues
 from prgate.github.other_checks import OtherChecks, other_checks, read_results
 from prgate.github.pulls import Pull, can_write, get_pull

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from prgate.domain.frozen import Frozen
 from prgate.domain.record import Decision
 from prgate.replay.history.labels import Label
-from prgate.replay.sample import Sample, versions_of
+from prgate.replay.judged_pull import Sample, versions_of
 from prgate.replay.score_fit import (
     MIN_NEGATIVES,
     FitLimits,

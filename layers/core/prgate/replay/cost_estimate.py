@@ -8,9 +8,9 @@ from pydantic import Field
 
 from prgate.domain.frozen import Frozen
 from prgate.models.answers import estimate_cost
-from prgate.replay.batch import UNREADABLE
 from prgate.replay.evidence_store import EvidenceStore
 from prgate.replay.history.labels import ClosedPull, Scheme
+from prgate.replay.judge_many import UNREADABLE
 from prgate.replay.parallel import Workers, spread
 from prgate.replay.report.schema import PullRow
 

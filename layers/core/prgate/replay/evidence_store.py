@@ -21,7 +21,7 @@ from prgate.replay.dataset.store import DataSet, StoredJudgment
 from prgate.replay.diff_snapshot import Snapshot
 from prgate.replay.flag_patterns import matching
 from prgate.replay.history.labels import ClosedPull
-from prgate.replay.sample import Scorer, usual_questions_version, without_answers
+from prgate.replay.judged_pull import Scorer, usual_questions_version, without_answers
 
 ReadChange = Callable[[ClosedPull], Change]
 

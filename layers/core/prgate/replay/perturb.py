@@ -11,11 +11,11 @@ from prgate.domain.questions import Question
 from prgate.domain.referee import RefereeReport
 from prgate.pipeline.ask_model import ask_all
 from prgate.pipeline.driver import ask_again
-from prgate.replay.batch import UNREADABLE
 from prgate.replay.diff_snapshot import Snapshot
 from prgate.replay.evidence_store import EvidenceStore
+from prgate.replay.judge_many import UNREADABLE
+from prgate.replay.judged_pull import Sample
 from prgate.replay.parallel import Workers
-from prgate.replay.sample import Sample
 from prgate.rubric import REVERSED, questions_in_force, with_reversed
 
 _STEERING = (

@@ -12,7 +12,6 @@ from prgate.models import Gateway, Models
 from prgate.models.budget import RunBudget
 from prgate.models.gateway import RETRY_SECONDS
 from prgate.replay.assessment import answered
-from prgate.replay.batch import Batch, pinned
 from prgate.replay.cost_estimate import CostEstimate, tokens_and_cost
 from prgate.replay.dataset.reply_cache import ParquetReplies
 from prgate.replay.dataset.store import LISTS, DataSet
@@ -20,11 +19,12 @@ from prgate.replay.evidence_store import EvidenceStore
 from prgate.replay.history.from_clone import CloneHistory
 from prgate.replay.history.from_github import GitHubHistory
 from prgate.replay.history.labels import ClosedPull, Scheme, caveats, label_of
+from prgate.replay.judge_many import Batch, pinned
+from prgate.replay.judged_pull import Sample
 from prgate.replay.parallel import Workers, spread
 from prgate.replay.perturb import perturb
 from prgate.replay.report.build import JudgedHistory
 from prgate.replay.report.schema import pull_of
-from prgate.replay.sample import Sample
 
 
 @dataclass(frozen=True, slots=True)

@@ -13,8 +13,8 @@ from prgate.domain.risk import RiskFeature, RiskFit
 from prgate.policy import is_complete
 from prgate.policy.risk import ANSWERS, chance, features_of, referee_ran, source_of_answers
 from prgate.replay.history.labels import FIX_WINDOW
+from prgate.replay.judged_pull import Sample, decider
 from prgate.replay.risk_fit import OF_THE_DIFF, Candidate, fit_weights, highest_limit
-from prgate.replay.sample import Sample, decider
 
 MIN_BAD = 5
 # The fit aims at this part of `--max-fixed`. At 0.85 the development repositories' newer parts went over it.

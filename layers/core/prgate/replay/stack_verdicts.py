@@ -18,9 +18,9 @@ from prgate.replay.flag_patterns import matching
 from prgate.replay.history.from_github import GitHubHistory
 from prgate.replay.history.labels import ClosedPull, Scheme, label_of
 from prgate.replay.history.read_closed_pull import closed_at
+from prgate.replay.judged_pull import Sample, Scorer, usual_questions_version
 from prgate.replay.parallel import Workers
 from prgate.replay.report.build import JudgedHistory
-from prgate.replay.sample import Sample, Scorer, usual_questions_version
 
 
 def shadow_run(

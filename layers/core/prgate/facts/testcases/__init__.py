@@ -7,10 +7,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from prgate.domain.change import Change, FileChange
 from prgate.domain.facts import Fact
 from prgate.facts.contents import Contents, shown_text
-from prgate.facts.testcases.assertions import find_weakened_assertions
 from prgate.facts.testcases.frameworks import FOCUS, FRAMEWORKS, SKIP
 from prgate.facts.testcases.outline import Declaration, TestOutline, outline
 from prgate.facts.testcases.pairing import pair
+from prgate.facts.testcases.weakened_assertions import find_weakened_assertions
 from prgate.languages import is_named_as_test, is_test_path, language_of
 
 # pytest collects a class by its prefix, and unittest by a base class such as TestCase.

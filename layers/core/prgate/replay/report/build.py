@@ -12,10 +12,10 @@ from prgate.policy import questions_hash
 from prgate.policy.risk import referee_ran
 from prgate.replay.assessment import Split, answered, assess, percent, split
 from prgate.replay.history.labels import REVERT_WINDOW, ClosedPull, Scheme, caveats
+from prgate.replay.judged_pull import Sample, decider, usual_questions_version, versions_of
 from prgate.replay.perturb import Perturbations
 from prgate.replay.report import counting
 from prgate.replay.report.schema import PullRow, ReplayReport, pull_of
-from prgate.replay.sample import Sample, decider, usual_questions_version, versions_of
 from prgate.replay.score_fit import FitLimits
 from prgate.rubric import questions_in_force
 

@@ -10,6 +10,7 @@ from prgate.domain.questions import Question
 from prgate.domain.record import Verdict
 from prgate.replay.assessment import answered, scores
 from prgate.replay.flag_patterns import PATTERNS
+from prgate.replay.judged_pull import Sample, is_flagged
 from prgate.replay.perturb import KINDS, Perturbed
 from prgate.replay.report.schema import (
     Catch,
@@ -23,7 +24,6 @@ from prgate.replay.report.schema import (
     Threshold,
     Usage,
 )
-from prgate.replay.sample import Sample, is_flagged
 from prgate.replay.statistics import auc
 from prgate.rubric import REVERSED
 

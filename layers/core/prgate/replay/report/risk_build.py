@@ -11,6 +11,7 @@ from prgate.domain.risk import RiskFit
 from prgate.policy.risk import chance, features_of, referee_ran, why_never_low_risk
 from prgate.replay.history.labels import FIX_WINDOW
 from prgate.replay.history.later_fixes import MAX_FIX_FILES, MAX_FIX_LINES
+from prgate.replay.judged_pull import Sample, without_answers
 from prgate.replay.report.build import JudgedHistory
 from prgate.replay.report.counting import rule_counts
 from prgate.replay.report.risk_schema import (
@@ -23,7 +24,6 @@ from prgate.replay.report.risk_schema import (
 )
 from prgate.replay.report.schema import PullRow, pull_of
 from prgate.replay.risk_assessment import RiskTrial, added_code, is_approved, split_by_date
-from prgate.replay.sample import Sample, without_answers
 from prgate.replay.statistics import auc, beats_rival, upper_bound
 
 Approves = Callable[[Sample], bool]

@@ -9,8 +9,8 @@ from itertools import accumulate
 from typing import TypeVar
 
 from prgate.domain.facts import Fact
+from prgate.facts.testcases.assertion_strength import LOOSER, Assertion, assertions_in, has_assertion
 from prgate.facts.testcases.outline import Declaration
-from prgate.facts.testcases.strength import LOOSER, Assertion, assertions_in, has_assertion
 
 _WORD = re.compile(r"\w+")
 _VALUE = re.compile(r'"+|[0-9]+')
