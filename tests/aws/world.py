@@ -193,7 +193,8 @@ class World:
         may = clean and self.modes[pull.base] == "enforce" and approved
         for review in pull.reviews:
             standing = review.state == "APPROVED" and review.body.startswith("<!-- prgate")
-            if standing and not (may and review.commit_id == pull.head):
+            # Its text names its commit, since a force-push can move `commit_id`.
+            if standing and not (may and pull.head[:7] in review.body):
                 yield f"stale review: #{pull.number} keeps an approval of {review.commit_id[:7]}"
 
     def _is_to_be_judged(self, pull):
