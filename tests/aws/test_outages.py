@@ -309,6 +309,21 @@ def test_a_pull_request_that_is_gone_is_dropped_without_a_dead_letter(stack, ban
     assert stack.sqs.queues == {"jobs": [], "dead": []}
 
 
+@pytest.mark.parametrize("gone", ["deleted", "uninstalled"])
+def test_the_jobs_of_a_repository_that_is_gone_are_dropped_without_a_dead_letter(stack, github, bank, gone):
+    bank.open_pull(GOOD)
+    stack.deliver()
+    if gone == "deleted":
+        github.repos.clear()
+    else:
+        github.app.installed_on = set()
+    stack.drain()
+
+    assert stack.sqs.queues == {"jobs": [], "dead": []}
+    stack.skip(3600)
+    assert stack.sweep()["dead_letters"] == 0
+
+
 def test_failed_deliveries_are_asked_for_again_until_they_get_through(stack, github, bank):
     pulls = bank.open_pull(GOOD), bank.open_pull(RISKY), bank.open_pull(EVIL)
     timed_out, refused, fine = github.take_events()

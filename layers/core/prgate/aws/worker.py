@@ -24,6 +24,7 @@ from prgate.domain.referee import RefereeReport
 from prgate.domain.runner import Runner
 from prgate.domain.verify import VerifyReport
 from prgate.github import ApiError, App, Repo
+from prgate.github.errors import NotInstalledError
 from prgate.github.pulls import current_name, get_repo
 from prgate.lifecycle.jobs import PullJob, QueueJob
 from prgate.models import Gateway, Models
@@ -143,7 +144,7 @@ class Worker:
 
 
 def _absent(error: PrgateError) -> bool:
-    return isinstance(error, ApiError) and error.absent
+    return isinstance(error, NotInstalledError) or (isinstance(error, ApiError) and error.absent)
 
 
 def _may_be_brief(error: PrgateError) -> bool:

@@ -13,7 +13,7 @@ from pydantic import Field
 from prgate.domain.errors import GitHubError
 from prgate.domain.frozen import Frozen
 from prgate.github.client import GitHub, Repo, parse
-from prgate.github.errors import ApiError
+from prgate.github.errors import ApiError, NotInstalledError
 from prgate.github.pulls import RepoInfo, User
 
 PERMISSIONS = {
@@ -167,7 +167,8 @@ class _Installed(GitHub):
                     if error.transient:
                         raise
                     # Without its status, which a caller would take for that of its own request.
-                    raise GitHubError(f"the App got no token: {error}") from None
+                    kind = NotInstalledError if error.absent else GitHubError
+                    raise kind(f"the App got no token: {error}") from None
             return self._minted.token
 
     def forget_bearer(self) -> None:

@@ -34,6 +34,10 @@ class ApiError(GitHubError):
         return self.status in (401, 403) and not self.transient
 
 
+class NotInstalledError(GitHubError):
+    """The App is not installed on the repository, or the repository is deleted."""
+
+
 def refusal(response: httpx.Response, what: str) -> ApiError:
     status, said = response.status_code, _message(response)
     if status == 429 or (status == 403 and _limited(response, said)):
