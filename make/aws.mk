@@ -16,7 +16,7 @@ validate: .tools/sam/settings ## Lint the SAM template
 build: .aws-sam/build/template.yaml ## Build the functions and layers, as `sam build` does
 
 e2e: build $(DEV) .tools/ministack/.ready ## Deploy the stack to a local stand-in for AWS, and use it
-	$(BIN)/pytest -q -m e2e tests/e2e
+	$(BIN)/pytest -q -p no:randomly -m e2e tests/e2e
 
 bench-stack: build $(DEV) .tools/ministack/.ready ## Measure the functions, and work out the bill
 	$(BIN)/python benchmarks/webhook.py

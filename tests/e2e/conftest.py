@@ -52,6 +52,7 @@ def stack(first_day):
     stack.model.reset()
     yield stack
     stack.settle()
+    stack.forget_unfinished_work()
 
 
 @pytest.fixture

@@ -6,6 +6,8 @@ import sys
 
 import yaml
 
+from prgate.aws.store import Store
+from prgate.aws.table import DynamoTable
 from tests.e2e.ministack import BUILD, ROOT, eventually
 
 
@@ -65,6 +67,16 @@ class Deployment:
 
     def settle(self):
         eventually(lambda: self.depth("QueueUrl") == 0, "the queue to empty")
+
+    def forget_unfinished_work(self):
+        """Removes what the sweeper would take up, so that one test's pull requests never reach another."""
+        store = self.store()
+        for key, _ in list(store.reminders()):
+            store.forget(key)
+        self.aws.client("sqs").purge_queue(QueueUrl=self.outputs["DeadLetterQueueUrl"])
+
+    def store(self):
+        return Store(DynamoTable(self.outputs["TableName"], self.aws.client("dynamodb")))
 
     def depth(self, queue):
         names = ["ApproximateNumberOfMessages", "ApproximateNumberOfMessagesNotVisible"]
