@@ -128,6 +128,7 @@ def call_everything(github, shop, pull):
     repo.get(f"/issues/{pull.number}", dict)
     pulls.get_repo(repo), pulls.open_pulls(repo, "main"), list(pulls.closed_pulls(repo))
     pulls.issue_events(repo, pull.number)
+    assert pulls.open_pull_heads(repo)
     list(commits.branch_commits(repo, "main", pulls.get_pull(repo, pull.number).created_at))
     merge_queue.pulls_in_group(repo, merge_queue.MergeGroup(**vars(shop.enqueue(pull))))
 

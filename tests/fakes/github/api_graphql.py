@@ -25,6 +25,8 @@ def graphql(request):
     repo = request.hub.repos.get(name) or request.hub.renamed.get(name)
     if not repo or not visible(repo, request.token):
         return _error("NOT_FOUND", "Could not resolve to a Repository")
+    if "pullRequests(states: OPEN" in query:
+        return {"data": {"repository": _open_pulls(repo, int(variables["after"] or 0))}}
     if "userContentEdits" in query:
         edits = repo.pulls[variables["number"]].edits[::-1]
         nodes = [{"editedAt": stamp(at), "diff": text} for at, text in edits]
@@ -43,6 +45,17 @@ def graphql(request):
             return _error("FORBIDDEN", "Resource not accessible by personal access token")
         pull |= _snapshot(repo, variables["number"])
     return {"data": {"repository": {"pullRequest": pull}}}
+
+
+def _open_pulls(repo, start):
+    pulls, end = [pull for pull in repo.pulls.values() if pull.state == "open"], start + repo.hub.limits.page
+    nodes = [
+        {"number": p.number, "baseRefName": p.base, "headRefName": p.branch, "headRefOid": p.head}
+        for p in pulls[start:end]
+    ]
+    more = {"hasNextPage": len(pulls) > end, "endCursor": str(end) if nodes else None}
+    about = {"databaseId": repo.id, "defaultBranchRef": {"name": repo.default_branch}}
+    return about | {"pullRequests": {"pageInfo": more, "nodes": nodes}}
 
 
 def _snapshot(repo, number):

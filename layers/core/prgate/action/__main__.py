@@ -2,9 +2,9 @@
 
 import os
 import sys
-from typing import get_args
 
 from prgate.action.inputs import Inputs
+from prgate.action.many_pulls import take_back, update_branch, update_one, update_run
 from prgate.action.merge_groups import judge_group
 from prgate.action.pulls import fail_pull, judge_pull, update_signoffs
 from prgate.action.retry import with_retries
@@ -12,9 +12,8 @@ from prgate.action.run_result import RunResult, finish, log
 from prgate.domain.errors import GitHubError, InputError, PrgateError, log_unexpected
 from prgate.github import GitHub, Repo
 from prgate.github.hosts import PUBLIC_API
-from prgate.github.pulls import Pull, can_write, get_pull, open_pulls
+from prgate.github.pulls import Pull, can_write, get_pull
 from prgate.lifecycle.events import job_for
-from prgate.lifecycle.items import CheckResult
 from prgate.lifecycle.jobs import BranchPushed, Override, Rejudge
 
 
@@ -44,15 +43,13 @@ def _handle_event(repo: Repo, inputs: Inputs) -> RunResult | None:
     if inputs.event == "merge_group":
         return judge_group(repo, inputs)
     if inputs.event == "pull_request_review":
-        return update_signoffs(repo, _pull_of(repo, inputs), inputs)
-    if inputs.event == "workflow_run" and payload["workflow_run"]["event"] == "pull_request_review":
-        return _update_all(repo, _pulls_of_run(repo, inputs), inputs)
-    if inputs.after_verify:
-        return _update_all(repo, _pulls_of_run(repo, inputs), inputs)
+        return _after_review(repo, inputs)
+    if inputs.after_review or inputs.after_verify:
+        return update_run(repo, inputs)
     if inputs.number:
         return judge_pull(repo, _pull_of(repo, inputs), inputs)
     if inputs.event == "push":
-        return _update_all(repo, _rewritten(repo, inputs), inputs)
+        return _after_push(repo, inputs)
     if inputs.event == "issue_comment":
         return _run_command(repo, inputs)
     if inputs.event == "workflow_run":
@@ -69,36 +66,25 @@ def _handle_event(repo: Repo, inputs: Inputs) -> RunResult | None:
     return judge_pull(repo, pull, inputs)
 
 
-def _update_all(repo: Repo, pulls: list[Pull], inputs: Inputs) -> RunResult | None:
-    """Gives the worst result."""
-    results = [update_signoffs(repo, pull, inputs) for pull in pulls]
-    return max(results, key=lambda result: get_args(CheckResult).index(result.report.result), default=None)
+def _after_review(repo: Repo, inputs: Inputs) -> RunResult:
+    try:
+        pull = _pull_of(repo, inputs)
+    except GitHubError as error:
+        return take_back(repo, Pull.model_validate(inputs.payload["pull_request"]), str(error), inputs)
+    return update_one(repo, pull, inputs)
 
 
-def _rewritten(repo: Repo, inputs: Inputs) -> list[Pull]:
-    """The pull requests into a branch that was force-pushed, since their merge bases may have changed."""
+def _after_push(repo: Repo, inputs: Inputs) -> RunResult | None:
+    """A force-push can change the merge bases of the pull requests into its branch."""
     push = job_for(inputs.event, inputs.payload)
-    if not (isinstance(push, BranchPushed) and push.forced):
-        return []
-    pulls = with_retries(lambda: open_pulls(repo))
-    return [pull for pull in pulls if push.branch in (pull.base_branch, pull.base.ref)]
+    return (
+        update_branch(repo, push.branch, inputs) if isinstance(push, BranchPushed) and push.forced else None
+    )
 
 
 def _pull_of(repo: Repo, inputs: Inputs) -> Pull:
     number = inputs.number or inputs.payload["pull_request"]["number"]
     return with_retries(lambda: get_pull(repo, number))
-
-
-def _pulls_of_run(repo: Repo, inputs: Inputs) -> list[Pull]:
-    """The pull requests that another run may be about. For a fork it names none, so they are matched."""
-    run = inputs.payload["workflow_run"]
-    source = (run.get("head_branch"), (run.get("head_repository") or {}).get("id"))
-    return [
-        pull
-        for pull in with_retries(lambda: open_pulls(repo))
-        if pull.head.sha == run.get("head_sha")
-        or (pull.head.repo and (pull.head.ref, pull.head.repo.id) == source)
-    ]
 
 
 def _run_command(repo: Repo, inputs: Inputs) -> RunResult | None:

@@ -87,6 +87,12 @@ class Inputs:
         return self.keyless and self.event in _UNPRIVILEGED
 
     @property
+    def after_review(self) -> bool:
+        """Whether this run was started by a review, or by the end of the workflow that a review starts."""
+        run = self.payload["workflow_run"] if self.event == "workflow_run" else {}
+        return "pull_request_review" in (self.event, run.get("event"))
+
+    @property
     def after_verify(self) -> bool:
         """Whether this run was started by the end of the `prgate verify` workflow."""
         run = self.payload["workflow_run"] if self.event == "workflow_run" else {}

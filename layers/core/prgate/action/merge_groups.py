@@ -44,11 +44,6 @@ def _member(repo: Repo, number: int, group: MergeGroup, inputs: Inputs) -> RunRe
     if not pull.is_open or pull.base_branch != group.base_branch:
         return RunResult(check_reports.OUT_OF_GROUP)
     result = decide_again(repo, pull, CheckRunStore(repo, pull), inputs)
-    if result.record is None and _in_shadow(repo, group, inputs):
+    if result.record is None and verdicts.in_shadow(repo, get_branch(repo, group.base_branch), inputs):
         return RunResult(result.report.model_copy(update={"result": "neutral"}))
     return result
-
-
-def _in_shadow(repo: Repo, group: MergeGroup, inputs: Inputs) -> bool:
-    config, _ = verdicts.config_of(repo, get_branch(repo, group.base_branch), inputs)
-    return config is not None and config.mode == "shadow"

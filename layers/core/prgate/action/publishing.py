@@ -1,6 +1,7 @@
 """Writes the check and the comment. A missing permission is a warning, since the summary has the verdict."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 
@@ -14,7 +15,7 @@ from prgate.github.checks import CheckOutput, put_check
 from prgate.github.comments import find_sticky
 from prgate.github.pulls import Pull
 from prgate.lifecycle import check_reports
-from prgate.lifecycle.approving_review import sync_approval
+from prgate.lifecycle.approving_review import has_stale_approval, sync_approval
 from prgate.lifecycle.comments import Commenter
 from prgate.lifecycle.items import CheckClaim, CheckPlace
 from prgate.render import MARKER
@@ -47,15 +48,19 @@ def show_check(
         with_retries(write)
     except GitHubError as error:
         read_only = isinstance(error, ApiError) and error.status == 403 and error.forbidden
-        return replace(_warned(result, f"the check was not written: {error}"), lost=not read_only)
+        return (_warned if read_only else _failed)(result, f"the check was not written: {error}")
     return result
 
 
-def write_approval(repo: Repo, pull: Pull, result: RunResult) -> RunResult:
+def write_approval(repo: Repo, number: int, result: RunResult) -> RunResult:
     try:
-        with_retries(lambda: sync_approval(repo, pull.number, result.record))
+        with_retries(lambda: sync_approval(repo, number, result.record))
     except GitHubError as error:
-        return _warned(result, f"the approving review was not submitted or dismissed: {error}")
+        with suppress(GitHubError):
+            if not has_stale_approval(repo, number, result.record):
+                return _warned(result, f"the approving review was not updated: {error}")
+        advice = "If it is still there, dismiss it by hand or re-run this job"
+        return _failed(result, f"prgate's approving review of #{number} was not dismissed: {error}. {advice}")
     return result
 
 
@@ -81,3 +86,7 @@ def write_comments(repo: Repo, pull: Pull, result: RunResult, inputs: Inputs) ->
 
 def _warned(result: RunResult, text: str) -> RunResult:
     return replace(result, warnings=(*result.warnings, text))
+
+
+def _failed(result: RunResult, text: str) -> RunResult:
+    return replace(result, errors=(*result.errors, text))

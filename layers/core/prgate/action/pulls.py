@@ -71,10 +71,13 @@ def update_signoffs(repo: Repo, pull: Pull, inputs: Inputs, override: Override |
     try:
         result = with_retries(lambda: decide_again(repo, pull, store, inputs))
     except GitHubError as error:
-        if not (stored and (stored.signoffs or inputs.event == "push" or inputs.after_verify)):
+        if stored is None:
             raise
+        cause = f"#{pull.number} could not be brought up to date: {error}"
+        if not stored.signoffs and (override or inputs.after_review):
+            return RunResult(check_reports.of_record(stored), stored, errors=(cause,))  # no review can end it
         # This run may be for the dismissal, the force-push or the report that ends the check's pass.
-        return _publish(repo, pull, _result(_unread(stored, error)), None, inputs)
+        return _publish(repo, pull, replace(_result(_unread(stored, error)), errors=(cause,)), None, inputs)
     return result if result.report == UNJUDGED else _publish(repo, pull, result, store, inputs)
 
 
@@ -128,7 +131,7 @@ def _publish(
             report = check_reports.of_record(memory.record)
             claims.append(CheckClaim(number=number, place=place, report=report))
     result = show_check(repo, place, claims, result, store.own if store else None)
-    return write_comments(repo, pull, write_approval(repo, pull, result), inputs)
+    return write_comments(repo, pull, write_approval(repo, pull.number, result), inputs)
 
 
 def _still_shares(repo: Repo, number: int, place: CheckPlace) -> bool:

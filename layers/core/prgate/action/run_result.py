@@ -24,7 +24,7 @@ class RunResult:
     notice: str = ""  # a line about sign-offs, for the comment
     comment_url: str = ""
     warnings: tuple[str, ...] = ()
-    lost: bool = False  # the check could have been written, and was not
+    errors: tuple[str, ...] = ()  # each fails the job, since a pass or a review may be out of date
 
     @property
     def decision(self) -> Decision:
@@ -33,14 +33,18 @@ class RunResult:
 
 def finish(result: RunResult, inputs: Inputs) -> int:
     unasked = result.record and any(reason.rule == "no_model" for reason in result.record.reasons)
-    notes = [NO_KEY] * bool(unasked and inputs.keyless) + [prose(text) for text in result.warnings]
+    notes = [NO_KEY] * bool(unasked and inputs.keyless) + [
+        prose(text) for text in (*result.errors, *result.warnings)
+    ]
     heading = [] if result.record else [f"### prgate: {result.report.title}"]
     _append("GITHUB_STEP_SUMMARY", "\n\n".join([*heading, result.report.summary, *notes]) + "\n")
     _append("GITHUB_OUTPUT", "".join(f"{k}={printable(v)}\n" for k, v in _outputs(result).items()))
     for text in result.warnings:
         log(text, "warning")
+    for text in result.errors:
+        log(text, "error")
     log(result.report.title)
-    return int(result.lost or _fails(result, inputs))
+    return int(bool(result.errors) or _fails(result, inputs))
 
 
 def log(text: str, level: str | None = None) -> None:

@@ -38,6 +38,11 @@ def config_of(repo: Repo, branch: Branch, inputs: Inputs) -> tuple[Config | None
     return loaded.config and pipeline.overridden(loaded.config, **flags), loaded.digest
 
 
+def in_shadow(repo: Repo, branch: Branch, inputs: Inputs) -> bool:
+    config, _ = config_of(repo, branch, inputs)
+    return config is not None and config.mode == "shadow"
+
+
 def gather(repo: Repo, pull: Pull, inputs: Inputs, earlier: Record | None = None) -> Gathered:
     """`earlier` is current evidence with new witnesses from the tests. Its referee's report is used again."""
     config, judged_from = None, ""

@@ -111,6 +111,35 @@ class IssueEvent(Frozen):
     old_title: str | None = Field(None, validation_alias=AliasPath("rename", "from"))
 
 
+_HEADS_QUERY = """
+query($owner: String!, $name: String!, $after: String) {
+  repository(owner: $owner, name: $name) {
+    databaseId
+    defaultBranchRef { name }
+    pullRequests(states: OPEN, first: 100, after: $after) {
+      pageInfo { hasNextPage endCursor }
+      nodes { number baseRefName headRefName headRefOid }
+    }
+  }
+}
+"""
+
+
+class _HeadNode(Frozen):
+    number: int
+    base: str = Field(validation_alias="baseRefName")
+    branch: str = Field(validation_alias="headRefName")
+    sha: str = Field(validation_alias="headRefOid")
+
+
+class _HeadsPage(Frozen):
+    id: int = Field(validation_alias="databaseId")
+    default_branch: str = Field(validation_alias=AliasPath("defaultBranchRef", "name"))
+    more: bool = Field(validation_alias=AliasPath("pullRequests", "pageInfo", "hasNextPage"))
+    cursor: str | None = Field(validation_alias=AliasPath("pullRequests", "pageInfo", "endCursor"))
+    nodes: tuple[_HeadNode, ...] = Field(validation_alias=AliasPath("pullRequests", "nodes"))
+
+
 class _Access(Frozen):
     permission: str
 
@@ -137,6 +166,29 @@ def get_pull(repo: Repo, number: int) -> Pull:
 def open_pulls(repo: Repo, base: str | None = None) -> list[Pull]:
     """`base` leaves out stacked pull requests that reach that branch through another."""
     return list(repo.pages("/pulls", Pull, {"state": "open", **({"base": base} if base else {})}))
+
+
+def open_pull_heads(repo: Repo) -> list[Pull]:
+    """The open pull requests through GraphQL, with only what it takes to find their checks."""
+    owner, name = repo.name.split("/")
+    pulls: list[Pull] = []
+    cursor = None
+    while True:
+        variables = {"owner": owner, "name": name, "after": cursor}
+        page = repo.github.graphql(_HEADS_QUERY, variables, dict[str, _HeadsPage])["repository"]
+        info = RepoInfo(id=page.id, default_branch=page.default_branch)
+        pulls += (
+            Pull(
+                number=n.number,
+                state="open",
+                head=Side(ref=n.branch, sha=n.sha),
+                base=Side(ref=n.base, repo=info),
+            )
+            for n in page.nodes
+        )
+        if not page.more or page.cursor == cursor:
+            return pulls
+        cursor = page.cursor
 
 
 def pulls_at(repo: Repo, head_sha: str) -> list[Pull]:

@@ -35,10 +35,7 @@ def sync_approval(
 
     `known` is the review that this last returned, since GitHub's list can lag behind a write.
     """
-    tag, login = approval_tag(record), repo.github.login().lower()
-    listed = {
-        each.id: each for each in list_reviews(repo, number) if each.user and each.user.login.lower() == login
-    }
+    tag, listed = approval_tag(record), {each.id: each for each in _own_reviews(repo, number)}
     kept = None
     for review in (({known.id: known} if known else {}) | listed).values():
         body = review.body or ""
@@ -53,3 +50,17 @@ def sync_approval(
         body = f"{tag}\n{prose(basis_line(record) or '')} This approval is for {code(sha[:7])} only."
         return submit_approval(repo, number, sha, body)
     return kept
+
+
+def has_stale_approval(repo: Repo, number: int, record: Record | None) -> bool:
+    """Whether an approving review of prgate's stands that `record` does not call for."""
+    tag = approval_tag(record)
+    standing = (each for each in _own_reviews(repo, number) if each.state.upper() == "APPROVED")
+    return any(
+        is_prgate_approval(each) and not (tag and (each.body or "").startswith(tag)) for each in standing
+    )
+
+
+def _own_reviews(repo: Repo, number: int) -> list[PullReview]:
+    login = repo.github.login().lower()
+    return [each for each in list_reviews(repo, number) if each.user and each.user.login.lower() == login]
