@@ -89,8 +89,16 @@ class Clone:
         if title is None or body is None:
             first, rest = self._messages(base_sha, head_sha)
             title, body = first if title is None else title, rest if body is None else body
-        files, incomplete = changed_files(self.git, base_sha, head_sha)
+        read: dict[str, bytes] = {}
+        files, incomplete = changed_files(self.git, base_sha, head_sha, read)
         trees = {sha: self.tree(sha) for sha in (base_sha, head_sha, tip_sha)}
+        for file in files:
+            for sha, path, entry in (
+                (base_sha, file.old_path, file.before),
+                (head_sha, file.path, file.after),
+            ):
+                if entry and entry.blob in read:
+                    trees[sha].known[path] = read[entry.blob]
         return Change(
             subject=Subject(repo=self.name, base_ref=base, base_sha=base_sha, head_sha=head_sha),
             author=self._sole_author(base_sha, head_sha) if any(map(_lists_packages, files)) else None,

@@ -13,12 +13,14 @@ from prgate.git.tree import blob_sizes, read_blobs
 
 _DIFF = ("diff-tree", "-r", "-M", "-l1000", "--no-ext-diff", "--no-textconv", "--ignore-submodules=none")
 _PATCH = ("-p", "-U3", "--text", "--full-index", "--diff-algorithm=myers", "--indent-heuristic")
+_MAX_KEPT_BYTES = 8 << 20
 # No line of a hunk starts with a letter or with @, so these cannot match inside one.
 _SECTION = re.compile(rb"^diff --git ", re.MULTILINE)
 _INDEX = re.compile(rb"^index ([0-9a-f]+)\.\.([0-9a-f]+)", re.MULTILINE)
 
 
-def changed_files(git: Git, base: str, head: str) -> Files:
+def changed_files(git: Git, base: str, head: str, read: dict[str, bytes]) -> Files:
+    """Adds the contents that it reads to `read`, by blob, if they are small enough to keep."""
     listed = list(_listing(git(*_DIFF, "--raw", "-z", "--no-abbrev", base, head)))
     if why := past_limits(files=len(listed)):
         return Files((), why)
@@ -30,6 +32,8 @@ def changed_files(git: Git, base: str, head: str) -> Files:
     if why := past_limits(content=sum(sizes[blob] for blob in wanted)):
         return Files((), why)
     contents = read_blobs(git, wanted)
+    if sum(map(len, contents.values())) <= _MAX_KEPT_BYTES:
+        read |= contents
     text = {blob for blob, data in contents.items() if not is_binary(data)}
 
     others = [name for file, names in listed if not text.issuperset(_blobs(file)) for name in names]

@@ -16,6 +16,7 @@ class GitTree:
         self._git = git
         self._partial = partial
         self.sha = sha
+        self.known: dict[str, bytes] = {}  # contents that were read already, by path, which saves running git
 
     def entries(self) -> Mapping[str, Entry]:
         return self._entries
@@ -37,10 +38,13 @@ class GitTree:
 
     def read(self, paths: Iterable[str]) -> Mapping[str, bytes]:
         paths = list(paths)
+        known = {path: self.known[path] for path in paths if path in self.known}
+        rest = [path for path in paths if path not in known]
+        return known | self._read(rest) if rest else known
+
+    def _read(self, paths: list[str]) -> dict[str, bytes]:
         # Listing a whole tree takes far longer than listing a few files of it.
-        few = (
-            "_entries" not in vars(self) and 0 < len(paths) <= 100 and all(map(_PLAIN_PATH.fullmatch, paths))
-        )
+        few = "_entries" not in vars(self) and len(paths) <= 100 and all(map(_PLAIN_PATH.fullmatch, paths))
         entries = self._list(*paths) if few else self._entries
         found = {path: entries[path] for path in paths if path in entries}
         blobs = {path: entry.blob for path, entry in found.items() if entry.mode != SUBMODULE}

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from prgate.domain.change import Change, FileChange
-from prgate.languages import is_vendored
+from prgate.languages import is_vendored, language_of
 from prgate.proofs.versions import FileVersions
 
 MAX_FILE_BYTES = 512 << 10
@@ -51,8 +51,22 @@ def means_the_same(versions: FileVersions) -> bool:
 
     if (texts := versions.texts()) is None or _preamble(versions.old) != _preamble(versions.new):
         return False
+    if not _may_have_the_same_words(versions.path, *texts):
+        return False
     old = normal_form(versions.path, texts[0])
     return old is not None and old == normal_form(versions.path, texts[1])
+
+
+def _may_have_the_same_words(path: str, old: str, new: str) -> bool:
+    """False if a word changes outside the comments. Lexing is some ten times quicker than parsing."""
+
+    def words(text: str) -> Counter[str]:
+        return Counter(_WORD.findall(text.lower()))
+
+    before, after, language = words(old), words(new), language_of(path)
+    if before == after or language is None:
+        return True
+    return before - words(" ".join(language.comments(old))) == after - words(" ".join(language.comments(new)))
 
 
 def _preamble(data: bytes) -> bytes:
