@@ -2,13 +2,15 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from threading import Lock
 
 from prgate import pipeline
 from prgate.domain.change import Change
 from prgate.domain.config import Config
+from prgate.domain.errors import InputError
 from prgate.domain.evidence import ASKING, ChangedFile, Evidence, Stage
 from prgate.domain.globs import matches
 from prgate.domain.referee import RefereeReport
@@ -21,7 +23,9 @@ from prgate.replay.dataset.store import DataSet, StoredJudgment
 from prgate.replay.diff_snapshot import Snapshot
 from prgate.replay.flag_patterns import matching
 from prgate.replay.history.labels import ClosedPull
+from prgate.replay.judge_clone import judge_without_model
 from prgate.replay.judged_pull import Scorer, usual_questions_version, without_answers
+from prgate.replay.parallel import Workers
 
 ReadChange = Callable[[ClosedPull], Change]
 
@@ -93,6 +97,25 @@ class EvidenceStore:
         patterns = matching(record, pr.title, pr.description, snapshot.masked.files)
         return self._keep(pr, StoredJudgment(record, patterns, basis, self._setup))
 
+    def needs_only_git(self, pr: ClosedPull) -> bool:
+        """Whether `judge_from_git` can judge it."""
+        return self._no_model and not self._runner and pr.source == "clone" and bool(self._reader(pr))
+
+    def judge_from_git(
+        self, prs: Sequence[ClosedPull], work: Workers
+    ) -> Iterator[tuple[ClosedPull, StoredJudgment | InputError]]:
+        """Does what `judge` does, in several processes, and stores the results a batch at a time."""
+        assert self._read
+        for batch in work.in_batches("judging", partial(judge_without_model, self._read, self.config), prs):
+            yield from ((pr, error) for pr, error in batch if isinstance(error, InputError))
+            judged = [
+                (pr, StoredJudgment(record, frozenset(), self._basis(pr, record.files), self._setup))
+                for pr, record in batch
+                if not isinstance(record, InputError)
+            ]
+            self._keep_all([(pr, each) for pr, each in judged if each.record.stages["facts"].status == "ok"])
+            yield from judged
+
     def evidence(self, judgment: StoredJudgment) -> Evidence:
         """The judgment's evidence, without what came from a model or referee that is off in this run."""
         record: Evidence = judgment.record
@@ -106,12 +129,20 @@ class EvidenceStore:
         return record.model_copy(update=off | {"answers": answers})
 
     def _keep(self, pr: ClosedPull, judgment: StoredJudgment) -> StoredJudgment:
-        """Answers that were paid for are never replaced by a failure."""
-        stored = self._stored(pr)
-        if is_complete(judgment.record) or not (stored and is_complete(stored.record)):
-            self._data.tables(pr.repo).put_judgment(pr, judgment)
-            self._judgments[pr.repo][pr.key] = judgment
+        self._keep_all([(pr, judgment)])
         return judgment
+
+    def _keep_all(self, judged: Sequence[tuple[ClosedPull, StoredJudgment]]) -> None:
+        """All are of one repository. Answers that were paid for are never replaced by a failure."""
+
+        def may_replace(pr: ClosedPull, new: StoredJudgment) -> bool:
+            stored = self._stored(pr)
+            return is_complete(new.record) or not (stored and is_complete(stored.record))
+
+        if kept := [(pr, judgment) for pr, judgment in judged if may_replace(pr, judgment)]:
+            repo = kept[0][0].repo
+            self._data.tables(repo).put_judgments(kept)
+            self._judgments[repo] |= {pr.key: judgment for pr, judgment in kept}
 
     def _reader(self, pr: ClosedPull) -> ReadChange | None:
         return None if pr.listed_as else self._read

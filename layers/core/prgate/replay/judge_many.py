@@ -60,7 +60,7 @@ class Batch:
         if done:
             self._work.say(f"{len(done):,} of {len(prs):,} are in the data set already")
         rest = [pr for pr in newest_first if pr.key not in done]
-        for pr, result in zip(rest, self._work.each("judging", self._judge, rest), strict=True):
+        for pr, result in self._judge_all(rest):
             if isinstance(result, str):
                 self.skipped[result] += 1
             else:
@@ -96,6 +96,18 @@ class Batch:
                 for request in snapshot.requests(config, models)[:1] if snapshot else ():
                     yield Subject(repo=pr.repo, number=pr.number, head_sha=pr.head_sha), request
 
+    def _judge_all(self, prs: Sequence[ClosedPull]) -> Iterator[tuple[ClosedPull, StoredJudgment | str]]:
+        """Threads suit a run that waits for a model or GitHub. One that only computes needs processes."""
+        if prs and all(map(self._store.needs_only_git, prs)):
+            for pr, result in self._store.judge_from_git(prs, self._work):
+                yield pr, self._unreadable(pr, result) if isinstance(result, InputError) else result
+        else:
+            yield from zip(prs, self._work.each("judging", self._judge, prs), strict=True)
+
+    def _unreadable(self, pr: ClosedPull, error: Exception) -> str:
+        self._work.say(f"{pr.name} is left out: {error}")
+        return "it could not be read"
+
     def _judge(self, pr: ClosedPull) -> StoredJudgment | str:
         """The judgment, or the reason why the pull request is left out."""
         if self.stopped:
@@ -105,8 +117,7 @@ class Batch:
         except UNREADABLE as error:
             if error.retry_after is not None:  # a rate limit too long to wait for
                 self.stopped = str(error)
-            self._work.say(f"{pr.name} is left out: {error}")
-            return "it could not be read"
+            return self._unreadable(pr, error)
         if judgment is None:
             return "its diff is not stored, or was stored under another `exclude`"
         failed = {

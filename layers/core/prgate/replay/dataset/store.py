@@ -1,7 +1,7 @@
 """The tables of the data set: one set for each repository, and one for the lists."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -93,17 +93,15 @@ class RepoTables:
             for row in self._judgments.rows()
         }
 
-    def put_judgment(self, pr: ClosedPull, judgment: StoredJudgment) -> None:
-        record = judgment.record
+    def put_judgments(self, judged: Sequence[tuple[ClosedPull, StoredJudgment]]) -> None:
         self._scores.append(
             _named(pr)
             | {"question": name, "choice" if isinstance(answer.value, str) else "value": answer.value}
-            | {"confidence": answer.confidence, "version": " ".join(record.model.versions)}
-            for name, answer in record.answers.items()
+            | {"confidence": answer.confidence, "version": " ".join(judgment.record.model.versions)}
+            for pr, judgment in judged
+            for name, answer in judgment.record.answers.items()
         )
-        shown = {"verdict": record.verdict, "profile": record.profile, "score": record.score}
-        kept = {"basis": judgment.basis, "setup": judgment.setup, "record": record.model_dump_json()}
-        self._judgments.append([_named(pr) | shown | kept | {"patterns": sorted(judgment.patterns)}])
+        self._judgments.append(_named(pr) | _columns(judgment) for pr, judgment in judged)
 
     def snapshot(self, pr: ClosedPull, basis: str) -> Snapshot | None:
         row = self._diffs.get(pr.key)
@@ -142,6 +140,13 @@ class DataSet:
             if name not in self._repos:
                 self._repos[name] = RepoTables(self._folder and self._folder / name)
             return self._repos[name]
+
+
+def _columns(judgment: StoredJudgment) -> dict[str, object]:
+    record = judgment.record
+    shown = {"verdict": record.verdict, "profile": record.profile, "score": record.score}
+    kept = {"basis": judgment.basis, "setup": judgment.setup, "record": record.model_dump_json()}
+    return {**shown, **kept, "patterns": sorted(judgment.patterns)}
 
 
 def _named(pr: ClosedPull) -> dict[str, object]:

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 
 from prgate.domain.diff import decode
 from prgate.git import Clone
@@ -20,7 +21,6 @@ from prgate.replay.parallel import Workers
 # A fix above either limit is a sweep: most of the lines that it touches were not wrong.
 MAX_FIX_FILES = 10
 MAX_FIX_LINES = 200
-_BATCH = 50
 # Titles that say "fix" and mend no bug. The last line is "Show tags, fixes #12": features close issues too.
 _NO_BUG = re.compile(
     r"^\W*(?:feat|chore|style|docs?|tests?|refactor|add|implement)\b|\(deps(?:-dev)?\)"
@@ -42,6 +42,7 @@ class _Summary:
 
     removed: set[tuple[str, str]]  # the path and text of each line that it took out
     only_formats: bool
+    unreadable: bool
     restored: set[tuple[str, str]] = field(default_factory=set)  # of a fix: the lines that it put in
     suspect_lines: dict[str, set[int]] = field(default_factory=dict)  # of a fix: the lines to blame
 
@@ -60,11 +61,11 @@ def first_fixes(
     A fix counts against whoever wrote the code that it rewrites, wrote the lines between which it inserts
     code, or removed a line that it puts back.
     """
-    batches = [prs[at : at + _BATCH] for at in range(0, len(prs), _BATCH)]
-    read = work.each(
-        f"reading diffs, {_BATCH} at a time", lambda batch: _summaries(clone, batch, work), batches
-    )
-    summaries = [summary for batch in read for summary in batch]
+    read = work.in_batches("reading diffs", partial(_summaries, clone), prs)
+    summaries = [summary for batch in read for _, summary in batch]
+    for pr, summary in zip(prs, summaries, strict=True):
+        if summary.unreadable and says_fix(pr.title):
+            work.say(f"{pr.name} is a fix whose diff cannot be read, so it labels nothing")
     formatting = [pr for pr, summary in zip(prs, summaries, strict=True) if summary.only_formats]
 
     def culprits(place: int) -> list[ClosedPull]:
@@ -91,11 +92,8 @@ def first_fixes(
     return found
 
 
-def _summaries(clone: Clone, prs: Sequence[ClosedPull], work: Workers) -> list[_Summary]:
+def _summaries(clone: Clone, prs: Sequence[ClosedPull]) -> list[_Summary]:
     read = code_patches(clone, [(pr.base_sha, pr.merge_sha) for pr in prs])
-    for pr, patches in zip(prs, read, strict=True):
-        if patches is None and says_fix(pr.title):
-            work.say(f"{pr.name} is a fix whose diff cannot be read, so it labels nothing")
     diffs = [patches or [] for patches in read]
     fixes = [
         patches if says_fix(pr.title) and _is_small(patches) else []
@@ -103,10 +101,12 @@ def _summaries(clone: Clone, prs: Sequence[ClosedPull], work: Workers) -> list[_
     ]
     blobs = read_blobs(clone.git, (b for patches in fixes for p in patches for b in (p.old_blob, p.new_blob)))
     summaries = []
-    for patches, fixed in zip(diffs, fixes, strict=True):
+    for patches, fixed, found in zip(diffs, fixes, read, strict=True):
         only_formats = _only_formats(patches)
         summary = _Summary(
-            set() if only_formats else _lines(patches, "-") - _lines(patches, "+"), only_formats
+            set() if only_formats else _lines(patches, "-") - _lines(patches, "+"),
+            only_formats,
+            found is None,
         )
         for patch in fixed:
             old, new = (
