@@ -2,7 +2,7 @@ AWSTemplateFormatVersion: "2010-09-09"
 Transform: AWS::Serverless-2016-10-31
 Description: "prgate: approve, deny or needs-human for each pull request"
 
-# No key is a parameter, since CloudFormation keeps those. `prgate setup` stores them in the secret.
+# No secret is a parameter, since CloudFormation keeps those. `prgate setup` stores them in the secret.
 Parameters:
   AllowedOwners:
     Type: String
@@ -89,7 +89,7 @@ Parameters:
     Type: String
     Default: "true"
     AllowedValues: ["true", "false"]
-    Description: Whether to deploy the function that runs the old and the new Python code.
+    Description: Whether to deploy the function that runs the old and the new code.
   PackageIndexUrl:
     Type: String
     Default: ""
@@ -118,7 +118,7 @@ Parameters:
     Default: 15
     MinValue: 0
     MaxValue: 20
-    Description: The wait before a job that met a passing error is tried again. Each later wait is three times the last.
+    Description: The wait before a job that met a transient error is tried again. Each later wait is three times the last.
   WebhookRateLimit:
     Type: Number
     Default: 50
@@ -144,6 +144,34 @@ Parameters:
     Default: 30
     AllowedValues: [1, 3, 5, 7, 14, 30, 60, 90, 120, 150, 180, 365, 400, 545, 731, 1096, 1827, 3653]
     Description: How long logs are kept.
+  PermissionsBoundary:
+    Type: String
+    Default: ""
+    AllowedPattern: "^(arn:[a-z-]+:iam::([0-9]{12}|aws):policy/.+)?$"
+    Description: The ARN of a managed policy that limits each of the stack's roles.
+  KmsKeyArn:
+    Type: String
+    Default: ""
+    AllowedPattern: "^(arn:[a-z-]+:kms:[a-z0-9-]+:[0-9]{12}:key/.+)?$"
+    Description: The ARN of your KMS key, not of an alias, for all that the stack stores. Empty uses AWS's keys.
+  SubnetIds:
+    Type: String
+    Default: ""
+    AllowedPattern: "^(subnet-[0-9a-f]+(,subnet-[0-9a-f]+)*)?$"
+    Description: Private subnets, with commas, from which the worker and the sweeper reach GitHub Enterprise Server.
+  SecurityGroupIds:
+    Type: String
+    Default: ""
+    AllowedPattern: "^(sg-[0-9a-f]+(,sg-[0-9a-f]+)*)?$"
+    Description: Their security groups in that VPC, with commas.
+
+Rules:
+  SubnetsAndSecurityGroupsGoTogether:
+    Assertions:
+      - AssertDescription: Give both SubnetIds and SecurityGroupIds, or neither.
+        Assert: !Or
+          - !And [!Equals [!Ref SubnetIds, ""], !Equals [!Ref SecurityGroupIds, ""]]
+          - !And [!Not [!Equals [!Ref SubnetIds, ""]], !Not [!Equals [!Ref SecurityGroupIds, ""]]]
 
 Conditions:
   HasReferee: !Equals [!Ref Referee, "true"]
@@ -151,6 +179,9 @@ Conditions:
   HasAlarmEmail: !Not [!Equals [!Ref AlarmEmail, ""]]
   HasDashboard: !Equals [!Ref Dashboard, "true"]
   HasTracing: !Equals [!Ref Tracing, "true"]
+  HasBoundary: !Not [!Equals [!Ref PermissionsBoundary, ""]]
+  HasKmsKey: !Not [!Equals [!Ref KmsKeyArn, ""]]
+  HasVpc: !And [!Not [!Equals [!Ref SubnetIds, ""]], !Not [!Equals [!Ref SecurityGroupIds, ""]]]
   UsesBedrock: !Equals [!Ref Provider, bedrock]
   HasModel: !Not [!Equals [!Ref Model, ""]]
   ReviewsOnBedrock: !And [!Not [!Equals [!Ref ChatModel, ""]], !Equals [!Ref ChatUrl, ""]]
@@ -160,6 +191,7 @@ Globals:
     Runtime: python3.13
     Architectures: [x86_64]
     Handler: app.handler
+    KmsKeyArn: !If [HasKmsKey, !Ref KmsKeyArn, !Ref AWS::NoValue]
     Environment:
       Variables:
         POWERTOOLS_SERVICE_NAME: prgate
@@ -205,6 +237,7 @@ Resources:
     Type: AWS::SecretsManager::Secret
     Properties:
       Description: The keys of prgate. `prgate setup` fills it; until then the webhook refuses everything.
+      KmsKeyId: !If [HasKmsKey, !Ref KmsKeyArn, !Ref AWS::NoValue]
 
   Table:
     Type: AWS::DynamoDB::Table
@@ -219,6 +252,8 @@ Resources:
         - {AttributeName: pk, KeyType: HASH}
         - {AttributeName: sk, KeyType: RANGE}
       TimeToLiveSpecification: {AttributeName: expires, Enabled: true}
+      SSESpecification:
+        !If [HasKmsKey, {SSEEnabled: true, SSEType: KMS, KMSMasterKeyId: !Ref KmsKeyArn}, !Ref AWS::NoValue]
 
   Queue:
     Type: AWS::SQS::Queue
@@ -226,7 +261,8 @@ Resources:
       FifoQueue: true
       DeduplicationScope: messageGroup
       FifoThroughputLimit: perMessageGroupId
-      SqsManagedSseEnabled: true
+      SqsManagedSseEnabled: !If [HasKmsKey, !Ref AWS::NoValue, true]
+      KmsMasterKeyId: !If [HasKmsKey, !Ref KmsKeyArn, !Ref AWS::NoValue]
       MessageRetentionPeriod: 1209600 # the longest, for a worker that was switched off
       VisibilityTimeout: 380 # longer than the worker may run
       RedrivePolicy:
@@ -237,8 +273,56 @@ Resources:
     Type: AWS::SQS::Queue
     Properties:
       FifoQueue: true
-      SqsManagedSseEnabled: true
+      SqsManagedSseEnabled: !If [HasKmsKey, !Ref AWS::NoValue, true]
+      KmsMasterKeyId: !If [HasKmsKey, !Ref KmsKeyArn, !Ref AWS::NoValue]
       MessageRetentionPeriod: 1209600
+
+  # Permissions that several roles need in an account with its own key or network
+
+  # The key is used only through the services that hold the stack's data, each of which checks its own permission.
+  # https://docs.aws.amazon.com/kms/latest/developerguide/conditions-kms.html#conditions-kms-via-service
+  KmsPolicy:
+    Type: AWS::IAM::ManagedPolicy
+    Condition: HasKmsKey
+    Properties:
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: [kms:Decrypt, kms:GenerateDataKey]
+            Resource: !Ref KmsKeyArn
+            Condition:
+              StringEquals:
+                kms:ViaService:
+                  - !Sub dynamodb.${AWS::Region}.amazonaws.com
+                  - !Sub s3.${AWS::Region}.amazonaws.com
+                  - !Sub secretsmanager.${AWS::Region}.amazonaws.com
+                  - !Sub sqs.${AWS::Region}.amazonaws.com
+
+  # Lambda makes network interfaces with the function's role. The second statement denies that to the function's code.
+  # https://docs.aws.amazon.com/lambda/latest/dg/configuration-vpc.html#configuration-vpc-best-practice-security
+  VpcPolicy:
+    Type: AWS::IAM::ManagedPolicy
+    Condition: HasVpc
+    Properties:
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action:
+              - ec2:AssignPrivateIpAddresses
+              - ec2:CreateNetworkInterface
+              - ec2:DeleteNetworkInterface
+              - ec2:DescribeNetworkInterfaces
+              - ec2:DescribeSubnets
+              - ec2:UnassignPrivateIpAddresses
+            Resource: "*"
+          - Effect: Deny
+            Action: ec2:*
+            Resource: "*"
+            Condition:
+              ArnLike:
+                lambda:SourceFunctionArn: !Sub arn:${AWS::Partition}:lambda:*:*:function:*
 
   # The webhook: verifies and enqueues
 
@@ -274,6 +358,9 @@ Resources:
   WebhookRole:
     Type: AWS::IAM::Role
     Properties:
+      ManagedPolicyArns:
+        - !If [HasKmsKey, !Ref KmsPolicy, !Ref AWS::NoValue]
+      PermissionsBoundary: !If [HasBoundary, !Ref PermissionsBoundary, !Ref AWS::NoValue]
       AssumeRolePolicyDocument:
         Version: "2012-10-17"
         Statement: [{Effect: Allow, Action: sts:AssumeRole, Principal: {Service: lambda.amazonaws.com}}]
@@ -300,6 +387,7 @@ Resources:
     Properties:
       LogGroupName: !Sub /aws/lambda/${AWS::StackName}-webhook
       RetentionInDays: !Ref LogRetentionDays
+      KmsKeyId: !If [HasKmsKey, !Ref KmsKeyArn, !Ref AWS::NoValue]
 
   # The worker: judges and publishes
 
@@ -313,6 +401,10 @@ Resources:
       Timeout: 360 # the referee, and a minute and more for the rest
       Tracing: !If [HasTracing, Active, PassThrough]
       LoggingConfig: {LogGroup: !Ref WorkerLogs}
+      VpcConfig: !If
+        - HasVpc
+        - {SubnetIds: !Split [",", !Ref SubnetIds], SecurityGroupIds: !Split [",", !Ref SecurityGroupIds]}
+        - !Ref AWS::NoValue
       Environment:
         Variables:
           PRGATE_SECRET_ID: !GetAtt Secret.Id
@@ -355,6 +447,10 @@ Resources:
   WorkerRole:
     Type: AWS::IAM::Role
     Properties:
+      ManagedPolicyArns:
+        - !If [HasKmsKey, !Ref KmsPolicy, !Ref AWS::NoValue]
+        - !If [HasVpc, !Ref VpcPolicy, !Ref AWS::NoValue]
+      PermissionsBoundary: !If [HasBoundary, !Ref PermissionsBoundary, !Ref AWS::NoValue]
       AssumeRolePolicyDocument:
         Version: "2012-10-17"
         Statement: [{Effect: Allow, Action: sts:AssumeRole, Principal: {Service: lambda.amazonaws.com}}]
@@ -464,6 +560,7 @@ Resources:
     Properties:
       LogGroupName: !Sub /aws/lambda/${AWS::StackName}-worker
       RetentionInDays: !Ref LogRetentionDays
+      KmsKeyId: !If [HasKmsKey, !Ref KmsKeyArn, !Ref AWS::NoValue]
 
   # The sweeper: enqueues whatever was left unfinished
 
@@ -477,6 +574,10 @@ Resources:
       Timeout: 280 # ends before the next sweep starts
       Tracing: !If [HasTracing, Active, PassThrough]
       LoggingConfig: {LogGroup: !Ref SweeperLogs}
+      VpcConfig: !If
+        - HasVpc
+        - {SubnetIds: !Split [",", !Ref SubnetIds], SecurityGroupIds: !Split [",", !Ref SecurityGroupIds]}
+        - !Ref AWS::NoValue
       EventInvokeConfig: {MaximumRetryAttempts: 0} # the next sweep is the retry
       Environment:
         Variables:
@@ -494,6 +595,10 @@ Resources:
   SweeperRole:
     Type: AWS::IAM::Role
     Properties:
+      ManagedPolicyArns:
+        - !If [HasKmsKey, !Ref KmsPolicy, !Ref AWS::NoValue]
+        - !If [HasVpc, !Ref VpcPolicy, !Ref AWS::NoValue]
+      PermissionsBoundary: !If [HasBoundary, !Ref PermissionsBoundary, !Ref AWS::NoValue]
       AssumeRolePolicyDocument:
         Version: "2012-10-17"
         Statement: [{Effect: Allow, Action: sts:AssumeRole, Principal: {Service: lambda.amazonaws.com}}]
@@ -519,8 +624,9 @@ Resources:
     Properties:
       LogGroupName: !Sub /aws/lambda/${AWS::StackName}-sweeper
       RetentionInDays: !Ref LogRetentionDays
+      KmsKeyId: !If [HasKmsKey, !Ref KmsKeyArn, !Ref AWS::NoValue]
 
-  # The referee: runs a pull request's code, so it has no secret, and no permission but its own log
+  # The referee: runs a pull request's code, so it has no secret, no VPC, and no permission but its own log
 
   RefereeFunction:
     Type: AWS::Serverless::Function
@@ -537,6 +643,7 @@ Resources:
     Type: AWS::IAM::Role
     Condition: HasReferee
     Properties:
+      PermissionsBoundary: !If [HasBoundary, !Ref PermissionsBoundary, !Ref AWS::NoValue]
       AssumeRolePolicyDocument:
         Version: "2012-10-17"
         Statement: [{Effect: Allow, Action: sts:AssumeRole, Principal: {Service: lambda.amazonaws.com}}]
@@ -553,6 +660,7 @@ Resources:
     Properties:
       LogGroupName: !Sub /aws/lambda/${AWS::StackName}-referee
       RetentionInDays: !Ref LogRetentionDays
+      KmsKeyId: !If [HasKmsKey, !Ref KmsKeyArn, !Ref AWS::NoValue]
 
   # Holds a job too large for an invocation, for as long as it runs.
   RefereeBucket:
@@ -561,6 +669,12 @@ Resources:
     Properties:
       PublicAccessBlockConfiguration:
         {BlockPublicAcls: true, BlockPublicPolicy: true, IgnorePublicAcls: true, RestrictPublicBuckets: true}
+      BucketEncryption: !If
+        - HasKmsKey
+        - ServerSideEncryptionConfiguration:
+            - BucketKeyEnabled: true
+              ServerSideEncryptionByDefault: {SSEAlgorithm: "aws:kms", KMSMasterKeyID: !Ref KmsKeyArn}
+        - !Ref AWS::NoValue
       LifecycleConfiguration:
         Rules: [{Status: Enabled, ExpirationInDays: 1}]
 
@@ -571,6 +685,7 @@ Resources:
     Condition: HasAlarmEmail
     Properties:
       Subscription: [{Protocol: email, Endpoint: !Ref AlarmEmail}]
+      KmsMasterKeyId: !If [HasKmsKey, !Ref KmsKeyArn, !Ref AWS::NoValue]
 
   DeadLetterAlarm:
     Type: AWS::CloudWatch::Alarm

@@ -9,7 +9,7 @@ from aws_lambda_powertools import Logger, Metrics
 from aws_lambda_powertools.metrics import MetricUnit
 from aws_lambda_powertools.utilities.data_classes.sqs_event import SQSEvent, SQSRecord
 
-from prgate.aws.github_access import GitHubAccess
+from prgate.aws.github_access import GITHUB_PROBE_EVENT, GitHubAccess
 from prgate.aws.queue import CLIENT_CONFIG, Queue
 from prgate.aws.remote_referee import RemoteRunner
 from prgate.aws.retry import Attempts, RetryLater
@@ -43,6 +43,8 @@ worker = Worker(
 def handler(event: dict[str, Any], context: object) -> dict[str, Any]:
     if event == PROBE_EVENT:
         return worker.probe_models()
+    if event == GITHUB_PROBE_EVENT:
+        return worker.access.probe()
     messages = list(SQSEvent(event).records)
     for index, message in enumerate(messages):
         if not _finished(message):

@@ -1,11 +1,15 @@
 """The checks one by one. tests/e2e runs them together, against a deployed stack."""
 
+import io
 import json
+import re
 from functools import partial
+from types import SimpleNamespace
 
 import boto3
 import pytest
 
+from prgate.aws.github_access import GITHUB_PROBE_EVENT, GitHubAccess
 from prgate.aws.secrets import Secrets
 from prgate.cli.main import main
 from prgate.deployment import aws_checks, github_checks, judge_checks
@@ -34,6 +38,21 @@ def test_a_stack_is_judged_by_its_last_deploy(status, expected):
     assert found(aws_checks.check_stack, Stack("prgate", status, boto3.Session(), {}, {})).startswith(
         expected
     )
+
+
+def test_the_workers_own_route_to_github_is_checked(github):
+    def network(url, **parameters):
+        def invoke(Payload, **_):
+            assert json.loads(Payload) == GITHUB_PROBE_EVENT
+            return {"Payload": io.StringIO(json.dumps(GitHubAccess(url, None).probe()))}
+
+        session = SimpleNamespace(client=lambda *_, **__: SimpleNamespace(invoke=invoke))
+        stack = Stack("prgate", "", session, {"GitHubApiUrl": url} | parameters, {"WorkerFunctionName": "w"})
+        return found(aws_checks.check_network, stack)
+
+    assert network(github.url).startswith("ok")
+    assert re.match("fail: from the worker, .* deploy with SubnetIds", network("http://127.0.0.1:9"))
+    assert "routes of its SubnetIds" in network("http://127.0.0.1:9", SubnetIds="subnet-1")
 
 
 def test_a_rotation_that_was_cut_short_is_pointed_out():

@@ -33,8 +33,8 @@ def test_after_setup_the_doctor_finds_nothing_wrong(stack, shop):
     assert status == 0
     ran = {each["check"].removesuffix(f" {shop.name}") for each in results}
     assert ran == {
-        *("stack", "queues", "sandbox", "secret", "webhook", "model", "app", "deliveries", "installation"),
-        *("access to", "config of", "required check of"),
+        *("stack", "queues", "sandbox", "secret", "webhook", "network", "model", "app", "deliveries"),
+        *("installation", "access to", "config of", "required check of"),
     }
 
 
@@ -121,10 +121,40 @@ def test_the_webhook_secret_and_the_model_key_rotate_without_a_deploy_or_a_lost_
         assert shop.check(pull.head).conclusion == "success"
 
 
-def test_a_stack_without_the_referee_serves_a_plain_webhook_for_the_owners_that_it_allows(
+def company_account(aws):
+    """The parameters for a boundary, a key and a VPC that exist in the account."""
+    services = ["logs:*", "secretsmanager:*", "sqs:*", "dynamodb:*", "kms:*", "ec2:*"]
+    allowed = {
+        "Version": "2012-10-17",
+        "Statement": [{"Effect": "Allow", "Action": services, "Resource": "*"}],
+    }
+    boundary = aws.client("iam").create_policy(PolicyName="boundary", PolicyDocument=json.dumps(allowed))
+    ec2 = aws.client("ec2")
+    vpc = ec2.create_vpc(CidrBlock="10.0.0.0/16")["Vpc"]["VpcId"]
+    subnets = [ec2.create_subnet(VpcId=vpc, CidrBlock=f"10.0.{n}.0/24")["Subnet"]["SubnetId"] for n in (1, 2)]
+    return {
+        "PermissionsBoundary": boundary["Policy"]["Arn"],
+        "KmsKeyArn": aws.client("kms").create_key()["KeyMetadata"]["Arn"],
+        "SubnetIds": ",".join(subnets),
+        "SecurityGroupIds": ec2.create_security_group(GroupName="prgate", Description="-", VpcId=vpc)[
+            "GroupId"
+        ],
+    }
+
+
+def test_a_stack_in_a_companys_account_with_no_referee_serves_a_plain_webhook_for_the_owners_that_it_allows(
     another_stack, stack, shop
 ):
-    plain = another_stack("plain", Referee="false", AllowedOwners="octo")
+    company = company_account(stack.aws)
+    plain = another_stack("plain", Referee="false", AllowedOwners="octo", **company)
+    worker = plain.aws.client("lambda").get_function_configuration(
+        FunctionName=plain.outputs["WorkerFunctionName"]
+    )
+    assert ",".join(worker["VpcConfig"]["SubnetIds"]) == company["SubnetIds"]
+    queue = plain.aws.client("sqs").get_queue_attributes(
+        QueueUrl=plain.outputs["QueueUrl"], AttributeNames=["All"]
+    )
+    assert queue["Attributes"]["KmsMasterKeyId"] == company["KmsKeyArn"]
     assert not [name for name in plain.aws.resources("plain") if name.startswith(("Referee", "Sandbox"))]
     keys = {"GITHUB_TOKEN": stack.github.token, "PRGATE_MODEL_KEY": stack.model.key}
     status, output = plain.prgate("setup", "--token", "--repo", shop.name, "--no-input", **keys)

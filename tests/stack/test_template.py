@@ -39,7 +39,7 @@ def grants(function):
     """What the function's role may do, by resource."""
     assert properties(f"{function}Function")["Role"] == f"{function}Role.Arn"
     role = properties(f"{function}Role")
-    assert role.keys() == {"AssumeRolePolicyDocument", "Policies"}
+    assert role.keys() <= {"AssumeRolePolicyDocument", "Policies", "PermissionsBoundary", "ManagedPolicyArns"}
     policy, *others = role["Policies"]
     # test_bedrock_policy.py checks the worker's second policy.
     assert [other["If"][0] for other in others] == ["UsesBedrock"] * (function == "Worker")
@@ -85,6 +85,37 @@ def test_the_worker_and_the_sweeper_reach_only_the_stacks_own_resources():
         "DeadLetterQueue.Arn": "DeleteMessage ReceiveMessage",
         "Table.Arn": "DeleteItem PutItem Query",
     }
+
+
+def only_if(condition, value):
+    return {"If": [condition, value, "AWS::NoValue"]}
+
+
+def test_every_role_has_the_permissions_boundary():
+    roles = of_type("AWS::IAM::Role")
+    assert list(roles) == [f"{function}Role" for function in FUNCTIONS]  # so SAM makes none of its own
+    for role in roles:
+        assert properties(role)["PermissionsBoundary"] == only_if("HasBoundary", "PermissionsBoundary")
+
+
+def test_everything_that_holds_data_is_encrypted_with_the_given_key():
+    stateless = ("AWS::IAM::", "AWS::CloudWatch::", "AWS::Serverless::")
+    stores = [name for name, resource in RESOURCES.items() if not resource["Type"].startswith(stateless)]
+    assert len(stores) == 10
+    assert [name for name in stores if "KmsKeyArn" not in json.dumps(RESOURCES[name])] == []
+    assert TEMPLATE["Globals"]["Function"]["KmsKeyArn"] == only_if("HasKmsKey", "KmsKeyArn")
+
+
+def test_only_the_functions_that_call_github_join_the_vpc_and_the_referee_gets_no_key():
+    key, network = only_if("HasKmsKey", "KmsPolicy"), only_if("HasVpc", "VpcPolicy")
+    assert {name: properties(f"{name}Role").get("ManagedPolicyArns") for name in FUNCTIONS} == {
+        "Webhook": [key],
+        "Worker": [key, network],
+        "Sweeper": [key, network],
+        "Referee": None,
+    }
+    inside = [name for name in FUNCTIONS if "VpcConfig" in properties(f"{name}Function")]
+    assert inside == ["Worker", "Sweeper"]
 
 
 def test_no_function_can_be_created_before_its_permissions():
@@ -141,9 +172,10 @@ def test_the_endpoint_is_throttled():
 
 
 def test_no_key_passes_through_the_template_and_no_deploy_can_overwrite_one():
-    assert not [name for name in TEMPLATE["Parameters"] if re.search("Key|Secret|Token|Password", name)]
+    keys = [name for name in TEMPLATE["Parameters"] if re.search("Key|Secret|Token|Password", name)]
+    assert keys == ["KmsKeyArn"]  # which only names one
     assert list(of_type("AWS::SecretsManager::Secret")) == ["Secret"]
-    assert properties("Secret").keys() == {"Description"}
+    assert properties("Secret").keys() == {"Description", "KmsKeyId"}
 
 
 def test_a_plain_deploy_needs_no_parameter_and_the_manual_describes_each():

@@ -1,8 +1,10 @@
 """The stack's GitHub client. It is reused until the stack's secret changes."""
 
 from prgate.aws.secrets import Secrets, SecretStore
-from prgate.domain.errors import InputError
-from prgate.github import App, GitHub
+from prgate.domain.errors import GitHubError, InputError
+from prgate.github import ApiError, App, GitHub
+
+GITHUB_PROBE_EVENT = {"prgate": "probe-github"}  # the doctor invokes the worker with this
 
 
 class GitHubAccess:
@@ -27,6 +29,17 @@ class GitHubAccess:
 
     def is_set_up(self) -> bool:
         return self._store.get().reaches_github
+
+    def probe(self) -> dict[str, str]:
+        """Why GitHub cannot be reached from this network, if so. Any answer counts, even a refusal."""
+        try:
+            with GitHub(self._api_url, None) as github:
+                github.send("GET", "/app")
+        except ApiError:
+            pass
+        except GitHubError as error:
+            return {"error": str(error)}
+        return {"error": ""}
 
     def latest_secrets(self) -> Secrets:
         return self._store.refresh()

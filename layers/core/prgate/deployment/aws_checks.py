@@ -2,7 +2,10 @@
 
 import hmac
 import json
+from collections.abc import Mapping
+from typing import Any
 
+from prgate.aws.github_access import GITHUB_PROBE_EVENT
 from prgate.aws.secrets import Secrets
 from prgate.deployment.diagnosis import CheckFailed, CheckWarning
 from prgate.deployment.stack import Stack
@@ -47,6 +50,32 @@ def check_webhook(stack: Stack, secrets: Secrets) -> str:
             f"`sam logs --stack-name {stack.name} --name WebhookFunction` has the cause.",
         )
     return "the function accepts a signed ping"
+
+
+def check_network(stack: Stack) -> str:
+    if error := ask_worker(stack, GITHUB_PROBE_EVENT)["error"]:
+        fix = (
+            "Check the routes of its SubnetIds, the outbound rules of its SecurityGroupIds, and GitHubApiUrl."
+            if stack.parameters.get("SubnetIds")
+            else "Check GitHubApiUrl. For a private server, deploy with SubnetIds and SecurityGroupIds."
+        )
+        raise CheckFailed(f"from the worker, {error}", fix)
+    return f"the worker reaches {stack.github_api_url}"
+
+
+def ask_worker(stack: Stack, event: Mapping[str, str]) -> dict[str, Any]:
+    """Has the worker try something, since its role and its network are not the operator's."""
+    from botocore.config import Config
+
+    client = stack.session.client("lambda", config=Config(read_timeout=370))
+    reply = client.invoke(FunctionName=stack.outputs["WorkerFunctionName"], Payload=json.dumps(event))
+    result: dict[str, Any] = json.load(reply["Payload"])
+    if reply.get("FunctionError") or "batchItemFailures" in result:
+        raise CheckFailed(
+            "the worker could not run this check",
+            f"Upgrade the stack if it is older than this command, or see {stack.outputs['WorkerLogGroup']}.",
+        )
+    return result
 
 
 def check_queues(stack: Stack) -> str:

@@ -48,6 +48,7 @@ class Doctor:
             return
         secrets = store.get()
         yield diagnose("webhook", lambda: aws_checks.check_webhook(stack, secrets), _ACCESS)
+        yield diagnose("network", lambda: aws_checks.check_network(stack), _ACCESS)
         yield from self._models.of_stack(stack, secrets.environment())
         with stack.github(secrets) as github:
             if isinstance(github, App):

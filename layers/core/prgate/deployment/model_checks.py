@@ -1,9 +1,9 @@
 """The doctor's checks of the models: from the worker for a stack, or else from this machine."""
 
-import json
 from collections.abc import Iterator, Mapping
 
 from prgate.deployment import bedrock
+from prgate.deployment.aws_checks import ask_worker
 from prgate.deployment.diagnosis import CheckFailed, CheckWarning, Diagnosis, diagnose
 from prgate.deployment.stack import Stack
 from prgate.domain.errors import PrgateError
@@ -24,7 +24,6 @@ class ModelChecks:
         self._results: dict[str, ProbeResult] = {}
 
     def of_stack(self, stack: Stack, keys: Mapping[str, str]) -> Iterator[Diagnosis]:
-        """The worker makes the calls, since its role and its network are not the operator's."""
         fix = "Run `prgate setup --rotate-keys` for a new key, or `prgate setup --provider NAME --model ID`."
 
         def decision() -> str:
@@ -32,7 +31,7 @@ class ModelChecks:
                 {**stack.model_settings, **keys, "AWS_REGION": stack.session.region_name}
             )
             if self._models != Models():
-                self._results = _probe_from_worker(stack)
+                self._results = ask_worker(stack, PROBE_EVENT)
             if (endpoint := self._models.decision) is None:
                 raise CheckFailed(_NO_MODEL, "Run `prgate setup`. Bedrock needs no key.")
             said = f"{self._answered('model')} answers the worker"
@@ -78,20 +77,6 @@ class ModelChecks:
         if name == "model":
             self.version = result["version"]
         return result["version"]
-
-
-def _probe_from_worker(stack: Stack) -> dict[str, ProbeResult]:
-    from botocore.config import Config
-
-    client = stack.session.client("lambda", config=Config(read_timeout=360))
-    reply = client.invoke(FunctionName=stack.outputs["WorkerFunctionName"], Payload=json.dumps(PROBE_EVENT))
-    results: dict[str, ProbeResult] = json.load(reply["Payload"])
-    if reply.get("FunctionError") or "batchItemFailures" in results:
-        raise CheckFailed(
-            "the worker could not try its models",
-            f"Upgrade the stack if it is older than this command, or see {stack.outputs['WorkerLogGroup']}.",
-        )
-    return results
 
 
 def _check_price(endpoint: Endpoint, said: str, fix: str) -> None:
