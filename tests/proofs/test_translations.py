@@ -99,6 +99,29 @@ def test_a_new_string_is_checked_against_the_english_one():
     assert edited({"a": "Eins"}, {"a": "Eins", "b": "Zwei"}) is None
 
 
+def test_the_english_catalogue_may_lie_in_another_folder_of_the_same_name():
+    path, old, new = "resources/i18n/de.json", '{"a": "Eins"}', '{"a": "Eins", "b": "Zwei {n}"}'
+    english = {"ui/i18n/en.json": '{"b": "Two {n}"}'}
+    assert proof_of(path, old, new, english) == "translations"
+    assert proof_of(path, old, new.replace("{n}", "{m}"), english) is None
+    assert proof_of(path, old, new, english | {"admin/i18n/en.json": "{}"}) is None
+    assert proof_of(path, new, '{"b": "Zwei {n}"}', english) is None
+
+
+def test_rewording_the_english_source_is_no_translation():
+    old, new = {"a": "Keep the color"}, {"a": "Keep the colour"}
+    assert [edited(old, new, f"locales/{name}.json") for name in ("en", "en-US", "en_AU")] == [None] * 3
+    assert edited(old, new, "locales/en-GB.json", english=old) == "translations"
+    path, entry = "locale/en/django.po", 'msgid "Keep"\nmsgstr "{}"\n'.format
+    assert proof_of(path, entry(""), entry("Keep")) == "translations"
+    assert proof_of(path, entry(""), entry("Delete")) is None
+
+
+@pytest.mark.parametrize("name", ["sr-latn", "kab-KAB", "zh_Hans"])
+def test_a_language_may_name_its_script_or_region(name):
+    assert edited({"a": "Jedan"}, {"a": "Dva"}, f"locales/{name}.json") == "translations"
+
+
 def test_a_string_may_go_only_once_the_english_one_is_gone():
     assert edited({"a": "Eins", "c": "Drei"}, {"a": "Eins"}, english={"a": "One"}) == "translations"
     assert edited({"a": "Eins", "c": "Drei"}, {"c": "Drei"}, english={"a": "One"}) is None

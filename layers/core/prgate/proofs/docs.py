@@ -37,6 +37,13 @@ _NOT_FOR_READERS = re.compile(
     r"|(?:word|list|redirect|version|runtime|spelling|package|depend|deps|pip|apt|ignore|host|key)[^/]*\.txt\Z",
     re.I,
 )
+# A site serves or loads the text files in these folders as they are: they are no pages.
+_SERVED_AS_IT_IS = re.compile(
+    r"(?:^|/)(?:_?(?:static|extra|data)|public|assets|\.well-known)/.*\.txt\Z"
+    r"|(?:^|/)(?:_static|_extra|_data|public|\.well-known)/"
+    r"|(?:^|/)(?:examples?|samples?|snippets?|files|downloads?|scripts?)/.*\.txt\Z",
+    re.I,
+)
 _SOURCE_FOLDER = re.compile(r"(?:^|/)(?:src|lib|app|server|internal|pkg)/(?!content/docs/)", re.I)
 _PICTURE = re.compile(r"\.(?:png|jpe?g|gif|webp)\Z", re.I)
 _PICTURE_DATA = re.compile(rb"\x89PNG\r\n\x1a\n|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP", re.S)
@@ -64,6 +71,8 @@ def is_documentation(path: str) -> bool:
     """Stricter than the role "docs": Markdown among source code is often a prompt, a mail or a page."""
     as_page = re.sub(rf"\.mdx\Z|{_PICTURE.pattern}", ".md", path, flags=re.I)
     if role_of(as_page) != "docs" or not is_prose(as_page) or _NOT_FOR_READERS.search(path):
+        return False
+    if _SERVED_AS_IT_IS.search(path) and not _PICTURE.search(path):
         return False
     if _is_well_known(path):
         return True

@@ -14,15 +14,14 @@ _DESCRIPTIVE_KEY = re.compile(
     r"|sidebar_(?:label|position)) ?[:=] ?(?![ ]*[!&*])[^\n]*+)?[ \t]*+"
 )
 _FENCE = re.compile(r"( *+)(`{3,}+(?!.*`)|~{3,}+)(.*)")
-_RUN_FENCE = re.compile(
-    r"^\s*\{(?!note|warning|tip|important|contents|toctree|version|eval-rst|[\d.])"
-    r"|\b(?:live|eval(?!-rst)|exec|run|mdx|file=|include)"
-)
 _BLOCK = r"[^\n]*+(?:\n(?:[ \t]*+(?=\n)|(?P=indent)[ \t][^\n]*+))*+"  # a line, and all that is indented below
 _PROSE_DIRECTIVES = (
     "note|warning|tip|hint|important|caution|danger|attention|error|admonition|seealso|code|code-block"
     "|sourcecode|highlight|image|figure|toctree|contents|versionadded|versionchanged|deprecated|rubric|topic"
     "|list-table|table|glossary|index|math|class|method|function|attribute|setting|module|currentmodule"
+)
+_RUN_FENCE = re.compile(
+    rf"^\s*\{{(?!(?:{_PROSE_DIRECTIVES}|eval-rst)\}}|[\d.])|\b(?:live|eval(?!-rst)|exec|run|mdx|file=|include)"
 )
 _ACTIVE = re.compile(
     "|".join(
@@ -30,7 +29,7 @@ _ACTIVE = re.compile(
             # Templates: Jinja, Liquid, Hugo, Vue, mdBook and ERB. An unclosed one takes the rest of the page.
             r"\{\{.*?(?:\}\}|\Z)|\{%.*?(?:%\}|\Z)|<%.*?(?:%>|\Z)|<\?.*?(?:\?>|\Z)|\{!.*?(?:!\}|\Z)|\{::?[^\n]*+",
             # Readers do not see a comment, but tools and agents do.
-            r"<!--.*?(?:-->|\Z)|^ *+\[[^\]\n]*+\]: *+(?:#|<>)\s[^\n]*+",
+            r"<!--(?!-->).*?(?:-->|\Z)|^ *+\[[^\]\n]*+\]: *+(?:#|<>)\s[^\n]*+",
             # Includes and imports of MkDocs, VitePress and AsciiDoc.
             r"-8<-.*?(?:\n\n|\Z)|^[ \t]*+(?:<<< |::: ++\w++\.|ifeval::|:(?:allow|docinfo|safe))[^\n]*+",
             r"\b(?:include::|pass:\w*+\[)[^\n]*+|\{(?:sys|eval)\d?:[^\n]*+|^\+{4,}+$.*?(?:^\+{4,}+$|\Z)",
@@ -69,13 +68,22 @@ _INSTALL = re.compile(
     r"(?: ++-\S++)*+ ++(?:install|i|add|get|require|dlx|create|exec)"
     r"|(?:go|deno|pipx|docker|podman|nix) ++run|p?npx|bunx|uvx|kubectl ++(?:apply|create)"
     r"|npm ++(?:x|init(?! ++-))|uv ++tool ++run|uv ++run(?= [^\n`]{0,200}--with)"
-    r"|install-(?:module|package|script)) ++[^\n`]++"
+    r"|install-(?:module|package|script)|cookiecutter|copier ++copy|degit) ++[^\n`]++"
 )
+# Any program may fetch and run what it is given: an address as an option's value, or that of an archive,
+# a script or a manifest. A link in Markdown, HTML or reStructuredText is no argument.
+_ADDRESS = r"""["']?(?:https?|ftps?|git|ssh|oci|(?:git|hg)\+\w++)://(?!localhost[:/]|127\.0\.0\.1[:/])"""
+_GIVEN_AN_ADDRESS = re.compile(
+    rf"\s--?[a-z][\w-]*+[= ]{_ADDRESS}|(?<!\]:)(?<!\s)\s++{_ADDRESS}[^\s`]*?"
+    r"\.(?:zip|t?gz|tar|xz|bz2|git|whl|jar|deb|rpm|apk|exe|msi|sh|ps1|py|m?js|ts|rb|ya?ml)(?![\w/-]|\.\w)"
+)
+_CALLS_AN_API = re.compile(r"[$ \t]*+curl\b")  # the rule for downloads decides on these
 _OWN_DEPENDENCIES = re.compile(
     r".*?(?:install|run|apply)"
     r"(?: ++(?:-[\w-]++|\.\S*+|\S+\.(?:txt|go|ya?ml)))*+ *+(?:#.*)?"
 )
 _CODE_SPAN = re.compile(r"(?<!`)(`++)[^\n]*?(?<!`)\1(?!`)")
+_MDX_COMMENT = re.compile(r"\{/\*[^*\n]*+\*/\}")
 _MDX_START = re.compile(r"^[ \t]*+(?:import|export)\b|[{<`]", re.M)
 
 
@@ -99,7 +107,11 @@ def active_parts(text: str, *, mdx: bool) -> list[str]:
 def risky_commands(text: str) -> set[str]:
     """The commands that download and run something, and text that gives orders to an agent."""
     text = decoded(re.sub(r"[\\^]\n", " ", text))
-    commands = {line.strip() for line in text.split("\n") if _RUNS_INPUT.search(line)}
+    commands = {
+        line.strip()
+        for line in text.split("\n")
+        if _RUNS_INPUT.search(line) or (_GIVEN_AN_ADDRESS.search(line) and not _CALLS_AN_API.match(line))
+    }
     commands |= {c.strip() for c in _INSTALL.findall(text) if not _OWN_DEPENDENCIES.fullmatch(c) or "//" in c}
     for paragraph in re.split(r"\n[ \t]*+\n", text):
         # A download can be run by a later line, so the whole paragraph counts as the command.
@@ -126,7 +138,10 @@ def _without_code_blocks(text: str) -> tuple[str, list[str]]:
                 rest = lines[at:]
                 runs = any(_RUN_FENCE.search(found[3]) for line in rest if (found := _FENCE.search(line)))
                 return "\n".join(kept + rest), run + rest * runs
-            run += ["\n".join(lines[at:end])] if _RUN_FENCE.search(fence[3]) else []
+            # A note in MyST is a fence too, and the fences inside it are still run.
+            heads = lines[at : end if "{" in fence[3] else at + 1]
+            if any(_RUN_FENCE.search(found[3]) for line in heads if (found := _FENCE.fullmatch(line))):
+                run.append("\n".join(lines[at:end]))
             at = end
         kept.append("" if fence else lines[at])
         at += 1
@@ -168,6 +183,8 @@ def _without_code_spans(paragraph: str) -> str:
 
 def _end_of_code(text: str, start: int, closer: str) -> int:
     """The first `closer` outside brackets and strings. Code with a comment or a template takes the rest."""
+    if comment := _MDX_COMMENT.match(text, start):
+        return comment.end()
     depth = 0
     for token in re.compile(r""""[^"\n]*+"|'[^'\n]*+'|\n\n|/[/*]|[][(){}>`]""").finditer(text, start):
         if token[0] in ("//", "/*", "`") and (depth or closer != ">"):

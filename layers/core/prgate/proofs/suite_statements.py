@@ -28,7 +28,7 @@ _DECORATORS = (
     r"(?:@(?:pytest\.mark\.(?!skip|xfail|usefixtures)\w+|(?:mock\.|unittest\.mock\.)?patch(?:\.\w+)?|given|tag"
     r"|override_settings|override_config|freeze_time|time_machine\.travel|responses\.activate|parameterized\.expand)\b\n)*"
 )
-_TITLE = r"""(?P<name>"[^"\n]*"|'[^'\n]*'|`[^`$]*`)"""
+_TITLE = r"""(?P<name>"[^"\n]*"|'[^'\n]*'|`(?:[^`$\\]|\\`)*`)"""
 _CALLBACK = r"\s*,\s*(?:async\s*)?(?:function\s*)?(?:\([^()=]*\)|\w+)\s*(?:=>\s*)?"
 _SYNTAX = {
     "python": _Syntax(

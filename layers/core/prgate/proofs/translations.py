@@ -19,9 +19,11 @@ _LANGUAGES = (
     "|si|sk|sl|sq|sr|sv|sw|ta|te|tg|th|tl|tr|tt|ug|uk|ur|uz|vi|zh|ast|ckb|fil|kab|kaa|yue"
 )
 _LOCALE = re.compile(
-    rf"(?:(?<=/)|^|(?<=[._])|(?<=values-))(?:{_LANGUAGES})(?:[-_@](?:r?[A-Z]{{2}}|[a-z]{{2}}|[A-Z][a-z]{{3}}|419|formal|informal))*"
+    rf"(?:(?<=/)|^|(?<=[._])|(?<=values-))(?:{_LANGUAGES})(?:[-_@]"
+    r"(?:r?[A-Z]{2,3}|[a-z]{2}|[A-Z][a-z]{3}|latn|latin|cyrl|han[st]|419|formal|informal))*"
     r"(?=/|\.lproj/|\.\w+\Z)"
 )
+_ENGLISH = ("en", "en-US", "en_US", "en-us", "en_us", "en-GB")  # the first that exists is the source
 _BY_SUFFIX_ALONE = (".po", ".pot", ".xlf", ".xliff")  # these hold the original beside each translation
 _NOT_A_CATALOGUE = re.compile(r"prompt|(?:^|/)(?:config|manifest|package|schema|routes)[^/]*\Z", re.I)
 _ALSO_CATALOGUES = re.compile(r"(?:^|/)(?:messages|lang)/[^/]+\.json\Z|(?:^|/)messages_\w+\.properties\Z")
@@ -73,12 +75,14 @@ def _is_harmless(
             return True
         english = originals.of(path)
         return english is not None and _string_id(path, key) not in english
+    if originals.is_source(path) and after.text not in ("", *after.originals):
+        return False  # the product's own wording, which is no translation
     if before and before.text:
         is_setting = any(_LOOKS_LIKE_A_SETTING.fullmatch(message.text) for message in (before, after))
         return not is_setting and _is_translation_of(path, after.text, (before.text,))
     models = after.originals
     if not models:
-        original = (originals.of(path) or {}).get(_string_id(path, key))
+        original = (originals.of(path) or originals.elsewhere(path) or {}).get(_string_id(path, key))
         if original is None or original.fixed:
             return False
         models = (original.text,)
@@ -118,14 +122,36 @@ class _Originals:
         self._read: dict[str, dict[Key, Message] | None] = {}
 
     def of(self, path: str) -> dict[Key, Message] | None:
-        if not (locales := list(_LOCALE.finditer(path))):
+        source = self._beside(path)
+        return self._catalogue(source) if source and source != path else None
+
+    def elsewhere(self, path: str) -> dict[Key, Message] | None:
+        """The only English catalogue in another folder of the same name, as `ui/i18n/` is to `i18n/`."""
+        if self._beside(path):
             return None
-        start, end = path[: locales[-1].start()], path[locales[-1].end() :]
-        names = [start + name + end for name in ("en", "en-US", "en_US", "en-us", "en_us", "en-GB")]
-        names.append(start[:-1] + end)  # values/strings.xml, messages.properties, Strings.resx
-        source = next((name for name in names if name in self._tree.entries()), path)
-        if source != path and source not in self._read:
-            text = plain_text(self._tree.read([source]).get(source, b"\0"))
-            catalogue = None if text is None else read_catalogue(source, text)
-            self._read[source] = catalogue and {_string_id(path, key): m for key, m in catalogue.items()}
-        return self._read.get(source) if source != path else None
+        ends = tuple("/" + "/".join(name.split("/")[-2:]) for name in _english_names(path) if "/" in name)
+        found = [name for name in self._tree.entries() if name.endswith(ends) and not is_test_path(name)]
+        return self._catalogue(found[0]) if len(found) == 1 else None
+
+    def is_source(self, path: str) -> bool:
+        """Whether this is the English catalogue from which the others are translated."""
+        locales = _LOCALE.findall(path)
+        return bool(locales and re.match(r"en\b|en_", locales[-1])) and self._beside(path) in (path, None)
+
+    def _beside(self, path: str) -> str | None:
+        return next((name for name in _english_names(path) if name in self._tree.entries()), None)
+
+    def _catalogue(self, path: str) -> dict[Key, Message] | None:
+        if path not in self._read:
+            text = plain_text(self._tree.read([path]).get(path, b"\0"))
+            catalogue = None if text is None else read_catalogue(path, text)
+            self._read[path] = catalogue and {_string_id(path, key): m for key, m in catalogue.items()}
+        return self._read[path]
+
+
+def _english_names(path: str) -> list[str]:
+    if not (locales := list(_LOCALE.finditer(path))):
+        return []
+    start, end = path[: locales[-1].start()], path[locales[-1].end() :]
+    # The last is for values/strings.xml, messages.properties and Strings.resx.
+    return [*(start + name + end for name in _ENGLISH), start[:-1] + end]
