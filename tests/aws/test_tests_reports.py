@@ -62,6 +62,19 @@ def test_a_second_report_lifts_nothing_even_if_the_first_is_deleted(stack, opene
     assert result(stack, pull) == held == ("action_required", held[1])
 
 
+def test_an_error_verdict_keeps_what_the_tests_found(stack, opened):
+    pull = opened()
+    honest = report_tests(pull, findings=FAILING)
+    stack.run()
+    pull.repo.artifacts.remove(honest)
+    pull.repo.push({CONFIG: "not toml"})
+    pull.edit(body="While the config is broken")
+    assert "config_invalid" in result(stack, pull)[1]
+    pull.repo.push({CONFIG: ENFORCE + QUICK_SUITE})
+    pull.edit(body="Once it is mended")
+    assert result(stack, pull) == ("action_required", ["failing_test"])
+
+
 def test_a_push_starts_afresh(stack, opened):
     pull = opened()
     report_tests(pull, findings=FAILING)

@@ -48,12 +48,20 @@ class ReportInbox:
     def apply(self, record: Record, *, now: float | None = None, job_ended: bool = False) -> Record:
         """The record's evidence with the present reports. Without a clock, a missing one holds at once."""
         if not (record.config.tests.suites and record.subject.base_sha):
-            return record
+            return self._with_stored(record) if record.failures else record
         tests = self._as_evidence(record)
         wait = None if tests.head_sha else self._wait(record.config, now, job_ended)
         if self._artifacts is None and not (wait or tests.head_sha):
             tests = VerifyReport(notes=(_FORBIDDEN,))
         return record.model_copy(update={"tests": tests, "tests_wait": wait})
+
+    def _with_stored(self, error: Record) -> Record:
+        """An error can leave the config or the merge base unknown. What the tests showed is still kept."""
+        if not self._earlier:
+            return error
+        wait = self._earlier.tests_wait
+        kept = {"tests": self._earlier.tests, "tests_wait": None if wait and wait.until else wait}
+        return error.model_copy(update=kept)
 
     def _wait(self, config: Config, now: float | None, job_ended: bool) -> ReportWait | None:
         if any(artifact.expired for artifact in self._artifacts or ()):
@@ -107,7 +115,7 @@ class ReportInbox:
             return None
         added_up = {
             name: tuple(dict.fromkeys(item for report in reports for item in getattr(report, name)))
-            for name in ("findings", "errors", "idle")
+            for name in ("findings", "errors", "idle", "idle_added")
         }
         return reports[-1].model_copy(update=added_up)
 
