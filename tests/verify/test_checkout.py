@@ -12,10 +12,26 @@ from prgate.pipeline import parse_config
 from prgate.pipeline.run_tests import run_tests
 from prgate.verify import recover
 from prgate.verify.journal import FileState, Journal
+from prgate.verify.leftovers import Leftovers
 from tests.verify.projects import FEES, FIX, NEW_TEST, NEW_TESTS, OLD_TESTS, QUICK_SUITE, script, snapshot
 
-BEFORE = {"old/gone.py": "x = 1\n", "notes.txt": "a\n", "tests/test_fees.py": NEW_TESTS.replace("0, ", "5, ")}
+BEFORE = {"clean.txt": "a\n", "removed.txt": "a\n", ".gitignore": "*.cache\n"}
+BEFORE |= {
+    "old/gone.py": "x = 1\n",
+    "notes.txt": "a\n",
+    "tests/test_fees.py": NEW_TESTS.replace("0, ", "5, "),
+}
 AFTER = {**FIX, "old/gone.py": None, "new/added.py": "y = 2\n", "tests/test_more.py": OLD_TESTS}
+# Edits and removes clean and uncommitted files, and makes new ones.
+LITTER = """
+import os, pathlib
+for name in ("clean.txt", "untracked.py", "notes.txt", "staged.py"):
+    pathlib.Path(name).write_text("litter")
+pathlib.Path("draft.txt").unlink(missing_ok=True)
+pathlib.Path("removed.txt").unlink(missing_ok=True)
+os.makedirs("out/empty", exist_ok=True)
+pathlib.Path("out/-a.txt").write_text("litter")
+"""
 
 
 @pytest.fixture
@@ -29,6 +45,8 @@ def dirty(repo):
     (repo.path / "staged.py").write_text("z = 3\n")
     repo.git("add", "staged.py")
     (repo.path / "untracked.py").write_text("w = 4\n")
+    (repo.path / "draft.txt").write_text("v = 5\n")
+    (repo.path / "empty").mkdir()
     return snapshot(repo.path), repo.git("status", "--porcelain")
 
 
@@ -44,6 +62,33 @@ def in_child(work):
 def test_the_commit_is_tested_and_uncommitted_work_survives(verify, repo, dirty):
     assert verify(None).fail_before == (NEW_TEST,)
     assert (snapshot(repo.path), repo.git("status", "--porcelain")) == dirty
+
+
+def test_what_the_tests_write_is_undone_and_saved(verify, repo, dirty, capsys):
+    verify(None, config=script(LITTER))
+    assert (snapshot(repo.path), repo.git("status", "--porcelain")) == dirty
+    for name in ("clean.txt", "untracked.py", "-a.txt"):
+        (saved,) = (repo.path / ".git/prgate-verify/kept").rglob(name)
+        assert saved.read_text() == "litter"
+    assert "changed clean.txt, draft.txt, out/-a.txt, removed.txt, untracked.py." in capsys.readouterr().out
+
+
+def test_an_ignored_file_and_a_log_that_is_being_written_stay(verify, repo, dirty):
+    (repo.path / "mine.cache").write_text("mine")
+    code = "open('a.cache', 'w'); open('draft.txt', 'a').write('more'); open('.gitignore', 'w')"
+    verify(None, config=script(code))
+    assert {path.name for path in snapshot(repo.path).keys() - dirty[0].keys()} == {"a.cache", "mine.cache"}
+    assert (repo.path / "draft.txt").read_text() == "v = 5\nmore"
+
+
+def test_after_a_crash_later_work_stays_and_the_earlier_version_is_saved(repo, dirty):
+    Leftovers(repo.path, repo.path / ".git/prgate-verify").record()
+    for name in ("draft.txt", "clean.txt", "new.txt"):
+        (repo.path / name).write_text("later")
+    later = snapshot(repo.path)
+    recover(Clone(repo.path), print)
+    (saved,) = (repo.path / ".git/prgate-verify/kept").rglob("*.txt")
+    assert (snapshot(repo.path), saved.read_text()) == (later, "v = 5\n")
 
 
 @pytest.mark.slow
@@ -89,14 +134,14 @@ def test_after_a_kill_at_any_moment_the_checkout_is_the_same_to_the_byte(repo, d
 def test_the_watchdog_ends_the_tests_and_restores_the_files_unasked(verify, repo, dirty, tmp_path):
     fifo = tmp_path / "fifo"
     os.mkfifo(fifo)
-    hang = script(f"import time; f = open({str(fifo)!r}, 'w'); time.sleep(600)")
+    hang = script(f"{LITTER}import time; f = open({str(fifo)!r}, 'w'); time.sleep(600)")
     pid = in_child(lambda: verify(None, config=hang))
     with fifo.open() as running:
-        assert not (repo.path / "staged.py").exists()
+        assert (repo.path / "fees.py").read_text() == FIX["fees.py"]
         os.kill(pid, signal.SIGKILL)
         os.waitpid(pid, 0)
         assert running.read() == ""  # it returns once the test process is gone
-    while (repo.path / ".git/prgate-verify/journal").exists():
+    while (repo.path / ".git/prgate-verify/uncommitted").exists():
         time.sleep(0.01)
     assert snapshot(repo.path) == dirty[0]
 

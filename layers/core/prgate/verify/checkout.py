@@ -21,6 +21,7 @@ from prgate.domain.tree import EXECUTABLE, REGULAR, Tree
 from prgate.git import Clone
 from prgate.verify import journal as journal_script
 from prgate.verify.journal import FileState, Journal
+from prgate.verify.leftovers import Leftovers
 
 Overlay = Mapping[str, FileState | None]  # files that differ from the new code; None removes one
 _LOCK_WAIT_SECONDS = 5  # the watchdog of a killed run may still be restoring files
@@ -98,19 +99,19 @@ class Checkout:
 def recover(clone: Clone, say: Callable[[str], None]) -> None:
     """Restores the files of a run that was killed together with its watchdog, if there was one."""
     with _locked(clone) as (root, folder, _):
-        _restore_late(Journal(root, folder), say)
+        _restore_late(Journal(root, folder), Leftovers(root, folder), say)
 
 
 @contextmanager
 def borrowed(clone: Clone, head: Tree, say: Callable[[str], None]) -> Iterator[Checkout]:
     """Lends the checkout. Uncommitted edits are set aside for the runs, so that `head` is what is tested."""
     with _locked(clone) as (root, folder, lock):
-        journal = Journal(root, folder)
-        _restore_late(journal, say)
-        before = _status(clone)
+        journal, leftovers = Journal(root, folder), Leftovers(root, folder)
+        _restore_late(journal, leftovers, say)
         checked_out, wanted = clone.tree(clone.resolve("HEAD")).entries(), head.entries()
         differing = {path for path in {*checked_out, *wanted} if checked_out.get(path) != wanted.get(path)}
-        new_code = versions(head, differing | {path for code, path in before if code != "??"})
+        new_code = versions(head, differing | _uncommitted(clone))
+        leftovers.record()
         with subprocess.Popen(
             [sys.executable, "-I", "-S", journal_script.__file__, root, folder],
             stdin=subprocess.PIPE,
@@ -123,18 +124,18 @@ def borrowed(clone: Clone, head: Tree, say: Callable[[str], None]) -> Iterator[C
                 yield Checkout(root, folder, journal, watchdog.stdin, new_code)
             finally:
                 journal.restore()
-                for message in journal.messages:
+                for message in (*journal.messages, *leftovers.undo()):
                     say(message)
-        if others := sorted(path for _, path in _status(clone) - before):
-            say(f"The tests or another program wrote these, which are left as they are: {', '.join(others)}")
 
 
-def _restore_late(journal: Journal, say: Callable[[str], None]) -> None:
+def _restore_late(journal: Journal, leftovers: Leftovers, say: Callable[[str], None]) -> None:
     if journal.paths:
         say("An earlier run was killed. Restoring the files that it had swapped.")
     journal.restore(late=True)
     while journal.messages:
         say(journal.messages.pop(0))
+    for message in leftovers.give_up():
+        say(message)
 
 
 @contextmanager
@@ -161,8 +162,8 @@ def _locked(clone: Clone) -> Iterator[tuple[Path, Path, int]]:
         yield root, folder, lock.fileno()
 
 
-def _status(clone: Clone) -> set[tuple[str, str]]:
-    """git's two-letter status and the path of each file that differs from HEAD."""
+def _uncommitted(clone: Clone) -> set[str]:
+    """The tracked files that differ from HEAD."""
     # Without optional locks, a kill cannot leave an `index.lock` behind.
-    output = clone.git("--no-optional-locks", "status", "--porcelain", "-z", "--no-renames", "-unormal")
-    return {(row[:2], row[3:]) for row in os.fsdecode(output).split("\0") if row}
+    output = clone.git("--no-optional-locks", "status", "--porcelain", "-z", "--no-renames", "-uno")
+    return {row[3:] for row in os.fsdecode(output).split("\0") if row}

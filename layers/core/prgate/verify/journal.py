@@ -174,7 +174,10 @@ def _watch(root: Path, folder: Path) -> None:
     journal = Journal(root, folder)
     journal.restore()
     for message in journal.messages:
-        print(ascii(message)[1:-1], file=sys.stderr)
+        print(ascii(message)[1:-1], file=sys.stderr, flush=True)
+    if (folder / "uncommitted").exists():  # what the tests wrote is not undone yet
+        script = Path(__file__).with_name("leftovers.py")
+        os.execv(sys.executable, [sys.executable, "-I", "-S", *map(str, (script, root, folder))])
 
 
 if __name__ == "__main__":
