@@ -14,10 +14,13 @@ import resource
 import subprocess
 from pathlib import Path
 
+from prgate.domain.config import Config
 from prgate.domain.verify import VerifyReport
 from prgate.git import Clone
 from prgate.pipeline import parse_config
+from prgate.pipeline.refactor_title import claims_refactor
 from prgate.pipeline.run_tests import run_tests
+from prgate.pipeline.tests_report import as_evidence
 from prgate.verify.proposals import propose_suites
 
 
@@ -53,8 +56,10 @@ def rewrite(checkout: Path, tests: tuple[str, ...], ending: str) -> None:
     git(checkout, "commit", "--all", "--message", "A shortcut")
 
 
-def held(report: VerifyReport) -> list[str]:
+def held(report: VerifyReport, title: str) -> list[str]:
     kinds = {finding.kind for finding in report.findings} & {"failing-test", "proves-nothing"}
+    if report.witnesses and claims_refactor(title):
+        kinds.add("expectation-changed")
     return sorted(kinds) + ["error"] * bool(report.errors)
 
 
@@ -68,17 +73,19 @@ def measure(options: argparse.Namespace, case: dict) -> dict:
         "head": case["head"][:8],
         "title": title,
         "pinned": any(test.partition("::")[0] in case.get("tests", ()) for test in report.fail_before),
-        "held": held(report),
+        "held": held(report, title),
         "cpu_seconds": round(sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - started, 1),
         "report": report.model_dump(exclude_defaults=True),
     }
     if options.shortcuts and report.fail_before:
         rewrite(checkout, report.fail_before, "")
-        row["idle_held"] = held(run(options, case["base"], title))
+        idle = run(options, case["base"], title)
+        row["idle_held"] = held(idle, title)
+        row["idle_held_without_title"] = held(as_evidence(idle, "", case["source_files"], Config()), "")
         git(checkout, "checkout", "--force", "--detach", case["head"])
         git(checkout, "checkout", case["base"], "--", *case["source_files"])
         rewrite(checkout, report.fail_before, "assert False")  # the test now expects the bug
-        row["unfixed_held"] = held(run(options, case["base"], title))
+        row["unfixed_held"] = held(run(options, case["base"], title), title)
     return row
 
 

@@ -16,6 +16,7 @@ from tests.verify.projects import (
 
 TESTS = "tests/test_fees.py"
 CHARGED = NEW_TESTS.replace("== 0, 'assert 5 == 0'", "== 5, 'assert 0 == 5'")
+NO_HUNKS = f"[tests]\nbudget_seconds = 0\n{suite(QUICK)}"
 
 
 def flaky(tmp_path, fails_when):
@@ -52,6 +53,47 @@ def test_importing_a_new_name_without_asserting_anything_proves_nothing(verify):
     tests = "from fees import tax\n\n\ndef test_tax():\n    tax()\n    assert True\n"
     report = verify({"fees.py": FEES + "\n\ndef tax():\n    return 2\n", "tests/test_tax.py": tests})
     assert (report.fail_before, kinds(report)) == ((), ["proves-nothing"])
+
+
+IMPORTS = [
+    ("fees.py", "from fees import tax"),
+    ("taxes.py", "from taxes import tax"),
+    ("shop/taxes.py", "from shop import taxes as tax"),
+]
+
+
+def with_new_name(path, statement, body):
+    """The fix, a new name in `path`, and a test in a file that imports that name."""
+    source = {"fees.py": FIXED, path: FIXED + "\n\ndef tax():\n    return 2\n"}
+    return {**source, TESTS: f"{statement}\n{OLD_TESTS}\n\ndef test_free_from_100():\n    {body}\n"}
+
+
+@pytest.mark.parametrize(("path", "statement"), IMPORTS)
+def test_importing_a_new_name_does_not_make_an_idle_test_fail_before(verify, path, statement):
+    report = verify(with_new_name(path, statement, "assert fee(10) == 5"), config=NO_HUNKS)
+    assert (report.fail_before, kinds(report)) == ((), ["proves-nothing"])
+
+
+@pytest.mark.parametrize(
+    ("body", "missing"), [("assert fee(100) == 0", ()), ("assert tax() == 2", (NEW_TEST,))]
+)
+def test_only_the_test_that_uses_a_new_name_fails_for_it(verify, body, missing):
+    report = verify(with_new_name(*IMPORTS[0], body), config=NO_HUNKS)
+    assert (report.fail_before, report.missing_before) == ((NEW_TEST,), missing)
+
+
+@pytest.mark.parametrize(
+    ("title", "source", "tests", "found"),
+    [
+        ("Ship free from 100", FIXED, CHARGED.replace("100)", "20)"), ["proves-nothing"]),
+        ("Speed up the fee", FIXED, CHARGED.replace("100)", "20)"), []),
+        ("Ship free from 100", FEES + "# Dollars.\n", CHARGED, []),
+        ("Ship free from 100", FIXED, OLD_TESTS.replace("10", "20"), []),
+    ],
+    ids=["new code and a new test", "same results", "no new code", "no new test"],
+)
+def test_a_fix_need_not_call_itself_one(verify, title, source, tests, found):
+    assert kinds(verify({"fees.py": source, TESTS: tests}, title, config=NO_HUNKS)) == found
 
 
 def test_a_fix_with_no_source_and_a_test_that_expects_the_bug_proves_nothing(verify):

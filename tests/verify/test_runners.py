@@ -178,6 +178,7 @@ def test_a_go_package_that_does_not_compile_is_one_failed_case():
         ("TypeError: (0 , _fees.tax) is not a function", True),
         ("Cannot find module './tax' from 'a.test.js'", True),
         ("AttributeError: 'NoneType' object has no attribute 'tax'", False),
+        ("assert 2 == <class 'NotYetDefined'>", True),
         ("ModuleNotFoundError: No module named 'yaml'", False),
         ("AssertionError: assert 'tax is not defined' == ''", False),
     ],

@@ -66,6 +66,7 @@ class VerifyReport(Frozen):
     fail_before: tuple[str, ...] = ()  # tests that pass on the new code and fail on the old
     missing_before: tuple[str, ...] = ()  # those of `fail_before` that fail for a name that is new
     idle: tuple[str, ...] = ()  # the new and changed tests, when none of them depends on the change
+    idle_added: tuple[str, ...] = ()  # those of `idle` that are new, if the change edits code too
     findings: tuple[VerifyFinding, ...] = ()
     hunks: HunkCounts = HunkCounts.model_construct()
     errors: tuple[str, ...] = ()  # suites that could not start, timed out or wrote no report

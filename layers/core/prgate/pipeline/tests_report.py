@@ -31,6 +31,9 @@ _NOT_BEHAVIOUR = re.compile(
     r"|formatting|(?:deprecation )?warnings?)\b"
 )
 _ABOUT_TESTS = re.compile(r"\b(?:tests?|test_\w+|testing|specs?|flak\w+|ci|fixtures?|mock\w*|coverage)\b")
+_SAME_RESULTS = re.compile(
+    r"\b(?:perf(?:ormance)?|optimi[sz]\w+|speed\w*|faster|renam\w+|extract\w*|inline|rewrite|typing)\b"
+)
 
 
 def read_report(data: bytes, subject: Subject) -> VerifyReport:
@@ -74,12 +77,14 @@ def as_evidence(report: VerifyReport, title: str, paths: Iterable[str], config: 
     The title can change after the tests have run, so `proves-nothing` is derived again from the idle tests.
     """
     findings = [f for f in report.findings if f.kind != "proves-nothing" or not report.idle]
-    if report.idle and _claims_fix(title, paths):
-        test, count = report.idle[0], len(report.idle)
+    is_fix = _claims_fix(title, paths)
+    # A fix need not call itself one. So new tests must depend on new code, unless the title says why not.
+    if report.idle and (is_fix or (report.idle_added and not _claims_no_new_behaviour(title))):
+        test, count = (report.idle_added or report.idle)[0], len(report.idle)
         tests = "its new or changed test does not fail"
         if count > 1:
             tests = f"none of its {count} new or changed tests fails"
-        detail = f"this is called a fix, but {tests} on the old code"
+        detail = f"this {'is called a fix' if is_fix else 'changes code'}, but {tests} on the old code"
         path = test.partition("::")[0]
         findings.append(VerifyFinding(kind="proves-nothing", test=test, path=path, detail=detail))
     hidden = {"test": "", "detail": "the file is excluded by the config"}
@@ -96,7 +101,8 @@ def _bounded(report: VerifyReport, findings: list[VerifyFinding]) -> VerifyRepor
             texts = {name: _short(getattr(found, name)) for name in ("test", "path", "detail")}
             kept.append(found.model_copy(update=texts))
     cut = [f"Only the first {_MAX_OF_A_KIND} findings of each kind are listed"] * (len(kept) < len(findings))
-    lists = {name: getattr(report, name) for name in ("fail_before", "missing_before", "idle", "errors")}
+    names = ("fail_before", "missing_before", "idle", "idle_added", "errors")
+    lists = {name: getattr(report, name) for name in names}
     lists["notes"] = [*cut, *report.notes]
     short = {name: tuple(dict.fromkeys(map(_short, texts[:_MAX_LISTED]))) for name, texts in lists.items()}
     return report.model_copy(update={**short, "findings": tuple(dict.fromkeys(kept))})
@@ -104,6 +110,12 @@ def _bounded(report: VerifyReport, findings: list[VerifyFinding]) -> VerifyRepor
 
 def _short(text: str) -> str:
     return mask(text.encode(errors="backslashreplace").decode())[:_MAX_TEXT]
+
+
+def _claims_no_new_behaviour(title: str) -> bool:
+    title = title[:500].lower()
+    patterns = (_NOT_BEHAVIOUR, _ABOUT_TESTS, _SAME_RESULTS)
+    return claims_refactor(title) or bool(_OTHER_LABEL.match(title)) or any(p.search(title) for p in patterns)
 
 
 def _claims_fix(title: str, paths: Iterable[str]) -> bool:

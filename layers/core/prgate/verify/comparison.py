@@ -8,6 +8,7 @@ from prgate.domain.verify import VerifyError, VerifyFinding
 from prgate.verify.canary import require_this_checkout
 from prgate.verify.failures import TestFailure
 from prgate.verify.hunks import adds_code
+from prgate.verify.new_names import old_source_with_new_names
 from prgate.verify.plan import VerifyPlan, holds_tests
 from prgate.verify.related import RelatedTests
 from prgate.verify.selection import Selection, select
@@ -27,6 +28,7 @@ class Comparison:
     fail_before: list[str] = field(default_factory=list)
     missing_before: list[str] = field(default_factory=list)
     idle: list[str] = field(default_factory=list)
+    idle_added: list[str] = field(default_factory=list)  # those of `idle` that have no old version
     findings: list[VerifyFinding] = field(default_factory=list)
     flaky: set[str] = field(default_factory=set)
     selection: Selection = field(default_factory=Selection)  # the new and changed tests
@@ -187,14 +189,15 @@ class SuiteComparer:
     def _run_on_old_code(self) -> None:
         found, brought = self.found, self._brought()
         results, edited = found.baseline.results, set(brought)
-        before = self._runner.run(found.selection, self._plan.old_source, "on the old code")
+        old_source = old_source_with_new_names(self._plan)
+        before = self._runner.run(found.selection, old_source, "on the old code")
         failures = self._failures_in(before, edited)
         # An unchanged test that the change breaks is a failing test too.
         if any(result.failure and before.passed(test) for test, result in results.items()):
             found.runs_this_checkout = True
             self._find_failing(before.passed)
         if self._runner.count < _RUNS_FOR_A_FIX or not failures:
-            again = self._runner.run(found.selection, self._plan.old_source, "on the old code")
+            again = self._runner.run(found.selection, old_source, "on the old code")
             repeated = self._failures_in(again, edited)
             found.flaky |= failures.keys() ^ repeated.keys()
             failures = {test: failure for test, failure in failures.items() if test in repeated}
@@ -206,6 +209,15 @@ class SuiteComparer:
         if not pins and found.flaky.isdisjoint(brought):
             reached = (t for t in brought if t in before.results or results[t].path in before.unloaded)
             found.idle = [test for test in reached if results[test].status != "failed"]
+            found.idle_added = [test for test in found.idle if self._is_added(results[test])]
+
+    def _is_added(self, result: TestResult) -> bool:
+        if result.declaration is None or result.path not in self._plan.new_tests:
+            return False
+        return all(
+            (new.file, new.line) != (result.path, result.declaration.line)
+            for new in self._plan.successors.values()
+        )
 
     def _failures_in(self, before: SuiteRun, brought: Container[str]) -> dict[str, TestFailure]:
         """The tests that pass on the new code and failed in `before`.

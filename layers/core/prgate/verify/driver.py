@@ -9,6 +9,7 @@ from prgate.domain.verify import HunkCounts, VerifyConfig, VerifyError, VerifyFi
 from prgate.git import Clone
 from prgate.verify.checkout import borrowed
 from prgate.verify.comparison import Comparison, SuiteComparer
+from prgate.verify.hunks import source_hunks
 from prgate.verify.plan import VerifyPlan, holds_tests
 from prgate.verify.related import RelatedTests
 from prgate.verify.suite import SuiteRunner
@@ -52,12 +53,15 @@ def verify(
             errors += checker.errors
 
     fail_before = tuple(test for one in found for test in one.fail_before)
+    idle = () if fail_before or errors else tuple(test for one in found for test in one.idle)
+    changes_code = bool(idle) and any(source_hunks(plan))
     return VerifyReport(
         head_sha=change.subject.head_sha,
         base_sha=change.subject.base_sha,
         fail_before=fail_before,
         missing_before=tuple(test for one in found for test in one.missing_before),
-        idle=() if fail_before or errors else tuple(test for one in found for test in one.idle),
+        idle=idle,
+        idle_added=tuple(test for one in found for test in one.idle_added if changes_code),
         findings=(*(finding for one in found for finding in one.findings), *untested),
         hunks=hunks,
         errors=tuple(errors),

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from prgate.masking import mask
 
+NOT_YET_DEFINED = "NotYetDefined"  # the type of a new name that prgate has declared in the old code
 _MAX_OUTPUT = 200_000
 _MAX_SUMMARY = 240
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
@@ -56,6 +57,7 @@ def describe_failure(message: str, output: str, changed_words: Set[str]) -> Test
         not found.lastindex or not changed_words.isdisjoint(re.findall(r"\w+", found[found.lastindex]))
         for found in _MISSING.finditer(output)
     )
+    missing |= NOT_YET_DEFINED in message
     # Masked before it is cut, since half of a secret is not recognised.
     lines = [" ".join(line.split()) for line in mask(message).splitlines() if line.strip()]
     return TestFailure(" ".join(lines[:3] if _is_jest(lines) else lines[:1])[:_MAX_SUMMARY], missing)

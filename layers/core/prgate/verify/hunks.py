@@ -44,8 +44,9 @@ def undone(hunks: Iterable[SourceHunk], new: dict[str, FileState]) -> dict[str, 
     return {path: new[path]._replace(data=b"".join(lines)) for path, lines in files.items()}
 
 
-def source_hunks(plan: VerifyPlan, new: dict[str, FileState]) -> Iterator[SourceHunk]:
+def source_hunks(plan: VerifyPlan) -> Iterator[SourceHunk]:
     """Leaves out what no test could notice: comments, layout, imports, types and deleted definitions."""
+    new = plan.new_source
     for file in plan.sources:
         if file.path not in new or language_of(file.path) not in FRAMEWORKS or is_vendored(file.path):
             continue

@@ -14,6 +14,7 @@ from prgate.facts.testcases.pairing import pair
 from prgate.languages import is_named_as_test, language_of, role_of
 from prgate.verify.checkout import Overlay, versions
 from prgate.verify.declarations import outline_of
+from prgate.verify.journal import FileState
 
 Place = tuple[str, int]  # a test's file and line
 
@@ -44,6 +45,11 @@ class VerifyPlan:
     def old_source(self) -> Overlay:
         names = (name for file in self.sources for name in file.names)
         return versions(self.change.base, (name for name in names if not self._is_test_side(name)))
+
+    @cached_property
+    def new_source(self) -> dict[str, FileState]:
+        states = versions(self.change.head, (file.path for file in self.sources)).items()
+        return {path: state for path, state in states if state}
 
     @cached_property
     def old_tests(self) -> Overlay:

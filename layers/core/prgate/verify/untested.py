@@ -9,7 +9,6 @@ from typing import Literal
 from prgate.domain.verify import HunkCounts, VerifyError, VerifyFinding
 from prgate.languages import language_of
 from prgate.verify.canary import require_this_checkout
-from prgate.verify.checkout import versions
 from prgate.verify.comparison import Comparison
 from prgate.verify.hunks import SourceHunk, source_hunks, undone
 from prgate.verify.plan import VerifyPlan
@@ -34,14 +33,13 @@ class HunkChecker:
         self._plan = plan
         self._suites = suites
         self._deadline = time.monotonic() + plan.config.budget_seconds
-        states = versions(plan.change.head, (file.path for file in plan.sources)).items()
-        self._new = {path: state for path, state in states if state}
+        self._new = plan.new_source
         self._outcomes: dict[SourceHunk, HunkOutcome] = {}
         self._files_run: dict[str, int] = {}
         self.errors: list[str] = []
 
     def check(self) -> tuple[list[VerifyFinding], HunkCounts]:
-        self._outcomes = dict.fromkeys(source_hunks(self._plan, self._new), "unchecked")
+        self._outcomes = dict.fromkeys(source_hunks(self._plan), "unchecked")
         try:
             # The changed tests notice most hunks, and are far quicker than all the related ones.
             for hunk in self._outcomes:
