@@ -1,8 +1,6 @@
 """The report on a terminal."""
 
-from rich import box
 from rich.console import Console
-from rich.table import Column
 from rich.table import Table as Grid
 from rich.text import Text
 
@@ -13,6 +11,7 @@ from prgate.replay.report.blocks import PullList, TextTable, dollars
 from prgate.replay.report.risk_schema import RiskReport
 from prgate.replay.report.schema import ReplayReport
 from prgate.replay.report.sections import document, label_table
+from prgate.replay.report.terminal_table import print_table
 from prgate.replay.score_fit import MIN_NEGATIVES
 
 _LISTED = 5
@@ -38,7 +37,7 @@ def print_report(report: ReplayReport | RiskReport, console: Console) -> None:
                 console.print()
             under_a_table = isinstance(block, TextTable)
             if isinstance(block, TextTable):
-                _print_table(block, console)
+                print_table(block, console)
             elif isinstance(block, PullList):
                 _print_listing(block, console)
             elif isinstance(block, list):
@@ -53,7 +52,7 @@ def print_report(report: ReplayReport | RiskReport, console: Console) -> None:
 
 def print_estimate(estimate: CostEstimate, limit: float, console: Console) -> None:
     console.print(_text(f"{len(estimate.pulls):,} pull requests of {estimate.repo}", "bold"))
-    _print_table(label_table(estimate.pulls), console)
+    print_table(label_table(estimate.pulls), console)
     negatives = sum(pull.label == "negative" for pull in estimate.pulls)
     needs = f" A fit needs {MIN_NEGATIVES}, and showing a rate under {percent(limit)} "
     needs += f"at least {fewest_negatives(limit):,}."
@@ -67,19 +66,6 @@ def print_estimate(estimate: CostEstimate, limit: float, console: Console) -> No
         "No model was called.",
     ]
     console.print("", *map(_text, lines), sep="\n")
-
-
-def _print_table(table: TextTable, console: Console) -> None:
-    columns = (
-        Column(
-            _text(heading), justify="left" if at < table.words else "right", overflow="fold", no_wrap=at == 0
-        )
-        for at, heading in enumerate(table.headings)
-    )
-    grid = Grid(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for row in table.rows:
-        grid.add_row(*map(_text, row))
-    console.print("", grid, sep="\n")
 
 
 def _print_listing(listing: PullList, console: Console) -> None:
