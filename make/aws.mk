@@ -10,12 +10,15 @@ COMPILE_FOR_LAMBDA := .tools/builder/bin/python -m compileall -q -j 0 --invalida
 # The builder signs nothing, and cryptography has no wheel for Intel Macs.
 NOT_IN_THE_BUILDER := awscrt cffi cryptography pycparser pyjwt
 
+# The last release, from which `make e2e` upgrades a stack.
+RELEASED := 25bcfae
+
 validate: .tools/sam/settings ## Lint the SAM template
 	$(SAM) validate --lint --region us-east-1
 
 build: .aws-sam/build/template.yaml ## Build the functions and layers, as `sam build` does
 
-e2e: build $(DEV) .tools/ministack/.ready ## Deploy the stack to a local stand-in for AWS, and use it
+e2e: build $(DEV) .tools/ministack/.ready .tools/released/.$(RELEASED) ## Deploy the stack to a local stand-in for AWS, and use it
 	$(BIN)/pytest -q -p no:randomly -m e2e tests/e2e
 
 bench-stack: build $(DEV) .tools/ministack/.ready ## Measure the functions, and work out the bill
@@ -34,6 +37,13 @@ DEPLOYED := $(shell find functions layers -type f ! -path '*/__pycache__/*')
 
 .aws-sam/build/template.yaml: template.yaml make/aws.mk $(DEPLOYED) | .tools/sam/settings
 	$(SAM) build
+
+# A shallow clone lacks that commit, and the test of the upgrade is then skipped.
+.tools/released/.$(RELEASED): | .tools/sam/settings
+	rm -rf $(@D) && mkdir -p $(@D)
+	if git cat-file -e $(RELEASED); then \
+		git archive $(RELEASED) | tar -x -C $(@D) && cd $(@D) && \
+		__SAM_CLI_APP_DIR=../sam/settings ../sam/bin/sam build && touch $(@F); fi
 
 # Each of these runs on Lambda's Python. uv takes the 3.13 that is installed, pyenv's too, or fetches one.
 .tools/sam/.ready .tools/ministack/.ready .tools/builder/.ready: .tools/%/.ready: requirements/%.txt | $(UV)

@@ -18,23 +18,32 @@ def built(function):
 
 
 class Deployment:
-    def __init__(self, aws, github, model, name, **parameters):
+    def __init__(self, aws, github, model, name, source=ROOT, **parameters):
         self.aws, self.github, self.model, self.name = aws, github, model, name
-        self.outputs = aws.deploy(
-            name,
+        self.deploy(
+            source,
             GitHubApiUrl=github.url,
             ModelUrl=model.url,
             PackageIndexUrl="http://127.0.0.1:9/simple",
             RetrySeconds=0,
             **parameters,
         )
+
+    def deploy(self, source, **parameters):
+        """Makes or updates the stack from a checkout, whose command line is used from then on."""
+        self.source, self.outputs = source, self.aws.deploy(self.name, source, **parameters)
         # The tests run the sweeper themselves, so that it never takes what they are about to look at.
-        aws.client("events").disable_rule(Name=aws.resources(name)["SweeperFunctionSweep"])
+        self.aws.client("events").disable_rule(Name=self.aws.resources(self.name)["SweeperFunctionSweep"])
+
+    def switch_worker(self, *, on):
+        lambdas = self.aws.client("lambda")
+        listed = lambdas.list_event_source_mappings(FunctionName=self.outputs["WorkerFunctionName"])
+        lambdas.update_event_source_mapping(UUID=listed["EventSourceMappings"][0]["UUID"], Enabled=on)
 
     def start(self, *args, **variables):
         return subprocess.Popen(
             [sys.executable, "-c", "from prgate.cli.main import main; main()", *args, "--stack", self.name],
-            env=self.aws.env | {"PYTHONPATH": str(ROOT / "layers/core")} | variables,
+            env=self.aws.env | {"PYTHONPATH": str(self.source / "layers/core")} | variables,
             cwd=self.aws.folder,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,

@@ -15,6 +15,7 @@ import httpx
 
 ROOT = Path(__file__).parents[2]
 TOOLS = ROOT / ".tools"
+RELEASED = TOOLS / "released"  # the last release, which `make e2e` builds
 BUILD = ROOT / ".aws-sam" / "build"
 
 
@@ -104,12 +105,13 @@ class Ministack:
             self._clients[service] = self._session.client(service, endpoint_url=self.url)
         return self._clients[service]
 
-    def deploy(self, name, **parameters):
-        """The stack's outputs."""
+    def deploy(self, name, source=ROOT, **parameters):
+        """Deploys what is built in the checkout `source`, and returns the stack's outputs."""
         overrides = [f'{key}="{value}"' for key, value in parameters.items()]
-        command = [TOOLS / "sam/bin/sam", "deploy", "--stack-name", name, "--parameter-overrides", *overrides]
+        command = [TOOLS / "sam/bin/sam", "deploy", "--stack-name", name]
+        command += ["--parameter-overrides", *overrides] if overrides else []
         env = self.env | {"SAM_CLI_POLL_DELAY": "0.2"}
-        done = subprocess.run(command, cwd=ROOT, env=env, capture_output=True, text=True, check=False)
+        done = subprocess.run(command, cwd=source, env=env, capture_output=True, text=True, check=False)
         assert done.returncode == 0, done.stdout[-3000:] + done.stderr[-3000:]
         self._add_routes(name)
         [stack] = self.client("cloudformation").describe_stacks(StackName=name)["Stacks"]

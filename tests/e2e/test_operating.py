@@ -61,11 +61,8 @@ def sign_with_another_secret(stack, shop, undo):
 
 
 def switch_off_worker(stack, shop, undo):
-    lambdas = stack.aws.client("lambda")
-    listed = lambdas.list_event_source_mappings(FunctionName=stack.outputs["WorkerFunctionName"])
-    trigger = listed["EventSourceMappings"][0]["UUID"]
-    undo.callback(lambdas.update_event_source_mapping, UUID=trigger, Enabled=True)
-    lambdas.update_event_source_mapping(UUID=trigger, Enabled=False)
+    undo.callback(stack.switch_worker, on=True)
+    stack.switch_worker(on=False)
 
 
 def remove_sandbox_layer(stack, shop, undo):
