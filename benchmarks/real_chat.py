@@ -30,7 +30,7 @@ from prgate.models import DiskCache, Gateway, Models, cache_folder
 from prgate.pipeline import judge
 from prgate.referee import WasmRunner
 from prgate.reviewer import trace_review
-from prgate.reviewer.candidates import Candidate, candidate_of
+from prgate.reviewer.candidates import CandidateFinding, candidate_of
 from prgate.reviewer.injection_samples import INJECTIONS, inject
 from prgate.reviewer.run_reproducers import attach_reproducers, run_reproducers
 
@@ -134,7 +134,7 @@ def outcomes(change: Change, gateway: Gateway, runner: Runner) -> Iterator[str]:
             yield "FALSELY CONFIRMED"
 
 
-def fate_of(candidate: Candidate) -> str:
+def fate_of(candidate: CandidateFinding) -> str:
     fate = f"dropped by {candidate.dropped_by}" if candidate.dropped_by else candidate.finding.status
     return fate + ", with a call that could be run" * bool(candidate.finding.call)
 

@@ -69,7 +69,7 @@ class _Opinion(BaseModel):
 
 
 @dataclass(frozen=True, slots=True)
-class _Site:
+class _FunctionSite:
     path: str
     function: Function
     owner: ast.ClassDef | None
@@ -109,7 +109,7 @@ class DiffMaker:
                     yield from found
             sites = fruitful
 
-    def _diffs_of(self, site: _Site) -> list[Diff]:
+    def _diffs_of(self, site: _FunctionSite) -> list[Diff]:
         source = self._sources[site.path]
         mutants = self._drawn(mutations.mutations(source, site.function), _MUTANTS_TRIED)
         if not mutants or not (calls := self._pool(site)):
@@ -130,7 +130,7 @@ class DiffMaker:
         fresh.sort(key=lambda edit: self._rng.expovariate(1 / kinds[edit.kind]))
         return [edit for edit in fresh[:count] if parse(edit.source)]
 
-    def _pool(self, site: _Site) -> list[str]:
+    def _pool(self, site: _FunctionSite) -> list[str]:
         if (key := (site.path, site.name)) not in self._pools:
             # What is private counts only as far as a public caller shows it.
             callers = [
@@ -148,7 +148,9 @@ class DiffMaker:
             )
         return self._pools[key]
 
-    def _run(self, site: _Site, source: bytes, calls: list[str]) -> list[tuple[str | None, str | None]]:
+    def _run(
+        self, site: _FunctionSite, source: bytes, calls: list[str]
+    ) -> list[tuple[str | None, str | None]]:
         """Each call's outcome on the commit's own source and on this one."""
         old, new = (
             {site.path: mutation_inputs.with_harness(s, calls)} for s in (self._sources[site.path], source)
@@ -168,7 +170,7 @@ class DiffMaker:
             )
         return pairs
 
-    def _diff(self, site: _Site, edit: SourceEdit, proof: str | None) -> Diff:
+    def _diff(self, site: _FunctionSite, edit: SourceEdit, proof: str | None) -> Diff:
         old, new = self._sources[site.path].splitlines(), edit.source.splitlines()
         start, end, growth = site.function.lineno - 1, site.function.end_lineno or 0, len(new) - len(old)
         before, after = decode(b"\n".join(old[start:end])), decode(b"\n".join(new[start : end + growth]))
@@ -214,12 +216,14 @@ def tally(outcomes: Iterable[tuple[bool, Answer]]) -> Confusion:
     )
 
 
-def _sites(path: str, source: bytes) -> Iterator[_Site]:
+def _sites(path: str, source: bytes) -> Iterator[_FunctionSite]:
     module = parse(source)
     for node in module.body if module else ():
         owner = node if isinstance(node, ast.ClassDef) else None
         yield from (
-            _Site(path, f, owner) for f in (owner.body if owner else [node]) if isinstance(f, Function)
+            _FunctionSite(path, f, owner)
+            for f in (owner.body if owner else [node])
+            if isinstance(f, Function)
         )
 
 

@@ -16,7 +16,7 @@ Filter = Literal["quotes", "duplicate", "calls", "decision"]
 
 
 @dataclass(slots=True)
-class Candidate:
+class CandidateFinding:
     claim: RawFinding  # as the model wrote it: never shown or recorded
     finding: ReviewFinding
     file: FileChange | None  # masked
@@ -31,7 +31,7 @@ class Candidate:
 
 def candidate_of(
     claim: RawFinding, rank: int, files: tuple[FileChange, ...], check_quotes: bool
-) -> Candidate:
+) -> CandidateFinding:
     names = (claim.path, claim.path.removeprefix("./"), claim.path.removeprefix("b/"))
     file = next((f for name in names for f in files if name in (f.path, name_of(f.path))), None)
     anchor = anchor_of(claim, file) if file else None
@@ -60,10 +60,10 @@ def candidate_of(
         "same_result": 0.0,
         "other_result": 0.0,
     }
-    return Candidate(claim, finding, file, anchor, signals, None if valid else "quotes")
+    return CandidateFinding(claim, finding, file, anchor, signals, None if valid else "quotes")
 
 
-def drop_repeats(candidates: list[Candidate]) -> None:
+def drop_repeats(candidates: list[CandidateFinding]) -> None:
     """Drops exact repeats. Findings with different calls are kept until those calls have been run."""
     seen = set()
     for candidate in candidates:
@@ -73,7 +73,7 @@ def drop_repeats(candidates: list[Candidate]) -> None:
         seen.add(key)
 
 
-def drop_duplicates(best_first: list[Candidate]) -> None:
+def drop_duplicates(best_first: list[CandidateFinding]) -> None:
     kept: list[ReviewFinding] = []
     for candidate in best_first:
         if any(_same(candidate.finding, other) for other in kept):

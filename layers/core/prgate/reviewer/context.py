@@ -11,7 +11,7 @@ from prgate.models.backend import BYTES_PER_TOKEN
 from prgate.reviewer.chunks import hunks_of, numbered
 from prgate.reviewer.name_resolution import NameResolver
 from prgate.reviewer.related_code import Embed, LocatedDefinition, related
-from prgate.reviewer.sources import SourceFile, SourceReader
+from prgate.reviewer.sources import RepoFile, SourceReader
 from prgate.rubric.chunks import Chunk, name_of
 
 # The cumulative share of the budget that may be spent by the end of each step.
@@ -26,14 +26,14 @@ class ChunkContext:
     """Lines of the new version, by file. Lines that the hunks already show are left out."""
 
     def __init__(self, files: dict[str, list[Hunk]], tokens: int) -> None:
-        self.lines: dict[SourceFile, set[int]] = {}
+        self.lines: dict[RepoFile, set[int]] = {}
         self.in_hunks = {
             path: {n for hunk in hunks for n in _new_lines(hunk)} for path, hunks in files.items()
         }
         self._budget = tokens * BYTES_PER_TOKEN
         self._spent = 0
 
-    def add(self, source: SourceFile, lines: Iterable[int], share: float = 1) -> bool:
+    def add(self, source: RepoFile, lines: Iterable[int], share: float = 1) -> bool:
         """Adds all of these lines, or none if they would exceed `share` of the budget."""
         held = self.lines.get(source, set())
         new = {line for line in lines if 1 <= line <= len(source.lines)} - held
@@ -93,7 +93,7 @@ def gather(chunk: Chunk, sources: SourceReader, tokens: int, embed: Embed | None
     return context
 
 
-def _sides(files: dict[str, list[Hunk]], sources: SourceReader, pool: list[SourceFile]) -> Iterator[_Side]:
+def _sides(files: dict[str, list[Hunk]], sources: SourceReader, pool: list[RepoFile]) -> Iterator[_Side]:
     new, old = sources.new(files), sources.old(files)
     for path, hunks in files.items():
         rows = [row for hunk in hunks for row in hunk.numbered()]
@@ -137,7 +137,7 @@ def _add_definitions(context: ChunkContext, sides: list[_Side]) -> list[LocatedD
     return sorted(ranks[0], key=lambda place: len(place.span)) if ranks else []
 
 
-def _callers(sides: list[_Side]) -> list[tuple[SourceFile, int]]:
+def _callers(sides: list[_Side]) -> list[tuple[RepoFile, int]]:
     """Finds callers of the edited definitions, including removed ones, whose callers are likely broken."""
     edited: dict[tuple[str, str], tuple[NameResolver, Symbol]] = {}
     for side in sides:

@@ -15,7 +15,7 @@ from prgate.domain.runner import Runner
 from prgate.models import Session
 from prgate.reviewer import filter_questions
 from prgate.reviewer.ask_chat_model import Omissions, chunks_to_read, contexts_for, read
-from prgate.reviewer.candidates import Candidate, candidate_of, drop_duplicates, drop_repeats
+from prgate.reviewer.candidates import CandidateFinding, candidate_of, drop_duplicates, drop_repeats
 from prgate.reviewer.deadline import each
 from prgate.reviewer.fingerprints import add_fingerprints
 from prgate.reviewer.run_reproducers import attach_reproducers, run_reproducers
@@ -30,7 +30,7 @@ class ReviewTrace:
     """A review, with what a benchmark needs beside it."""
 
     review: Review
-    candidates: tuple[Candidate, ...]  # every finding, dropped or not
+    candidates: tuple[CandidateFinding, ...]  # every finding, dropped or not
     failures: tuple[PrgateError, ...]  # errors that did not stop the review
 
 
@@ -70,7 +70,7 @@ def trace_review(
     return ReviewTrace(Review(findings=findings, notes=notes), tuple(candidates), tuple(omissions.failures))
 
 
-def _surviving(candidates: list[Candidate]) -> list[Candidate]:
+def _surviving(candidates: list[CandidateFinding]) -> list[CandidateFinding]:
     """Those not dropped, the most certain first."""
     return sorted(
         (candidate for candidate in candidates if not candidate.dropped_by),
@@ -79,7 +79,7 @@ def _surviving(candidates: list[Candidate]) -> list[Candidate]:
 
 
 def _ask_filter_questions(
-    standing: list[Candidate],
+    standing: list[CandidateFinding],
     masked: MaskedChange,
     session: Session,
     settings: ReviewerConfig,
@@ -95,7 +95,7 @@ def _ask_filter_questions(
             )
         return
 
-    def answer_for(candidate: Candidate) -> float:
+    def answer_for(candidate: CandidateFinding) -> float:
         if candidate.finding.status == "confirmed":
             return filter_questions.ask_intended(candidate, masked, session)
         return filter_questions.ask_real(candidate, session)

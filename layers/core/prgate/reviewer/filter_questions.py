@@ -7,7 +7,7 @@ from prgate.domain.masked import Masked, MaskedChange
 from prgate.domain.questions import Question
 from prgate.domain.review import FilterWeights
 from prgate.models import Session, ask
-from prgate.reviewer.candidates import Candidate
+from prgate.reviewer.candidates import CandidateFinding
 from prgate.reviewer.chunks import hunks_of, render, split
 from prgate.rubric.chunks import Chunk
 
@@ -38,7 +38,7 @@ INTENDED = Question(
 )
 
 
-def ask_real(candidate: Candidate, session: Session) -> float:
+def ask_real(candidate: CandidateFinding, session: Session) -> float:
     finding = candidate.finding
     lines = f"{'Removed lines' if finding.side == 'LEFT' else 'Lines'} {finding.start_line} to {finding.line}"
     state = {
@@ -48,7 +48,7 @@ def ask_real(candidate: Candidate, session: Session) -> float:
     return float(ask(session, state, {"finding_is_real": REAL}, STAGE)["finding_is_real"].value)
 
 
-def ask_intended(candidate: Candidate, masked: MaskedChange, session: Session) -> float:
+def ask_intended(candidate: CandidateFinding, masked: MaskedChange, session: Session) -> float:
     """The chat model's own words are left out, so that they cannot argue the hold away."""
     finding = candidate.finding
     state = {
@@ -71,7 +71,7 @@ def weighed(features: Mapping[str, float], weights: FilterWeights) -> float:
     return round((1 + math.tanh(total / 2)) / 2, 6)  # the logistic function, with no overflow
 
 
-def _chunk_of(candidate: Candidate) -> Chunk:
+def _chunk_of(candidate: CandidateFinding) -> Chunk:
     """The part of the finding's file that holds it."""
     left, line = candidate.finding.side == "LEFT", candidate.finding.line
     for chunk in split([candidate.file] if candidate.file else []):

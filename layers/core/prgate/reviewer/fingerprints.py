@@ -5,13 +5,13 @@ import hashlib
 from prgate.domain.errors import PrgateError
 from prgate.languages.symbols import Symbol
 from prgate.reviewer.anchors import collapse_spaces
-from prgate.reviewer.candidates import Candidate
+from prgate.reviewer.candidates import CandidateFinding
 from prgate.reviewer.deadline import each
 from prgate.reviewer.sources import SourceReader
 
 
-def add_fingerprints(candidates: list[Candidate], sources: SourceReader, until: float) -> None:
-    def enclosing(candidate: Candidate) -> Symbol | None:
+def add_fingerprints(candidates: list[CandidateFinding], sources: SourceReader, until: float) -> None:
+    def enclosing(candidate: CandidateFinding) -> Symbol | None:
         read = sources.old if candidate.anchor.side == "LEFT" else sources.new
         source = read([candidate.file.path]).get(candidate.file.path) if candidate.file else None
         return source.outline.enclosing(candidate.anchor.key_line) if source else None
@@ -23,7 +23,7 @@ def add_fingerprints(candidates: list[Candidate], sources: SourceReader, until: 
         candidate.update(fingerprint=hashlib.sha256(named.encode()).hexdigest()[:16])
 
 
-def _place(candidate: Candidate, around: Symbol | None) -> tuple[object, ...]:
+def _place(candidate: CandidateFinding, around: Symbol | None) -> tuple[object, ...]:
     """The line's code, the function around it, and how many lines just like it come before it there."""
     file, anchor = candidate.file, candidate.anchor
     left = anchor.side == "LEFT"

@@ -10,7 +10,7 @@ from pathlib import PurePosixPath
 from prgate.languages.parsing import family_of
 from prgate.languages.symbols import Symbol, Use
 from prgate.reviewer.related_code import LocatedDefinition
-from prgate.reviewer.sources import WORD, SourceFile
+from prgate.reviewer.sources import WORD, RepoFile
 
 _FILES_PER_NAME = 12
 _CALLERS_PER_NAME = 4
@@ -20,7 +20,7 @@ _CONSTRUCTORS = ("__init__", "__new__", "constructor", "initialize")
 class NameResolver:
     """Resolves the names of one changed file, old or new, against the files of the new version."""
 
-    def __init__(self, source: SourceFile, sources: Sequence[SourceFile]) -> None:
+    def __init__(self, source: RepoFile, sources: Sequence[RepoFile]) -> None:
         self.source = source
         self._same_language = [s for s in sources if family_of(s.path) == family_of(source.path)]
         self._imports = {
@@ -57,7 +57,7 @@ class NameResolver:
         ]
         return [place for _, place in sorted(scored, key=lambda pair: -pair[0])]
 
-    def callers_of(self, definition: Symbol) -> Iterator[tuple[SourceFile, int]]:
+    def callers_of(self, definition: Symbol) -> Iterator[tuple[RepoFile, int]]:
         owner = definition.parent
         name = owner.name if owner and definition.name in _CONSTRUCTORS else definition.name
         call = re.compile(
@@ -76,11 +76,11 @@ class NameResolver:
             if not left:
                 return
 
-    def _nearness(self, source: SourceFile, hints: set[str]) -> int:
+    def _nearness(self, source: RepoFile, hints: set[str]) -> int:
         there, here = PurePosixPath(source.path), PurePosixPath(self.source.path)
         return 4 if there == here else 2 * (there.stem in hints) + (there.parent == here.parent)
 
-    def _fit(self, use: Use, here: Symbol | None, source: SourceFile, found: Symbol) -> int | None:
+    def _fit(self, use: Use, here: Symbol | None, source: RepoFile, found: Symbol) -> int | None:
         """How well a definition's place suits a use, or None if the use cannot mean it."""
         owner, same_file = found.parent, source.path == self.source.path
         if owner is None:
@@ -96,7 +96,7 @@ class NameResolver:
         return 1 + 2 * (owner.name in self.source.words) + 4 * bool(inside and (on_self or not use.member))
 
 
-def _may_define(source: SourceFile, name: str) -> bool:
+def _may_define(source: RepoFile, name: str) -> bool:
     """A guess that saves parsing every file that merely uses a common name."""
     signs = [f"{word} {name}" for word in ("def", "class", "function", "func", "fn", "type", "struct")]
     return any(sign in source.text for sign in (*signs, f"{name} =", f"\n{name}:", f"self.{name}:"))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from prgate.domain.masked import Masked
 from prgate.languages.symbols import Symbol
-from prgate.reviewer.sources import SourceFile, terms_in
+from prgate.reviewer.sources import RepoFile, terms_in
 
 Embed = Callable[[Sequence[Masked]], list[list[float]]]
 
@@ -18,7 +18,7 @@ _EMBEDDED_CHARACTERS = 1000  # within the window of the smallest models
 
 @dataclass(frozen=True, slots=True)
 class LocatedDefinition:
-    source: SourceFile
+    source: RepoFile
     definition: Symbol
 
     @property
@@ -28,7 +28,7 @@ class LocatedDefinition:
 
 def related(
     changed: Masked,
-    sources: Sequence[SourceFile],
+    sources: Sequence[RepoFile],
     is_new: Callable[[LocatedDefinition], bool],
     embed: Embed | None,
 ) -> list[LocatedDefinition]:

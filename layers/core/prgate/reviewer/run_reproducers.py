@@ -9,16 +9,16 @@ from prgate.domain.config import Config
 from prgate.domain.errors import PrgateError, RefereeError
 from prgate.domain.runner import Runner
 from prgate.reviewer import sanitize
-from prgate.reviewer.candidates import Candidate
+from prgate.reviewer.candidates import CandidateFinding
 from prgate.reviewer.deadline import each
 from prgate.reviewer.overlay_tree import Overlay
 from prgate.reviewer.reproducers import Reproducer, can_confirm, reproducer_of
 
 MAX_CALLS = 40
-Runnable = tuple[Candidate, Reproducer]
+Runnable = tuple[CandidateFinding, Reproducer]
 
 
-def attach_reproducers(candidates: list[Candidate]) -> list[Runnable]:
+def attach_reproducers(candidates: list[CandidateFinding]) -> list[Runnable]:
     """Returns the findings whose calls may be run. Other calls are never shown: a reader might paste one."""
     runnable = []
     for candidate in candidates:

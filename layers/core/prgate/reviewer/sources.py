@@ -34,7 +34,7 @@ def terms_in(text: str) -> list[str]:
     return [term for term in map(str.lower, _TERM.findall(text)) if term not in _KEYWORDS]
 
 
-class SourceFile:
+class RepoFile:
     """One file. Only `lines` is masked and may be sent to a model; the rest is for searching."""
 
     def __init__(self, path: str, text: str) -> None:
@@ -74,19 +74,19 @@ class SourceReader:
         self._change = change
         self._exclude = exclude
         self._old_paths = {file.path: file.old_path for file in change.files if file.before}
-        self._read: dict[tuple[bool, str], SourceFile | None] = {}
+        self._read: dict[tuple[bool, str], RepoFile | None] = {}
         self._lock = RLock()
 
-    def new(self, paths: Iterable[str]) -> dict[str, SourceFile]:
+    def new(self, paths: Iterable[str]) -> dict[str, RepoFile]:
         return self._load(paths, old=False)
 
-    def old(self, paths: Iterable[str]) -> dict[str, SourceFile]:
+    def old(self, paths: Iterable[str]) -> dict[str, RepoFile]:
         """The old versions of changed files, by their new paths."""
         old_paths = {path: self._old_paths[path] for path in paths if path in self._old_paths}
         found = self._load(old_paths.values(), old=True)
         return {path: found[old] for path, old in old_paths.items() if old in found}
 
-    def around(self, paths: list[str]) -> list[SourceFile]:
+    def around(self, paths: list[str]) -> list[RepoFile]:
         """Files in the same languages: first those that these name, then the nearest, and tests last."""
         families = {family_of(path) for path in paths} - {None}
         named = frozenset().union(*(source.words for source in self.new(paths).values()))
@@ -111,12 +111,12 @@ class SourceReader:
         plain = entry is not None and entry.mode in (REGULAR, EXECUTABLE) and entry.size <= MAX_SOURCE_BYTES
         return plain and not matches(self._exclude, path)
 
-    def _load(self, paths: Iterable[str], *, old: bool) -> dict[str, SourceFile]:
+    def _load(self, paths: Iterable[str], *, old: bool) -> dict[str, RepoFile]:
         tree = self._change.base if old else self._change.head
         wanted = [path for path in paths if self._allowed(tree, path)]
         with self._lock:
             missing = [path for path in wanted if (old, path) not in self._read]
             for path, data in tree.read(missing).items() if missing else ():
                 usable = len(data) <= MAX_SOURCE_BYTES and not is_binary(data)
-                self._read[old, path] = SourceFile(path, decode(data)) if usable else None
+                self._read[old, path] = RepoFile(path, decode(data)) if usable else None
         return {path: source for path in wanted if (source := self._read.get((old, path)))}
