@@ -9,6 +9,7 @@ from tests.e2e.ministack import RELEASED, ROOT, Ministack
 from tests.fakes.github import FakeGitHub
 from tests.fakes.model import FakeModel
 from tests.fakes.stack import CONFIG, ENFORCE, answer_by_marks
+from tests.released.compare import is_within
 
 pytestmark = [
     pytest.mark.e2e,
@@ -103,10 +104,7 @@ def test_an_upgrade_keeps_verdicts_sign_offs_and_waiting_jobs(released):
     for pull in pulls.values():
         assert sum(each.user == own and each.body.startswith("<!--") for each in pull.comments) == 1
     now = json.loads(stack.prgate("explain", pulls["reviewed"].ref, "--json")[1])
-    essentials = ("verdict", "passes", "signoffs", "subject", "answers")
-    assert [{key: each[key] for key in essentials} for each in now[: len(history)]] == [
-        {key: each[key] for key in essentials} for each in history
-    ]
+    assert is_within(history, now[: len(history)])
     report = json.loads(stack.prgate("report", "--org", "octo", "--json")[1])["total"]
     assert (report["pulls"], report["signed_off"]) == (len(pulls), 2)
     assert (stack.depth("DeadLetterQueueUrl"), stack.failing_checks()) == (0, {})

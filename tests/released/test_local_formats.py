@@ -6,16 +6,9 @@ from pathlib import Path
 
 from prgate import Record, decide, parse_config
 from prgate.models import DiskCache
+from tests.released.compare import is_within
 
 HERE = Path(__file__).parent
-
-
-def is_within(old, new):
-    if isinstance(old, dict):
-        return all(key in new and is_within(value, new[key]) for key, value in old.items())
-    if isinstance(old, list):
-        return len(old) == len(new) and all(map(is_within, old, new))
-    return old == new
 
 
 def test_a_record_opens_whole_and_gives_its_verdict_again():
