@@ -1,6 +1,7 @@
 """One build of the sandbox for all tests, kept between runs. Workers that start together wait on its lock."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 from textwrap import dedent
 
@@ -22,10 +23,15 @@ def built_sandbox():
 
 
 @pytest.fixture
-def sandbox(built_sandbox, cache_dir):
-    """A `WasmRunner`. The command line finds the same build in the test's own cache folder."""
-    from prgate.referee import WasmRunner
+def sandbox(built_sandbox, cache_dir, monkeypatch):
+    """A `WasmRunner`. The command line finds the same build in the test's own cache folder.
 
+    Every job gets an hour, so that only counted work and CPU time end a step, however busy the machine is.
+    """
+    from prgate.referee import WasmRunner, runners
+
+    run = runners._run
+    monkeypatch.setattr(runners, "_run", lambda job, cache: run(replace(job, seconds=3600), cache))
     cache_dir.mkdir(parents=True, exist_ok=True)
     (cache_dir / "sandbox").symlink_to(built_sandbox)
     return WasmRunner(cache_dir)

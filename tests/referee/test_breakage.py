@@ -35,7 +35,7 @@ def test_a_loop_that_lost_its_increment_and_a_property_that_returns_itself_are_w
         COUNT.format("i += 1") + CART.format("_total"),
         COUNT.format("pass") + CART.format("total"),
     )
-    found = held(examined(before, after, referee={"budget_seconds": 240}))
+    found = held(examined(before, after))
     assert found["shop.py", "count"].after == "does not finish"
     assert found["shop.py", "count"].before.isdigit()
     assert found["shop.py", "Cart.total"].after.startswith("raises RecursionError")

@@ -65,3 +65,10 @@ def test_the_report_has_a_row_for_each_kind_of_statement_and_of_move(examined):
     report = examined(before, after | dict.fromkeys(("moved.py", "disabled.py", "gone.py")))
     expected = after.keys() - {"disabled.txt"} | {"disabled.py", "gone.py"}
     assert {function.path for function in report.functions} == expected
+
+
+@pytest.mark.slow
+def test_a_module_that_is_only_named_like_a_test_has_a_row(examined):
+    before = {"ab_test.py": "SHARE = 50\n", "test_shop.py": "def test_it():\n    assert 50\n"}
+    report = examined(before, {path: text.replace("50", "60") for path, text in before.items()})
+    assert [row.path for row in report.functions] == ["ab_test.py"]

@@ -5,6 +5,7 @@ import pytest
 from prgate.domain.config import Config
 from prgate.domain.errors import RefereeError
 from prgate.referee import examine
+from prgate.referee.python.session import GuestSession
 from tests.fakes.sandbox import reasons, statuses
 
 pytestmark = pytest.mark.slow
@@ -85,9 +86,7 @@ def test_a_sound_method_is_not_blamed_for_its_neighbour(examined):
             def total(self):
                 return sum(self._items){}
     """
-    report = examined(
-        source.format(".append(n)", ""), source.format(" += [n]", " + 1"), referee={"budget_seconds": 240}
-    )
+    report = examined(source.format(".append(n)", ""), source.format(" += [n]", " + 1"))
     assert statuses(report) == {"Cart.add": "no-difference", "Cart.total": "differs"}
 
 
@@ -138,15 +137,30 @@ def test_the_same_change_gives_the_same_report(repo, sandbox):
     assert examine(change, sandbox, Config()) == first
 
 
-def test_a_spent_budget_names_what_was_not_reached(examined):
-    source = "".join(f"def f{n}(x):\n    return x{{0}}\n" for n in range(80))
-    try:
-        report = examined(source.format(""), source.format(" if x else x"), referee={"budget_seconds": 2})
-    except RefereeError as error:  # on a busy machine, even the file may not have been read
-        assert "time ran out" in str(error)
-        return
-    assert len(report.functions) == 80
-    assert any("time" in (function.reason or "") for function in report.functions)
+def spend_the_budget_before(monkeypatch, last_step):
+    ask = GuestSession.ask
+
+    def ask_late(session, step, *arguments):
+        session.deadline = 0 if step == last_step else session.deadline
+        return ask(session, step, *arguments)
+
+    monkeypatch.setattr(GuestSession, "ask", ask_late)
+
+
+SWALLOWS = "def f(x):\n    try:\n        return int(x)\n    except Exception:\n        pass\n"
+
+
+def test_a_spent_budget_names_what_was_not_reached_and_keeps_the_structural_findings(examined, monkeypatch):
+    spend_the_budget_before(monkeypatch, "search")
+    report = examined("def f(x):\n    return int(x)\n", SWALLOWS)
+    assert reasons(report) == {"f": "the time budget ran out before its turn"}
+    assert [found.kind for found in report.findings] == ["swallowed-error"]
+
+
+def test_a_budget_that_ends_before_the_structural_findings_is_an_error(examined, monkeypatch):
+    spend_the_budget_before(monkeypatch, "plan")
+    with pytest.raises(RefereeError, match="time ran out before it had read the change"):
+        examined("def f(x):\n    return int(x)\n", SWALLOWS)
 
 
 GRADE = "def grade(score):\n    if score >= 50:\n        return 'pass'\n    return 'fail'\n"
@@ -260,7 +274,7 @@ def test_an_input_that_no_working_caller_could_pass_holds_no_refactor(examined):
     before, after = (
         "import os, random, sys\n" + "\n".join(side) for side in zip(*HONEST.values(), strict=True)
     )
-    report = examined(before, after, referee={"budget_seconds": 240})
+    report = examined(before, after)
     assert [witness for witness in report.witnesses if witness.realistic] == []
     shown = {witness.name: witness for witness in report.witnesses}
     assert shown.keys() == {"greet", "first", "Tag.__repr__"}

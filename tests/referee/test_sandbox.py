@@ -138,7 +138,7 @@ def test_runaways_are_witnesses_and_cost_the_others_nothing(examined):
     before = "".join(f"def {name}():\n    return 1\n" for name in ["quits", *RUNAWAYS])
     after = "".join(f"def {name}():\n    {body}\n" for name, (body, _) in RUNAWAYS.items())
     after = f"import itertools, os, time\ndef quits():\n    os._exit(1)\n{after}"
-    report = examined(before, after, referee={"budget_seconds": 240})
+    report = examined(before, after)
     assert statuses(report) == dict.fromkeys(RUNAWAYS, "differs") | {"quits": "not-run"}
     assert {one.name: one.after for one in report.witnesses} == {
         name: row[1] for name, row in RUNAWAYS.items()

@@ -1,6 +1,8 @@
 import pytest
 
 from prgate.git import Clone
+from prgate.referee.missing_packages import OFFLINE, OUT_OF_TIME, FetchFailure
+from prgate.referee.python.dependencies.package_index import REFUSED, UNREACHABLE
 from prgate.referee.python.dependencies.resolver import UNDECLARED, fetch_dependencies
 
 pytestmark = pytest.mark.slow
@@ -33,7 +35,7 @@ def test_imports_come_with_what_they_need_and_a_warm_cache_asks_nothing(fetch, i
     assert modules(found) == {"shop_kit.py", "base.py", "turbo.py"}
     assert found.files["base.py"] == b"VERSION = '1.5'\n"
     assert "shop_kit-1.0.dist-info/METADATA" in found.files
-    assert found.missing == {}
+    assert found.missing.reasons == {}
     assert not [path for path in index.requests if "pages" in path or "pytest" in path]
     index.requests.clear()
     assert fetch(*arguments, provided=["pytest"]) == found
@@ -53,14 +55,14 @@ def test_an_extra_that_only_a_function_imports_comes_only_if_it_is_light(fetch, 
     project = '[project]\noptional-dependencies.more = ["widgets", "light"]\n'
     found = fetch({"pyproject.toml": project}, "def show():\n    import widgets, light\n")
     assert modules(found) == {"light.py"}
-    assert "it is optional" in found.missing["widgets"]
+    assert "it is optional" in found.missing.reasons["widgets"]
     assert "/simple/a/" not in index.requests
 
 
 def test_what_the_base_does_not_declare_is_never_asked_for(fetch, index):
     index.publish("added")
     found = fetch({"shop.py": ""}, "import added\nimport shop\n")
-    assert (found.files, found.missing, index.requests) == ({}, {"added": UNDECLARED}, [])
+    assert (found.files, found.missing.reasons, index.requests) == ({}, {"added": UNDECLARED}, [])
 
 
 def test_only_pure_wheels_from_the_users_index_are_taken(fetch, index):
@@ -73,7 +75,7 @@ def test_only_pure_wheels_from_the_users_index_are_taken(fetch, index):
     found = fetch(declared, "import good, native\n")
 
     assert modules(found) == {"good.py"}
-    assert found.missing == {
+    assert found.missing.reasons == {
         "native": "native was not fetched: the index has no pure-Python wheel of it",
         "linked": "linked was not fetched: good names it by a URL",
     }
@@ -88,17 +90,34 @@ def test_wheels_that_escape_or_explode_are_refused(fetch, index):
     index.publish("bomb", files={"bomb.py": " " * (65 << 20)})
     found = fetch({"requirements.txt": "escape\nbomb\n"}, "import escape, bomb\n")
     assert found.files == {}
-    assert "unsafe path" in found.missing["escape"]
-    assert "more than 64 MB" in found.missing["bomb"]
+    assert "unsafe path" in found.missing.reasons["escape"]
+    assert "more than 64 MB" in found.missing.reasons["bomb"]
 
 
-def test_a_failing_index_is_a_note_and_is_asked_again(fetch, index):
+@pytest.mark.parametrize(
+    ("status", "answer", "transient"),
+    [(403, REFUSED, False), (401, REFUSED, False), (502, UNREACHABLE, True)],
+)
+def test_a_failing_index_is_an_error_and_is_asked_again(fetch, index, status, answer, transient):
     index.publish("kit")
-    index.status = 403
-    assert fetch({"requirements.txt": "kit\n"}, "import kit\n").missing == {
-        "kit": "kit was not fetched: pip could not download it",
-    }
+    index.status = status
+    missing = fetch({"requirements.txt": "kit\n"}, "import kit\n").missing
+    assert missing.failures == {"kit": FetchFailure(f"kit was not fetched: {answer}", transient)}
     index.status = 200
+    assert modules(fetch({}, "import kit\n")) == {"kit.py"}
+
+
+def test_a_module_that_an_unfetched_wheel_may_hold_does_not_read_as_undeclared(fetch, index):
+    missing = fetch({"requirements.txt": "toolbox\n"}, "import hammer\n", seconds=0).missing
+    assert missing.failures == {"hammer": FetchFailure(f"toolbox was not fetched: {OUT_OF_TIME}", True)}
+
+
+def test_pips_own_offline_setting_is_no_error_and_is_not_cached(fetch, index, monkeypatch):
+    index.publish("kit")
+    monkeypatch.setenv("PIP_NO_INDEX", "1")
+    missing = fetch({"requirements.txt": "kit\n"}, "import kit\n").missing
+    assert (missing.reasons, missing.failures) == ({"kit": f"kit was not fetched: {OFFLINE}"}, {})
+    monkeypatch.delenv("PIP_NO_INDEX")
     assert modules(fetch({}, "import kit\n")) == {"kit.py"}
 
 

@@ -2,6 +2,8 @@
 
 from types import SimpleNamespace
 
+import pytest
+
 from prgate.referee.javascript import engine
 from prgate.referee.runtimes.child import StoppedError
 
@@ -28,11 +30,15 @@ def test_a_search_that_left_out_an_input_which_crashed_the_engine_is_not_run(mon
     assert rows(monkeypatch, tmp_path, answer, targets) == [("not-run", "it crashed the engine")]
 
 
-def test_a_file_whose_importer_crashed_the_engine_is_not_run(monkeypatch, tmp_path):
+@pytest.mark.parametrize(
+    "targets", [[], [{"path": "a.ts", "name": "f"}], [{"path": "a.ts", "name": "<module>"}]]
+)
+def test_a_file_whose_importer_crashed_the_engine_has_a_row_that_says_so(monkeypatch, tmp_path, targets):
     def answer(request):
         if request.get("path") == "b.ts":
             raise StoppedError("it crashed the engine")
-        return LOADED
+        return LOADED | {"inputs": 9, "disagreements": 0, "witnesses": [], "obstacle": "", "lacking": ""}
 
     imports = [{"path": "a.ts", "module": module} for module in ("a.ts", "b.ts")]
-    assert rows(monkeypatch, tmp_path, answer, imports=imports) == [("not-run", "it crashed the engine")]
+    found = rows(monkeypatch, tmp_path, answer, targets, imports)
+    assert ("not-run", "its importer b.ts could not be checked: it crashed the engine") in found

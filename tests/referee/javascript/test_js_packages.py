@@ -16,7 +16,17 @@ import pytest
 from prgate.domain.config import Config
 from prgate.referee import WasmRunner
 from prgate.referee.javascript.language import prepare
-from prgate.referee.javascript.registry import NOT_FOUND, WRONG_HASH, PackageRequest, Registry, unpack
+from prgate.referee.javascript.registry import (
+    NOT_FOUND,
+    NPM_FAILED,
+    REFUSED,
+    UNREACHABLE,
+    WRONG_HASH,
+    PackageRequest,
+    Registry,
+    unpack,
+)
+from prgate.referee.missing_packages import OFFLINE
 from tests.fakes.sandbox import change_of
 
 PUBLISHED = {
@@ -93,7 +103,7 @@ def installed(registry, cache_dir):
         part = prepare(
             change, [file for file in change.files if file.path == "a.js"], WasmRunner(cache_dir), Config()
         )
-        return part.request["plan"]["modules"]["new"]["a.js"]["imports"].get("pad") or part.explain(
+        return part.request["plan"]["modules"]["new"]["a.js"]["imports"].get("pad") or part.missing.explain(
             "it needs the module pad"
         )
 
@@ -111,6 +121,37 @@ def lockfile(version, hashed=None):
 
 def test_the_base_commits_lockfile_chooses_the_version_and_never_the_host(installed):
     assert installed(lockfile("1.0.0"), head=lockfile("1.2.0")) == "node_modules/pad@1.0.0/index.js"
+
+
+def test_each_project_of_a_repository_gets_its_own_lockfiles_version(registry, cache_dir):
+    source = "import { version } from 'pad'; export const a = () => version + 1;"
+    before = {}
+    for folder, version in (("api", "1.0.0"), ("web", "1.2.0")):
+        files = lockfile(version) | {"package.json": '{"dependencies": {"pad": "^1.0.0"}}', "a.js": source}
+        before |= {f"{folder}/{path}": text for path, text in files.items()}
+    change = change_of(before, before | dict.fromkeys(("api/a.js", "web/a.js"), source.replace("1", "2")))
+    modules = prepare(change, change.files, WasmRunner(cache_dir), Config()).request["plan"]["modules"]["new"]
+    assert [modules[path]["imports"]["pad"] for path in ("api/a.js", "web/a.js")] == [
+        "node_modules/pad@1.0.0/index.js",
+        "node_modules/pad@1.2.0/index.js",
+    ]
+
+
+def test_a_page_that_is_no_listing_is_an_outage_and_not_a_missing_package(installed, registry):
+    registry["/pad"] = b"<h1>Down for maintenance</h1>"
+    assert installed({}).endswith(UNREACHABLE)
+
+
+@pytest.mark.parametrize(
+    ("code", "answer"),
+    [("E503", UNREACHABLE), ("E401", REFUSED), ("ENOTCACHED", OFFLINE), ("EODD", NPM_FAILED)],
+)
+def test_only_npms_own_not_found_reads_as_a_missing_package(tmp_path, cache_dir, monkeypatch, code, answer):
+    npm = tmp_path / "npm"
+    npm.write_text(f"#!/bin/sh\necho npm error code {code} >&2\nexit 1\n")
+    npm.chmod(0o755)
+    monkeypatch.setattr("prgate.referee.javascript.registry.find_npm", lambda: str(npm))
+    assert list(Registry(cache_dir, 120).get([PackageRequest("pad", "1.0.0")]).values()) == [answer]
 
 
 def test_a_tarball_that_does_not_match_the_lockfile_is_refused(installed):

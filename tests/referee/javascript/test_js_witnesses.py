@@ -253,3 +253,25 @@ def test_every_changed_file_has_a_row_and_both_languages_share_one_report(examin
         "typed.ts": "no-difference",
         **dict.fromkeys(("gone.js", "new.tsx", "types.d.ts", "vite.config.ts"), "not-run"),
     }
+
+
+def test_a_file_that_only_looks_like_a_test_or_a_config_is_run_if_the_source_imports_it(examined):
+    before = {
+        "src/ab-test.ts": "export const share = () => 50;",
+        "src/app.config.ts": "export const retries = () => 50;",
+        "src/main.ts": 'export { share } from "./ab-test"; export { retries } from "./app.config";',
+        "pages/api/test.ts": "export default () => 50;",
+        "src/main.test.ts": 'it("works", () => 50);',
+    }
+    report = examined(before, {path: text.replace("50", "60") for path, text in before.items()})
+    assert {row.path: row.status for row in report.functions} == {
+        "src/ab-test.ts": "differs",
+        "src/app.config.ts": "differs",
+        "pages/api/test.ts": "not-run",
+    }
+
+
+def test_one_disagreement_that_does_not_repeat_is_not_reported_as_no_difference(examined):
+    source = "export const stamp = () => Date.now() + 1;"
+    report = examined({"a.ts": source}, {"a.ts": source.replace("1", "2")})
+    assert reasons(report) == {"stamp": "its results differ, but not in a way that repeats"}

@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from prgate.domain.errors import RefereeError
 from prgate.domain.frozen import ConfigTable, Frozen
 
 FindingKind = Literal[
@@ -42,8 +43,17 @@ class RefereeReport(Frozen):
         return tuple(finding for finding in self.findings if finding.kind == "behaviour-change")
 
 
+class PartialReportError(RefereeError):
+    """An error kept some of the code from running. `report` has what the rest showed."""
+
+    def __init__(self, cause: RefereeError, report: RefereeReport) -> None:
+        super().__init__(str(cause), transient=cause.transient)
+        self.report = report
+
+
 class RefereeConfig(ConfigTable):
     enabled: bool = Field(True, description="Whether the old and the new code are run.")
     python: bool = Field(True, description="Whether Python is run.")
     javascript: bool = Field(True, description="Whether JavaScript and TypeScript are run.")
+    fetch_packages: bool = Field(True, description="Whether the packages that the code imports are fetched.")
     budget_seconds: int = Field(60, ge=1, le=240, description="Stop, and say what was not reached.")

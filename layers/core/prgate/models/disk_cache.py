@@ -2,19 +2,13 @@
 
 import hashlib
 import logging
-import os
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 
-from platformdirs import user_cache_path
-
+from prgate.domain.cache_folder import cache_folder
 from prgate.domain.replies import StoredReply
 
 log = logging.getLogger("prgate")
-
-
-def cache_folder() -> Path:
-    return Path(os.environ.get("PRGATE_CACHE_DIR") or user_cache_path("prgate")).expanduser()
 
 
 class DiskCache:

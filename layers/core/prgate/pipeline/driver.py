@@ -10,7 +10,7 @@ from prgate.domain.change import Change
 from prgate.domain.config import Config
 from prgate.domain.evidence import ASKING, UNREAD, Answer, Evidence, ModelUse, StageName
 from prgate.domain.record import Record, Signoff
-from prgate.domain.referee import Finding, RefereeReport
+from prgate.domain.referee import Finding, PartialReportError, RefereeReport
 from prgate.domain.review import Review
 from prgate.domain.runner import Runner
 from prgate.domain.verify import VerifyFinding, VerifyReport
@@ -190,7 +190,11 @@ class Pipeline:
         def examine() -> RefereeReport:
             from prgate import referee  # most runs of the command line never load it
 
-            return self.earlier_report or referee.examine(found.visible, runner, config)
+            try:
+                return self.earlier_report or referee.examine(found.visible, runner, config)
+            except PartialReportError as error:
+                self.referee = error.report  # its findings still count
+                raise
 
         self.referee = self._stages.run("referee", examine) or self.referee
 

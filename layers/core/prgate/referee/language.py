@@ -1,17 +1,21 @@
 """What the driver needs from a language. Each language's own `language.py` is a module of this shape."""
 
-import os
-from collections.abc import Callable, Mapping, Sequence
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
-import platformdirs
-
+from prgate.domain.cache_folder import cache_folder
 from prgate.domain.change import Change, FileChange
 from prgate.domain.config import Config
 from prgate.domain.referee import Finding, Function
 from prgate.domain.runner import Runner
+from prgate.languages import is_named_as_test
+from prgate.referee.missing_packages import MissingPackages
+
+LOOKS_LIKE_A_TEST = "its path looks like a test's, and no code outside the tests imports it"
+MAX_TEST_BYTES = 2 << 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,7 +26,7 @@ class Preparation:
     files: Mapping[str, bytes] = field(default_factory=dict)  # under old/, new/, both/ and deps/
     skipped: Sequence[Function] = ()
     findings: Sequence[Finding] = ()
-    explain: Callable[[str], str] = str  # adds what only the host knows to a reason for `not-run`
+    missing: MissingPackages = field(default_factory=MissingPackages)
 
 
 class Language(Protocol):
@@ -34,10 +38,25 @@ class Language(Protocol):
         """`files` are the changed files that it handles, without links and excluded paths."""
 
 
-def cache_dir_of(runner: Runner | None) -> Path:
-    """Where fetched packages are kept."""
-    chosen = getattr(runner, "cache_dir", None) or os.environ.get("PRGATE_CACHE_DIR")
-    return Path(chosen).expanduser() if chosen else platformdirs.user_cache_path("prgate")
+def cache_dir_of(runner: Runner) -> Path:
+    """Where fetched packages are kept: beside the runner's sandbox, if it has one."""
+    return getattr(runner, "cache_dir", None) or cache_folder()
+
+
+def plain_tests_among(change: Change, files: Sequence[FileChange], test_code: re.Pattern[bytes]) -> set[str]:
+    """The files that are named as tests and hold some, unlike a module such as `ab_test.py`."""
+    named = [
+        file
+        for file in files
+        if all(map(is_named_as_test, file.names)) and (entry := file.after or file.before)
+        if entry.size <= MAX_TEST_BYTES
+    ]
+    sources = {
+        **change.base.read(file.path for file in named if not file.after),
+        **change.head.read(file.path for file in named if file.after),
+    }
+    fixtures = {file.path for file in files if all(name.endswith("conftest.py") for name in file.names)}
+    return fixtures | {path for path, source in sources.items() if test_code.search(source)}
 
 
 def skipped_file(path: str, reason: str) -> Function:

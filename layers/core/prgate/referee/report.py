@@ -3,13 +3,17 @@
 from collections.abc import Sequence
 
 from prgate.domain.errors import RefereeError
-from prgate.domain.referee import Finding, Function, RefereeReport
+from prgate.domain.referee import Finding, Function, PartialReportError, RefereeReport
 from prgate.referee.language import Preparation
 from prgate.referee.replies import ExamineReply, read_reply
 
 
 def build_report(prepared: Sequence[Preparation], skipped: Sequence[Function], raw: object) -> RefereeReport:
-    """`raw` is the runner's reply. It is ignored if no language had anything to run."""
+    """`raw` is the runner's reply. It is ignored if no language had anything to run.
+
+    Raises `PartialReportError` if a package that could not be fetched kept some code from running.
+    """
+    errors: list[RefereeError] = []
     functions: list[Function] = []
     findings: list[Finding] = []
     if any(part.request for part in prepared):
@@ -22,13 +26,19 @@ def build_report(prepared: Sequence[Preparation], skipped: Sequence[Function], r
         }
         _check(reply, set(owners))
         for row in reply.functions:
-            reason = row.reason and owners[row.path].explain(row.reason)
+            missing = owners[row.path].missing
+            if error := missing.error_behind(row.reason or ""):
+                errors.append(error)
+            reason = missing.explain(row.reason) if row.reason and row.status == "not-run" else None
             functions.append(Function(**row.model_dump(exclude={"reason"}), reason=reason))
         findings += [Finding(**finding.model_dump()) for finding in reply.findings]
     functions += [*skipped, *(function for part in prepared for function in part.skipped)]
     findings += [finding for part in prepared for finding in part.findings]
     functions.sort(key=lambda function: (function.path, function.name))
-    return RefereeReport(functions=tuple(functions), findings=tuple(findings))
+    report = RefereeReport(functions=tuple(functions), findings=tuple(findings))
+    if errors:
+        raise PartialReportError(max(errors, key=lambda error: error.transient), report)
+    return report
 
 
 def _check(reply: ExamineReply, sent: set[str]) -> None:

@@ -53,9 +53,9 @@ def run(job: Job, cache: BuildCache | None) -> JobReply:
 
 
 def _default_cache() -> BuildCache:
-    from prgate.referee.language import cache_dir_of
+    from prgate.domain.cache_folder import cache_folder  # it needs a library that the referee function lacks
 
-    return BuildCache(cache_dir_of(None) / "sandbox", lambda _: None)
+    return BuildCache(cache_folder() / "sandbox", lambda _: None)
 
 
 def _part(reply: object, name: str, kind: type) -> Any:
@@ -89,10 +89,11 @@ class JavaScriptEngine:
         for check in self._request["imports"]:
             if all(finding["path"] != check["path"] for finding in self._findings):
                 problem = self._check_import(check)
-                problems[check["path"]] = problems.get(check["path"]) or problem
-                # An importer's failure is no obstacle to running the file.
                 if check["path"] == check["module"]:
                     blocked[check["path"]] = problem
+                elif problem:  # an importer's failure is no obstacle to running the file
+                    problem = f"its importer {check['module']} could not be checked: {problem}"
+                problems[check["path"]] = problems.get(check["path"]) or problem
         seeds = self._harvest() if any(not blocked.get(target["path"]) for target in self._targets) else []
         for number, target in enumerate(self._targets):
             place = {"path": target["path"], "name": target["name"]}
@@ -104,7 +105,7 @@ class JavaScriptEngine:
                 self._functions.append(place | {"status": "not-run", "reason": str(stopped)})
         listed = {function["path"] for function in self._functions}
         for path, problem in problems.items():
-            if path not in listed:
+            if path not in listed or (problem and not blocked.get(path)):
                 result = (
                     {"status": "not-run", "reason": problem}
                     if problem
@@ -119,12 +120,10 @@ class JavaScriptEngine:
         self._child = None
 
     def _without_twins(self) -> list[Message]:
-        """A broken import and a change to top-level code share one name. The row with a witness is kept."""
-        rows: dict[tuple[str, str], Message] = {}
-        for function in self._functions:
-            if (key := (function["path"], function["name"])) not in rows or function["status"] == "differs":
-                rows[key] = function
-        return list(rows.values())
+        """A broken import and a change to top-level code share one name. The gravest row is kept."""
+        gravity = ("no-difference", "not-run", "differs")
+        rows = sorted(self._functions, key=lambda row: gravity.index(row["status"]))
+        return list({(row["path"], row["name"]): row for row in rows}.values())
 
     def _ask(self, step: str, waiting: int, fresh: bool = True, **request: object) -> Message:
         """`waiting` is how many steps have yet to run. One may take more than its share, but never all."""
@@ -228,4 +227,4 @@ class JavaScriptEngine:
         # An input that ended the instance was never compared, and may have ended only one version.
         if obstacle := _part(reply, "obstacle", str) or stopped:
             raise StoppedError(obstacle)
-        return {"status": "no-difference", "inputs": inputs}
+        return {"status": "no-difference", "inputs": inputs, "reason": _part(reply, "lacking", str)}

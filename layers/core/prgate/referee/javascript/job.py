@@ -81,8 +81,10 @@ class JobBuilder:
         self.planner = TargetPlanner(self.indexes, self.pairs)
         self.skipped += self.planner.skipped
         self._words = _words(self.planner.targets)
-        registry = Registry(cache_dir, config.referee.budget_seconds / 2)
-        self.packages = Packages(old, new, installed, registry, sources[0].old_path, change.base_date)
+        registry = Registry(
+            cache_dir, config.referee.budget_seconds / 2, offline=not config.referee.fetch_packages
+        )
+        self.packages = Packages(old, new, installed, registry, change.base_date)
         self.graphs = {side: ModuleGraph(self.indexes[side].resolver, self.packages) for side in SIDES}
         self.files: dict[str, bytes] = {}
         self._numbers: dict[tuple[str, str, bytes], int] = {}
@@ -276,6 +278,13 @@ class JobBuilder:
         number = self._groups.setdefault(config, len(self._groups))
         self.files[f"compile/{number}/tsconfig.json"] = config.encode()
         return number
+
+
+def importers_of(change: Change, paths: Sequence[str], config: Config) -> dict[str, list[str]]:
+    """For each of the head's files, the files outside the tests that import it."""
+    files = VersionFiles(change.head, tuple(config.exclude), {}, {})
+    index = NameIndex(Resolver(files), _nearby(files, paths), {})
+    return {path: list(index.importers(path)) for path in paths}
 
 
 def _words(targets: list[TargetSpec]) -> list[str]:

@@ -23,6 +23,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from prgate.referee.missing_packages import OFFLINE, OUT_OF_TIME
+
 MAX_TARBALL = 24 << 20
 MAX_LISTING = 48 << 20
 MAX_UNPACKED = 160 << 20
@@ -30,9 +32,23 @@ VARIABLE = "NPM_CONFIG_REGISTRY"
 NO_REGISTRY = f"no npm registry is configured: install npm, or set {VARIABLE}"
 NOT_FOUND = "the registry does not have it"
 UNREACHABLE = "the registry could not be reached"
-OUT_OF_TIME = "the time for fetching ran out"
+REFUSED = "the registry refused the request"
+NPM_FAILED = "npm could not download it"
 TOO_LARGE = "it is too large"
 WRONG_HASH = "its tarball does not match its hash"
+DAMAGED = "its tarball cannot be read"
+# The answers that are errors, and whether each is transient.
+ERRORS = {UNREACHABLE: True, OUT_OF_TIME: True} | dict.fromkeys(
+    (REFUSED, NPM_FAILED, WRONG_HASH, DAMAGED), False
+)
+# What npm's error codes mean. Any other failure is NPM_FAILED.
+_NPM_CODES = {
+    rb"ENOTCACHED": OFFLINE,
+    rb"E404|ETARGET|ENOVERSIONS": NOT_FOUND,
+    rb"E40[13]|ENEEDAUTH": REFUSED,
+    rb"EINTEGRITY": WRONG_HASH,
+    rb"E(?:CONN\w+|NOTFOUND|\w*TIME\w*OUT|AI_AGAIN|\w+UNREACH|PIPE|408|429|5\d\d)|FETCH_ERROR": UNREACHABLE,
+}
 
 _NAME = re.compile(r"(?:@[\w.-]+/)?[A-Za-z0-9][\w.-]*")
 # A version or a range. Anything else could make npm read a folder, or clone a repository and run its scripts.
@@ -80,7 +96,7 @@ def unpack(tarball: Path, suffixes: tuple[str, ...], largest: int = MAX_UNPACKED
                 ):
                     files[member.name.partition("/")[2]] = file.read()
     except (tarfile.TarError, EOFError) as error:
-        raise FetchError("its tarball cannot be read") from error
+        raise FetchError(DAMAGED) from error
     return files
 
 
@@ -96,11 +112,11 @@ def best_version(versions: Iterable[str], allowed: str) -> str | None:
 
 
 class Registry:
-    def __init__(self, cache_dir: Path, seconds: float) -> None:
+    def __init__(self, cache_dir: Path, seconds: float, *, offline: bool = False) -> None:
         self._url = os.environ.get(VARIABLE) or os.environ.get(VARIABLE.lower()) or ""
         self._folder = cache_dir.absolute() / "npm-v1"
         self._deadline = time.monotonic() + seconds
-        self._unreachable = False
+        self._standing = OFFLINE if offline else ""  # the answer to all that is not cached, once one is known
 
     def get(self, requests: Iterable[PackageRequest]) -> dict[PackageRequest, Path | str]:
         """Each package's tarball, or the reason why there is none."""
@@ -130,12 +146,13 @@ class Registry:
         self._folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=self._folder) as scratch:
             try:
-                if self._unreachable:
-                    raise FetchError(UNREACHABLE)
+                if self._standing:
+                    raise FetchError(self._standing)
                 tarballs = self._npm_pack(npm, batch, Path(scratch)) if npm else [self._download(batch[0])]
             except FetchError as error:
-                self._unreachable = str(error) == UNREACHABLE
-                if str(error) != NOT_FOUND or len(batch) == 1:
+                if str(error) in (UNREACHABLE, OUT_OF_TIME):
+                    self._standing = str(error)
+                if self._standing or len(batch) == 1:
                     return dict.fromkeys(batch, str(error))
                 half = len(batch) // 2
                 return self._fetch(npm, batch[:half]) | self._fetch(npm, batch[half:])
@@ -177,8 +194,9 @@ class Registry:
             packed = listed.values() if isinstance(listed, dict) else listed
             names = {one["name"]: one["filename"].lstrip("@").replace("/", "-") for one in packed}
             return [(scratch / names[request.name]).read_bytes() for request in batch]
-        is_offline = re.search(rb"ECONN|ENOTFOUND|ETIMEDOUT|EAI_AGAIN|ENETUNREACH", done.stdout + done.stderr)
-        raise FetchError(UNREACHABLE if is_offline else NOT_FOUND)
+        said = done.stdout + done.stderr
+        known = (answer for codes, answer in _NPM_CODES.items() if re.search(rb"\b(?:%b)\b" % codes, said))
+        raise FetchError(next(known, NPM_FAILED))
 
     def _download(self, request: PackageRequest) -> bytes:
         if not self._url.startswith(("https://", "http://")):
@@ -196,6 +214,9 @@ class Registry:
         """The version that is meant, and the registry's hash of it."""
         try:
             listing = json.loads(self._read(request.name.replace("/", "%2f"), MAX_LISTING))
+        except ValueError:  # a proxy's own page, or half of a reply
+            raise FetchError(UNREACHABLE) from None
+        try:
             dates = listing.get("time", {})
             known = [one for one in listing["versions"] if dates.get(one, "") <= (request.before or "9")]
             version = (
@@ -225,8 +246,9 @@ class Registry:
                     if len(content) > most:
                         raise FetchError(TOO_LARGE)
         except urllib.error.HTTPError as error:
+            is_outage = error.code in (408, 429) or error.code >= 500
             raise FetchError(
-                NOT_FOUND if error.code == 404 else f"the registry answered {error.code}"
+                UNREACHABLE if is_outage else NOT_FOUND if error.code == 404 else REFUSED
             ) from None
         except (OSError, http.client.HTTPException):
             raise FetchError(UNREACHABLE) from None

@@ -11,6 +11,7 @@ from prgate.domain.runner import Runner
 from prgate.domain.tree import EXECUTABLE, REGULAR, Entry
 from prgate.languages import is_test_path
 from prgate.referee.language import cache_dir_of
+from prgate.referee.missing_packages import MissingPackages
 from prgate.referee.python.dependencies.import_graph import importers_near
 from prgate.referee.python.dependencies.resolver import fetch_dependencies
 
@@ -42,7 +43,7 @@ NOT_NEEDED = (
 class Bundle:
     files: Mapping[str, bytes]
     tests: list[str]
-    missing: Mapping[str, str]  # why, by the name of each module that could not be fetched
+    missing: MissingPackages
 
     def is_imported_by_source(self, path: str) -> bool:
         """Whether code outside the tests imports a file whose path looks like a test's."""
@@ -57,11 +58,6 @@ class Bundle:
             if name.endswith(".py") and not name.startswith("deps/") and not is_test_path(name)
             if parts[-1] == word or parts[-1].encode(errors="replace") in content
         )
-
-    def explain(self, reason: str) -> str:
-        """Adds why a module that the code needs is missing."""
-        module = reason.removeprefix("it needs the module ").partition(".")[0]
-        return f"{reason}: {self.missing[module]}" if module in self.missing else reason
 
 
 def is_build_script(path: str, change: Change) -> bool:
@@ -90,7 +86,12 @@ def pack(change: Change, runner: Runner, config: Config, wanted: Collection[str]
     importers = [sources[path] for path in importers_near(sources, wanted)]
     seconds = config.referee.budget_seconds / 2
     dependencies = fetch_dependencies(
-        change.base, cache_dir_of(runner), importers, provided=NOT_NEEDED, seconds=seconds
+        change.base,
+        cache_dir_of(runner),
+        importers,
+        provided=NOT_NEEDED,
+        seconds=seconds,
+        offline=not config.referee.fetch_packages,
     )
     files |= {f"deps/{path}": content for path, content in dependencies.files.items()}
     tests = sorted(path for path in {*before, *after} if path.endswith(".py") and is_test_path(path))

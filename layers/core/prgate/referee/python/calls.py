@@ -50,7 +50,10 @@ def try_calls(change: Change, runner: Runner, config: Config, calls: Sequence[Ca
         if len(reply.trials) != len(runnable):
             raise RefereeError("The referee's reply does not fit the calls")
         results = [
-            Trial(trial.not_run and bundle.explain(trial.not_run), **trial.model_dump(exclude={"not_run"}))
+            Trial(
+                trial.not_run and bundle.missing.explain(trial.not_run),
+                **trial.model_dump(exclude={"not_run"}),
+            )
             for trial in reply.trials
         ]
     return tuple(Trial(not_run=refusal) if refusal else results.pop(0) for refusal in refusals)

@@ -149,7 +149,10 @@ class Examination:
                 return
         if obstacle := field(reply, "obstacle", str):
             raise StoppedError(obstacle)
-        self.functions.append(FunctionRow(path=path, name=name, status="no-difference", inputs=inputs))
+        lacking = field(reply, "lacking", str)
+        self.functions.append(
+            FunctionRow(path=path, name=name, status="no-difference", inputs=inputs, reason=lacking)
+        )
 
     def _add_row(self, row: FunctionRow) -> None:
         """A witness's row replaces any other of that name, and is replaced by none."""

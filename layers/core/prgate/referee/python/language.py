@@ -1,14 +1,17 @@
 """Prepares a change's Python files for the driver: what to run, and what to send to the sandbox."""
 
+import re
 from collections.abc import Sequence
 
 from prgate.domain.change import Change, FileChange
 from prgate.domain.config import Config
 from prgate.domain.runner import Runner
-from prgate.languages import is_named_as_test, is_test_path
-from prgate.referee.language import Preparation, skipped_file
+from prgate.languages import is_test_path
+from prgate.referee.language import LOOKS_LIKE_A_TEST, Preparation, plain_tests_among, skipped_file
 from prgate.referee.python.bundle import BUILD_SCRIPT, is_build_script, pack
 from prgate.referee.python.guest.protocol import PlanRequest
+
+_TEST_CODE = re.compile(rb"\bdef test|\b(?:from|import) (?:pytest|unittest)\b|TestCase\b")
 
 
 def handles(path: str, config: Config) -> bool:
@@ -20,7 +23,8 @@ def prepare(change: Change, files: Sequence[FileChange], runner: Runner, config:
     files = [
         file for file in files if not is_build_script(file.path, change) and not _only_mode_changed(file)
     ]
-    if all(not file.before and _is_plainly_a_test(file.path) for file in files):
+    plain_tests = plain_tests_among(change, files, _TEST_CODE)
+    if all(not file.before and file.path in plain_tests for file in files):
         return Preparation(skipped=skipped)
 
     bundle = pack(change, runner, config, {name for file in files for name in file.names})
@@ -30,8 +34,8 @@ def prepare(change: Change, files: Sequence[FileChange], runner: Runner, config:
         shipped |= {name for name in file.names if is_test_path(name) and bundle.is_imported_by_source(name)}
         if all(is_test_path(name) and name not in shipped for name in file.names):
             changed_tests.append(paths)
-            if not _is_plainly_a_test(file.path):
-                skipped.append(skipped_file(file.path, "it is in a test folder, and only tests import it"))
+            if file.path not in plain_tests:
+                skipped.append(skipped_file(file.path, LOOKS_LIKE_A_TEST))
         elif any(
             name and f"{side}/{name}" not in bundle.files for side, name in (("old", old_path), ("new", path))
         ):
@@ -40,11 +44,7 @@ def prepare(change: Change, files: Sequence[FileChange], runner: Runner, config:
             changed.append(paths)
     tests = [path for path in bundle.tests if path not in shipped]
     request = PlanRequest(changed=changed, changed_tests=changed_tests, tests=tests)
-    return Preparation(request, bundle.files, skipped, explain=bundle.explain)
-
-
-def _is_plainly_a_test(path: str) -> bool:
-    return is_named_as_test(path) or path.endswith("conftest.py")
+    return Preparation(request, bundle.files, skipped, missing=bundle.missing)
 
 
 def _only_mode_changed(file: FileChange) -> bool:

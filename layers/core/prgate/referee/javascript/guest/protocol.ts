@@ -128,4 +128,6 @@ export interface SearchReply {
   disagreements: number;
   witnesses: Witness[];
   obstacle: string;
+  /** The missing module that stopped some inputs, as a reason. */
+  lacking: string;
 }

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from prgate.domain.errors import RefereeError
-from prgate.referee.javascript.registry import NO_REGISTRY, PackageRequest, Registry, unpack
+from prgate.referee.javascript.registry import ERRORS, NO_REGISTRY, PackageRequest, Registry, unpack
+from prgate.referee.missing_packages import OFFLINE
 from prgate.referee.runtimes.build import WASMTIME, _run
 from prgate.referee.runtimes.build_cache import BuildCache, digest, target_triple
 from prgate.referee.runtimes.child import child_command
@@ -73,9 +74,10 @@ def _fetch(work: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         for request, answer in Registry(Path(scratch), FETCH_SECONDS).get(ENGINES).items():
             if isinstance(answer, str):
-                kind = NoRegistryError if answer == NO_REGISTRY else RefereeError
+                kind = NoRegistryError if answer in (NO_REGISTRY, OFFLINE) else RefereeError
                 raise kind(
-                    f"The package {request.name}, which runs JavaScript, could not be fetched: {answer}"
+                    f"The package {request.name}, which runs JavaScript, could not be fetched: {answer}",
+                    transient=ERRORS.get(answer, False),
                 )
             for path, content in unpack(answer, (".wasm", ".so")).items():
                 (work / f"{Path(path).stem}.wasm").write_bytes(content)

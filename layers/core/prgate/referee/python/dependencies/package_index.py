@@ -20,6 +20,8 @@ from pathlib import Path
 from packaging.specifiers import SpecifierSet
 from packaging.utils import parse_wheel_filename
 
+from prgate.referee.missing_packages import OFFLINE, OUT_OF_TIME
+
 PYTHON = "3.14"
 MAX_WHEEL_BYTES = 32 << 20
 REFUSAL_SECONDS = 7 * 24 * 3600
@@ -27,11 +29,20 @@ REFUSAL_SECONDS = 7 * 24 * 3600
 NO_WHEEL = "the index has no pure-Python wheel of it"
 TOO_LARGE = f"its wheel is larger than {MAX_WHEEL_BYTES >> 20} MB"
 UNREACHABLE = "the package index could not be reached"
-OUT_OF_TIME = "the time for fetching ran out"
+REFUSED = "the package index refused the request"
 PIP_FAILED = "pip could not download it"
+NO_PIP = "pip is not installed beside prgate"
+# The answers that are errors, and whether each is transient. None of them is cached.
+ERRORS = {UNREACHABLE: True, OUT_OF_TIME: True, REFUSED: False, PIP_FAILED: False, NO_PIP: False}
 
 _INDEX_VARIABLES = ("PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL", "PIP_FIND_LINKS", "PIP_CONFIG_FILE")
-_FAILED_FETCH = re.compile(r"Could not fetch URL \S+ (?!404)")
+_REFUSAL = re.compile(
+    r"\b40[13] Client Error|HTTP error 40[13]|ssl certificate|EOFError"
+)  # the last: no password
+_OUTAGE = re.compile(
+    r"\b(?:429 Client|5\d\d Server) Error|HTTP error (?:429|5\d\d)|Max retries|connection error|timed out"
+    r"|Connection broken|incomplete-download"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,7 +65,7 @@ class Want:
 class Index:
     """Answers each `Want` with a wheel's path or with the reason why there is none."""
 
-    def __init__(self, cache_dir: Path, seconds: float) -> None:
+    def __init__(self, cache_dir: Path, seconds: float, *, offline: bool = False) -> None:
         self._environment = dict(os.environ)
         if uv_index := os.environ.get("UV_DEFAULT_INDEX") or os.environ.get("UV_INDEX_URL"):
             self._environment.setdefault("PIP_INDEX_URL", uv_index)
@@ -63,7 +74,8 @@ class Index:
         self._folder = cache_dir.absolute() / "wheels-v1" / source
         self._deadline = time.monotonic() + seconds
         self._answers: dict[Want, Path | str] = {}
-        self._unreachable = False
+        offline |= os.environ.get("UV_OFFLINE", "").lower() in ("1", "true")
+        self._standing = OFFLINE if offline else ""  # the answer to all that is not cached, once one is known
 
     def get(self, wants: Iterable[Want]) -> dict[Want, Path | str]:
         wants = list(wants)
@@ -81,8 +93,8 @@ class Index:
     def _download(self, wants: Sequence[Want]) -> None:
         """Answers one of them at least."""
         with tempfile.TemporaryDirectory(dir=self._folder) as scratch:
-            refusal, culprit = (UNREACHABLE, "") if self._unreachable else self._run_pip(wants, Path(scratch))
-            if refusal in (NO_WHEEL, PIP_FAILED) and len(wants) > 1:
+            refusal, culprit = (self._standing, "") if self._standing else self._run_pip(wants, Path(scratch))
+            if refusal and refusal != self._standing and len(wants) > 1:
                 wants, all_wants = [want for want in wants if want.name == culprit], wants
                 if not wants:
                     for want in all_wants:
@@ -112,10 +124,10 @@ class Index:
         """Why it failed, if it did, and on which name. pip's own words can hold an index's password."""
         pip = importlib.util.find_spec("pip")
         if pip is None or pip.origin is None:
-            return "pip is not installed beside prgate", ""
+            return self._stop(NO_PIP)
         seconds = self._deadline - time.monotonic()
         if seconds <= 0:
-            return OUT_OF_TIME, ""
+            return self._stop(OUT_OF_TIME)
         command = [sys.executable, "-P", "-m", "pip", "download", "-vv", "--no-deps", "--only-binary=:all:"]
         command += ["--platform=any", "--implementation=py", "--abi=none", f"--python-version={PYTHON}"]
         command += ["--no-input", "--no-cache-dir", "--disable-pip-version-check", "--retries=1"]
@@ -133,16 +145,35 @@ class Index:
                 check=False,
             )
         except subprocess.TimeoutExpired:
-            return OUT_OF_TIME, ""
+            return self._stop(OUT_OF_TIME)
         if done.returncode == 0:
             return None, ""
-        output = (done.stdout + done.stderr).decode(errors="replace")
-        if _FAILED_FETCH.search(output):
-            self._unreachable = "connection error" in output
-            return UNREACHABLE if self._unreachable else PIP_FAILED, ""
-        if absent := re.search(r"No matching distribution found for ([\w-]+)", output):
-            return NO_WHEEL, absent[1]
-        return NO_WHEEL if "requires a different Python" in output else PIP_FAILED, ""
+        return self._read_failure((done.stdout + done.stderr).decode(errors="replace"))
+
+    def _read_failure(self, output: str) -> tuple[str, str]:
+        absent = re.search(r"No matching distribution found for ([\w-]+)", output)
+        name = absent[1] if absent else ""
+        if "Ignoring indexes:" in output:  # pip's `no-index`. A folder of wheels may still have the others
+            return (OFFLINE, name) if "Looking in links:" in output else self._stop(OFFLINE)
+        if absent:
+            # pip says "no matching distribution" for an outage too. Only its log tells the two apart.
+            output_for_name = "\n".join(line for line in output.splitlines() if f"/{name}/" in line)
+            failures = "\n".join(re.findall(r"Could not fetch URL \S+ (?!404).*", output_for_name))
+            # A second index, such as one on S3, may answer 403 for every name that it does not have.
+            is_answered = "Fetched page" in output_for_name and "403 Client Error" in failures
+            if not failures or (is_answered and "\n" not in failures):
+                return NO_WHEEL, name
+            output = failures
+        elif "requires a different Python" in output:
+            return NO_WHEEL, ""
+        if _REFUSAL.search(output):
+            return (REFUSED, name) if "403" in output else self._stop(REFUSED)
+        return self._stop(UNREACHABLE) if _OUTAGE.search(output) else (PIP_FAILED, name)
+
+    def _stop(self, answer: str) -> tuple[str, str]:
+        """For an answer that any other package would get too."""
+        self._standing = answer
+        return answer, ""
 
     def _note(self, want: Want) -> Path:
         return self._folder / f"{_digest(str(want))}.json"

@@ -12,9 +12,10 @@ from packaging.utils import canonicalize_name
 
 from prgate.domain.errors import RefereeError
 from prgate.domain.tree import Tree
+from prgate.referee.missing_packages import OFFLINE, FetchFailure, MissingPackages
 from prgate.referee.python.dependencies.declarations import Declarations, Purpose, read_declarations
-from prgate.referee.python.dependencies.package_index import NO_WHEEL, PYTHON, Index, Want
-from prgate.referee.python.dependencies.wheel_archive import BadWheelError, Wheel, open_wheel
+from prgate.referee.python.dependencies.package_index import ERRORS, NO_WHEEL, PYTHON, Index, Want
+from prgate.referee.python.dependencies.wheel_archive import DAMAGED, BadWheelError, Wheel, open_wheel
 
 MAX_IMPORTED = 20  # distributions that the code imports itself, nearest first
 MAX_PACKAGES = 80  # with all that those need
@@ -58,7 +59,7 @@ _NEWER_STDLIB = {"annotationlib", "compression"}
 @dataclass(frozen=True, slots=True)
 class Dependencies:
     files: Mapping[str, bytes] = field(default_factory=dict)  # by path below site-packages
-    missing: Mapping[str, str] = field(default_factory=dict)  # why, by top-level module
+    missing: MissingPackages = field(default_factory=MissingPackages)
 
 
 def fetch_dependencies(
@@ -68,6 +69,7 @@ def fetch_dependencies(
     *,
     provided: Iterable[str] = (),
     seconds: float = 60,
+    offline: bool = False,
 ) -> Dependencies:
     """What `sources` import, nearest first, as far as `base` declares it. The sandbox has `provided`.
 
@@ -80,7 +82,8 @@ def fetch_dependencies(
     declarations = read_declarations(base)
     own = {part.removesuffix(".py") for p in base.entries() if p.endswith(".py") for part in p.split("/")}
     try:
-        return _Resolver(declarations, Index(cache_dir, seconds), present).provide(imports, own)
+        index = Index(cache_dir, seconds, offline=offline)
+        return _Resolver(declarations, index, present).provide(imports, own)
     except OSError as error:
         raise RefereeError(f"the cache of wheels cannot be written: {error.strerror}") from error
 
@@ -166,16 +169,32 @@ class _Resolver:
         )
         files = self._unpack(used)
         held = self._modules(name for name in used if name not in self._refused)
-        reasons = {n: f"{n} was not fetched: {why}" for n, why in self._refused.items()}
-        for name in self._distant - set(used):
-            reasons[name] = f"{name} was not fetched: only the {MAX_IMPORTED} nearest imports are"
+        unheld = {module: namesakes[module] for module in sorted(imports.keys() - held - own)}
+        return Dependencies(files, self._missing(unheld, used))
+
+    def _missing(self, absent: Mapping[str, list[str]], used: list[str]) -> MissingPackages:
+        """`absent` has each imported module that no wheel holds, with the distributions named like it."""
+        distant = dict.fromkeys(self._distant - set(used), f"only the {MAX_IMPORTED} nearest imports are")
+        refused = self._refused | distant
+        errors = {**ERRORS, DAMAGED: False}
+        # Any wheel that was not seen may hold a module that has no namesake.
+        unseen = [name for name, why in refused.items() if why in (*errors, OFFLINE)]
+        blamed = {name.replace("-", "_"): name for name in used if name in refused} | {
+            module: next((name for name in names or unseen if name in refused), "")
+            for module, names in absent.items()
+        }
         # A requirements file that could not be read may be why a module seems undeclared.
         undeclared = "; ".join([UNDECLARED, *self._declarations.notes[:1]])
-        missing = {name.replace("-", "_"): reasons[name] for name in used if name in reasons} | {
-            module: next((reasons[name] for name in namesakes[module] if name in reasons), undeclared)
-            for module in sorted(imports.keys() - held - own)
+        reasons = {
+            module: f"{name} was not fetched: {refused[name]}" if name else undeclared
+            for module, name in blamed.items()
         }
-        return Dependencies(files, missing)
+        failures = {
+            module: FetchFailure(reasons[module], errors[refused[name]])
+            for module, name in blamed.items()
+            if refused.get(name) in errors
+        }
+        return MissingPackages(reasons, failures)
 
     def _modules(self, names: Iterable[str]) -> set[str]:
         return {module for name in names if name in self._wheels for module in self._wheels[name].modules}

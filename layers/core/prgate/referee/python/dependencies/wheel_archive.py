@@ -16,6 +16,7 @@ from prgate.referee.python.dependencies.declarations import parse_requirement
 
 MAX_UNPACKED_BYTES = 64 << 20
 MAX_FILES = 10_000
+DAMAGED = "its wheel is damaged"
 
 _USELESS = (".pyc", ".pyi", ".pth", ".so", ".pyd", ".dll", ".dylib", ".exe", ".dist-info/RECORD")
 _UNSAFE = re.compile(r"[\\:\x00-\x1f]")
@@ -84,4 +85,4 @@ def _read(path: Path, names: list[str]) -> list[bytes]:
 
 def _damaged(path: Path) -> BadWheelError:
     path.unlink(missing_ok=True)  # so that the next run fetches it again
-    return BadWheelError("its wheel is damaged")
+    return BadWheelError(DAMAGED)

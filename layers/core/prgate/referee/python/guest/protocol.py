@@ -144,6 +144,7 @@ class SearchReply(TypedDict):
     disagreements: int
     inputs: int
     obstacle: str  # why finding no witness does not mean that the versions agree
+    lacking: str  # the missing module that stopped some inputs, as a reason
     names: NameTable
 
 

@@ -85,7 +85,14 @@ class Instance:
         self.beat(0, IMPORT_SECONDS)
         for version in both:
             if version.uses_stand_ins and (obstacle := _missing_dependency(version, request["target"])):
-                return {"witnesses": [], "disagreements": 0, "inputs": 0, "obstacle": obstacle, "names": {}}
+                return {
+                    "witnesses": [],
+                    "disagreements": 0,
+                    "inputs": 0,
+                    "obstacle": obstacle,
+                    "lacking": "",
+                    "names": {},
+                }
             self.names.bind(version)
         api = PublicApi(both[0], self.names, request["tests"])
         search = Search(Target(request["target"], both), api, self.beat, dict(request["skip"]))

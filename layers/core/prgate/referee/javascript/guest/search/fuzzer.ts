@@ -102,7 +102,8 @@ export class Fuzzer {
       if (this.witness) end = Math.min(end, this.workDone() + work / 4);
     }
     const witnesses = this.witness ? [this.witness] : [];
-    return { inputs: this.inputs, disagreements: this.disagreements, witnesses, obstacle: this.obstacle() };
+    const lacking = [...this.obstacles.keys()].find((why) => why.startsWith("it needs the module")) ?? "";
+    return { inputs: this.inputs, disagreements: this.disagreements, witnesses, obstacle: this.obstacle(), lacking };
   }
 
   private workDone(): number {
@@ -113,12 +114,14 @@ export class Fuzzer {
     return { old: new Version(this.plan, "old", true), new: new Version(this.plan, "new", true) };
   }
 
+  /** Why the absence of a witness does not mean that the versions agree. */
   private obstacle(): string {
     const [common] = [...this.obstacles].sort((one, other) => other[1] - one[1]);
-    if (this.inputs)
-      return this.candidates >= MAX_CANDIDATES ? "its results differ, but not in a way that repeats" : "";
+    if (!this.inTime) return "the time ran out before the search ended";
+    if (this.disagreements) return "its results differ, but not in a way that repeats";
+    if (this.inputs) return "";
     if (common && common[1] >= this.runs / 4) return common[0];
-    return this.inTime ? "no input reached the changed lines" : "the time budget ran out";
+    return "no input reached the changed lines";
   }
 
   private attemptNext(): void {

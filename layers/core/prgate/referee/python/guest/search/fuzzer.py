@@ -114,6 +114,7 @@ class Search:
             "disagreements": len(self.found) or len(self.flaky) or len(self.runaways.found),
             "inputs": self.reached,
             "obstacle": self._obstacle(),
+            "lacking": next((why for why in self.obstacles if why.startswith("it needs the module")), ""),
             "names": self.api.names.table,
         }
 
