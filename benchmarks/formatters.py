@@ -2,7 +2,8 @@
 
     python -m benchmarks.formatters [--files 40] OWNER/NAME...
 
-ruff, prettier, gofmt and rustfmt are taken from PATH. A language whose formatter is missing is left out.
+ruff, prettier, gofmt, rustfmt, google-java-format and rubocop are taken from PATH. A language whose
+formatter is missing is left out.
 """
 
 import argparse
@@ -53,6 +54,20 @@ FORMATTERS = {
     "rustfmt": (
         (".rs",),
         ["--edition=2021", "--config=max_width=80,reorder_imports=false,reorder_modules=false"],
+    ),
+    "google-java-format": (
+        (".java",),
+        [
+            "--replace",
+            "--aosp",
+            "--skip-sorting-imports",
+            "--skip-removing-unused-imports",
+            "--skip-reflowing-long-strings",
+        ],
+    ),
+    "rubocop": (
+        (".rb",),
+        ["--autocorrect", "--cache=false", "--force-default-config", "--only=Layout,Style/StringLiterals"],
     ),
 }
 _SWAPS = {

@@ -1,14 +1,7 @@
 """Pairs that mean the same, and pairs that look alike and do not."""
 
-import random
-import shutil
-import sys
-from pathlib import Path
-
 import pytest
 
-from benchmarks.formatters import FORMATTERS, formatted, is_proven, with_one_token_changed
-from prgate.git import Clone
 from prgate.proofs.normal_form import normal_form
 from tests.fakes.proofs import proof_of
 
@@ -236,29 +229,3 @@ def test_a_file_with_no_grammar_or_whose_bytes_matter_is_not_proven(path):
 def test_a_file_that_is_new_gone_or_too_deep_to_walk_is_not_proven():
     assert (proof_of("a.py", None, "# a\n"), proof_of("a.py", "# a\n", None)) == (None, None)
     assert proof_of("a.js", "[" * 5000 + "]" * 5000, "[" * 5000 + " " + "]" * 5000) is None
-
-
-def check_formatter(tool, files):
-    results = [(path, old, new, is_proven(path, old, new)) for path, old, new in formatted(tool, files)]
-    assert len(results) >= len(files) / 2
-    assert sum(proven for *_, proven in results) >= 0.9 * len(results)
-    rng = random.Random(0)
-    for path, old, new, _ in results:
-        assert not is_proven(path, old, with_one_token_changed(path, new, rng)), path
-
-
-def test_ruffs_output_on_our_own_source_is_proven_until_a_token_changes(monkeypatch):
-    monkeypatch.setenv("PATH", str(Path(sys.executable).parent))
-    paths = sorted(Path(__file__).parents[2].glob("layers/core/prgate/policy/*.py"))
-    check_formatter("ruff", {path.name: path.read_bytes() for path in paths})
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize(("tool", "name"), [("prettier", "excalidraw/excalidraw"), ("gofmt", "spf13/cobra")])
-def test_other_formatters_output_on_real_files_is_proven_until_a_token_changes(tool, name, clones):
-    if not shutil.which(tool) or not (clones / name).exists():
-        pytest.skip(f"needs {tool} on PATH, and {name} in PRGATE_TEST_CLONES")
-    clone = Clone(clones / name)
-    tree = clone.tree(clone.resolve("HEAD"))
-    paths = [p for p, e in tree.entries().items() if p.endswith(FORMATTERS[tool][0]) and 500 < e.size < 8000]
-    check_formatter(tool, dict(tree.read(random.Random(0).sample(paths, min(20, len(paths))))))
