@@ -1,5 +1,7 @@
 """The suites that `prgate init` proposes, with the real runners where they are installed."""
 
+import re
+
 import pytest
 
 from prgate.domain.config import CONFIG_PATH
@@ -8,7 +10,7 @@ from prgate.verify.declarations import declaration_of, locate, outline_of
 from prgate.verify.failures import describe_failure
 from prgate.verify.junit import ReportedCase, read_go_json
 from prgate.verify.proposals import propose_suites
-from tests.verify.projects import FEES, FIXED, snapshot
+from tests.verify.projects import FEES, FIXED, snapshot, suite
 
 PYTEST = """import pytest
 from fees import fee
@@ -66,6 +68,22 @@ def test_node_test(verify, repo, needs):
     source = "module.exports = (total) => (total > 100 ? 0 : 5);\n"
     report = edited(verify, repo, "fees.js", source, "test/fees.js", NODE, {"package.json": "{}"})
     assert report.fail_before == (report.witnesses[0].test,) == ("test/fees.js::fee > is right at 100",)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("reporters", "said"), [(2, "does not provide an export"), (1, "does not load")])
+def test_a_node_test_that_follows_a_renamed_export_is_no_witness(verify, needs, reporters, said):
+    needs("node")
+    files = {
+        "fees.mjs": "export const fee = 5;\n",
+        "tests/a.test.mjs": 'import { it } from "node:test";\nimport { fee } from "../fees.mjs";\n'
+        'it("is set", () => { fee.toFixed(); });\n',
+    }
+    options = [("junit", "{junit}"), ("spec", "stdout")][:reporters]
+    command = [f"--test-reporter{o}" for n, to in options for o in (f"={n}", f"-destination={to}")]
+    renamed = {path: re.sub(r"\bfee\b", "cost", text) for path, text in files.items()}
+    report = verify(renamed, "refactor: rename", files, suite(["node", "--test", *command, "{files}"]))
+    assert [(found.follows_rename, said in found.detail) for found in report.findings] == [(True, True)]
 
 
 @pytest.mark.slow

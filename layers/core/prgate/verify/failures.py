@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from prgate.masking import mask
 
 NOT_YET_DEFINED = "NotYetDefined"  # the type of a new name that prgate has declared in the old code
+NODE_LOAD_FAILURE = "[Error: test failed]"  # all that node:test's JUnit report says of a file that crashed
 _MAX_OUTPUT = 200_000
 _MAX_SUMMARY = 240
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
@@ -63,6 +64,13 @@ def describe_failure(message: str, output: str, changed_words: Set[str]) -> Test
     return TestFailure(" ".join(lines[:3] if _is_jest(lines) else lines[:1])[:_MAX_SUMMARY], missing)
 
 
+def describe_node_load_failure(output: str, changed_words: Set[str]) -> TestFailure:
+    """Only a second reporter prints the cause. Without one, it is taken for a missing name."""
+    if any(_RAISED.match(line.strip()) for line in output[-_MAX_OUTPUT:].splitlines()):
+        return describe_failure("", output, changed_words)
+    return TestFailure("the file does not load", missing_name=True)
+
+
 def _is_jest(lines: list[str]) -> bool:
     """Jest puts the two values on the lines after the first."""
     return len(lines) > 2 and lines[1].startswith("Expected")
@@ -73,5 +81,5 @@ def _cause_in(output: str) -> str:
     if raised := [(at, found["line"]) for at, line in enumerate(lines) if (found := _RAISED.match(line))]:
         at, line = raised[-1]
         return "\n".join([line, *lines[at + 1 : at + 3]])
-    errors = [line for line in lines if re.search(r"\berror\b", line, re.I)]
+    errors = [line.removeprefix("E ") for line in lines if re.search(r"^E |(?i:\berror\b)", line)]
     return (errors or lines or ["no message"])[0]

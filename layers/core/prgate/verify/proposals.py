@@ -67,6 +67,10 @@ def _javascript(root: Path, paths: Sequence[str]) -> Iterator[str]:
         npx = ["npx", "--no-install"]
         if "node:test" in sample:
             reporter = ["--test-reporter=junit", "--test-reporter-destination={junit}"]
+            reporter += [
+                "--test-reporter=spec",
+                "--test-reporter-destination=stdout",
+            ]  # says why a file crashed
             yield _table("node:test", folder, globs, ["node", "--test", *reporter, "{files}"])
         elif tool == "vitest":
             command = [*npx, "vitest", "run", "--reporter=junit", "--outputFile={junit}", "{files}"]

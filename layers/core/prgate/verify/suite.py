@@ -15,7 +15,12 @@ from prgate.facts.testcases.outline import Declaration, TestOutline
 from prgate.verify.checkout import Checkout, Overlay
 from prgate.verify.coverage import LineHits, read_coverage
 from prgate.verify.declarations import declaration_of, locate, outline_of
-from prgate.verify.failures import TestFailure, describe_failure
+from prgate.verify.failures import (
+    NODE_LOAD_FAILURE,
+    TestFailure,
+    describe_failure,
+    describe_node_load_failure,
+)
 from prgate.verify.junit import ReportedCase, TestStatus, read_go_json, read_junit
 from prgate.verify.selection import Selection
 
@@ -96,7 +101,7 @@ class SuiteRunner:
                 cases = self._read_report(scratch / "junit.xml", output)
             except ValueError as error:
                 raise VerifyError(f"`{program}` wrote a report that cannot be read {on}: {error}") from error
-            run = self._located(cases or [], files, outlines)
+            run = self._located(cases or [], files, outlines, output)
             run.coverage = read_coverage(
                 scratch / "coverage", self._checkout.root, self._folder, self._sources
             )
@@ -156,13 +161,19 @@ class SuiteRunner:
         return read_junit(data) if data.strip() else []
 
     def _located(
-        self, cases: Iterable[ReportedCase], files: Sequence[str], outlines: dict[str, TestOutline | None]
+        self,
+        cases: Iterable[ReportedCase],
+        files: Sequence[str],
+        outlines: dict[str, TestOutline | None],
+        output: str,
     ) -> SuiteRun:
         run, unplaced = SuiteRun(), None
         for case in cases:
             path, name = locate(case, outlines)
             failure = None
-            if case.status == "failed":
+            if not name and case.output.lstrip().startswith(NODE_LOAD_FAILURE):
+                failure = describe_node_load_failure(output, self._changed_words)
+            elif case.status == "failed":
                 failure = describe_failure(case.message, case.output, self._changed_words)
             if not name or not (path or case.classname):
                 if failure and path:
