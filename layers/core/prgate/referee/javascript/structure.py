@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from tree_sitter import Node
 
 from prgate.domain.referee import Finding, FindingKind
-from prgate.referee.javascript.plan.changes import ChangedDefinition
+from prgate.referee.javascript.plan.changes import ChangedDefinition, line_after
 from prgate.referee.javascript.protocol import SIDES, Side
 from prgate.referee.javascript.syntax import (
     ERASED,
@@ -60,8 +60,8 @@ def _quote(node: Node | None) -> str:
     return words if len(words) <= 100 else f"{words[:99]}…"
 
 
-def _finding(kind: FindingKind, change: ChangedDefinition, place: Node, **texts: str) -> Finding:
-    fields = {"kind": kind, "path": change.pair.path, "name": change.name, "line": place.start_point.row + 1}
+def _finding(kind: FindingKind, change: ChangedDefinition, line: int | None, **texts: str) -> Finding:
+    fields = {"kind": kind, "path": change.pair.path, "name": change.name, "line": line}
     return Finding.model_validate(fields | texts)
 
 
@@ -95,7 +95,9 @@ def _swallowed_errors(change: ChangedDefinition) -> Iterator[Finding]:
         found = [node for name, node in _operations(walk(body, _OWN_BODY)).items() if name in exposed]
         if found:
             detail = f"an error from `{_quote(found[0])}` used to reach the caller, and now stops here"
-            yield _finding("swallowed-error", change, handler, after=_quote(handler), detail=detail)
+            yield _finding(
+                "swallowed-error", change, handler.start_point.row + 1, after=_quote(handler), detail=detail
+            )
 
 
 def _count_conditions(nodes: list[Node]) -> int:
@@ -132,5 +134,5 @@ def _removed_branches(change: ChangedDefinition, added: set[str]) -> Iterator[Fi
             condition = _quote(unwrap(test))
             detail = f"the condition `{condition}` is gone, and nothing in the change takes its place"
             yield _finding(
-                "removed-branch", change, change.sides["new"].nodes[0], before=condition, detail=detail
+                "removed-branch", change, line_after(change, node), before=condition, detail=detail
             )

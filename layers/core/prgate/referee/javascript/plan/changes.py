@@ -5,6 +5,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
+from tree_sitter import Node
+
 from prgate.referee.javascript.plan.definitions import ModuleDefinition, ParsedModule
 from prgate.referee.javascript.plan.signatures import parameters_of
 from prgate.referee.javascript.protocol import SIDES, Side
@@ -73,6 +75,26 @@ def _differing(old: list[Token], new: list[Token]) -> dict[Side, list[Token]]:
         "old": [token for tag, start, end, _, _ in blocks if tag != "equal" for token in old[start:end]],
         "new": [token for tag, _, _, start, end in blocks if tag != "equal" for token in new[start:end]],
     }
+
+
+def line_after(change: ChangedDefinition, removed: Node) -> int | None:
+    """The line of the new version at which the code goes on, where the old one had `removed`."""
+    kept = {}
+    for side in SIDES:
+        changed = {token.node.start_byte for token in change.changed[side]}
+        tokens = change.sides[side].tokens if side in change.sides else []
+        kept[side] = [token.node for token in tokens if token.node.start_byte not in changed]
+    before = sum(node.start_byte < removed.start_byte for node in kept["old"])
+    following = kept["new"][before:] or kept["new"][-1:]
+    return following[0].start_point.row + 1 if following else None
+
+
+def first_changed_line(change: ChangedDefinition) -> int | None:
+    """In the new version. If code is only removed, this is the line that follows it."""
+    if change.changed["old"] and not change.changed["new"]:
+        return line_after(change, change.changed["old"][0].node)
+    tokens = change.changed["new"] or getattr(change.sides.get("new"), "tokens", [])
+    return min((token.node.start_point.row + 1 for token in tokens), default=None)
 
 
 def on_changed_lines(change: ChangedDefinition, side: Side) -> list[Token]:

@@ -10,6 +10,7 @@ from prgate.referee.javascript.plan.changes import (
     FilePair,
     accepts_old_calls,
     changed_definitions,
+    first_changed_line,
     hidden_members,
     on_changed_lines,
 )
@@ -135,15 +136,11 @@ class TargetPlanner:
             for side, own in change.sides.items()
             for token in _with_its_constants(pair.sides[side], own)
         ]
-        lines = [
-            token.node.start_point.row + 1
-            for token in change.changed["new"] or getattr(change.sides.get("new"), "tokens", [])
-        ]
         self.targets.append(
             {
                 "path": pair.path,
                 "name": name,
-                "line": min(lines, default=None),
+                "line": first_changed_line(change),
                 "probes": {side: found for side, (found, _) in probes.items()},
                 "always": any(always for _, always in probes.values()),
                 "readsMore": self._reads_more,

@@ -219,7 +219,7 @@ def _finding(branch: Conditional, old: Scope, new: Scope) -> StructuralFinding:
         kind="removed-branch",
         path=new.path,
         name=new.name,
-        line=line or getattr(new.node, "lineno", None),
+        line=line or getattr(new.node, "end_lineno", None),
         before=condition + effect,
         after="",
         detail=f"the condition `{condition}` is gone, and nothing in the change takes its place",
