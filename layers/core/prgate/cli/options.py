@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
@@ -62,7 +63,9 @@ def gateway_for(*, no_model: bool = False) -> Gateway:
     return Gateway(Models() if no_model else Models.from_env(), DiskCache(), retry_seconds=RETRY_SECONDS)
 
 
-def runner_for(*, no_referee: bool = False, native: bool = False) -> Runner | None:
+def runner_for(
+    *, no_referee: bool = False, native: bool = False, on_progress: Callable[[str], None] = progress
+) -> Runner | None:
     if no_referee:
         return None
     from prgate.referee import NativeRunner, WasmRunner
@@ -72,4 +75,4 @@ def runner_for(*, no_referee: bool = False, native: bool = False) -> Runner | No
             "warning: --native is no sandbox. The change's code runs as you, with your files and network."
         )
         return NativeRunner()
-    return WasmRunner(cache_folder(), progress)
+    return WasmRunner(cache_folder(), on_progress)

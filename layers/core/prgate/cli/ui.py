@@ -25,6 +25,9 @@ def ui(
     port: Annotated[int, typer.Option(min=0, max=65535, help="On 127.0.0.1. Default: any free one.")] = 0,
     browser: Annotated[bool, typer.Option(help="Open the page.")] = True,
     config_file: options.ConfigFile = None,
+    tests_report: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Use this report of `prgate verify --out`.")
+    ] = None,
     no_model: options.NoModel = False,
     no_referee: options.NoReferee = False,
     env_file: options.EnvFile = None,
@@ -36,9 +39,13 @@ def ui(
         if repository:
             raise
         clone = None
-    gateway, runner = options.gateway_for(no_model=no_model), options.runner_for(no_referee=no_referee)
+    options.config_from(config_file)  # a broken file is reported here, and not first on the page
+    if tests_report and not tests_report.is_file():
+        raise InputError(f"{tests_report} is not a file")
+    page = Page(options.gateway_for(no_model=no_model), None, clone, config_file, tests_report)
+    page.runner = options.runner_for(no_referee=no_referee, on_progress=page.runs.announce)
     try:
-        server = Server(Page(gateway, runner, clone, options.config_from(config_file)), port)
+        server = Server(page, port)
     except OSError as error:
         raise InputError(f"{error.filename or f'port {port}'}: {error.strerror}") from error
     with server, suppress(KeyboardInterrupt):

@@ -9,7 +9,7 @@ from prgate.git.clone import Clone
 from prgate.git.uncommitted import UncommittedClone, is_dirty
 
 Uncommitted = Literal["staged", "worktree"]
-_LEFT_OUT = "uncommitted work was left out: add --worktree to judge it too, or --staged for the staged part"
+LEFT_OUT = "uncommitted work was left out: add --worktree to judge it too, or --staged for the staged part"
 
 
 def local_change(
@@ -35,7 +35,7 @@ def local_change(
             notes.append(f"{branch or head} has nothing that {base} lacks, so only its last commit is judged")
             base = f"{head}~1"
     if (head == "HEAD" or (branch and branch == clone.branch_of("HEAD"))) and is_dirty(clone):
-        notes.append(_LEFT_OUT)
+        notes.append(LEFT_OUT)
     change = clone.change(base, head, title, body)
     return replace(change, subject=change.subject.model_copy(update={"head_ref": branch}), notes=tuple(notes))
 

@@ -8,12 +8,16 @@ from typing import NamedTuple
 from prgate.domain.change import FileChange
 from prgate.domain.evidence import ChangedFile
 from prgate.domain.record import Record, View
+from prgate.domain.referee import Finding
+from prgate.domain.review import ReviewFinding
 from prgate.masking import mask
 from prgate.render import wording
 from prgate.render.text import clip, printable
 
 MAX_ROWS = 6000
 _MAX_COLUMNS = 2000
+_OPEN_FILES = 12
+_NEAR = 10  # lines between a deletion and the statement that follows it, with comments in between
 _KINDS = {"+": "added", "-": "removed", " ": "same"}
 
 LineKey = tuple[bool, int | None]  # whether it is in the old file, and its line
@@ -22,7 +26,9 @@ LineKey = tuple[bool, int | None]  # whether it is in the old file, and its line
 class LineNote(NamedTuple):
     title: str
     text: str
-    lines: tuple[str, ...] = ()
+    path: str
+    line: int | None
+    evidence: Finding | ReviewFinding | None = None  # has a call, or what was there before and after
 
 
 class DiffRow(NamedTuple):
@@ -40,19 +46,25 @@ class FileDiff:
     marks: list[LineNote] = field(default_factory=list)  # those with no line in the diff
     rows: list[DiffRow] = field(default_factory=list)
     cut: bool = False
+    folded: bool = False
 
 
 def listings(view: View) -> list[FileDiff]:
+    """The changed files, those with marks first. Generated files come last, and are folded away."""
+    changes = {str(mask(file.path)): file for file in view.change.files}
     marks: dict[str, dict[LineKey, list[LineNote]]] = defaultdict(lambda: defaultdict(list))
     renamed = {file.old_path: file.path for file in view.record.files}
-    for path, place, mark in _marks(view.record):
-        marks[renamed.get(path, path)][place].append(mark)
-    changes = {str(mask(file.path)): file for file in view.change.files}
+    for in_old_file, mark in _marks(view.record):
+        path, place = renamed.get(mark.path, mark.path), (in_old_file, mark.line)
+        if isinstance(mark.evidence, Finding) and mark.line and path in changes:
+            place = _deletion_near(changes[path], mark.line) or place
+        marks[path][place].append(mark)
     unseen = {part.path: part.why for part in view.record.unseen}
     room = MAX_ROWS
-    found = []
-    for file in sorted(view.record.files, key=lambda file: (file.path not in marks, file.path)):
+    found: list[FileDiff] = []
+    for file in sorted(view.record.files, key=lambda f: (_is_generated(f), f.path not in marks, f.path)):
         listing = FileDiff(file, unseen.get(file.path))
+        listing.folded = file.path not in marks and (_is_generated(file) or len(found) >= _OPEN_FILES)
         waiting = marks.pop(file.path, {})
         for row in _rows(changes[file.path], waiting) if file.path in changes else ():
             listing.rows.append(row)
@@ -61,31 +73,45 @@ def listings(view: View) -> list[FileDiff]:
                 break
         listing.marks = [mark for group in waiting.values() for mark in group]
         found.append(listing)
-    # The referee can find a difference in a file that the change does not touch.
-    for path, groups in marks.items():
-        found.append(FileDiff(ChangedFile(path=path), None, [m for group in groups.values() for m in group]))
     return found
 
 
-def _marks(record: Record) -> Iterator[tuple[str, LineKey, LineNote]]:
+def _is_generated(file: ChangedFile) -> bool:
+    return file.generated or file.role == "lockfile"
+
+
+def marks_elsewhere(record: Record) -> list[LineNote]:
+    """Findings in files that the change does not touch, such as a caller or code that lost its test."""
+    changed = {name for file in record.files for name in file.names}
+    return [mark for _, mark in _marks(record) if mark.path not in changed]
+
+
+def _marks(record: Record) -> Iterator[tuple[bool, LineNote]]:
+    """Each mark, after whether its line is one of the old file."""
     for fact in record.facts:
-        yield fact.path, (fact.kind.endswith("_removed"), fact.line), LineNote(fact.kind, fact.detail)
+        yield fact.kind.endswith("_removed"), LineNote(fact.kind, fact.detail, fact.path, fact.line)
     for found in record.referee.findings:
         text = ": ".join(filter(None, (found.name, wording.finding_detail(found))))
-        yield (
-            found.path,
-            (False, found.line),
-            LineNote(found.kind, text, tuple(wording.evidence_lines(found))),
-        )
+        yield False, LineNote(found.kind, text, found.path, found.line, found)
     for shown in record.tests.findings:
-        yield shown.path, (False, shown.line), LineNote(shown.kind, shown.detail)
+        yield False, LineNote(shown.kind, shown.detail, shown.path, shown.line)
     for seen in record.review.findings:
-        lines = tuple(wording.evidence_lines(seen)) if seen.status == "confirmed" else ()
-        yield (
-            seen.path,
-            (seen.side == "LEFT", seen.line),
-            LineNote(wording.review_title(seen), seen.problem, lines),
-        )
+        evidence = seen if seen.status == "confirmed" else None
+        title = wording.review_title(seen)
+        yield seen.side == "LEFT", LineNote(title, seen.problem, seen.path, seen.line, evidence)
+
+
+def _deletion_near(file: FileChange, line: int) -> LineKey | None:
+    """The last of the deleted lines beside an unchanged `line`.
+
+    The referee counts lines in the new file, so for deleted code it names a neighbour that is still there.
+    """
+    if any(number == line for number, _ in file.added()):
+        return None
+    rows = [row for hunk in file.hunks for row in hunk.numbered()]
+    deleted = [(abs(new - line), -old) for sign, old, new, _ in rows if sign == "-"]
+    distance, negated = min(deleted, default=(_NEAR + 1, 0))
+    return (True, -negated) if distance <= _NEAR else None
 
 
 def _rows(file: FileChange, waiting: dict[LineKey, list[LineNote]]) -> Iterator[DiffRow]:

@@ -4,7 +4,6 @@ import json
 from contextlib import suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from threading import Lock
 from typing import Any
 
 from pydantic import TypeAdapter
@@ -12,10 +11,13 @@ from pydantic import TypeAdapter
 from prgate.domain.errors import PrgateError
 from prgate.masking import mask
 from prgate.ui.page import Page, templates
+from prgate.ui.runs import FAILED
 
 _MAX_BODY = 64 << 10
 _FIELDS = TypeAdapter(dict[str, str])
-_FILES = {"/page.css": "text/css", "/controls.css": "text/css", "/page.js": "text/javascript"}
+_FILES = {f"/{name}.css": "text/css" for name in ("page", "controls")} | {
+    f"/{name}.js": "text/javascript" for name in ("page", "requests", "settings")
+}
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
     "img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
@@ -27,9 +29,14 @@ _HEADERS = {
 
 class Server(ThreadingHTTPServer):
     def __init__(self, page: Page, port: int = 0) -> None:
-        super().__init__(("127.0.0.1", port), _Handler)
         self.page = page
+        super().__init__(("127.0.0.1", port), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/"
+
+    def server_close(self) -> None:
+        """Tells the open pages at once, since a stage that is running can keep the process alive."""
+        self.page.runs.stop()
+        super().server_close()
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -48,7 +55,8 @@ class _Handler(BaseHTTPRequestHandler):
             self._refuse(HTTPStatus.NOT_FOUND)
 
     def do_POST(self) -> None:
-        action = {"/judge": self.server.page.judge, "/decide": self.server.page.decide}.get(self.path)
+        page = self.server.page
+        action = {"/judge": page.judge, "/open": page.open, "/decide": page.decide}.get(self.path)
         if not self._is_ours(needs_origin=True):
             self._refuse(HTTPStatus.FORBIDDEN)
         elif action is None:
@@ -56,14 +64,15 @@ class _Handler(BaseHTTPRequestHandler):
         elif (fields := self._fields()) is None:
             self._refuse(HTTPStatus.BAD_REQUEST)
         else:
-            self._writing = Lock()
             self._send("application/x-ndjson", "")
             try:
                 action(fields, self._emit)
             except PrgateError as error:
+                if error.transient:
+                    self._emit("transient", True)
                 self._emit("error", mask(str(error)))
             except Exception:
-                self._emit("error", "prgate failed. The terminal that runs it has the details.")
+                self._emit("error", FAILED)
                 raise
 
     def log_message(self, format: str, *args: Any) -> None:
@@ -83,7 +92,7 @@ class _Handler(BaseHTTPRequestHandler):
         return None
 
     def _emit(self, kind: str, value: Any) -> None:
-        with self._writing, suppress(OSError):  # the tab may be gone, and the replies are still worth caching
+        with suppress(OSError):  # the tab may be gone
             self.wfile.write(json.dumps([kind, value]).encode() + b"\n")
 
     def _refuse(self, status: HTTPStatus) -> None:

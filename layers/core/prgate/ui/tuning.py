@@ -1,49 +1,106 @@
-"""Turns the page's settings into a config file, which is then loaded like any other."""
+"""Applies the page's settings to a config.
 
+A setting is named as its control is: `profile`, `approve_at`, `deny_at`, or `QUESTION.hold_at` and
+`QUESTION.deny_at`. Its value is the text in that control.
+"""
+
+import re
 from collections.abc import Mapping
-from typing import Any
+from dataclasses import dataclass, field
 
 import tomlkit
 
 from prgate.domain.config import Config
-from prgate.domain.errors import InputError
-from prgate.domain.record import Record
+from prgate.domain.errors import ConfigError, InputError
+from prgate.domain.evidence import Evidence
 from prgate.pipeline import parse_config
-from prgate.policy import is_calibrated, pick_profile
+from prgate.policy import is_calibrated, pick_profile, profiles_in_force
+from prgate.rubric import questions_in_force
+from prgate.ui.toml_edit import KeyPath, Scalar, put
 
-_BANDS = ("approve_at", "deny_at")
-
-
-def tuned(record: Record, fields: Mapping[str, str]) -> tuple[Config, str]:
-    """The record's config with the changed fields, and its text."""
-    table = record.config.model_dump(mode="json", exclude_defaults=True)
-    if "profile" in fields:
-        table.pop("profile", None)
-        table |= {"profile": fields["profile"]} if fields["profile"] else {}
-    config = parse_config(tomlkit.dumps(table).encode())
-    for name, value in fields.items():
-        question, _, key = name.partition(".")
-        if key in ("hold_at", "deny_at"):
-            _table(table, "questions", question)[key] = _number(name, value) if value else False
-        elif name in _BANDS and value:
-            # Write it to the table that takes precedence, so that it has an effect.
-            profile = pick_profile(record.files, config)
-            home = ("profiles", profile) if profile in config.profiles else ()
-            _table(table, *(("calibration",) if is_calibrated(record, config) else home))[name] = _number(
-                name, value
-            )
-    text = tomlkit.dumps(table)
-    return parse_config(text.encode(), "that config"), text
+BANDS = ("approve_at", "deny_at")
+_LABELS = {"profile": "Profile", "approve_at": "Approve from", "deny_at": "Deny at"}
+_THRESHOLD = re.compile(r"(.+)\.(hold|deny)_at")
+_NUMBER = re.compile(r"-?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)")  # some phones' keypads have only a comma
 
 
-def _table(table: dict[str, Any], *keys: str) -> dict[str, Any]:
-    for key in keys:
-        table = table.setdefault(key, {})
-    return table
+@dataclass(slots=True)
+class Tuned:
+    config: Config
+    edits: dict[KeyPath, Scalar] = field(default_factory=dict)  # what the settings change in the config
+    problems: dict[str, str] = field(default_factory=dict)  # why each of the other settings is left out
 
 
-def _number(name: str, value: str) -> float:
+def settings_in(fields: Mapping[str, str]) -> dict[str, str]:
+    return {
+        name: text.strip() for name, text in fields.items() if name in _LABELS or _THRESHOLD.fullmatch(name)
+    }
+
+
+def label_of(name: str) -> str:
+    return _LABELS.get(name) or _THRESHOLD.sub(r"\1: \2 at", name)
+
+
+def tune(evidence: Evidence, config: Config, settings: Mapping[str, str]) -> Tuned:
+    """Applies every setting that is valid. Of two that conflict, the later one is left out."""
+    tuned = Tuned(config)
+    if "profile" in settings:  # first, since it decides which table holds the bands
+        profile = settings["profile"] or None
+        if profile and profile not in profiles_in_force(config):
+            tuned.problems["profile"] = f"This config has no profile called {profile}."
+        elif problem := _apply(tuned, {("profile",): profile}):
+            tuned.problems["profile"] = problem
+
+    edits: dict[str, tuple[KeyPath, Scalar]] = {}
+    for name, text in settings.items():
+        try:
+            if name in BANDS and text:
+                edits[name] = _band(evidence, tuned.config, name, text)
+            elif name not in _LABELS:
+                edits[name] = _threshold(evidence, config, name, text)
+        except InputError as error:
+            tuned.problems[name] = str(error)
+
+    # The two bands can be valid together although neither is valid alone, so try them all at once first.
+    if _apply(tuned, dict(edits.values())):
+        for name, edit in edits.items():
+            if problem := _apply(tuned, dict([edit])):
+                tuned.problems[name] = problem
+    return tuned
+
+
+def _apply(tuned: Tuned, edits: dict[KeyPath, Scalar]) -> str | None:
+    """Makes the edits, or else returns why they would break the config."""
+    table = tuned.config.model_dump(mode="json", exclude_defaults=True)
+    for path, value in edits.items():
+        put(table, path, value)
     try:
-        return float(value)
-    except ValueError as error:
-        raise InputError(f"{name} must be a number") from error
+        tuned.config = parse_config(tomlkit.dumps(table).encode())
+    except ConfigError as error:
+        if "approve_at" in str(error):
+            return "“Deny at” must be below “Approve from”."
+        return f"The config would be invalid: {str(error).partition(': ')[2]}."
+    tuned.edits |= edits
+    return None
+
+
+def _band(evidence: Evidence, config: Config, name: str, text: str) -> tuple[KeyPath, Scalar]:
+    """A band goes in the table that takes precedence, so that it has an effect."""
+    if is_calibrated(evidence, config):
+        return ("calibration", name), _number(text, -1 if name == "deny_at" else 0, 1)
+    profile = pick_profile(evidence.files, config)
+    return ("profiles", profile, name) if profile in config.profiles else (name,), _number(text, 0, 1)
+
+
+def _threshold(evidence: Evidence, config: Config, name: str, text: str) -> tuple[KeyPath, Scalar]:
+    asked, _, key = name.rpartition(".")
+    question = questions_in_force(config, evidence.questions_version).get(asked)
+    if question is None or question.type == "choice":
+        raise InputError(f"This config has no question {asked} with a threshold.")
+    return ("questions", asked, key), _number(text, 0, question.top) if text else False
+
+
+def _number(text: str, low: int, high: int) -> float:
+    if _NUMBER.fullmatch(text) and low <= (value := float(text.replace(",", "."))) <= high:
+        return value
+    raise InputError(f"Type a number from {low} to {high}.")
