@@ -18,15 +18,17 @@ from prgate.replay.report.sections import class_scores
 # Placeholder colours. They become the page's variables, so a plot follows its theme.
 _GOOD, _BAD, _INK, _MUTED, _GRID = "#000001", "#000002", "#000003", "#000004", "#000005"
 _VARIABLES = {_GOOD: "good", _BAD: "bad", _INK: "ink", _MUTED: "muted", _GRID: "line"}
+# Small enough that the text is 11 px or more when the plot fills a phone's width.
+_INCHES = (4.2, 3.7)
 _MARK: dict[str, Any] = {"color": _MUTED, "linewidth": 1, "linestyle": (0, (3, 3))}
 
 
 def plot(name: Plot, report: ReplayReport | RiskReport) -> tuple[str, str]:
     """The SVG element, and what it shows in words."""
-    draw, width, words = _PLOTS[name]
-    with rc_context({"svg.fonttype": "none", "svg.hashsalt": name, "font.size": 10}):
-        figure = Figure(figsize=(width, 3.4))
-        figure.subplots_adjust(left=0.75 / width, right=1 - 0.25 / width, bottom=0.15, top=0.86)
+    draw, words = _PLOTS[name]
+    with rc_context({"svg.fonttype": "none", "svg.hashsalt": name, "font.size": 11}):
+        figure = Figure(figsize=_INCHES)
+        figure.subplots_adjust(left=0.19, right=0.93, bottom=0.15, top=0.8)
         axes = figure.add_subplot()
         axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
         axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
@@ -60,8 +62,8 @@ def _style(axes: Axes) -> None:
     axes.yaxis.label.set_color(_MUTED)
     axes.legend(
         loc="lower left",
-        bbox_to_anchor=(-0.02, 1.04),
-        ncols=3,
+        bbox_to_anchor=(-0.2, 1.07),
+        ncols=2,
         frameon=False,
         labelcolor=_INK,
         handlelength=1.4,
@@ -86,7 +88,6 @@ def _mark(axes: Axes, at: float, words: str, *, left: bool = False) -> None:
         xycoords=("data", "axes fraction"),
         textcoords="offset points",
         color=_MUTED,
-        fontsize=9,
         **side,
     )
 
@@ -97,7 +98,7 @@ def _thresholds(axes: Axes, report: ReplayReport) -> None:
     axes.plot(steps, good, color=_GOOD, linewidth=2, label="Positives approved")
     axes.plot(steps, bad, color=_BAD, linewidth=2, label="False approvals")
     axes.axhline(report.answer.max_false_approve, **_MARK)
-    axes.text(0.01, report.answer.max_false_approve + 0.015, "the limit", color=_MUTED, fontsize=9)
+    axes.text(0.01, report.answer.max_false_approve + 0.015, "the limit", color=_MUTED)
     if fit := report.answer.fit:
         _mark(axes, fit.approve_at, "fitted", left=fit.approve_at > 0.85)
     axes.set(xlabel="approve_at", ylim=(0, 1.02))
@@ -123,33 +124,37 @@ def _scores(axes: Axes, report: ReplayReport) -> None:
             edges: dict[str, Any] = {"edgecolor": colour, "facecolor": (colour, 0.25), "linewidth": 1.5}
             axes.hist(scores, 25, range=(0, 1), weights=weights, histtype="stepfilled", label=name, **edges)
     if fit := report.answer.fit:
-        _mark(axes, fit.approve_at, "approve_at")
+        axes.axvline(fit.approve_at, **_MARK, label="approve_at")
         if fit.deny_at >= 0:
-            _mark(axes, fit.deny_at, "deny_at", left=True)
+            axes.axvline(fit.deny_at, color=_MUTED, linewidth=1, linestyle=":", label="deny_at")
     axes.set(xlabel="Score", ylabel="Share of the class")
 
 
 def _risk(axes: Axes, report: RiskReport) -> None:
     gate = report.answer.gate
-    curves = (report.thresholds, _GOOD, "Proofs and risk"), (report.size_thresholds, _MUTED, "Baseline")
-    for points, colour, name in curves:
-        shown = [
-            point for point in points if point.approved >= min(20, points[-1].approved)
-        ]  # fewer are noise
+    # The baseline is dotted and on top, so that both curves show where they coincide.
+    curves = (
+        (report.thresholds, _GOOD, "-", "Proofs and risk"),
+        (report.size_thresholds, _BAD, ":", "Baseline"),
+    )
+    for points, colour, style, name in curves:
+        # A share of fewer than 20 pull requests is noise.
+        shown = [point for point in points if point.approved >= min(20, points[-1].approved)]
         approved, wrong = [p.approved / gate.pulls for p in shown], [p.wrong / p.approved for p in shown]
-        axes.plot(approved, wrong, color=colour, linewidth=2, label=name)
+        axes.plot(approved, wrong, color=colour, linewidth=2, linestyle=style, label=name)
     if gate.approved:
         axes.plot(gate.approved / gate.pulls, gate.wrong / gate.approved, "o", color=_INK, label="The fit")
     axes.axhline(report.answer.max_fixed, **_MARK)
-    axes.annotate("the aim", (1, report.answer.max_fixed), color=_MUTED, fontsize=9, ha="right", va="bottom")
+    axes.annotate("the aim", (0.01, report.answer.max_fixed), color=_MUTED, va="bottom")
     axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=1))
-    axes.set(xlabel="Pull requests approved", ylabel="Of those, went wrong", ylim=(0, None))
+    axes.set(xlabel="Pull requests approved", ylabel="Of those, went wrong")
+    axes.set_ylim(0, max(axes.get_ylim()[1], 1.15 * report.answer.max_fixed))
 
 
-_PLOTS: dict[Plot, tuple[Callable[[Axes, Any], None], float, str]] = {
-    "risk": (_risk, 7, "The newer pull requests, as the limit rises. Down and to the right is better."),
-    "thresholds": (_thresholds, 5, "The share of each class that is approved, as the threshold rises."),
-    "tradeoff": (_tradeoff, 5, "Approvals against false approvals. Up and to the left is better."),
-    "scores": (_scores, 7, "Scores over all of the judged history. The less they overlap, the better."),
+_PLOTS: dict[Plot, tuple[Callable[[Axes, Any], None], str]] = {
+    "risk": (_risk, "The newer pull requests, as the limit rises. Down and to the right is better."),
+    "thresholds": (_thresholds, "The share of each class that is approved, as the threshold rises."),
+    "tradeoff": (_tradeoff, "Approvals against false approvals. Up and to the left is better."),
+    "scores": (_scores, "Scores over all of the judged history. The less they overlap, the better."),
 }
