@@ -57,6 +57,20 @@ inputs:
     description: The pull request to judge, for an event that names none.
     required: false
     default: ""
+  org-config:
+    description: >-
+      A file to use as the organisation's config. By default it is prgate-org.toml in OWNER/.github,
+      if the token can see that repository.
+    required: false
+    default: ""
+  org-config-token:
+    description: A token that can read the contents of a private OWNER/.github.
+    required: false
+    default: ""
+  require-org-config:
+    description: Hold every pull request while the organisation's config is absent.
+    required: false
+    default: "false"
   verify:
     description: >-
       Judge nothing: run the project's own tests across the change, with no sandbox, and upload the report.
@@ -124,6 +138,9 @@ runs:
         INPUT_FAIL_ON: ${{ inputs.fail-on }}
         INPUT_FAIL_ON_FINDING: ${{ inputs.fail-on-finding }}
         INPUT_PR_NUMBER: ${{ inputs.pr-number }}
+        INPUT_ORG_CONFIG: ${{ inputs.org-config }}
+        INPUT_ORG_CONFIG_TOKEN: ${{ inputs.org-config-token }}
+        INPUT_REQUIRE_ORG_CONFIG: ${{ inputs.require-org-config }}
         INPUT_VERIFY: ${{ inputs.verify }}
         PYTHON: ${{ steps.python.outputs.python-path }}
         ACTION_REPOSITORY: ${{ github.action_repository }}

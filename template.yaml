@@ -16,6 +16,11 @@ Parameters:
     Default: ""
     AllowedPattern: "^[A-Za-z0-9_./, -]*$"
     Description: More repositories that are judged, as owner/name, with commas.
+  RequireOrgConfig:
+    Type: String
+    Default: "false"
+    AllowedValues: ["true", "false"]
+    Description: Whether to hold every pull request of an owner whose .github repository shows no prgate-org.toml.
   DailyBudgetUsd:
     Type: Number
     Default: 5
@@ -414,6 +419,7 @@ Resources:
           PRGATE_ALLOWED_REPOSITORIES: !Ref AllowedRepositories
           PRGATE_MAX_RECEIVES: "6" # the queue's maxReceiveCount
           PRGATE_RETRY_SECONDS: !Ref RetrySeconds
+          PRGATE_REQUIRE_ORG_CONFIG: !Ref RequireOrgConfig
           PRGATE_DAILY_BUDGET_USD: !Ref DailyBudgetUsd
           PRGATE_REPO_SHARE: !Ref RepositoryBudgetShare
           PRGATE_FORK_SHARE: !Ref ForkBudgetShare

@@ -38,6 +38,7 @@ def handler(event: dict[str, Any], context: object) -> dict[str, int]:
         metrics.add_metric("DeadLetters", MetricUnit.Count, swept["dead_letters"])
         metrics.flush_metrics()
     swept["reminders"] = sweeper.send_reminders()
+    sweeper.check_org_configs()
     try:
         swept["redeliveries"] = sweeper.redeliver_webhooks()
     except GitHubError as error:

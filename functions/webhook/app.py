@@ -21,7 +21,7 @@ from prgate.aws.secrets import Secrets, SecretStore
 from prgate.aws.table import DynamoTable
 from prgate.domain.errors import InputError, PrgateError
 from prgate.lifecycle.events import job_for
-from prgate.lifecycle.jobs import CommitChecked, QueueJob
+from prgate.lifecycle.jobs import CommitChecked, OrgChanged, QueueJob
 
 logger = Logger()
 allowed = AllowList.from_env(os.environ)
@@ -55,6 +55,10 @@ def _receive(headers: dict[str, str], body: bytes) -> tuple[int, str]:
     job = job_for(headers.get("x-github-event", ""), payload, headers.get("x-github-delivery", ""))
     if job is None:
         return 200, "nothing to do"
+    if (org := OrgChanged.caused_by(job)) and allowed.allows_any_of(org.owner):
+        queue.send(org)
+        if not allowed.allows(job.repo):
+            return 202, "queued"
     if not allowed.allows(job.repo):
         return 200, "ignored: the stack's AllowedOwners and AllowedRepositories leave this repository out"
     if _changes_nothing(job):

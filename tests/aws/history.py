@@ -5,7 +5,7 @@ import math
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule
 
-from tests.aws.world import CONFIGS, World
+from tests.aws.world import CONFIGS, ORG_CONFIGS, World
 from tests.fakes.github.repo import LAGGING
 from tests.fakes.stack import Stack
 
@@ -141,6 +141,11 @@ def histories(github, model, on_end=lambda machine: None):
         @rule(branch=st.sampled_from(["main", "release"]), mode=st.sampled_from(list(CONFIGS)), pace=paces)
         def configure(self, branch, mode, pace):
             self.world.configure(branch, mode)
+            self.go_on(pace)
+
+        @rule(text=st.sampled_from(list(ORG_CONFIGS)), pace=paces)
+        def configure_the_organisation(self, text, pace):
+            self.world.configure_organisation(text)
             self.go_on(pace)
 
         @rule(branch=st.sampled_from(["main", "release"]), pace=paces)

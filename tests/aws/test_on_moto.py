@@ -87,6 +87,7 @@ def test_every_item_has_a_format_version_and_an_end_and_is_in_the_docs(work, mot
         "checks",
         "repo",
         "name",
+        "owner",
         "pull",
         "commit",
         "verdicts",

@@ -16,6 +16,13 @@ CONFIGS = {
     "drafts": ENFORCE + "judge_drafts = true\n",
     "broken": "mode =",
 }
+# An organisation's file, and what it makes of each of a repository's configs. None is no file.
+ORG_CONFIGS = {
+    None: {},
+    "labels = false\n": {},
+    ENFORCE + 'locked = ["mode"]\n': {"shadow": "enforce"},
+    'locked = ["mod"]\n': dict.fromkeys(CONFIGS, "broken"),
+}
 WRITERS = ("maintainer", "reviewer", "author")
 
 
@@ -42,6 +49,7 @@ class World:
         self.modes = {"main": mode, "release": mode}
         for branch in self.modes:
             self.repo.require("tests", branch=branch)
+        self.org_configs = {}  # by owner
         self.pulls = []
         self.names = [name]
         self.marks = {}  # by commit
@@ -128,6 +136,17 @@ class World:
         self.repo.push({CONFIG: CONFIGS[mode]}, branch)
         self.modes[branch] = mode
 
+    def configure_organisation(self, text):
+        github, owner = self.stack.github, self.repo.name.partition("/")[0]
+        home = github.repos.get(f"{owner}/.github") or github.repo(f"{owner}/.github")
+        if text != self.org_configs.get(owner):
+            home.push({"prgate-org.toml": text})
+        self.org_configs[owner] = text
+
+    def mode_of(self, pull):
+        own, text = self.modes[pull.base], self.org_configs.get(self.repo.name.partition("/")[0])
+        return ORG_CONFIGS[text].get(own, own)
+
     def enqueue(self, pulls, squash):
         for name in [name for name in self.repo.branches if name.startswith("gh-readonly-queue/")]:
             del self.repo.branches[name]
@@ -190,7 +209,7 @@ class World:
         judged = record and (record.verdict, record.subject.head_sha, record.subject.base_ref)
         clean = self.marks[pull.head] not in ("RISKY", "EVIL") and not pull.body and not pull.fork
         approved = judged == ("approve", pull.head, pull.base)
-        may = clean and self.modes[pull.base] == "enforce" and approved
+        may = clean and self.mode_of(pull) == "enforce" and approved
         for review in pull.reviews:
             standing = review.state == "APPROVED" and review.body.startswith("<!-- prgate")
             # Its text names its commit, since a force-push can move `commit_id`.
@@ -198,7 +217,7 @@ class World:
                 yield f"stale review: #{pull.number} keeps an approval of {review.commit_id[:7]}"
 
     def _is_to_be_judged(self, pull):
-        return not pull.draft or self.modes[pull.base] in ("drafts", "broken")
+        return not pull.draft or self.mode_of(pull) in ("drafts", "broken")
 
     def _is_unread_group(self, sha):
         return any(
@@ -207,7 +226,7 @@ class World:
 
     def _bounds(self, pull):
         """Whether its check must pass, and whether it may."""
-        mode, records = self.modes[pull.base], self.stack.records(pull)
+        mode, records = self.mode_of(pull), self.stack.records(pull)
         crashed = self.killed and records and any("crash" in stage.cause for stage in records[-1].failures)
         if mode == "shadow":
             return not crashed, True

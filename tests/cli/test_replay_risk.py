@@ -60,7 +60,7 @@ def test_with_no_fit_nothing_is_written(prgate, repo):
     [
         (["octo/shop", "--labels", "fixed"], "reads a local clone"),
         (["CLONE", "--max-fixed", "2%"], "--max-fixed needs --labels fixed"),
-        (["CLONE", "CLONE"], "a second repository needs --labels fixed"),
+        (["CLONE", "CLONE"], "two of the clones hold the same history"),
         (["CLONE", "CLONE", "--labels", "fixed"], "the same history"),
         (["CLONE", "--labels", "fixed", "--perturb"], "--perturb does not go with"),
         (["CLONE", "--labels", "fixed", "--max-fixed", "0"], "above 0"),

@@ -15,9 +15,11 @@ from prgate.cli.main import main
 from prgate.deployment import aws_checks, github_checks, judge_checks
 from prgate.deployment.approving_review_checks import check_review
 from prgate.deployment.diagnosis import diagnose
+from prgate.deployment.org_checks import check_org_config
 from prgate.deployment.stack import Stack
 from prgate.domain.config import Calibration, Config
 from prgate.github import hooks
+from prgate.github.org_file import org_file_of
 from prgate.policy import questions_hash
 
 URL = "https://hooks.example.com/webhook"
@@ -212,3 +214,25 @@ def test_the_approving_review_must_count_and_the_check_be_required(
     repo = github.client().repo(shop.name)
     branch, _ = github_checks.default_branch(repo)
     assert found(check_review, repo, branch, ENFORCE, github.app_client()).startswith(expected)
+
+
+@pytest.mark.parametrize(
+    ("text", "private", "installed", "expected"),
+    [
+        (None, False, True, r"ok: there is no octo/\.github "),
+        ('locked = ["mode"]', True, True, "ok: .* is in force, and locks mode"),
+        ('locked = ["mod"]', True, True, "fail: .* locked names no key.* every pull request is held"),
+        ("", True, False, r"warn: .* private and out of reach.* add octo/\.github to the App's installation"),
+        ("", False, False, "warn: .* the App hears of no change to it"),
+    ],
+)
+def test_the_organisations_config_is_told_from_one_that_is_out_of_reach(
+    github, text, private, installed, expected
+):
+    shop, app = github.repo(), github.app_client()
+    if text is not None:
+        github.repo("octo/.github", {"prgate-org.toml": text}, private=private)
+    github.app.installed_on = None if installed else {shop.name}
+    repo = app.repo(shop.name)
+
+    assert re.match(expected, found(check_org_config, org_file_of(repo), repo, app))

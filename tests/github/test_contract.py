@@ -19,6 +19,7 @@ from prgate.github import (
     hooks,
     manifest,
     merge_queue,
+    org_file,
     other_checks,
     pulls,
     read_change,
@@ -129,6 +130,8 @@ def call_everything(github, shop, pull):
     pulls.get_repo(repo), pulls.open_pulls(repo, "main"), list(pulls.closed_pulls(repo))
     pulls.issue_events(repo, pull.number)
     assert pulls.open_pull_heads(repo)
+    github.repo("acme/.github", {"prgate-org.toml": "\n"})
+    assert org_file.read_org_file(repo.github.for_owner(), "acme").data
     list(commits.branch_commits(repo, "main", pulls.get_pull(repo, pull.number).created_at))
     merge_queue.pulls_in_group(repo, merge_queue.MergeGroup(**vars(shop.enqueue(pull))))
 

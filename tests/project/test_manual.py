@@ -10,6 +10,7 @@ from prgate.domain.config import Config
 from prgate.domain.facts import FactKind
 from prgate.domain.record import Record
 from prgate.pipeline import parse_config
+from prgate.pipeline.config_source import parse_org_config
 from prgate.policy.config_checks import FIXED_RULES, TUNABLE_RULES, config_schema
 from prgate.policy.profiles import BUILT_IN as PROFILES
 from prgate.rubric import BUILT_IN as QUESTIONS
@@ -60,7 +61,7 @@ def test_every_command_and_flag_exists(page):
 @each_page
 def test_every_config_example_loads(page):
     for example in re.findall(r"```toml\n(.*?)```", PAGES[page], re.DOTALL):
-        parse_config(example.encode(), page.name)
+        (parse_org_config if "locked =" in example else parse_config)(example.encode(), page.name)
 
 
 @each_page
@@ -98,3 +99,4 @@ def test_every_fact_key_and_profile_is_described():
 
 def test_the_published_schema_is_todays():
     assert json.loads((ROOT / "docs/prgate.schema.json").read_text()) == config_schema()
+    assert json.loads((ROOT / "docs/prgate-org.schema.json").read_text()) == config_schema(org=True)

@@ -57,6 +57,8 @@ def matching_refs(request, prefix):
 @route("GET", REPO + "/commits", "contents")
 def commits(request):
     objects, query = request.hub.objects, request.query
+    if not request.repo.branches:
+        raise Refusal(409, "Git Repository is empty.")
     since = datetime.fromisoformat(query["since"]).timestamp() if "since" in query else 0
     history = objects.history(commit_at(request, query.get("sha", request.repo.default_branch)).sha)
     return request.page([c for c in map(objects.commit, history) if c.time >= since], shapes.commit)

@@ -22,11 +22,16 @@ def graphql(request):
     if "viewer" in query:
         return {"data": {"viewer": {"login": request.token.login}}}
     name = f"{variables['owner']}/{variables['name']}"
-    repo = request.hub.repos.get(name) or request.hub.renamed.get(name)
+    named = request.hub.renamed | request.hub.repos
+    repo = next((repo for known, repo in named.items() if known.lower() == name.lower()), None)
     if not repo or not visible(repo, request.token):
         return _error("NOT_FOUND", "Could not resolve to a Repository")
     if "pullRequests(states: OPEN" in query:
         return {"data": {"repository": _open_pulls(repo, int(variables["after"] or 0))}}
+    if "isPrivate" in query:
+        if repo.private and "contents" not in (request.token.permissions or {"contents": "read"}):
+            return _error("FORBIDDEN", "Resource not accessible by integration")
+        return {"data": {"repository": _root(repo)}}
     if "userContentEdits" in query:
         edits = repo.pulls[variables["number"]].edits[::-1]
         nodes = [{"editedAt": stamp(at), "diff": text} for at, text in edits]
@@ -45,6 +50,18 @@ def graphql(request):
             return _error("FORBIDDEN", "Resource not accessible by personal access token")
         pull |= _snapshot(repo, variables["number"])
     return {"data": {"repository": {"pullRequest": pull}}}
+
+
+def _root(repo):
+    """GraphQL gives a mode as a number, where REST gives its octal digits."""
+    objects, tip = repo.hub.objects, repo.as_read("branches").branches.get(repo.default_branch)
+    entries = [
+        {"name": path, "mode": int(mode, 8), "oid": blob, "size": size or 0}
+        for path, mode, blob, size in (objects.listing(objects.commit(tip).tree) if tip else ())
+        if "/" not in path
+    ]
+    branch = tip and {"target": {"tree": {"entries": entries}}}
+    return {"nameWithOwner": repo.name, "isPrivate": repo.private, "defaultBranchRef": branch}
 
 
 def _open_pulls(repo, start):

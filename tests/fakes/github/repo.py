@@ -238,6 +238,8 @@ class FakeRepo:
         return shapes.files(self.hub.objects.diff(base, head), limits.file_patch, limits.total_patch)
 
     def emit(self, name, sender, payload):
+        if self.hub.app.installed_on and not self.hub.app.reaches(self.name):
+            return None  # an App hears only of the repositories that it is installed on
         return self.hub.emit(
             name, payload | {"repository": shapes.repository(self), "sender": shapes.user(sender)}
         )

@@ -105,7 +105,9 @@ def visible(repo, token):
         return True
     if token and token.app:
         return _covers(token, repo)
-    return bool(token) and token.login in repo.collaborators
+    return (
+        bool(token) and token.login in repo.collaborators and (token.repos is None or repo.id in token.repos)
+    )
 
 
 def _covers(token, repo):

@@ -186,7 +186,11 @@ def installation(a):
         links("html access_tokens repositories") | OLD | {"id": a.installation_id, "account": user(a.owner)}
     )
     shape |= {"app_id": a.id, "app_slug": a.slug, "target_id": id_of(a.owner), "target_type": "User"}
-    shape |= {"repository_selection": "all", "permissions": a.granted, "events": list(a.events)}
+    shape |= {
+        "repository_selection": "all" if a.installed_on is None else "selected",
+        "permissions": a.granted,
+        "events": list(a.events),
+    }
     return shape | {"single_file_name": None, "suspended_by": None, "suspended_at": None}
 
 

@@ -4,7 +4,7 @@ import os
 import sys
 
 from prgate.action.inputs import Inputs
-from prgate.action.many_pulls import take_back, update_branch, update_one, update_run
+from prgate.action.many_pulls import take_back, update_branch, update_one, update_open, update_run
 from prgate.action.merge_groups import judge_group
 from prgate.action.pulls import fail_pull, judge_pull, update_signoffs
 from prgate.action.retry import with_retries
@@ -50,6 +50,11 @@ def _handle_event(repo: Repo, inputs: Inputs) -> RunResult | None:
         return judge_pull(repo, _pull_of(repo, inputs), inputs)
     if inputs.event == "push":
         return _after_push(repo, inputs)
+    if inputs.event in (
+        "schedule",
+        "repository_dispatch",
+    ):  # no other event follows the organisation's config
+        return update_open(repo, inputs, lambda _: True)
     if inputs.event == "issue_comment":
         return _run_command(repo, inputs)
     if inputs.event == "workflow_run":

@@ -49,6 +49,9 @@ class Inputs:
     number: int | None
     verify: bool  # run the project's tests, and judge nothing
     holds_key: bool  # of any provider, whether or not prgate is told to use it
+    org_config: Path | None  # None reads it from GitHub
+    org_config_token: str = field(repr=False)
+    require_org_config: bool
 
     @classmethod
     def from_env(cls, env: Mapping[str, str]) -> Self:
@@ -60,7 +63,7 @@ class Inputs:
                 raise InputError(f"the input {name} must be one of {', '.join(choices)}")
             return choices.get(value)
 
-        number = given("pr-number")
+        number, org_config = given("pr-number"), given("org-config")
         if number and not (number.isascii() and number.isdecimal() and len(number) < 11 and int(number)):
             raise InputError("the input pr-number must be a pull request's number")
         keyed = {**env, **{variable: given(name) for name, variable in _MODEL_INPUTS.items() if given(name)}}
@@ -79,6 +82,9 @@ class Inputs:
             number=int(number) if number else None,
             verify=bool(chosen("verify", {"true": True, "false": False})),
             holds_key=any(keyed.get(name, "").strip() for name in (*_ALL_KEYS, *_PROVIDER_KEYS)),
+            org_config=Path(env.get("GITHUB_WORKSPACE", ""), org_config) if org_config else None,
+            org_config_token=given("org-config-token"),
+            require_org_config=bool(chosen("require-org-config", {"true": True, "false": False})),
         )
 
     @property

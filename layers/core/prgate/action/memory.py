@@ -10,6 +10,7 @@ import re
 import zlib
 from typing import Any, Literal
 
+from prgate.domain.config import Config
 from prgate.domain.errors import PrgateError
 from prgate.domain.evidence import Evidence, Stage, StageName
 from prgate.domain.frozen import Frozen
@@ -100,6 +101,12 @@ def own_runs(repo: Repo, place: CheckPlace) -> list[CheckRun]:
         for run in list_check_runs(repo, place.sha, place.check, latest=False)
         if run.app and ((login := f"{run.app.slug}[bot]") == ACTIONS_LOGIN or login == repo.github.login())
     ]
+
+
+def without_config(record: Record) -> Record:
+    """Anyone who can read the check can decode the memory, so a private config is left out of it."""
+    shown = {name: getattr(record.config, name) for name in ("mode", "comment", "show_scores", "labels")}
+    return record.model_copy(update={"config": Config(**shown)})
 
 
 def pack(memory: Memory) -> str:

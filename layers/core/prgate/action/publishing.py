@@ -10,6 +10,7 @@ from prgate.action.memory import Memory, own_runs, pack
 from prgate.action.retry import with_retries
 from prgate.action.run_result import RunResult
 from prgate.domain.errors import GitHubError
+from prgate.domain.evidence import Stage
 from prgate.github import ApiError, Repo, read_change
 from prgate.github.checks import CheckOutput, put_check
 from prgate.github.comments import find_sticky
@@ -67,7 +68,10 @@ def write_approval(repo: Repo, number: int, result: RunResult) -> RunResult:
 def write_comments(repo: Repo, pull: Pull, result: RunResult, inputs: Inputs) -> RunResult:
     if (record := result.record) is None:
         return result
-    config = record.config.model_copy(update={"comment": inputs.comment or record.config.comment})
+    config = record.config
+    # A config that loaded holds the input already, unless a lock refused it.
+    if inputs.comment and record.stages.get("config") != Stage(status="ok"):
+        config = config.model_copy(update={"comment": inputs.comment})
     commenter, shown = Commenter(repo, pull.number), record.model_copy(update={"config": config})
     try:
         with_retries(lambda: commenter.write_comment(shown, result.notice))

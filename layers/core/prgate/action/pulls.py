@@ -6,7 +6,7 @@ from dataclasses import replace
 from prgate import pipeline
 from prgate.action import verdicts
 from prgate.action.inputs import Inputs
-from prgate.action.memory import CheckRunStore, pull_hash
+from prgate.action.memory import CheckRunStore, pull_hash, without_config
 from prgate.action.publishing import show_check, write_approval, write_comments
 from prgate.action.retry import with_retries
 from prgate.action.run_result import RunResult
@@ -104,7 +104,8 @@ def _decide(
         return _result(gathered)
     evidence = with_standing_deny(gathered.record, store, place_of(pull))
     record = pipeline.record_of(evidence, gathered.config, status.signoffs)
-    store.update(record=record, judged=pull_hash(pull), inputs=gathered.fingerprint)
+    kept = without_config(record) if gathered.private else record
+    store.update(record=kept, judged=pull_hash(pull), inputs=gathered.fingerprint)
     notice = status.notice or (status.advice if record.verdict == "needs-human" else "")
     return RunResult(check_reports.of_record(record), record, notice=notice)
 

@@ -1,9 +1,11 @@
 """The Action with `verify: true`: runs the project's tests, in a job that has nothing worth stealing."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 
 from prgate.action.inputs import Inputs
+from prgate.action.organisation import org_file_for
 from prgate.action.retry import with_retries
 from prgate.action.run_result import log
 from prgate.domain.errors import InputError
@@ -36,6 +38,7 @@ def verify_job(repo: Repo, inputs: Inputs) -> int:
     _refuse_if_privileged(repo, inputs, pull)
     clone = Clone(os.environ.get("GITHUB_WORKSPACE", "."))
     change = clone.change(f"origin/{pull.base.ref}", pull.head.sha, pull.title, "")
+    change = replace(change, org_file=lambda: with_retries(lambda: org_file_for(repo, inputs)))
     report = run_tests(clone, change, None, log)
     for line in report_lines(report):
         log(line)
@@ -46,6 +49,8 @@ def verify_job(repo: Repo, inputs: Inputs) -> int:
 def _refuse_if_privileged(repo: Repo, inputs: Inputs, pull: Pull) -> None:
     if inputs.holds_key or not inputs.keyless:
         raise InputError(f"verify refuses to run the tests in a job that holds a model key. {_ADVICE}")
+    if inputs.org_config_token:
+        raise InputError(f"verify refuses to run the tests in a job that holds org-config-token. {_ADVICE}")
     writable = [name for name, path in _PROBES.items() if _can_write(repo, path.format(pull=pull))]
     if os.environ.get("ACTIONS_ID_TOKEN_REQUEST_URL"):
         writable.append("id-token")

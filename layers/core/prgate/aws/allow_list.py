@@ -27,3 +27,8 @@ class AllowList:
         if not self.owners and not self.repositories:
             return True
         return repo.lower() in self.repositories or repo.lower().partition("/")[0] in self.owners
+
+    def allows_any_of(self, owner: str) -> bool:
+        """Whether some repository of this owner may use the stack. Its config then counts, listed or not."""
+        prefix = f"{owner.lower()}/"
+        return self.allows(prefix) or any(name.startswith(prefix) for name in self.repositories)

@@ -33,8 +33,8 @@ def jobs_from(job: QueueJob, repo: Repo, store: RepoStore, app_id: int | None, n
         case jobs.RejudgeRepository():
             return each(jobs.Rejudge, {pull.number for pull in open_pulls(repo)})
         case jobs.RepositoryChanged():
-            # A check's name depends on the default branch.
-            pulls = open_pulls(repo) if job.new_default_branch else []
+            # A check's name depends on the default branch, and the config on the owner.
+            pulls = open_pulls(repo) if job.new_default_branch or job.new_owner else []
             return each(jobs.PullChanged, {pull.number for pull in pulls}, recheck=True)
         case jobs.BranchPushed():
             if job.before:

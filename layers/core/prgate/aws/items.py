@@ -47,6 +47,17 @@ class BasePush(Frozen):
     before: str
 
 
+class OwnerState(Frozen):
+    """The version of an owner's config that was seen last."""
+
+    digest: str = ""  # empty while it has none
+    replaced: str = ""  # the digest before that, which a lagging read may still give
+    had_file: bool = False  # there was one, and it has not been seen to be deleted
+    owed: bool = False  # its repositories have not all been told yet
+    recheck_until: float = 0  # GitHub's reads may lag until then
+    installation: int | None = None
+
+
 class StoredReferee(Frozen):
     """The referee's report of a judgment that is to be retried."""
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from prgate.aws.organisation import Organisations
 from prgate.aws.queue import Queue
 from prgate.aws.retry import Attempts
 from prgate.aws.store import RepoStore, Store
@@ -31,6 +32,7 @@ class JobContext:
     ]
     on_verdict: Callable[[Record, bool], None]  # the second argument says whether its evidence is new
     clock: Callable[[], float]
+    organisations: Organisations
     last_error: PrgateError | None = None  # set when no attempts are left, and the check must be ended
 
     def follow_up(self, deaths: int = 0) -> PullChanged:

@@ -91,6 +91,7 @@ class PullJudge:
         if self.stored is None and not pull.draft and error is None:
             self._begin()  # certain to be judged, so the config is read along with the change
             self._reader.change()
+        stale_reads.check_org_config(self._context, self._check_state, self._reader)
         inputs = self._reader.fingerprint()
         config = self._reader.config or BROKEN_CONFIG
         current = self.stored.record if self.stored and self._check_state.state.inputs == inputs else None

@@ -1,10 +1,12 @@
 """Reads one job's pull request, base branch and config from GitHub: each once, and as early as possible."""
 
 from concurrent.futures import Executor, Future
+from dataclasses import replace
 
 from prgate.aws.job_context import JobContext
 from prgate.domain.change import Change, Subject
 from prgate.domain.config import CONFIG_PATH, Config
+from prgate.domain.organisation import OrgFile
 from prgate.github import ApiError, GitHubTree, read_change
 from prgate.github.branches import Branch, get_branch
 from prgate.github.pulls import get_pull
@@ -20,9 +22,11 @@ class PullReader:
         self._repo = repo = context.repo
         self._pool = pool
         self._ahead: dict[str, Future[Branch]] = {}
+        self._organisations = context.organisations
+        closed = isinstance(job, PullChanged) and job.closed
+        self._org_files = {} if closed else {job.owner: pool.submit(self._read_org_file, job.owner)}
         # A plain token may not see check runs, and only REST says so plainly.
-        wanted = context.app_id and not (isinstance(job, PullChanged) and job.closed)
-        snapshot = pool.submit(read_snapshot, repo, job.number) if wanted else None
+        snapshot = pool.submit(read_snapshot, repo, job.number) if context.app_id and not closed else None
         if job.base and not snapshot:
             self._ahead[job.base] = pool.submit(get_branch, repo, job.base)
         self._change: Change | None = None
@@ -50,13 +54,21 @@ class PullReader:
             branch = self._branch()
             ahead = self._pool.submit(self._tip.read, [CONFIG_PATH])
             linked = self.snapshot.issues if self.snapshot else None
-            self._change = read_change(self._repo, self.pull, branch=branch, failed=(), linked=linked)
+            change = read_change(self._repo, self.pull, branch=branch, failed=(), linked=linked)
+            self._change = replace(change, org_file=self.org_file)
             ahead.exception()  # the config is now cached, or `fingerprint` meets the error again
         return self._change
 
+    def org_file(self) -> OrgFile:
+        """Read once, so that the whole job uses one version of it."""
+        owner = self.pull.owner(self._repo).lower()
+        if owner not in self._org_files:
+            self._org_files[owner] = self._pool.submit(self._read_org_file, owner)
+        return self._org_files[owner].result()
+
     def fingerprint(self) -> str:
         """Also reads the config into `config`."""
-        loaded = load_config(self._tip)
+        loaded = load_config(self._tip, self.org_file())
         self.config = loaded.config or self.config
         return fingerprint(self.pull, loaded.digest)
 
@@ -64,6 +76,9 @@ class PullReader:
         """Whether the pull request has changed since it was read."""
         before, self.pull = self.pull, get_pull(self._repo, self.pull.number)
         return judged_fields(before) != judged_fields(self.pull)
+
+    def _read_org_file(self, owner: str) -> OrgFile:
+        return self._organisations.read(self._repo.github.for_owner(), owner)
 
     def _branch(self) -> Branch:
         name = self.pull.base_branch

@@ -7,6 +7,7 @@ from prgate.domain.evidence import Stage
 
 RETRY_WINDOW_SECONDS = 12 * 60  # leaves the last try time to end within 15 minutes
 LONGEST_STEP_SECONDS = 300
+LONGEST_LAG_SECONDS = 600  # of GitHub's reads behind its events
 # After that, the sweeper retries a failed verdict: at each of its next runs, then hourly for two days.
 QUICK_OUTAGES = 6
 MAX_OUTAGES = QUICK_OUTAGES + 48

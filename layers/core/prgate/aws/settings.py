@@ -16,6 +16,7 @@ class WorkerSettings:
     limits: BudgetLimits
     max_receives: int  # as in the queue's redrive policy
     retry_seconds: float
+    require_org_config: bool = False
 
     @classmethod
     def from_env(cls, environ: Mapping[str, str]) -> Self:
@@ -37,4 +38,5 @@ class WorkerSettings:
             ),
             int(number("PRGATE_MAX_RECEIVES", 6)),
             number("PRGATE_RETRY_SECONDS", 15),
+            environ.get("PRGATE_REQUIRE_ORG_CONFIG", "").strip().lower() not in ("", "false"),
         )

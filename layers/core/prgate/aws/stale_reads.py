@@ -7,13 +7,12 @@ sweeper has the pull request read again until then.
 from prgate.aws.check_state import CheckState
 from prgate.aws.job_context import JobContext
 from prgate.aws.pull_reader import PullReader
-from prgate.aws.retry import RetryLater
+from prgate.aws.retry import LONGEST_LAG_SECONDS, RetryLater
 from prgate.domain.record import Record
 from prgate.github.pulls import Pull
 from prgate.github.text import timestamp
 from prgate.lifecycle import jobs
 
-LONGEST_LAG_SECONDS = 600
 USUAL_LAG_SECONDS = 60
 
 
@@ -43,6 +42,19 @@ def check_base(context: JobContext, check_state: CheckState, reader: PullReader)
         if reader.tip_sha == push.before:
             _wait(context, "GitHub shows the base branch as it was before its last push")
         check_state.recheck_until(push.at + LONGEST_LAG_SECONDS)
+
+
+def check_org_config(context: JobContext, check_state: CheckState, reader: PullReader) -> None:
+    """Compares the organisation's config with the version that was seen last. Either may be the older one."""
+    owner, now = reader.pull.owner(context.repo), context.clock()
+    digest, installation = reader.org_file().digest, context.repo.github.installation_id()
+    known = context.reminders.owner(owner)
+    if digest != known.digest or (digest and installation != known.installation):
+        context.queue.send(jobs.OrgChanged.of(owner, installation))
+    if digest != known.digest:
+        if digest == known.replaced and now < known.recheck_until:
+            _wait(context, "GitHub shows the organisation's config as it was before its last change")
+        check_state.recheck_until(now + LONGEST_LAG_SECONDS)
 
 
 def check_outcome(context: JobContext, check_state: CheckState, before: Record | None, after: Record) -> None:

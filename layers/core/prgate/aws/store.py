@@ -6,6 +6,7 @@ from pydantic import ValidationError
 
 from prgate.aws.items import (
     BasePush,
+    OwnerState,
     PullState,
     Redeliveries,
     Reminder,
@@ -47,10 +48,33 @@ class Store:
         known = RepoKey.model_validate_json(text)
         if name not in known.names:
             self.table.put(f"name#{name}", "key", known.key, KEY_DAYS)
+            self.table.put(f"owner#{name.partition('/')[0]}", str(repo_id), name, KEY_DAYS)
             self.table.put(
                 pk, "key", RepoKey(key=known.key, names=(*known.names, name)).model_dump_json(), KEY_DAYS
             )
         return RepoStore(self.table, known.key)
+
+    def repositories_of(self, owner: str) -> dict[str, int]:
+        """The ids, by name, of the owner's repositories that have had a job."""
+        return {name: int(repo_id) for repo_id, name in self.table.query(f"owner#{owner.lower()}")}
+
+    def owner(self, owner: str) -> OwnerState:
+        text = self.table.get("owners", owner.lower())
+        return OwnerState.model_validate_json(text) if text else OwnerState()
+
+    def owners(self) -> Iterator[tuple[str, OwnerState]]:
+        return ((name, OwnerState.model_validate_json(text)) for name, text in self.table.query("owners"))
+
+    def put_owner(self, owner: str, state: OwnerState) -> None:
+        self.table.put("owners", owner.lower(), state.model_dump_json(), KEY_DAYS)
+
+    def take_place(self, owner: str, window: int, limit: int) -> bool:
+        """Counts one more judgment in a window of time, unless `limit` are counted there already."""
+        return self.table.add(f"pace#{owner.lower()}", str(window), 1, REMINDER_DAYS, limit=limit)
+
+    def reminder(self, key: str) -> Reminder | None:
+        text = self.table.get("reminders", key)
+        return Reminder.model_validate_json(text) if text else None
 
     def remind(self, key: str, job: QueueJob, due: float) -> None:
         reminder = Reminder(due=due, job=job.to_json())

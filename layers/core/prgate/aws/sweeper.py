@@ -15,7 +15,7 @@ from prgate.aws.store import Store
 from prgate.aws.table import DAY
 from prgate.domain.errors import GitHubError
 from prgate.github import App, GitHub, hooks
-from prgate.lifecycle.jobs import parse_job
+from prgate.lifecycle.jobs import OrgChanged, parse_job
 
 if TYPE_CHECKING:
     from mypy_boto3_sqs import SQSClient
@@ -64,6 +64,12 @@ class Sweeper:
             self.queue.send(parse_job(reminder.job))
             self.store.forget(key, only_if=reminder)
         return len(oldest)
+
+    def check_org_configs(self) -> None:
+        """Has each known organisation's config read again, since some changes to it raise no event."""
+        for owner, state in self.store.owners():
+            if state.digest or state.owed or self.clock() < state.recheck_until:
+                self.queue.send(OrgChanged.of(owner, state.installation))
 
     def redeliver_webhooks(self) -> int:
         """Asks GitHub to repeat failed deliveries. One that fails again is found by the next run."""

@@ -10,6 +10,8 @@ from prgate.aws.budget import DailyBudget
 from prgate.aws.fanout import jobs_from
 from prgate.aws.github_access import GitHubAccess
 from prgate.aws.job_context import JobContext
+from prgate.aws.organisation import Organisations
+from prgate.aws.pacing import judge_again
 from prgate.aws.queue import Queue
 from prgate.aws.reconcile import reconcile
 from prgate.aws.reply_cache import TableCache
@@ -26,7 +28,7 @@ from prgate.domain.verify import VerifyReport
 from prgate.github import ApiError, App, Repo
 from prgate.github.errors import NotInstalledError
 from prgate.github.pulls import current_name, get_repo
-from prgate.lifecycle.jobs import PullJob, QueueJob
+from prgate.lifecycle.jobs import OrgChanged, OrgConfigApplies, PullJob, QueueJob
 from prgate.models import Gateway, Models
 from prgate.models.probe import ProbeResult, probe
 from prgate.pipeline import judge
@@ -47,7 +49,10 @@ class Worker:
 
     def work(self, job: QueueJob, attempts: Attempts, on_verdict: Callable[[Record, bool], None]) -> None:
         """Raises `RetryLater` for a job that is to come back."""
-        if not self.settings.allowed.allows(job.repo):
+        allowed = self.settings.allowed
+        if not (
+            allowed.allows_any_of(job.owner) if isinstance(job, OrgChanged) else allowed.allows(job.repo)
+        ):
             log.warning("a job is dropped, since the stack may not be used for its repository")
             return
         try:
@@ -104,19 +109,39 @@ class Worker:
                 self._wait_for_new_keys(attempts)
             return record
 
+        settings = self.settings
+        organisations = Organisations(
+            self.access, self.store, self.queue, settings.allowed, settings.require_org_config
+        )
         try:
+            if isinstance(job, OrgChanged):
+                organisations.follow(job, self.clock(), last_attempt=last_error is not None)
+                return
             repo, app_id = self._connect(job)
             if not job.repo_id:
                 # Sent again with the id, so that it joins the FIFO group of its pull request's other jobs.
                 self.queue.send(replace(job, repo_id=get_repo(repo).id))
                 return
             store = self.store.repo_by_id(job.repo_id, job.repo)
+            if isinstance(job, OrgConfigApplies):
+                judge_again(job, repo, store, self.queue, self.clock())
+                return
             if not isinstance(job, PullJob):
                 for each in jobs_from(job, repo, store, app_id, self.clock()):
                     self.queue.send(each)
                 return
             context = JobContext(
-                job, attempts, store, self.store, self.queue, repo, app_id, gather, on_verdict, self.clock
+                job,
+                attempts,
+                store,
+                self.store,
+                self.queue,
+                repo,
+                app_id,
+                gather,
+                on_verdict,
+                self.clock,
+                organisations,
             )
             reconcile(replace(context, last_error=last_error), job.number)
         except (PrgateError, RetryLater):

@@ -6,18 +6,22 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from prgate import pipeline
 from prgate.cli.options import progress
+from prgate.cli.org_options import warn_of_ignored
 from prgate.config import MAX_CONFIG_BYTES
 from prgate.domain.config import CONFIG_PATH, Calibration, Config
 from prgate.domain.diff import decode
 from prgate.domain.errors import InputError
+from prgate.domain.organisation import ORG_CONFIG_PATH, OrgFile
+from prgate.domain.risk import RiskFit
 from prgate.git import Clone
+from prgate.pipeline.config_source import LoadedConfig, parse_over
 from prgate.policy import questions_hash
 from prgate.replay.score_fit import FitLimits
 
@@ -116,21 +120,57 @@ class Fitted:
     config: Config
     content: bytes
     path: Path | None
+    load: Callable[[bytes, str], LoadedConfig]  # from that file's bytes and name
 
     @staticmethod
     def find(
-        given: Path | None, target: Path | None, committed: Callable[[], bytes | None], profile: str | None
+        given: Path | None,
+        target: Path | None,
+        committed: Callable[[], bytes | None],
+        profile: str | None,
+        org_file: OrgFile | None = None,
     ) -> "Fitted":
         """The file that `--write` changes is also the config that is replayed, so that the fit matches it."""
         path = given or target
+        if path and path.name == ORG_CONFIG_PATH:
+            return Fitted.of_organisation(path, target is not None, profile)
         if path and (path.exists() or target is None):
-            with path.open("rb") as file:
-                content, name = file.read(MAX_CONFIG_BYTES + 1), str(path)
+            content, name = _start_of(path), str(path)
         else:
             content, name = committed() or b"", CONFIG_PATH
-        return Fitted(
-            pipeline.overridden(pipeline.parse_config(content, name), profile=profile), content, target
-        )
+        load = partial(parse_over, org_file=org_file)
+        warn_of_ignored(loaded := load(content, name).with_flags(profile=profile))
+        return Fitted(loaded.require(), content, target, load)
+
+    @staticmethod
+    def of_organisation(path: Path, write: bool, profile: str | None) -> "Fitted":
+        """An organisation's file by itself, as it applies to a repository with no config."""
+
+        def load(content: bytes, name: str) -> LoadedConfig:
+            return LoadedConfig(parse_over(b"", CONFIG_PATH, OrgFile(name, data=content)).config)
+
+        content = _start_of(path) if path.exists() or not write else b""
+        config = load(content, str(path)).with_flags(profile=profile).require()
+        return Fitted(config, content, path if write else None, load)
+
+    def check_unlocked(self, table: str) -> None:
+        """Refuses, before the run costs anything, to write a fit that would not be in force."""
+        if self.path and (lock := self.load(self.content, str(self.path)).lock_on((table,), None)):
+            raise InputError(
+                f"a repository's own [{table}] is ignored, since the organisation locks {lock}: "
+                f"fit the organisation's with --config {ORG_CONFIG_PATH}"
+            )
+
+    def write(self, fit: Calibration | RiskFit) -> Config:
+        from prgate.replay.config_writer import write_fit
+
+        assert self.path
+        return write_fit(self.path, fit, self.content, lambda data, name: self.load(data, name).require())
+
+
+def _start_of(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(MAX_CONFIG_BYTES + 1)
 
 
 def checkout_config(repo: str, folder: Path) -> Path:
@@ -187,8 +227,6 @@ def publish(
 
 
 def store(report: "ReplayReport", fitted: Fitted) -> None:
-    from prgate.replay.config_writer import write_fit
-
     answer = report.answer
     if fitted.path is None:
         return
@@ -201,7 +239,7 @@ def store(report: "ReplayReport", fitted: Fitted) -> None:
         model_version=answer.model_versions[0],
         questions_hash=report.questions_hash,
     )
-    written = write_fit(fitted.path, calibration, fitted.content)
+    written = fitted.write(calibration)
     progress(f"[calibration] is stored in {fitted.path}: commit it to the default branch")
     if questions_hash(written) != calibration.questions_hash and fitted.config.profile:
         progress(f'It is current only once that file says profile = "{fitted.config.profile}"')

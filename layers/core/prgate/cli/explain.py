@@ -9,14 +9,15 @@ from rich.console import Console
 
 from prgate.aws.store import Store
 from prgate.aws.table import DynamoTable
-from prgate.cli.options import ConfigFile, Json, config_from
+from prgate.cli.options import ConfigFile, Json
+from prgate.cli.org_options import OrgConfigFile, org_file_from
 from prgate.cli.stack_options import AwsProfile, Region, StackName
 from prgate.deployment.stack import DEFAULT_NAME, find_stack
 from prgate.domain.config import Config
 from prgate.domain.errors import InputError
 from prgate.domain.record import Record
 from prgate.github.hosts import parse_pull_ref
-from prgate.pipeline import record_of
+from prgate.pipeline import load_config, record_of
 from prgate.render.terminal import plain, print_record
 
 app = typer.Typer()
@@ -26,6 +27,7 @@ app = typer.Typer()
 def explain(
     target: Annotated[str, typer.Argument(help="owner/repo#N, or the pull request's URL.")],
     config: ConfigFile = None,
+    org_config: OrgConfigFile = None,
     as_json: Json = False,
     stack: StackName = DEFAULT_NAME,
     region: Region = None,
@@ -37,7 +39,9 @@ def explain(
     """
     if (pull := parse_pull_ref(target)) is None:
         raise InputError(f"{target} is neither owner/repo#N nor a pull request's URL")
-    other = config_from(config)
+    if org_config and not config:
+        raise InputError("--org-config needs --config: a stored verdict holds only the merged config")
+    other = load_config(config, org_file_from(org_config)).require() if config else None
     found = find_stack(stack, region, aws_profile)
     store = Store(DynamoTable(found.table, found.session.client("dynamodb")))
     verdicts = list(store.repo(pull.repo).verdicts(pull.number))

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from prgate import pipeline
-from prgate.cli import options
+from prgate.cli import options, org_options
 from prgate.cli.options import progress
 from prgate.domain.change import Change
 from prgate.domain.config import Config
@@ -58,6 +58,7 @@ def judge(
     ] = None,
     body: Annotated[str | None, typer.Option(metavar="TEXT", help="Local: default from the commits.")] = None,
     config_file: options.ConfigFile = None,
+    org_config: org_options.OrgConfigFile = None,
     profile: options.ProfileName = None,
     no_model: options.NoModel = False,
     no_referee: options.NoReferee = False,
@@ -90,7 +91,7 @@ def judge(
     env_file: options.EnvFile = None,
 ) -> None:
     """Judge a local branch or a pull request: approve, deny or needs-human."""
-    config = options.config_from(config_file)
+    org_file = org_options.org_file_from(org_config)
     for path in filter(None, (html, sarif)):
         if not path.parent.is_dir():  # checked first, so that no model call is wasted
             raise InputError(f"{path} cannot be written: {path.parent} is not a folder")
@@ -108,8 +109,10 @@ def judge(
         )
     else:
         change, repo = _from_github(target, post)
+    change = org_options.under(change, org_file)
+    config = org_options.config_for(change, config_file, profile=profile, fail_on_finding=fail_on_finding)
     if dump_request:
-        _dump(change, config or pipeline.load_config(change.tip).require(), gateway.models)
+        _dump(change, config or pipeline.load_config(change.tip, change.org_file()).require(), gateway.models)
         return
 
     tests = None
@@ -123,8 +126,8 @@ def judge(
         transcript.watching(gateway),
         options.runner_for(no_referee=no_referee, native=native),
         config=config,
-        profile=profile,
-        fail_on_finding=fail_on_finding,
+        profile=None if config else profile,  # otherwise it holds the flags that no lock refused
+        fail_on_finding=fail_on_finding and not config,
         tests=tests,
         on_stage=None if fail_on == FailOn.FIXABLE else _report_stage,
     )

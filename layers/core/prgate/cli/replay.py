@@ -8,15 +8,17 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from prgate.cli import calibration, options, replay_risk
+from prgate.cli import calibration, options, org_options, replay_risk
 from prgate.cli.calibration import Fitted, Labels
 from prgate.cli.options import progress
 from prgate.domain.config import CONFIG_PATH
 from prgate.domain.errors import InputError
+from prgate.domain.organisation import OrgFile
 from prgate.git import Clone
 from prgate.git.clone import work_tree_root
 from prgate.github import GitHub
 from prgate.github.hosts import is_repo_name
+from prgate.github.org_file import org_file_of
 from prgate.models import Models, RunBudget
 from prgate.replay.dataset import data_folder, report_folder
 from prgate.replay.history.from_clone import CloneHistory
@@ -35,7 +37,7 @@ DEFAULT_MAX_FIXED = 0.02
 def replay(
     target: Annotated[
         list[str] | None,
-        typer.Argument(help="owner/repo, or a local clone. Several clones with --labels fixed. Default: ."),
+        typer.Argument(help="owner/repo, or a local clone. Several get one fit together. Default: ."),
     ] = None,
     since: calibration.Since = None,
     max_prs: calibration.MaxPrs = None,
@@ -44,6 +46,7 @@ def replay(
         str | None, typer.Option(metavar="REV", help="Local: the main line. Default: the default branch.")
     ] = None,
     config_file: options.ConfigFile = None,
+    org_config: org_options.OrgConfigFile = None,
     profile: options.ProfileName = None,
     no_model: options.NoModel = False,
     no_referee: options.NoReferee = False,
@@ -77,6 +80,7 @@ def replay(
 ) -> None:
     """Show how prgate would do on a repository's closed pull requests, and fit its thresholds to them."""
     from prgate.replay.dataset.store import DataSet
+    from prgate.replay.pooling import pooled
     from prgate.replay.replay import Replay, ReplaySettings
     from prgate.replay.report.build import build_report
     from prgate.replay.report.risk_build import build_risk_report
@@ -97,12 +101,14 @@ def replay(
         "--lists": lists or None,
         "--perturb": perturb or None,
     }
-    of_the_risk = {"--max-fixed": max_fixed, "a second repository": targets[1:] or None}
+    of_the_risk = {"--max-fixed": max_fixed}
     for name, value in (of_the_score if for_risk else of_the_risk).items():
         if value is not None:
             raise InputError(f"{name} {'does not go with' if for_risk else 'needs'} --labels fixed")
     if for_risk and (missing := [each for each in targets if not Path(each).exists()]):
         raise InputError(f"--labels fixed reads a local clone, and {missing[0]} is no folder: clone it first")
+    if targets[1:] and (lists or perturb):
+        raise InputError(f"{'--lists' if lists else '--perturb'} takes one repository")
     models, work = Models() if no_model else Models.from_env(), Workers(progress, jobs)
     if rescore and not (dry_run or models.decision):
         raise InputError("--rescore needs a model: set PRGATE_PROVIDER")
@@ -112,11 +118,20 @@ def replay(
         raise InputError(
             f"{'--lists' if lists else '--offline'} reads the data set, which --no-data leaves alone"
         )
-    if len({each.tip for each in histories if isinstance(each, CloneHistory)}) < len(targets) > 1:
-        raise InputError("two of the clones hold the same history, which would count twice")
-    repo = history.repo if history else targets[0]
+    names = [each.repo if each else name for each, name in zip(histories, targets, strict=True)]
+    tips = [each.tip for each in histories if isinstance(each, CloneHistory)]
+    if 0 < len(tips) < len(targets):
+        raise InputError("give either clones or names on GitHub, since their labels differ")
+    if len(set(tips or map(str.lower, names))) < len(targets):
+        raise InputError(
+            f"two of the {'clones' if tips else 'names'} hold the same history, which would count twice"
+        )
+    repo = names[0]
     checkout = Path(targets[0]) if isinstance(history, CloneHistory) else Path()
-    written = (config_file or calibration.checkout_config(repo, checkout)) if write else None
+    shared = (
+        org_config if targets[1:] and not config_file else None
+    )  # a joint fit belongs to the organisation
+    written = (config_file or shared or calibration.checkout_config(repo, checkout)) if write else None
     calibration.check_writable(html, markdown, written)
     # The first run comes right after `prgate init`, whose config is not committed yet.
     local = work_tree_root(checkout) / CONFIG_PATH
@@ -128,9 +143,15 @@ def replay(
     budget = RunBudget(budget_usd)
     with DataSet(None if no_data else data_folder()) as data:
         sessions = [
-            Replay(each.repo if each else repo, each, data, settings, work, budget) for each in histories
+            Replay(name, each, data, settings, work, budget)
+            for name, each in zip(names, histories, strict=True)
         ]
-        fitted = Fitted.find(given, written, sessions[0].committed_config, profile)
+        if shared:
+            fitted = Fitted.of_organisation(shared, write, profile)
+        else:
+            org_file = org_options.org_file_from(org_config) or _org_file_of(history)
+            fitted = Fitted.find(given, written, sessions[0].committed_config, profile, org_file)
+        fitted.check_unlocked("risk" if for_risk else "calibration")
         if write and not for_risk and models.decision and questions_version(fitted.config) < VERSION:
             progress("The stored calibration is for older questions, so the new one is fitted to today's")
             fitted = replace(fitted, config=fitted.config.model_copy(update={"calibration": None}))
@@ -152,11 +173,12 @@ def replay(
             "--branch": branch,
         }
         flags |= {"--since": since and since.date(), "--max-prs": max_prs, "--config": config_file}
+        flags["--org-config"] = org_config
         step = replay_risk.next_step(risk.answer, fitted, targets, flags)
         calibration.publish(risk.model_copy(update={"next_step": step}), as_json, html, markdown, folder)
         replay_risk.store(risk.answer, fitted)
     else:
-        report = build_report(runs[0], limits)
+        report = build_report(pooled(runs), limits)
         calibration.publish(report, as_json, html, markdown, folder)
         calibration.store(report, fitted)
 
@@ -173,6 +195,10 @@ def _history(
     if branch:
         raise InputError("--branch is for a local clone")
     return None if offline else GitHubHistory(wait_out_limits(GitHub.from_env(), work).repo(target), work)
+
+
+def _org_file_of(history: "CloneHistory | GitHubHistory | None") -> OrgFile | None:
+    return None if history is None or isinstance(history, CloneHistory) else org_file_of(history.api)
 
 
 def _print_estimate(estimate: "CostEstimate", limit: float, as_json: bool) -> None:

@@ -8,7 +8,6 @@ import typer
 
 from prgate.cli.calibration import Fitted
 from prgate.cli.options import progress
-from prgate.replay.config_writer import write_fit
 
 if TYPE_CHECKING:
     from prgate.replay.report.risk_schema import RiskAnswer
@@ -42,7 +41,7 @@ def store(answer: "RiskAnswer", fitted: Fitted) -> None:
     if answer.fit is None:
         progress(f"prgate: nothing is written: {answer.unwritable}")
         raise typer.Exit(1)
-    write_fit(fitted.path, answer.fit, fitted.content)
+    fitted.write(answer.fit)
     progress(f"[risk] is stored in {fitted.path}: commit it to the default branch")
     if answer.gate.wrong > answer.max_fixed * answer.gate.approved or not answer.by_risk.approved:
         progress("The report advises against enforcing with it")

@@ -17,6 +17,7 @@ from prgate.domain.errors import InputError
 from prgate.git import Clone
 from prgate.github import App, GitHub, Repo
 from prgate.github.hosts import PUBLIC_API, is_repo_name
+from prgate.github.org_file import org_file_of
 from prgate.replay.dataset import report_folder
 from prgate.replay.parallel import Workers
 
@@ -68,7 +69,8 @@ def report(
     work = Workers(progress, jobs)
     wait_out_limits(repo.github, work)
     history = GitHubHistory(repo, work)
-    fitted = Fitted.find(config_file, written, history.config, profile)
+    fitted = Fitted.find(config_file, written, history.config, profile, org_file_of(repo))
+    fitted.check_unlocked("calibration")
     run = shadow_run(records, history, fitted.config, work, scheme=labels.value, since=since, most=max_prs)
     made = build_report(run, limits)
     calibration.publish(made, as_json, html, markdown, report_folder(name) / "stack")

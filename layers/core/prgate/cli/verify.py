@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from prgate.cli import options
+from prgate.cli import options, org_options
 from prgate.cli.options import progress
 from prgate.domain.change import Change
 from prgate.domain.config import Config
@@ -35,6 +35,7 @@ def verify(
         typer.Option(metavar="TEXT", help="Tells a fix from a refactor. Default: from the commits."),
     ] = None,
     config_file: options.ConfigFile = None,
+    org_config: org_options.OrgConfigFile = None,
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write the report, for `judge --tests-report`.")
     ] = None,
@@ -50,8 +51,8 @@ def verify(
         return
     if out and not out.parent.is_dir():
         raise InputError(f"{out} cannot be written: {out.parent} is not a folder")
-    change = local_change(clone, base, head, title)
-    report = run_tests(clone, change, options.config_from(config_file), progress)
+    change = org_options.under(local_change(clone, base, head, title), org_options.org_file_from(org_config))
+    report = run_tests(clone, change, org_options.config_for(change, config_file), progress)
     text = report.model_dump_json(indent=1, ensure_ascii=True)
     if out:
         out.write_text(text + "\n", "utf-8")

@@ -6,13 +6,14 @@ import tomllib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from difflib import get_close_matches
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from pydantic import ValidationError
 
 from prgate.domain.config import Config
 from prgate.domain.errors import ConfigError
-from prgate.domain.globs import compile_globs
+from prgate.domain.globs import SEPARATOR, compile_globs
+from prgate.domain.organisation import ORG_CONFIG_PATH
 
 MAX_CONFIG_BYTES = 64 << 10
 _SHOWN = 5
@@ -23,6 +24,7 @@ _GLOB_MISTAKES = {
     r"\[:\w+:\]": "write the range out, as in [0-9]",
 }
 Key = tuple[str, ...]
+C = TypeVar("C", bound=Config)
 
 
 class ConfigProblem(NamedTuple):
@@ -36,8 +38,12 @@ def nearest(word: str, valid: Iterable[str]) -> str:
 
 
 def load(
-    data: bytes, name: str, check: Callable[[Config], Iterable[ConfigProblem]], mask: Callable[[str], str]
-) -> Config:
+    data: bytes,
+    name: str,
+    check: Callable[[C], Iterable[ConfigProblem]],
+    mask: Callable[[str], str],
+    kind: type[C],
+) -> C:
     """Parses and validates a config. `check` validates the names of questions, profiles and rules.
 
     Secrets are masked first, since every record stores the config and errors quote parts of it.
@@ -48,12 +54,12 @@ def load(
         text = mask(data.decode("utf-8-sig"))
         table = tomllib.loads(text)
         # Validate as JSON: there, strict mode accepts a list for a tuple but still rejects "true" for true.
-        config = Config.model_validate_json(json.dumps(table, default=lambda _: [None]), strict=True)
+        config = kind.model_validate_json(json.dumps(table, default=lambda _: [None]), strict=True)
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise ConfigError(f"{name}, line {line}: the file is not UTF-8; save it as UTF-8") from error
     except ValidationError as error:
-        problems = list(_shape_problems(error, table))
+        problems = list(_shape_problems(error, table, kind.model_json_schema()))
     except (ValueError, RecursionError) as error:
         raise ConfigError(f"{name} is not valid TOML: {error}") from error
     else:
@@ -66,13 +72,16 @@ def load(
     raise ConfigError(f"{name}, {'. Also '.join(said)}{''.join('. ' + text for text in more)}")
 
 
-def _shape_problems(error: ValidationError, table: dict[str, Any]) -> Iterator[ConfigProblem]:
-    schema = Config.model_json_schema()
+def _shape_problems(
+    error: ValidationError, table: dict[str, Any], schema: dict[str, Any]
+) -> Iterator[ConfigProblem]:
     seen: set[Key] = set()
     for found in error.errors():
         key = _written(found["loc"], table)
         if found["type"] == "missing":
             yield ConfigProblem(key, f"lacks the key {found['loc'][-1]}")
+        elif found["type"] == "extra_forbidden" and key == ("locked",):
+            yield ConfigProblem(key, f"belongs in the organisation's {ORG_CONFIG_PATH}")
         elif found["type"] == "extra_forbidden":
             yield ConfigProblem(key, f"is not a known key{nearest(key[-1], _keys_beside(key, schema))}")
         elif key not in seen:  # a union gives one error for each of its members
@@ -119,7 +128,7 @@ def _glob_problems(config: Config) -> Iterator[ConfigProblem]:
     lists |= {("tests", "suites", str(at), "paths"): s.paths for at, s in enumerate(config.tests.suites)}
     for key, globs in lists.items():
         for glob in globs:
-            if advice := _glob_advice(glob):
+            if glob != SEPARATOR and (advice := _glob_advice(glob)):
                 yield ConfigProblem(key, f"has a pattern that matches nothing: {glob[:100]!r}; {advice}")
 
 

@@ -13,11 +13,15 @@ from prgate.deployment import action_checks, aws_checks, github_checks, judge_ch
 from prgate.deployment.approving_review_checks import check_review
 from prgate.deployment.diagnosis import CheckFailed, CheckWarning, Diagnosis, diagnose
 from prgate.deployment.model_checks import ModelChecks
+from prgate.deployment.org_checks import check_org_config
 from prgate.deployment.stack import Stack
 from prgate.domain.config import CONFIG_PATH, Config
+from prgate.domain.organisation import ORG_CONFIG_PATH, OrgFile
 from prgate.github import App, GitHub, Repo
+from prgate.github.org_file import org_file_of
 from prgate.models import cache_folder
 from prgate.pipeline import load_config
+from prgate.pipeline.config_source import local_org_file
 from prgate.referee import WasmRunner
 
 MAX_REPOSITORIES = 5  # checked when --repo is not given
@@ -30,6 +34,7 @@ class Doctor:
     def __init__(self, repos: Sequence[str]) -> None:
         self._repos = repos
         self._models = ModelChecks()
+        self._owners: set[str] = set()  # whose config has been checked
 
     def examine_stack(self, stack: Stack) -> Iterator[Diagnosis]:
         yield diagnose("stack", lambda: aws_checks.check_stack(stack), _ACCESS)
@@ -65,8 +70,12 @@ class Doctor:
         fix = f"Check that {cache_folder()} can be written, or name another folder in PRGATE_CACHE_DIR."
         runner = WasmRunner(cache_folder(), progress)
         yield diagnose("sandbox", lambda: judge_checks.check_sandbox(runner, fix), fix)
-        if (config := Path(CONFIG_PATH)).exists():
-            yield self._config("config", lambda: load_config(config).require())
+        config, org = Path(CONFIG_PATH), Path(ORG_CONFIG_PATH)
+        if config.exists() or org.exists():
+            own = config if config.exists() else Config()
+            yield self._config(
+                "config", lambda: load_config(own, local_org_file(org) if org.exists() else None).require()
+            )
 
         github = cache(lambda: GitHub.from_env(env=environ))
         fix = "Set GITHUB_TOKEN to a working token, or run `gh auth login`."
@@ -123,7 +132,8 @@ class Doctor:
     def _repository(self, stack: Stack, repo: Repo, app: App | None, fix: str) -> Iterator[Diagnosis]:
         app_id = app.id() if app else None
         default = cache(lambda: github_checks.default_branch(repo))
-        config = cache(lambda: load_config(default()[1]).require())
+        org_file = cache(lambda: _org_file(repo, stack))
+        config = cache(lambda: load_config(default()[1], org_file()).require())
 
         def reached() -> str:
             if not stack.allowed.allows(repo.name):
@@ -136,6 +146,7 @@ class Doctor:
         if app_id is None:
             readable = partial(github_checks.check_runs_readable, repo, default()[0])
             yield diagnose(f"check runs of {repo.name}", readable, fix)
+        yield from self._organisation(repo, app, org_file, fix)
         yield (loaded := self._config(f"config of {repo.name}", config))
         if loaded.status != "fail":
             yield diagnose(
@@ -147,9 +158,21 @@ class Doctor:
                 counts = partial(check_review, repo, default()[0], config(), app)
                 yield diagnose(f"approving review of {repo.name}", counts, fix)
 
+    def _organisation(
+        self, repo: Repo, app: App | None, read: Callable[[], OrgFile], fix: str
+    ) -> Iterator[Diagnosis]:
+        if (owner := repo.name.lower().partition("/")[0]) not in self._owners:
+            self._owners.add(owner)
+            yield diagnose(f"config of the owner {owner}", lambda: check_org_config(read(), repo, app), fix)
+
     def _config(self, check: str, read: Callable[[], Config]) -> Diagnosis:
         return diagnose(check, lambda: judge_checks.check_config(read(), self._models.version), _FIX_CONFIG)
 
 
 def _config_of(repo: Repo) -> Config:
-    return load_config(github_checks.default_branch(repo)[1]).require()
+    return load_config(github_checks.default_branch(repo)[1], org_file_of(repo)).require()
+
+
+def _org_file(repo: Repo, stack: Stack) -> OrgFile:
+    file, required = org_file_of(repo), stack.parameters.get("RequireOrgConfig") == "true"
+    return file.as_required("the stack's RequireOrgConfig") if required else file

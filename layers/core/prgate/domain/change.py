@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from prgate.domain.errors import PrgateError
 from prgate.domain.frozen import Frozen
+from prgate.domain.organisation import OrgFile
 from prgate.domain.tree import SUBMODULE, Entry, Tree
 
 MAX_FILES = 3000
@@ -129,3 +130,5 @@ class Change:
     readable_checks: tuple[str, ...] | None = None  # None if the token could read every check
     # When the merge base was committed. It is seldom needed, so it is read on demand.
     base_date: Callable[[], datetime | None] = field(default=lambda: None, compare=False)
+    # The config of the repository's owner, read on demand. A local change has none unless one is named.
+    org_file: Callable[[], OrgFile] = field(default=OrgFile, compare=False)

@@ -45,6 +45,7 @@ OPTIONAL_PERMISSIONS: dict[str, tuple[str | None, str]] = {
 }
 OPTIONAL_EVENTS = {"repository": "notice a change of the default branch"}
 _TOKEN_PERMISSIONS = {name: level for name, level in PERMISSIONS.items() if name != "merge_queues"}
+_READ_FILES = {"contents": "read", "metadata": "read"}
 _MARGIN = 300  # seconds of a token's life that are left unused
 
 
@@ -62,6 +63,7 @@ class Installation(Frozen):
     account: User | None = None
     permissions: dict[str, str] = {}
     events: tuple[str, ...] = ()
+    repository_selection: str = "selected"  # or "all"
     html_url: str = ""
     suspended_at: datetime | None = None
 
@@ -133,21 +135,34 @@ class App(GitHub):
         """The repository, through a token that reaches no other. Nothing is asked until it is used."""
         return self._installed(name, installation_id, repo_id).repo(name)
 
+    def installed(self, installation_id: int) -> GitHub:
+        """A client that reads the files of all of an installation's repositories, and can do nothing else."""
+        return self._installed(None, installation_id, None)
+
     def repositories(self, installation_id: int) -> Iterator[RepoInfo]:
-        client = _Installed(self, None, installation_id, None)
+        client = _Installed(self, None, installation_id, None, {"metadata": "read"})
         return client.pages("/installation/repositories", RepoInfo, key="repositories")
 
-    def _install(self, name: str, installation_id: int | None, repo_id: int | None) -> GitHub:
-        return _Installed(self, name, installation_id, repo_id)
+    def _install(self, name: str | None, installation_id: int | None, repo_id: int | None) -> GitHub:
+        return _Installed(self, name, installation_id, repo_id, _TOKEN_PERMISSIONS if name else _READ_FILES)
 
 
 class _Installed(GitHub):
-    def __init__(self, app: App, name: str | None, installation_id: int | None, repo_id: int | None) -> None:
+    def __init__(
+        self,
+        app: App,
+        name: str | None,
+        installation_id: int | None,
+        repo_id: int | None,
+        permissions: dict[str, str],
+    ) -> None:
         super().__init__(app.api_url, beside=app)
         self._app = app
         self._name = name
         self._installation_id = installation_id
         self._repo_id = repo_id
+        self._permissions = permissions
+        self._minted_by = 0  # the installation, which may not be the one that the event named
         self._minted: _Token | None = None
         self._lock = threading.Lock()
 
@@ -171,6 +186,13 @@ class _Installed(GitHub):
                     raise kind(f"the App got no token: {error}") from None
             return self._minted.token
 
+    def installation_id(self) -> int:
+        self.bearer()
+        return self._minted_by
+
+    def for_owner(self) -> GitHub:
+        return self._app.installed(self.installation_id())
+
     def forget_bearer(self) -> None:
         with self._lock:
             self._minted = None
@@ -178,7 +200,7 @@ class _Installed(GitHub):
     def _mint(self) -> _Token:
         if self._installation_id:
             try:
-                return self._ask(self._installation_id, self._repo_id, _TOKEN_PERMISSIONS)
+                return self._ask(self._installation_id, self._repo_id, self._permissions)
             except ApiError as error:
                 if error.status not in (404, 422) or self._name is None:
                     raise
@@ -192,12 +214,14 @@ class _Installed(GitHub):
         return self._ask(installation.id, repo_id, wanted)
 
     def _ask(self, installation_id: int, repo_id: int | None, permissions: dict[str, str]) -> _Token:
-        body: dict[str, object] = {"permissions": permissions if self._name else {"metadata": "read"}}
+        body: dict[str, object] = {"permissions": permissions}
         if repo_id:
             body["repository_ids"] = [repo_id]
         elif self._name:
             body["repositories"] = [self._name.partition("/")[2]]
-        return self._app.call("POST", f"/app/installations/{installation_id}/access_tokens", body, _Token)
+        token = self._app.call("POST", f"/app/installations/{installation_id}/access_tokens", body, _Token)
+        self._minted_by = installation_id
+        return token
 
 
 @lru_cache(maxsize=4)

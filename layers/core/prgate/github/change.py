@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
+from functools import cache
 from math import ceil
 
 from prgate.domain import change as limits
@@ -22,6 +23,7 @@ from prgate.github.commits import (
 )
 from prgate.github.errors import ApiError
 from prgate.github.issues import LinkedIssue, linked_issues
+from prgate.github.org_file import read_org_file
 from prgate.github.other_checks import OtherChecks, other_checks, read_results
 from prgate.github.pulls import Pull, can_write, get_pull
 from prgate.github.tree import GitHubTree
@@ -85,6 +87,7 @@ def read_change(
             base_date=lambda: next((commit.date for commit in branch_commits(repo, base.sha)), None),
             failed_checks=checks.failed,
             readable_checks=checks.readable,
+            org_file=cache(lambda: read_org_file(repo.github.for_owner(), pull.owner(repo))),
         )
 
 

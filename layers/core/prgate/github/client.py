@@ -17,7 +17,7 @@ from prgate.domain.loopback import is_loopback
 from prgate.domain.threads import thread_map
 from prgate.github import hosts
 from prgate.github.cache import LruCache
-from prgate.github.errors import ApiError, limit_wait, one_line, refusal
+from prgate.github.errors import ApiError, NodeNotFound, limit_wait, one_line, refusal
 
 API_VERSION = "2022-11-28"  # the newest that every supported GitHub Enterprise Server knows
 ACTIONS_LOGIN = "github-actions[bot]"
@@ -88,6 +88,14 @@ class GitHub:
     def forget_bearer(self) -> None:
         """Drops a refused token, if a new one can be had."""
 
+    def installation_id(self) -> int | None:
+        """The installation of an App that this client acts through, if it does."""
+        return None
+
+    def for_owner(self) -> "GitHub":
+        """A client that can read the files of the owner's other repositories, as far as they are in reach."""
+        return self
+
     def login(self) -> str:
         """The name under which this client writes."""
         if self._login is None:
@@ -136,7 +144,8 @@ class GitHub:
             if not errors:
                 return parse(response, shape, "data")
             if errors[0].get("type") not in ("RATE_LIMITED", "RATE_LIMIT"):
-                raise GitHubError(f"GitHub refused a GraphQL query: {one_line(errors[0].get('message'))}")
+                kind = NodeNotFound if errors[0].get("type") == "NOT_FOUND" else GitHubError
+                raise kind(f"GitHub refused a GraphQL query: {one_line(errors[0].get('message'))}")
             wait = limit_wait(response)
             self._limited(GitHubError("GitHub's GraphQL limit is reached", transient=True, retry_after=wait))
 

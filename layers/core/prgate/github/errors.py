@@ -38,6 +38,10 @@ class NotInstalledError(GitHubError):
     """The App is not installed on the repository, or the repository is deleted."""
 
 
+class NodeNotFound(GitHubError):
+    """GraphQL's 404: something that the query names is not there, or is hidden from this token."""
+
+
 def refusal(response: httpx.Response, what: str) -> ApiError:
     status, said = response.status_code, _message(response)
     if status == 429 or (status == 403 and _limited(response, said)):

@@ -94,6 +94,10 @@ class Pull(Frozen):
     def default_branch(self) -> str:
         return self.base.repo.default_branch if self.base.repo else ""
 
+    def owner(self, repo: Repo) -> str:
+        """Who owns its repository now. `repo` may have been reached by the name from before a transfer."""
+        return ((self.base.repo and self.base.repo.full_name) or repo.name).partition("/")[0]
+
     @property
     def from_fork(self) -> bool:
         return self.head.repo is None or self.base.repo is None or self.head.repo.id != self.base.repo.id

@@ -4,6 +4,7 @@ import re
 from functools import cache
 
 from prgate.domain.config import CONFIG_PATH
+from prgate.domain.organisation import ORG_CONFIG_PATH
 
 # As in gitignore: a leading slash is the root, a trailing one a folder, and `*` stays within a name.
 _SENSITIVE = {
@@ -13,7 +14,7 @@ _SENSITIVE = {
     " buildspec.y*ml cloudbuild.y*ml /.gitlab/ci/ *.gitlab-ci.yml *.jenkinsfile",
     "a CI action": "/.github/actions/ action.yml action.yaml",
     "who must review": "/CODEOWNERS /.github/CODEOWNERS /docs/CODEOWNERS /.gitlab/CODEOWNERS",
-    "prgate's config": f"/{CONFIG_PATH}",
+    "prgate's config": f"/{CONFIG_PATH} /{ORG_CONFIG_PATH}/",
 }
 _AUTORUN = {
     "an editor's tasks or settings": ".vscode/tasks.json .vscode/launch.json .vscode/settings.json"

@@ -216,7 +216,8 @@ def _repository(data: _Payload, origin: _Origin) -> QueueJob | None:
             return None
     # The worker ties the old name to the id, and so finds items that were stored before it knew the id.
     origin["repo"] = f"{owner}/{name}"
-    return jobs.RepositoryChanged(**origin) if REPO.fullmatch(origin["repo"]) else None
+    moved = data.text("action") == "transferred"
+    return jobs.RepositoryChanged(**origin, new_owner=moved) if REPO.fullmatch(origin["repo"]) else None
 
 
 _READERS: dict[str, Callable[[_Payload, _Origin], QueueJob | None]] = {

@@ -5,9 +5,10 @@ The webhook function imports this module, so it uses the standard library alone.
 
 import json
 from dataclasses import asdict, dataclass, fields
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 FORMAT = 1
+ORG_REPOSITORY = ".github"  # repeated from `domain.organisation`, which imports pydantic
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,6 +30,10 @@ class QueueJob:
     def label(self) -> str:
         """Names the job's pull request or commit in a log."""
         return f"{self.repo.lower()}#{self._subject}"
+
+    @property
+    def owner(self) -> str:
+        return self.repo.lower().partition("/")[0]
 
     @property
     def origin(self) -> dict[str, Any]:
@@ -188,6 +193,33 @@ class RepositoryChanged(QueueJob):
 
     kind = "repository_changed"
     new_default_branch: bool = False
+    new_owner: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class OrgChanged(QueueJob):
+    """The config in `repo`, which is an owner's `.github`, may have changed."""
+
+    kind = "org_changed"
+    pushed: bool = False  # an event of that repository says so
+
+    @classmethod
+    def of(cls, owner: str, installation: int | None, *, pushed: bool = False) -> Self:
+        return cls(repo=f"{owner}/{ORG_REPOSITORY}".lower(), installation=installation, pushed=pushed)
+
+    @classmethod
+    def caused_by(cls, job: QueueJob) -> Self | None:
+        """The job to enqueue beside this one, if its event may have changed an owner's config."""
+        is_org = job.repo.lower().partition("/")[2] == ORG_REPOSITORY
+        changes = is_org and isinstance(job, BranchPushed | RepositoryChanged)
+        return cls.of(job.owner, job.installation, pushed=True) if changes else None
+
+
+@dataclass(frozen=True, kw_only=True)
+class OrgConfigApplies(QueueJob):
+    """Its owner's config has changed, so its open pull requests are to be judged again."""
+
+    kind = "org_config_applies"
 
 
 def parse_job(text: str) -> QueueJob:

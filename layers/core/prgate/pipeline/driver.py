@@ -16,7 +16,7 @@ from prgate.domain.runner import Runner
 from prgate.domain.verify import VerifyFinding, VerifyReport
 from prgate.models import Endpoint, Gateway, Session
 from prgate.pipeline.ask_model import ask_model
-from prgate.pipeline.config_source import head_config_error, load_config, overridden
+from prgate.pipeline.config_source import LoadedConfig, head_config_error, load_config
 from prgate.pipeline.prepare import Prepared, prepare
 from prgate.pipeline.records import masked_evidence, record_of
 from prgate.pipeline.refactor_title import claims_refactor
@@ -44,7 +44,7 @@ def judge(
     on_preview: Callable[[Record], None] | None = None,
     referee_report: RefereeReport | None = None,
 ) -> Record:
-    """Judge a change by `config`, or else by the config at the tip of its base branch.
+    """Judge a change by `config`, or else by the config at the tip of its base branch over its owner's.
 
     A stage that fails becomes a hold in the record. Only a `profile` that does not exist raises.
     `tests` is a report of `prgate verify` that is known to be about this change.
@@ -54,8 +54,15 @@ def judge(
     started = time.monotonic()
     signoffs = tuple(signoffs)
     stages = Stages(on_stage, change.failure)
-    loaded = stages.run("config", lambda: config or load_config(change.tip).require())
-    in_force = overridden(loaded, profile=profile, fail_on_finding=fail_on_finding) if loaded else None
+    loaded = LoadedConfig(config)
+
+    def load() -> None:
+        nonlocal loaded
+        loaded = loaded if config else load_config(change.tip, change.org_file())
+        loaded.require()
+
+    stages.run("config", load)
+    in_force = loaded.with_flags(profile=profile, fail_on_finding=fail_on_finding).config
     run = Pipeline(change, in_force, gateway.session(change.subject), runner, stages)
     run.earlier_report = referee_report
     if tests and in_force:
@@ -63,7 +70,7 @@ def judge(
 
     def record() -> Record:
         stages.timings_ms["total"] = round((time.monotonic() - started) * 1000)
-        return record_of(masked_evidence(run.evidence()), in_force or Config(), signoffs)
+        return record_of(masked_evidence(run.evidence()), in_force or loaded.fallback, signoffs)
 
     run.run_all(lambda: on_preview(record()) if on_preview else None)
     return record()

@@ -16,6 +16,6 @@ def run_tests(
     clone: Clone, change: Change, config: Config | None, say: Callable[[str], None]
 ) -> VerifyReport:
     """Runs the suites of `config`, or else those of the base branch. There is no sandbox."""
-    config = config or load_config(change.tip).require()
+    config = config or load_config(change.tip, change.org_file()).require()
     report = verify(clone, change, config.tests, say, refactor=claims_refactor(change.title))
     return as_evidence(report, change.title, (file.path for file in change.files), config)

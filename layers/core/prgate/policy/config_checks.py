@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from prgate.config import ConfigProblem, nearest
 from prgate.domain.config import Config, QuestionConfig
+from prgate.domain.organisation import ORG_CONFIG_PATH, OrgConfig
 from prgate.policy import answer_rules, basis, path_rules, pull_request_rules, risk, stage_rules, tests_rules
 from prgate.policy.profiles import BUILT_IN as OUR_PROFILES
 from prgate.policy.profiles import parts_of, profiles_in_force
@@ -127,7 +128,8 @@ def _profiles(config: Config) -> Iterator[ConfigProblem]:
         yield ConfigProblem(("calibration", "deny_at"), "must be below approve_at")
 
 
-def config_schema() -> dict[str, object]:
-    schema = Config.model_json_schema()
+def config_schema(*, org: bool = False) -> dict[str, object]:
+    schema = (OrgConfig if org else Config).model_json_schema()
     schema["properties"]["rules"]["propertyNames"] = {"enum": sorted(TUNABLE_RULES)}
-    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema, "title": "prgate.toml"}
+    title = ORG_CONFIG_PATH if org else "prgate.toml"
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema, "title": title}

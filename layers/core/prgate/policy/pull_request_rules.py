@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from prgate.domain.config import CONFIG_PATH
+from prgate.domain.organisation import ORG_CONFIG_PATH
 from prgate.domain.record import Reason
 from prgate.policy.context import RuleContext, listed
 
@@ -36,10 +37,11 @@ def pull_request_reasons(context: RuleContext) -> Iterator[Reason]:
             remedy="Make it pass.",
         )
     if evidence.head_config_error:
+        is_org = any(ORG_CONFIG_PATH in file.names for file in evidence.files)
         yield Reason(
             rule="breaks_config",
             effect="hold",
             message=f"Once this is merged, the config will not load: {evidence.head_config_error}",
             remedy="Fix it first, or every pull request will be held. `prgate config validate` checks it.",
-            paths=(CONFIG_PATH,),
+            paths=(ORG_CONFIG_PATH if is_org else CONFIG_PATH,),
         )

@@ -4,6 +4,7 @@ import codecs
 import os
 import shutil
 import tomllib
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -34,12 +35,17 @@ def with_fit(content: bytes, fit: Calibration | RiskFit) -> bytes:
     return content + (gap + tomlkit.dumps({name: values}).replace("\n", newline)).encode()
 
 
-def write_fit(path: Path, fit: Calibration | RiskFit, otherwise: bytes) -> Config:
-    """`otherwise` is what the file starts from if it is not there."""
+def write_fit(
+    path: Path,
+    fit: Calibration | RiskFit,
+    otherwise: bytes,
+    parse: Callable[[bytes, str], Config] = parse_config,
+) -> Config:
+    """`otherwise` is what the file starts from if it is not there. `parse` gives the config in force."""
     old = path.read_bytes() if path.exists() else otherwise
-    before = parse_config(old, str(path))  # a run is long, and the file may have been edited since
+    before = parse(old, str(path))  # a run is long, and the file may have been edited since
     new = with_fit(old, fit)
-    if (after := parse_config(new, str(path))) != before.model_copy(update={_table_of(fit): fit}):
+    if (after := parse(new, str(path))) != before.model_copy(update={_table_of(fit): fit}):
         raise InputError(f"[{_table_of(fit)}] cannot be stored in {path} without changing its other settings")
     replace_file(path, new)
     return after
