@@ -108,15 +108,14 @@ def test_verify_runs_the_organisations_suites(prgate, repo, org):
     assert prgate("verify", repo.path, "--org-config", org, "--json").json()["fail_before"]
 
 
-def test_replay_writes_one_calibration_for_two_repositories_that_are_each_too_small(
-    replay, prgate, shop, github, repo, org
+def test_replay_writes_a_calibration_of_two_repositories_that_the_organisations_file_then_gives_a_third(
+    replay, prgate, stored, shop, github, repo, org
 ):
-    for each in (shop, github.repo("octo/bank")):
-        close_pulls(each, separable(11))
-    alone = replay("--json").json()
-    both = replay("octo/bank", "--org-config", org, "--write", "--json")
+    close_pulls(github.repo("octo/bank"), separable(1))
+    alone = replay("--json", target="octo/bank").json()
+    both = replay("octo/bank", "--offline", "--org-config", org, "--write", "--json")
 
-    assert (alone["answer"]["fit"], both.code, len(both.json()["pulls"])) == (None, 0, 44), both.err
+    assert (alone["answer"]["fit"], both.code, len(both.json()["pulls"])) == (None, 0, 62), both.err
     assert org.read_text().startswith(OURS + "\n[calibration]\n")
     repo.propose({"a.js": "one()\n"}, {"a.js": "two()\n"}, "Call two [0.5]")
     assert (
