@@ -59,7 +59,7 @@ ATTEMPTS = [
     "questions.undisclosed_behaviour.enabled = false",
     'questions.pii = { type = "boolean", sees = "diff", bad = "low", instructions = "Is it fine?", '
     'criteria = { true = "Yes", false = "No" } }',
-    'questions.mine = { instructions = "Is it odd?", criteria = { true = "Yes", false = "No" }, hold_at = 1 }',
+    'questions.mine = { instructions = "Odd?", criteria = { true = "Yes", false = "No" }, hold_at = 1 }',
     *(
         f"rules.{name}.{setting}"
         for name in [

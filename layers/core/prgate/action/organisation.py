@@ -41,7 +41,7 @@ def _from_disk(path: Path, judged: str) -> OrgFile:
 
 
 def _is_in_checkout(path: Path, judged: str) -> bool:
-    """Whether it is in a checkout of the judged repository or of a fork. `.github` itself may be checked out."""
+    """Whether it is in a checkout of the judged repository or of a fork. `.github` is exempt."""
     name = judged.lower().partition("/")[2]
     with suppress(InputError, OSError):
         return name != ORG_REPOSITORY and Clone(path.parent).name.lower().rpartition("/")[2] == name

@@ -24,7 +24,7 @@ def check_org_config(file: OrgFile, repo: Repo, app: App | None) -> str:
     if org is None:
         return f"there is no {home if file.hidden else file.name}"
     if app and not _is_installed(app, home):
-        detail = f"{file.name} is in force, but the App hears of no change to it, which can take 5 minutes to notice"
+        detail = f"{file.name} is in force, but the App hears of no change to it until the next sweep"
         raise CheckWarning(detail, f"To have it noticed at once, {access}.")
     return f"{file.name} is in force, and locks {', '.join(org.locked) or 'nothing'}"
 
