@@ -10,6 +10,12 @@ JAVA = "class A {{ int f() {{ {} }} }}\n".format
 RUST = "fn f() {{ {} }}\n".format
 
 SAME = [
+    (
+        "A.java",
+        "/**\n * A b\n * c.\n * @since 1\n */\nclass A {}",
+        "/**\n * <p>A\n * b c.\n *\n * @since 1\n */\nclass A {}",
+    ),
+    ("a.rb", r"""a("#b \"c\" d's \\e")""", r"""a('#b "c" d\'s \e')"""),
     ("a.py", "x={'a':1,'b':[2,3,]}\n", 'x = {\n    "a": 1,\n    "b": [2, 3],\n}\n'),
     ("a.py", "if (a): b = (1 + 2)  # old words\n", "# Other words.\nif a:\n\tb = 1 + 2\n"),
     ("a.py", "def f():\n  ''' One.  \n\n  Two.\n  '''\n", 'def f():\n    """One.\n\n    Two.\n    """\n'),
@@ -180,6 +186,8 @@ DIFFERENT = [
     # Java, Rust and Ruby
     ("A.java", JAVA("// a\n"), JAVA("// a \\u000a b();\n")),
     ("A.java", JAVA('s = """\n a\n """;'), JAVA('s = """\n  a\n """;')),
+    ("A.java", "/** A @deprecated */\nclass A {}", "/** A\n * @deprecated */\nclass A {}"),
+    ("A.java", "/** @deprecated use B */\nclass A {}", "/** @deprecateduse B */\nclass A {}"),
     ("A.java", JAVA("if (a) b();"), JAVA("if (a); b();")),
     ("A.java", JAVA("b();\n"), JAVA("b(); // NOSONAR\n")),
     ("a.rs", RUST("a;"), RUST("a")),
@@ -201,6 +209,8 @@ DIFFERENT = [
     ("a.rb", "a if b\n", "a\nif b\n"),
     ("a.rb", "x = '#{a}'\n", 'x = "#{a}"\n'),
     ("a.rb", "x = '\\n'\n", 'x = "\\n"\n'),
+    ("a.rb", "x = '#@a'\n", 'x = "#@a"\n'),
+    ("a.rb", r"""x = '\"'""", r'''x = "\""'''),
     ("a.rb", "a { |b,| b }\n", "a { |b| b }\n"),
     ("a.rb", "x = <<-A\n a\nA\n", "x = <<-A\n  a\nA\n"),
     ("a.rb", "a\n", "# frozen_string_literal: true\na\n"),

@@ -76,6 +76,16 @@ class JavaForm(TreeForm):
     trailing_comma = names("array_initializer element_value_array_initializer enum_body")
     whole_expression = names("return_statement variable_declarator argument_list parenthesized_expression")
 
+    def comment_text(self, comment: Node) -> str:
+        """Formatters wrap Javadoc anew and mark its paragraphs. Its words and tags must stay."""
+        text = super().comment_text(comment)
+        # An escape can end the comment, and `@deprecated` counts only at the start of a line.
+        if not text.startswith("/**") or "\\u" in text:
+            return text
+        body = re.sub(r"(?m)^[ \t]*+\*++", "", text[2:-2])
+        body = re.sub(r"(?m)^[ \t]*+(?=@)", "@", body)
+        return "/** " + " ".join(re.sub(r"</?p>", " ", body).split()) + " */"
+
 
 class RustForm(TreeForm):
     verbatim = names("string_literal raw_string_literal char_literal macro_definition")

@@ -14,6 +14,9 @@ _BODIES = names(
 # After a name, these start an argument or are operators, by the spaces around them and by whether the name
 # is a local variable. tree-sitter does not know the variables.
 _AMBIGUOUS = frozenset(b"-+*&[(/<%:?")
+_SINGLE_QUOTED = re.compile(rb"'(?:[^\\']|\\.)*+'")
+# No interpolation, and no escape but that of a quote or a backslash.
+_PLAIN_DOUBLE_QUOTED = re.compile(rb'''"(?:[^\\"#]|\\[\\"']|#(?![{$@]))*+"''')
 
 
 class RubyForm(TreeForm):
@@ -24,8 +27,10 @@ class RubyForm(TreeForm):
 
     def token(self, node: Node) -> object:
         text = self.text(node)
-        if node.type == "string" and re.fullmatch(rb"""(['"])[^\\#'"]*+\1""", text):
-            return "plain string", text[1:-1]
+        if node.type == "string" and _SINGLE_QUOTED.fullmatch(text):
+            return "plain string", re.sub(rb"\\([\\'])", rb"\1", text[1:-1])
+        if node.type == "string" and _PLAIN_DOUBLE_QUOTED.fullmatch(text):
+            return "plain string", re.sub(rb"\\(.)", rb"\1", text[1:-1])
         return node.type, text
 
     def kept(self, node: Node) -> list[Node]:

@@ -81,6 +81,9 @@ class TreeForm:
     def is_comment(self, node: Node) -> bool:
         return node.type in ("comment", "line_comment", "block_comment")
 
+    def comment_text(self, comment: Node) -> str:
+        return self.text(comment).decode()
+
     def is_word(self, token: Node) -> bool:
         return token.is_named or token.type.isalpha()
 
@@ -112,7 +115,7 @@ class TreeForm:
                 spacing.append((len(word_lines), skipped))
             if self.is_comment(token):
                 lines = token.start_point[0], token.end_point[0]
-                comments.append(SourceComment(self.text(token).decode(), *lines, len(word_lines)))
+                comments.append(SourceComment(self.comment_text(token), *lines, len(word_lines)))
                 continue
             if code and (label := self._label(code, token)):
                 spacing.append((len(word_lines), label))
