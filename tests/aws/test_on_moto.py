@@ -122,6 +122,45 @@ def test_explain_prints_each_verdict_and_what_another_config_decides(work, prgat
     assert model.requests == []
 
 
+def test_the_owners_report_counts_each_pull_request_once_and_each_payment_once(
+    work, prgate, github, model, bank
+):
+    held, signed, fixed = (bank.open_pull({f"{name}.txt": "RISKY\n"}) for name in "abc")
+    bank.open_pull(EVIL)
+    shop = github.repo("octo/shop", {"app.txt": "one\n"})
+    shop.open_pull(GOOD)
+    work()
+    signed.review("reviewer")
+    fixed.push({"c.txt": "fine\n"})
+    work()
+    shop.rename("octo/store")
+    shop.open_pull(RISKY)
+    work()
+    paid = {}  # by commit
+    for pull in (*bank.pulls.values(), *shop.pulls.values()):
+        for record in json.loads(prgate("explain", pull.ref, "--json")[1]):
+            paid[record["subject"]["head_sha"]] = record["model"]["cost_usd"]
+    asked = len(github.asked()), len(model.requests)
+
+    report = json.loads(prgate("report", "--org", "Octo", "--json")[1])
+    keys = ("repo", "mode", "pulls", "approved", "needs_human", "denied", "signed_off", "overridden")
+    assert [tuple(row[key] for key in keys) for row in report["repositories"]] == [
+        ("octo/bank", "enforce", 4, 1, 2, 1, 1, 0),
+        ("octo/store", "shadow", 2, 1, 1, 0, 0, 0),
+    ]
+    assert report["total"]["holds"][0] == {"rule": "breaks", "pulls": 3, "alone": 3, "signed_off": 1}
+    assert report["total"]["cost_usd"] == pytest.approx(sum(paid.values())) != 0
+    assert bank.check(held.head).conclusion == "action_required"
+
+    code, text = prgate("report", "--org", "octo", "--since", "1d")
+    assert code == 0
+    assert text.startswith("prgate approved 2 of 6 pull requests (33")
+    assert re.search(r"store \(shadow\) +breaks \(1\) +2 +50", text)
+    assert (len(github.asked()), len(model.requests)) == asked
+    assert "no verdict for a repository of oct" in prgate("report", "--org", "oct")[1]
+    assert "since 2999-01-01" in prgate("report", "--org", "octo", "--since", "2999-01-01")[1]
+
+
 def test_rejudge_enqueues_one_pull_request_or_all_that_are_open(work, prgate, model, bank):
     model.fail(402)
     pulls = [bank.open_pull({"app.txt": text}) for text in "abc"]
@@ -145,6 +184,9 @@ def test_bad_input_gets_one_line_and_exit_2(work, prgate):
         ("explain", "octo/bank#9"): "holds no verdict",
         ("explain", "octo/bank#9", "--config", "absent.toml"): "absent.toml",
         ("explain", "octo/bank#9", "--stack", "other"): "no stack named other",
+        ("report", "--org", "octo/bank"): "name of a user or an organisation",
+        ("report", "--org", "octo", "--write"): "does not go with --write",
+        ("report", "octo/bank", "--org", "octo"): "does not go with a repository",
         ("rejudge", "bank"): "neither owner/repo#N",
         ("rejudge", "someone/else"): "AllowedOwners",
     }.items():

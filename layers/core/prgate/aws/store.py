@@ -76,6 +76,11 @@ class Store:
         text = self.table.get("reminders", key)
         return Reminder.model_validate_json(text) if text else None
 
+    def all_verdicts(self) -> Iterator[tuple[str, StoredVerdict]]:
+        """Every repository's, each with that repository's key."""
+        for pk, text in self.table.scan("verdicts#"):
+            yield pk.removeprefix("verdicts#"), StoredVerdict.model_validate_json(text)
+
     def remind(self, key: str, job: QueueJob, due: float) -> None:
         reminder = Reminder(due=due, job=job.to_json())
         self.table.put("reminders", key, reminder.model_dump_json(), REMINDER_DAYS)

@@ -34,6 +34,16 @@ class DynamoTable:
         """The sort keys and texts, in the keys' order."""
         return ((item["sk"]["S"], self._text(item)) for item in self._items(pk, prefix) if self._live(item))
 
+    def scan(self, prefix: str) -> Iterator[tuple[str, str]]:
+        """The partition keys that start with `prefix`, with each item's text. It reads the whole table."""
+        wanted = {
+            "FilterExpression": "begins_with(pk, :pk)",
+            "ExpressionAttributeValues": {":pk": {"S": prefix}},
+        }
+        return (
+            (item["pk"]["S"], self._text(item)) for item in self._pages("scan", wanted) if self._live(item)
+        )
+
     def put(self, pk: str, sk: str, text: str, days: float, *, only_new: bool = False) -> None:
         item = self._header(pk, sk, days) | self._body(text, days)
         condition: dict[str, Any] = {
@@ -90,8 +100,11 @@ class DynamoTable:
             "KeyConditionExpression": "pk = :pk" + (" AND begins_with(sk, :prefix)" if prefix else ""),
             "ExpressionAttributeValues": {":pk": {"S": pk}} | ({":prefix": {"S": prefix}} if prefix else {}),
         }
+        return self._pages("query", request)
+
+    def _pages(self, operation: str, request: dict[str, Any]) -> Iterator[Mapping[str, Any]]:
         while True:
-            page = self._call("query", ConsistentRead=True, **request)
+            page = self._call(operation, ConsistentRead=True, **request)
             yield from page["Items"]
             if "LastEvaluatedKey" not in page:
                 return

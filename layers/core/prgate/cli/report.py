@@ -18,15 +18,19 @@ from prgate.git import Clone
 from prgate.github import App, GitHub, Repo
 from prgate.github.hosts import PUBLIC_API, is_repo_name
 from prgate.github.org_file import org_file_of
-from prgate.replay.dataset import report_folder
 from prgate.replay.parallel import Workers
 
 app = typer.Typer()
+_OWNER_OPTIONS = ("org", "since", "as_json", "stack", "region", "aws_profile", "env_file")
 
 
 @app.command()
 def report(
+    context: typer.Context,
     target: Annotated[str, typer.Argument(help="owner/repo, or the path of its checkout.")] = ".",
+    org: Annotated[
+        str | None, typer.Option("--org", metavar="OWNER", help="Sum up all of this owner's repositories.")
+    ] = None,
     since: calibration.Since = None,
     max_prs: calibration.MaxPrs = None,
     labels: calibration.Scheme = Labels.STRICT,
@@ -46,6 +50,14 @@ def report(
     env_file: options.EnvFile = None,
 ) -> None:
     """Report on a stack's stored verdicts and what became of those pull requests. No model is asked."""
+    if org is not None:
+        from prgate.cli.report_owner import report_owner
+
+        _check_owner_options(context, org)
+        report_owner(org, find_stack(stack, region, aws_profile), since, as_json)
+        return
+
+    from prgate.replay.dataset import report_folder
     from prgate.replay.history.from_github import GitHubHistory, wait_out_limits
     from prgate.replay.report.build import build_report
     from prgate.replay.stack_verdicts import shadow_run
@@ -75,6 +87,16 @@ def report(
     made = build_report(run, limits)
     calibration.publish(made, as_json, html, markdown, report_folder(name) / "stack")
     calibration.store(made, fitted)
+
+
+def _check_owner_options(context: typer.Context, owner: str) -> None:
+    if not is_repo_name(f"{owner}/repo"):
+        raise InputError(f"--org takes the name of a user or an organisation, not {owner!r}")
+    for option in context.command.params:
+        source = context.get_parameter_source(option.name or "")
+        if source and source.name == "COMMANDLINE" and option.name not in _OWNER_OPTIONS:
+            given = "a repository" if option.name == "target" else option.opts[0]
+            raise InputError(f"--org does not go with {given}, which is for the report on one repository")
 
 
 def _repo(name: str, stack: Stack) -> Repo:
