@@ -35,6 +35,31 @@ def labels(repo, end=400):
         pytest.param(
             "pay.py", NEW, NEW.replace("* 2\n", "* 2\n    check()\n"), True, id="code goes beside it"
         ),
+        pytest.param(
+            "pay.py",
+            NEW,
+            NEW.replace("* 2\n", "* 2\n    check()\n").replace("log(order)", "log(user)"),
+            False,
+            id="code goes beside it, and the fault is in another line",
+        ),
+        pytest.param(
+            "pay.py", NEW, NEW.replace("* 2", "* 3") + "f()\n" * 60, True, id="a long fix is about its line"
+        ),
+        pytest.param(
+            "pay.py",
+            NEW,
+            NEW.replace("order", "cart") + "f()\n" * 60,
+            False,
+            id="a long fix rewrites its line among many",
+        ),
+        pytest.param("languages/de-DE.js", NEW, NEW.replace("* 2", "* 3"), False, id="it is a translation"),
+        pytest.param(
+            "a.go",
+            f'import (\n"a"\n)\n{OLD}',
+            f'import (\n"b"\n)\n{OLD}',
+            False,
+            id="its import is rewritten",
+        ),
         pytest.param("pay.py", OLD.replace(GUARD, ""), OLD, True, id="its deleted guard comes back"),
         pytest.param("pay.py", NEW, NEW.replace("log(order)", "log(user)"), False, id="another line changes"),
         pytest.param("pay.py", NEW, NEW.replace("* 2", "*2  # why"), False, id="layout and a comment change"),
@@ -95,6 +120,15 @@ def test_a_branch_is_one_pull_request_and_its_own_fixes_do_not_count(repo, how, 
     assert "Fix my slip" not in found
 
 
+@pytest.mark.parametrize(("days_apart", "chosen"), [(40, ["1", "3", "5"]), (400, ["4", "5", "6"])])
+def test_a_limit_takes_the_newest_or_spreads_them_over_a_busy_year(repo, days_apart, chosen):
+    for number in range(7):
+        repo.commit({}, str(number), day(number * days_apart))
+    repo.commit({}, "The end", day(3000))
+    prs = CloneHistory(Clone(repo.path)).prs_with_fixes(None, 3, Workers(lambda _: None))
+    assert [pr.title for pr in prs] == chosen
+
+
 def test_a_revert_counts_at_any_time(repo):
     repo.commit({"pay.py": OLD}, "Start", day(0))
     sha = repo.commit({"pay.py": NEW}, "Change", day(1))
@@ -105,4 +139,5 @@ def test_a_revert_counts_at_any_time(repo):
 def test_a_title_says_whether_it_mends_a_bug():
     fixes = ["fix", "fix(ui): crash", "Fixes #12: Show the tag", "Hotfix for login", "Fix crash, add a test"]
     others = ["Fix typo", "fix(deps): update a", "Fix the tests", "feat: fix up", "Show all tags, fixes #12"]
+    others += ["Fix a link in the docs", "fix(auto): Update pre-commit hooks"]
     assert list(filter(says_fix, [*fixes, *others, "Add a prefix", "Rename `fix`"])) == fixes

@@ -153,8 +153,8 @@ class History:
             lines = {
                 line for run in replacements(self._diff(fix, path)) for line in run.removed or run.neighbours
             }
-            self._blamed[fix.sha, path] = blame(
-                self.clone, fix.parent, path, lines, fix.time - SIX_MONTHS - 1
+            self._blamed[fix.sha, path] = set(
+                blame(self.clone, fix.parent, path, lines, fix.time - SIX_MONTHS - 1)
             )
         return self._blamed[fix.sha, path]
 

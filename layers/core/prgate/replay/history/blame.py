@@ -1,6 +1,7 @@
 """Finds the commits that wrote the lines which a fix changed. This is the SZZ method."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from itertools import groupby
 from typing import NamedTuple
@@ -12,7 +13,7 @@ from prgate.git import Clone
 FIX_WORD = re.compile(
     r"\b(?:(?:bug|hot)?fix(?:es|ed(?!-)|ing)?|bug|regression|crash(?:es|ing)?)\b|🐛|🚑", re.IGNORECASE
 )
-_BLAMED = re.compile(r"^([0-9a-f]{40,64}) \d+ \d+ \d+$", re.MULTILINE)
+_BLAMED = re.compile(r"^([0-9a-f]{40,64}) \d+ \d+ (\d+)$", re.MULTILINE)
 _RECOGNISABLE = 20  # characters
 
 
@@ -45,13 +46,15 @@ def recognisable_lines(hunks: Iterable[Hunk], sign: str) -> set[str]:
 
 def blame(
     clone: Clone, revision: str, path: str, lines: Collection[int], since: int, *options: str
-) -> set[str]:
-    """The commits that last wrote these lines. The search ends at the Unix time `since`."""
+) -> Counter[str]:
+    """How many of these lines each commit wrote last. The search ends at the Unix time `since`."""
+    written: Counter[str] = Counter()
     if not lines:
-        return set()
+        return written
     runs = (list(run) for _, run in groupby(enumerate(sorted(lines)), key=lambda pair: pair[1] - pair[0]))
     ranges = (f"-L{run[0][1]},{run[-1][1]}" for run in runs)
     settings = ("--incremental", "-w", "--no-textconv", "--no-ignore-revs-file", f"--max-age={max(0, since)}")
-    return set(
-        _BLAMED.findall(decode(clone.git("blame", *settings, *options, *ranges, revision, "--", path)))
-    )
+    output = clone.git("blame", *settings, *options, *ranges, revision, "--", path)
+    for sha, count in _BLAMED.findall(decode(output)):
+        written[sha] += int(count)
+    return written

@@ -186,11 +186,12 @@ def _rebased_together(groups: Sequence[list[_Commit]], landings: Sequence[Landin
 def _choose(
     places: list[int], dates: Sequence[datetime], since: datetime | None, most: int | None
 ) -> Sequence[int]:
-    """By default the newest 2,000. A busy repository's are spread over a year, so that it can be split."""
-    if since or most or len(places) <= DEFAULT_PULLS:
-        return [place for place in places if since is None or dates[place] >= since][-(most or 0) :]
+    """The newest. Without `since`, a busy repository's are spread over a year, so that they can be split."""
+    if since:
+        return [place for place in places if dates[place] >= since][-(most or 0) :]
+    most = most or DEFAULT_PULLS
     year = [place for place in places if dates[places[-1]] - dates[place] <= timedelta(days=365)]
-    return spread(year, DEFAULT_PULLS) if len(year) > DEFAULT_PULLS else places[-DEFAULT_PULLS:]
+    return spread(year, most) if len(year) > most else places[-most:]
 
 
 def _with_fix(pr: ClosedPull, fix: ClosedPull | None) -> ClosedPull:

@@ -16,6 +16,8 @@ from prgate.languages import is_translation, is_vendored, role_of
 _SETTINGS = ("-c", "core.bigFileThreshold=400k", "-c", "core.quotePath=true")
 _DIFF = ("--stdin", "--always", "-r", "-M", "-l200", "-p", "-U1", "-w", "--full-index", "--no-prefix")
 _NOT_CODE = ("*.md", "*.rst", "*.po", "*.svg", "*.lock", "*-lock.*", "*.map", "*.snap")
+# A catalogue of translations that is written as a program, such as `languages/de-DE.js`.
+_CATALOGUE = re.compile(r"(?:^|/)(?:locales?|i18n|l10n|lang(?:uages)?)/[a-z]{2}(?:[-_][A-Z]\w+)?\.[jt]s\Z")
 _COMMIT = re.compile(rb"^[0-9a-f]{40,64}\n", re.MULTILINE)
 _BLOBS = re.compile(rb"^index ([0-9a-f]+)\.\.([0-9a-f]+)", re.MULTILINE)
 _NAMES = re.compile(rb"^--- (.*?)\t?\n\+\+\+ (.*?)\t?$", re.MULTILINE)
@@ -45,6 +47,12 @@ def code_patches(clone: Clone, ranges: Sequence[tuple[str, str]]) -> list[list[P
     return [code_patches(clone, [each])[0] for each in ranges] if ranges[1:] else [None]
 
 
+def _is_code(path: str) -> bool:
+    """Code or configuration that the project wrote."""
+    translated = is_translation(path) or _CATALOGUE.search(path)
+    return role_of(path) in ("code", "manifest") and not (translated or is_vendored(path))
+
+
 def _patches(diff: bytes) -> Iterator[Patch]:
     for section in (b"\n" + diff).split(b"\ndiff --git ")[1:]:
         header, _, body = section.partition(b"\n@@ ")
@@ -53,5 +61,5 @@ def _patches(diff: bytes) -> Iterator[Patch]:
             name = names[2] if names[1] == b"/dev/null" else names[1]
             # git quotes an unusual name with the escapes of C, which are Python's too.
             path = decode(ast.literal_eval(f"b{name.decode()}") if name.startswith(b'"') else name)
-            if role_of(path) in ("code", "manifest") and not (is_translation(path) or is_vendored(path)):
+            if _is_code(path):
                 yield Patch(path, blobs[1].decode(), blobs[2].decode(), parse_hunks(decode(b"@@ " + body)))
