@@ -6,6 +6,7 @@ requests, which the fit never saw. Judgments are kept in the cache folder, so a 
 Exits 1 if the goal is missed: 40% approved, and half with dependency patches, with at most 2% wrong.
 """
 
+import gc
 import os
 import sys
 from collections import Counter
@@ -23,20 +24,30 @@ from prgate.replay.parallel import Workers
 from prgate.replay.replay import Replay, ReplaySettings
 from prgate.replay.report.risk_build import build_risk_report
 
-PULLS = 600
-# The labels, the features and the fit's constants were chosen on these, and on three that are not run here.
+PULLS = 1000
+# Chosen by kind before any of their results was seen. Nothing was tuned on them.
+HELD_OUT = {
+    "wagtail/wagtail": "c2ae43b926",
+    "netbox-community/netbox": "43fe81f9e",
+    "polarsource/polar": "c6c3645e63",
+    "outline/outline": "d77dcdf853",
+    "rubygems/rubygems.org": "3c8ea0d4c",
+    "sharkdp/fd": "ee20f42",
+    "spf13/cobra": "adbc881",
+    "pypa/packaging": "053c8846",
+    "markedjs/marked": "681373cc",
+}
+# The labels, the features and the fit's constants were chosen on these. They run only when they are named.
 DEVELOPMENT = {
     "healthchecks/healthchecks": "29b5ec25",
+    "sissbruecker/linkding": "65813a7",
+    "mealie-recipes/mealie": "b5643a939",
     "lobsters/lobsters": "57268d76",
     "miniflux/v2": "106cdd09",
-    "mealie-recipes/mealie": "b5643a939",
-}
-# Nothing was tuned on these.
-HELD_OUT = {
-    "sissbruecker/linkding": "65813a7",
     "navidrome/navidrome": "295886cb9",
-    "louislam/uptime-kuma": "6398a9581",
     "usememos/memos": "76a762924",
+    "louislam/uptime-kuma": "6398a9581",
+    "honojs/hono": "28a9c128",
     "pallets/click": "2c8cd3ac",
 }
 PROOFS = ("docs", "formatting", "translations")
@@ -83,17 +94,12 @@ def row(name, found, *more):
 def main(names):
     print("| Repository | Tested | Went wrong | Proven | Approved | With patches | Baseline | AUC | CPU |")
     total = Counter()
-    for title, repos in (("Held out", HELD_OUT), ("Development", DEVELOPMENT)):
-        group = Counter()
-        for name in filter(lambda name: name in names or not names, repos):
-            started = sum(os.times()[:4])
-            plain, patches = answers(judge(name, repos[name]))
-            aucs = f"{plain.auc or 0:.2f} / {plain.baseline_auc or 0:.2f}"
-            row(name, found := counts(plain, patches), aucs, f"{sum(os.times()[:4]) - started:.0f} s")
-            group += found
-        if group:
-            row(f"**{title}**", group, "", "")
-        total += group
+    for name in names or HELD_OUT:
+        started = sum(os.times()[:4])
+        plain, patches = answers(judge(name, (HELD_OUT | DEVELOPMENT).get(name)))
+        aucs = f"{plain.auc or 0:.2f} / {plain.baseline_auc or 0:.2f}"
+        row(name, found := counts(plain, patches), aucs, f"{sum(os.times()[:4]) - started:.0f} s")
+        total += found
     row("**All**", total, "", "")
     goals = {"gate": 0.4, "patches": 0.5}
     return all(
@@ -103,4 +109,5 @@ def main(names):
 
 
 if __name__ == "__main__":
+    gc.set_threshold(100_000)  # as the command does
     sys.exit(not main(sys.argv[1:]))

@@ -42,6 +42,14 @@ def test_a_proof_waives_the_score():
     assert judged(proven(), "").basis == "model"
 
 
+def test_a_proof_waives_the_strict_profile_and_never_a_gate_of_the_teams_own():
+    gate = "[questions.aligned]\ngate = true\nhold_at = false\n"
+    doubtful = proven({"aligned": 0.6})
+    assert judged(doubtful, 'profile = "strict"\n' + ON).basis == "proof"
+    assert effects(judged(doubtful, ON + gate)) == effects(judged(doubtful, gate)) == {"low_score": "hold"}
+    assert judged(proven(WORST), ON + gate).basis == "proof"
+
+
 @pytest.mark.parametrize(
     ("found", "rule"),
     [

@@ -15,8 +15,8 @@ from prgate.render.wording import basis_line
 from tests.fakes.evidence import effects, evidence
 from tests.fakes.history import levels
 
-# With a and r lines added and removed, the odds are (1 + a) * (1 + r) / e^6.
-FIT = RiskFit(limit=0.02, bias=-6, weights={"added_lines": 1, "removed_lines": 1})
+# With n lines added or removed, the odds are (1 + n) / e^6.
+FIT = RiskFit(limit=0.02, bias=-6, weights={"changed_lines": 1})
 NO_MODEL = {"questions": Stage(status="off", rule="no_model")}
 
 
@@ -36,6 +36,12 @@ def unread(stages=(), **fields):
 def test_low_risk_replaces_the_score_and_only_always_waives_the_model(low_risk, with_model, without):
     assert decide(evidence(levels(0.5)), config(low_risk)).basis == with_model
     assert decide(unread(), config(low_risk)).basis == without
+
+
+def test_low_risk_waives_a_score_that_would_deny():
+    worst = evidence({"scope_adherence": 0, "test_evidence": 0, "description_quality": 0})
+    assert effects(decide(worst, config("never")))["low_score"] == "deny"
+    assert decide(worst, config("with-model")).basis == "risk"
 
 
 def test_the_record_holds_the_estimate_and_says_that_nothing_read_the_code():
@@ -114,7 +120,7 @@ def test_losing_an_answer_or_the_referee_or_changing_the_model_never_lowers_the_
         assert effects(decide(less, weighing))["high_risk"] == "hold"
 
 
-@pytest.mark.parametrize("weights", ["{ added_lines = -1 }", "{ author = 1 }"])
+@pytest.mark.parametrize("weights", ["{ changed_lines = -1 }", "{ author = 1 }"])
 def test_a_fit_with_a_negative_or_unknown_weight_does_not_load(weights):
     with pytest.raises(ConfigError, match="weights"):
         parse_config(f"[risk]\nlimit = 0.02\nbias = -5\nweights = {weights}\n".encode())

@@ -14,7 +14,7 @@ from prgate.replay.report.build import JudgedHistory
 from prgate.replay.report.markdown import markdown
 from prgate.replay.report.risk_build import build_risk_report
 from prgate.replay.report.sections import document
-from prgate.replay.risk_assessment import split_by_date
+from prgate.replay.risk_assessment import split_by_date, worth_judging
 from prgate.replay.risk_fit import Candidate, highest_limit
 from tests.fakes.evidence import evidence
 from tests.fakes.history import START, pr
@@ -78,9 +78,27 @@ def test_no_fix_or_revert_from_the_newer_part_labels_the_older():
     assert split.newer[0].pr.closed_at - list(split.older)[-1].pr.closed_at > timedelta(days=90)
 
 
+def test_leaving_the_days_between_the_parts_unjudged_changes_no_figure():
+    whole = history(by_size(600))
+    wanted = {pr.key for pr in worth_judging(whole.prs)}
+    less = replace(whole, samples=[sample for sample in whole.samples if sample.pr.key in wanted])
+    assert len(less.samples) == 510
+    assert build_risk_report([less], 0.02).answer == build_risk_report([whole], 0.02).answer
+
+
 def test_removals_stay_risky_although_the_labels_never_blame_them():
-    rows = [row for pair in zip(by_size(400), [(judged(0, 500), False)] * 400, strict=True) for row in pair]
-    assert build_risk_report([history(rows)], 0.02).answer.fit.weights["removed_lines"] >= 0.15
+    rows = [(judged(0, 100), False) if day % 9 == 0 else row for day, row in enumerate(by_size(900))]
+    newer = [pull for pull in build_risk_report([history(rows)], 0.02).pulls if pull.part == "newer"]
+    assert {pull.basis for pull in newer} == {"risk", None}
+    assert {pull.basis for pull in newer if pull.number % 9 == 1} == {None}
+
+
+def test_dependency_updates_that_are_never_blamed_do_not_make_small_changes_look_safe():
+    def fit(other):
+        rows = [(other, False) if day % 2 else row for day, row in enumerate(by_size(600))]
+        return build_risk_report([history(rows)], 0.02).answer.fit
+
+    assert fit(judged(2, path="package.json")) == fit(judged(900, path="Dockerfile"))
 
 
 def test_nothing_is_approved_where_every_size_goes_wrong():

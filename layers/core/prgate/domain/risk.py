@@ -6,9 +6,7 @@ from pydantic import Field
 
 from prgate.domain.frozen import ConfigTable, Frozen
 
-RiskFeature = Literal[
-    "changes_code", "added_lines", "removed_lines", "files", "needs_fix", "breaks", "witness"
-]
+RiskFeature = Literal["changes_code", "changed_lines", "files", "needs_fix", "breaks", "witness"]
 
 
 class RiskFit(ConfigTable):

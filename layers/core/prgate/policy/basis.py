@@ -9,6 +9,7 @@ from prgate.domain.config import Config
 from prgate.domain.evidence import Evidence
 from prgate.domain.record import Reason
 from prgate.policy.context import RuleContext
+from prgate.policy.profiles import failing_gates
 from prgate.policy.risk import waived_by_low_risk
 
 RULES = ("proof_available",)
@@ -45,7 +46,11 @@ def proof_hint(context: RuleContext, reasons: Collection[Reason]) -> list[Reason
     """A note that names the proofs which, switched on, would turn this verdict into approve."""
     blocking = {reason.rule for reason in reasons if reason.effect != "note"}
     proofs = valid_proofs(context.evidence, context.config)
-    if not blocking or blocking.difference(WAIVED_BY_PROOF) or not _covers(proofs, context.evidence):
+    if (
+        not blocking
+        or blocking.difference(_waived_by_proof(context))
+        or not _covers(proofs, context.evidence)
+    ):
         return []
     off = [proof.kind for proof in proofs if proof.kind not in context.config.approve.proofs]
     wanted = ", ".join(f'"{kind}"' for kind in (*context.config.approve.proofs, *off))
@@ -61,7 +66,14 @@ def proof_hint(context: RuleContext, reasons: Collection[Reason]) -> list[Reason
 
 def _by_proof(context: RuleContext) -> Waiver | None:
     proven = _covers(proofs_in_force(context.evidence, context.config), context.evidence)
-    return Waiver("proof", WAIVED_BY_PROOF) if proven else None
+    return Waiver("proof", _waived_by_proof(context)) if proven else None
+
+
+def _waived_by_proof(context: RuleContext) -> list[str]:
+    """A question with `gate = true` is the team's own red flag, and it holds through `low_score`."""
+    failing = failing_gates(context.evidence.answers, context.profile, context.questions)
+    flagged = any(context.questions[name].gate for name in failing)
+    return [rule for rule in WAIVED_BY_PROOF if not (flagged and rule == "low_score")]
 
 
 def _by_risk(context: RuleContext) -> Waiver | None:

@@ -75,6 +75,19 @@ def parts_of(profile: Profile, questions: Mapping[str, Question]) -> tuple[dict[
     return weights, [name for name, q in questions.items() if q.gate or name in profile.gates]
 
 
+def failing_gates(
+    answers: Mapping[str, Answer], profile: Profile, questions: Mapping[str, Question]
+) -> list[str]:
+    """The gates whose answer is below `approve_at`. A gate holds only by capping the score."""
+    values = {name: answers[name].value for name in parts_of(profile, questions)[1] if name in answers}
+    return [
+        name
+        for name, value in values.items()
+        if not questions[name].accepts(value)
+        or round(questions[name].goodness(value), 6) < profile.approve_at
+    ]
+
+
 def score_of(
     answers: Mapping[str, Answer],
     profile: Profile,

@@ -15,7 +15,7 @@ from prgate.languages.operations import is_infrastructure, names_dependencies
 from prgate.languages.roles import is_agent_instructions
 from prgate.policy.completeness import is_complete
 from prgate.policy.context import RuleContext
-from prgate.policy.profiles import parts_of
+from prgate.policy.profiles import failing_gates
 
 RULES = ("high_risk",)
 ANSWERS: tuple[RiskFeature, ...] = ("needs_fix", "breaks")
@@ -39,8 +39,8 @@ def features_of(evidence: Evidence, answers_from: str | None) -> dict[RiskFeatur
     files = _counted_files(evidence)
     features: dict[RiskFeature, float] = {
         "changes_code": float(bool(files)),
-        "added_lines": math.log1p(sum(file.added for file in files)),
-        "removed_lines": math.log1p(sum(file.removed for file in files)),
+        # The labels seldom blame a removal, so a weight of its own would make removals look safe.
+        "changed_lines": math.log1p(sum(file.added + file.removed for file in files)),
         "files": math.log1p(len(files)),
         "witness": float(bool(evidence.referee.witnesses) or not referee_ran(evidence)),
     }
@@ -96,7 +96,7 @@ def waived_by_low_risk(context: RuleContext) -> tuple[str, ...]:
     if setting == "never" or risk is None or not risk.is_low or why_never_low_risk(evidence):
         return ()
     if is_complete(evidence):
-        return () if _fails_a_gate(context) else _REPLACED
+        return () if failing_gates(evidence.answers, context.profile, context.questions) else _REPLACED
     return (*_REPLACED, "no_model") if setting == "always" and not evidence.failures else ()
 
 
@@ -128,17 +128,6 @@ def _counted_files(evidence: Evidence) -> list[ChangedFile]:
     proven = {path for proof in evidence.proofs for path in proof.paths}
     proven -= {witness.path for witness in evidence.referee.witnesses}
     return [file for file in evidence.files if file.role in ("code", "manifest") and file.path not in proven]
-
-
-def _fails_a_gate(context: RuleContext) -> bool:
-    """A gate holds only by capping the score, so waiving the score would waive the gate."""
-    answers, questions = context.evidence.answers, context.questions
-    return any(
-        not questions[name].accepts(answers[name].value)
-        or questions[name].goodness(answers[name].value) < context.profile.approve_at
-        for name in parts_of(context.profile, questions)[1]
-        if name in answers
-    )
 
 
 def _causes(evidence: Evidence, fit: RiskFit) -> Iterator[str]:

@@ -25,6 +25,7 @@ from prgate.replay.parallel import Workers, spread
 from prgate.replay.perturb import perturb
 from prgate.replay.report.build import JudgedHistory
 from prgate.replay.report.schema import pull_of
+from prgate.replay.risk_assessment import worth_judging
 
 
 @dataclass(frozen=True, slots=True)
@@ -146,7 +147,8 @@ class Replay:
         return self._history.notes if isinstance(self._history, CloneHistory) else []
 
     def _labelled(self, prs: Sequence[ClosedPull]) -> list[ClosedPull]:
-        return [pr for pr in prs if label_of(pr, self._settings.scheme).label]
+        labelled = [pr for pr in prs if label_of(pr, self._settings.scheme).label]
+        return worth_judging(labelled) if self._settings.scheme == "fixed" else labelled
 
     def _prs(self) -> list[ClosedPull]:
         """Oldest first, then the listed ones, whose label wins over the history's."""

@@ -11,16 +11,24 @@ from prgate.domain.config import Config
 from prgate.domain.record import Verdict
 from prgate.domain.risk import RiskFeature, RiskFit
 from prgate.policy import is_complete
-from prgate.policy.risk import ANSWERS, chance, features_of, referee_ran, source_of_answers
-from prgate.replay.history.labels import FIX_WINDOW
+from prgate.policy.risk import (
+    ANSWERS,
+    chance,
+    features_of,
+    referee_ran,
+    source_of_answers,
+    why_never_low_risk,
+)
+from prgate.replay.history.labels import FIX_WINDOW, ClosedPull
 from prgate.replay.judged_pull import Sample, decider
 from prgate.replay.risk_fit import OF_THE_DIFF, Candidate, fit_weights, highest_limit
 
 MIN_BAD = 5
-# The fit aims at this part of `--max-fixed`. At 0.85 the development repositories' newer parts went over it.
+_SHORT_HISTORY = 500  # pull requests
+# The fit aims at this part of `--max-fixed`. From 0.8 the development repositories' newer parts went over it.
 ROOM = 0.75
 # The estimate counts as this many pull requests beside the labels, so that a few lucky ones set no limit.
-_TRUST = 50
+_TRUST = 100
 _ALL_LOW = RiskFit(limit=1, bias=0, weights={})
 
 
@@ -33,17 +41,29 @@ class DateSplit:
 def split_by_date(samples: Sequence[Sample]) -> DateSplit:
     """Two parts of about equal size, with 90 days between them: no fix of the newer labels the older."""
     ordered = sorted(samples, key=lambda sample: sample.pr.closed_at)
-    dates = [sample.pr.closed_at for sample in ordered]
-
-    def ends(cut: datetime) -> tuple[int, int]:
-        return bisect_left(dates, cut - FIX_WINDOW), bisect_left(dates, cut)
-
-    if not dates or not ends(dates[-1])[0]:
+    if (cut := _start_of_newer([sample.pr for sample in ordered])) is None:
         return DateSplit({}, ordered)
-    cut = max(dates, key=lambda date: min(ends(date)[0], len(dates) - ends(date)[1]))
-    end, start = ends(cut)
-    known = {s: any(at and at < cut for at in (s.pr.fixed_at, s.pr.reverted_at)) for s in ordered[:end]}
-    return DateSplit(known, ordered[start:])
+    older = (sample for sample in ordered if sample.pr.closed_at < cut - FIX_WINDOW)
+    known = {s: any(at and at < cut for at in (s.pr.fixed_at, s.pr.reverted_at)) for s in older}
+    return DateSplit(known, [sample for sample in ordered if sample.pr.closed_at >= cut])
+
+
+def worth_judging(prs: list[ClosedPull]) -> list[ClosedPull]:
+    """Without those between the two parts. A short history keeps them, in case it gets no fit."""
+    if len(prs) < _SHORT_HISTORY or (cut := _start_of_newer(prs)) is None:
+        return prs
+    return [pr for pr in prs if not cut - FIX_WINDOW <= pr.closed_at < cut]
+
+
+def _start_of_newer(prs: Sequence[ClosedPull]) -> datetime | None:
+    """The date that makes the smaller part largest. None if they span too little for two parts."""
+    dates = sorted(pr.closed_at for pr in prs)
+
+    def smaller_part(cut: datetime) -> int:
+        return min(bisect_left(dates, cut - FIX_WINDOW), len(dates) - bisect_left(dates, cut))
+
+    cut = max(dates, key=smaller_part, default=None)
+    return cut if cut and smaller_part(cut) else None
 
 
 def added_code(sample: Sample) -> int:
@@ -98,7 +118,10 @@ class RiskTrial:
         names = self._features()
         source = min(self._sources) if set(names) & set(ANSWERS) else None
         rows = {sample: features_of(sample.evidence, source) for sample in self.older}
-        fit = fit_weights(list(rows.values()), list(self.older.values()), names)
+        # The label misses most faults of infrastructure and dependencies, which would make small changes of
+        # code look safer than they are. Low risk never approves those, so the weights leave them out.
+        judged = [sample for sample in self.older if not why_never_low_risk(sample.evidence)]
+        fit = fit_weights([rows[s] for s in judged], [self.older[s] for s in judged], names)
         candidates = (
             Candidate(0.0 if self.at_any_limit(sample).basis == "proof" else chance(fit, rows[sample]), bad)
             for sample, bad in self.older.items()

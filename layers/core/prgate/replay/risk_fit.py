@@ -9,20 +9,25 @@ from scipy import optimize, special
 
 from prgate.domain.risk import RiskFeature, RiskFit
 
-# For each feature: its usual weight, how far one repository's is expected to differ, and the least allowed.
-# A repository has too few bad pull requests to fit from nothing, so the fit starts from these. Those of the
-# diff come from the development repositories in benchmarks/risk.py. The last three are guesses.
-# The labels seldom blame a change that only removes code, so `removed_lines` may not fall.
-PRIORS: dict[RiskFeature, tuple[float, float, float]] = {
-    "changes_code": (1.6, 0.7, 0.5),
-    "added_lines": (0.4, 0.3, 0.1),
-    "removed_lines": (0.15, 0.15, 0.15),
-    "files": (0.15, 0.2, 0.0),
-    "needs_fix": (1.5, 2.0, 0.0),
-    "breaks": (0.0, 1.5, 0.0),
-    "witness": (0.0, 0.7, 0.0),
+
+class Prior(NamedTuple):
+    usual: float
+    spread: float  # how far one repository's is expected to differ
+    least: float
+
+
+# A repository has too few bad pull requests to fit from nothing, so the fit starts from these. The bias and
+# the first three are fitted to the development repositories in benchmarks/risk.py. The others are guesses.
+_BIAS = Prior(-6.4, 1.0, -50)
+PRIORS: dict[RiskFeature, Prior] = {
+    "changes_code": Prior(2.3, 0.4, 1.0),
+    "changed_lines": Prior(0.47, 0.3, 0.2),
+    "files": Prior(0.3, 0.2, 0.0),
+    "needs_fix": Prior(1.5, 2.0, 0.0),
+    "breaks": Prior(0.0, 1.5, 0.0),
+    "witness": Prior(0.0, 0.7, 0.0),
 }
-OF_THE_DIFF: tuple[RiskFeature, ...] = ("changes_code", "added_lines", "removed_lines", "files")
+OF_THE_DIFF: tuple[RiskFeature, ...] = ("changes_code", "changed_lines", "files")
 
 
 class Candidate(NamedTuple):
@@ -34,8 +39,9 @@ def fit_weights(
     rows: Sequence[Mapping[RiskFeature, float]], bad: Sequence[bool], names: Sequence[RiskFeature]
 ) -> RiskFit:
     """A logistic regression with a normal prior on each weight. Its limit is still 0."""
-    x, y = np.array([[1.0, *(row[name] for name in names)] for row in rows]), np.array(bad, float)
-    usual, spread, least = np.array([(-5.0, 10.0, -50.0), *(PRIORS[name] for name in names)]).T
+    x = np.array([[1.0, *(row[name] for name in names)] for row in rows]).reshape(-1, 1 + len(names))
+    y = np.array(bad, float)
+    usual, spread, least = np.array([_BIAS, *(PRIORS[name] for name in names)]).T
 
     def loss(weights: "np.typing.NDArray[np.float64]") -> tuple[float, "np.typing.NDArray[np.float64]"]:
         odds, away = x @ weights, (weights - usual) / spread

@@ -179,7 +179,7 @@ def _rows(
 def _limits(runs: Sequence[JudgedHistory], samples: Sequence[Sample]) -> Iterator[str]:
     yield (
         f"The label sees a revert, or a fix within {FIX_WINDOW.days} days that changed the same lines, added "
-        "code between them or put back a removed line. It misses a bug that nobody fixed, one fixed later or "
+        "code beside them or put back a removed line. It misses a bug that nobody fixed, one fixed later or "
         'in another place, and a fix whose title does not say "fix", "bug", "crash" or "regression" or that '
         f"changes more than {MAX_FIX_FILES} files or {MAX_FIX_LINES} lines. It also blames some innocent "
         "changes, and it cannot tell a slip from an outage."

@@ -24,8 +24,7 @@ from prgate.replay.report.schema import PullRow
 
 _FEATURES: dict[RiskFeature, str] = {
     "changes_code": "1 if any code or configuration changes without a proof",
-    "added_lines": "ln(1 + lines added to those files)",
-    "removed_lines": "ln(1 + lines removed from them)",
+    "changed_lines": "ln(1 + lines added to or removed from those files)",
     "files": "ln(1 + the number of those files)",
     "needs_fix": "the model's chance that it will need a fix",
     "breaks": "the model's chance that it breaks something",
@@ -117,7 +116,7 @@ def _cells(counts: Approvals | None) -> tuple[str, str, str]:
 def _approvals(report: RiskReport) -> Section:
     answer, lines = report.answer, report.answer.baseline_lines
     rows = [("prgate", *_cells(answer.gate))]
-    said = "With no fit, only proofs approve, and all of the history is counted."
+    said = "With no fit, only proofs approve, and every pull request that was judged is counted."
     if answer.fit and lines is not None:
         size = f"up to {counted(lines, 'added line')} of code" if lines >= 0 else "no size is safe"
         rows += [
