@@ -127,7 +127,8 @@ def _approvals(report: RiskReport) -> Section:
         said = (
             f"Fitted on the older {counted(answer.fitted_on.pulls, 'pull request')}, of which "
             f"{answer.fitted_on.wrong:,} went wrong, and tested on the newer ones. The {FIX_WINDOW.days} "
-            f'days between them are in neither. The figures assume low_risk = "{answer.low_risk}".'
+            f'days between them are in neither. The figures assume low_risk = "{answer.low_risk}". '
+            "The baseline counts no removed line and leaves no room for the bound, so it can approve more."
         )
     rows.append(("Approving everything", *_cells(answer.everything)))
     approved = (p for p in report.pulls if p.part == "newer" and p.basis in ("proof", "risk"))
@@ -149,7 +150,10 @@ def _tradeoff(report: RiskReport, fit: RiskFit) -> Section:
             name = percent(limit) + " (fitted)" * (limit == fit.limit)
             bar = "█" * round(30 * point.approved / pulls)
             rows.append((name, bar, part_of(point.approved, pulls), part_of(point.wrong, point.approved)))
-    said = "The limit is on one change's risk. A higher one approves more, and more of those go wrong."
+    said = (
+        "The limit is on one change's risk. A higher one approves more, and more of those go wrong. "
+        "A higher `--max-fixed` raises it."
+    )
     table = TextTable(("Limit", "", *_HEADINGS[:2]), rows, words=2)
     return Section("The trade-off", [said, table], ("risk",) if report.thresholds else ())
 
