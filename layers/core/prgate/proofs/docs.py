@@ -3,7 +3,8 @@
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 from prgate.domain.change import Change, FileChange
 from prgate.domain.diff import decode
@@ -93,12 +94,23 @@ def _is_picture(versions: FileVersions) -> bool:
 def _is_prose(versions: FileVersions, site: "_Site") -> bool:
     if max(len(versions.old), len(versions.new)) > MAX_PAGE_BYTES or (texts := versions.texts()) is None:
         return False
-    old, new = texts
     mdx = versions.path.lower().endswith(".mdx") or site.compiles_markdown(versions.path)
-    if active_parts(old, mdx=mdx) != active_parts(new, mdx=mdx) or risky_commands(new) - risky_commands(old):
+    old, new = (_scan(text, mdx) for text in texts)
+    if old.active != new.active or new.commands - old.commands:
         return False
-    new_hosts = hosts_in(new) - hosts_in(old)
+    new_hosts = new.hosts - old.hosts
     return not new_hosts or new_hosts <= site.hosts
+
+
+class _PageScan(NamedTuple):
+    active: list[str]
+    commands: set[str]
+    hosts: set[str]
+
+
+@lru_cache(maxsize=16)  # in a replay, each version of a long changelog is read for two commits
+def _scan(text: str, mdx: bool) -> _PageScan:
+    return _PageScan(active_parts(text, mdx=mdx), risky_commands(text), hosts_in(text))
 
 
 class _Site:
