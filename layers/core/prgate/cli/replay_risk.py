@@ -1,5 +1,6 @@
 """How `prgate replay --labels fixed` ends: the next step that it advises, and storing the fit."""
 
+import os
 import shlex
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -29,7 +30,7 @@ def next_step(answer: "RiskAnswer", fitted: Fitted, targets: Sequence[str], flag
         return "keep to proofs, and fit again when there is more history"
     if fitted.path is None:
         return f"store the fit: {command('--write')}"
-    commit = f"commit it: `{shlex.join(['git', 'add', str(fitted.path)])}`"
+    commit = f"commit it: `{shlex.join(['git', 'add', os.path.relpath(fitted.path)])}`"
     if fitted.config.approve.low_risk in (answer.low_risk, "always"):
         return commit
     return f'set low_risk = "{answer.low_risk}" under [approve] in the config, and {commit}'
