@@ -86,7 +86,7 @@ def label(
     env_file: EnvFile = None,
 ) -> None:
     """Have the chat model give each bug a category, and drop the fixes that mended none."""
-    from prgate.bench import labelling
+    from prgate.bench import bug_category
     from prgate.github import GitHub
     from prgate.github.hosts import is_repo_name
 
@@ -104,7 +104,7 @@ def label(
                 session = gateway.session(Subject(repo=case.repo, head_sha=case.commit))
                 hosted = github.repo(case.repo) if threads and is_repo_name(case.repo) else None
                 try:
-                    labelled = labelling.label(case, found[case.repo], session, hosted)
+                    labelled = bug_category.label(case, found[case.repo], session, hosted)
                 except ModelError as error:
                     failed.append(error)
             kept += [labelled] if labelled else []

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from prgate.cli import calibration, options, org_options, replay_risk
-from prgate.cli.calibration import Fitted, Labels
+from prgate.cli import fitting, options, org_options, replay_risk
+from prgate.cli.fitting import Fitted, Labels
 from prgate.cli.options import progress
 from prgate.domain.config import CONFIG_PATH
 from prgate.domain.errors import InputError
@@ -39,9 +39,9 @@ def replay(
         list[str] | None,
         typer.Argument(help="owner/repo, or a local clone. Several get one fit together. Default: ."),
     ] = None,
-    since: calibration.Since = None,
-    max_prs: calibration.MaxPrs = None,
-    labels: calibration.Scheme = Labels.STRICT,
+    since: fitting.Since = None,
+    max_prs: fitting.MaxPrs = None,
+    labels: fitting.Scheme = Labels.STRICT,
     branch: Annotated[
         str | None, typer.Option(metavar="REV", help="Local: the main line. Default: the default branch.")
     ] = None,
@@ -53,11 +53,11 @@ def replay(
     referee: Annotated[
         bool, typer.Option("--referee", help="With --labels fixed: run the referee too. It is slow.")
     ] = False,
-    max_fixed: calibration.MaxFixed = None,
-    max_false_approve: calibration.MaxFalseApprove = None,
-    max_false_deny: calibration.MaxFalseDeny = None,
-    fit_false_approve: calibration.FitFalseApprove = None,
-    write: calibration.Write = False,
+    max_fixed: fitting.MaxFixed = None,
+    max_false_approve: fitting.MaxFalseApprove = None,
+    max_false_deny: fitting.MaxFalseDeny = None,
+    fit_false_approve: fitting.FitFalseApprove = None,
+    write: fitting.Write = False,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Label and estimate, and call no model.")
     ] = False,
@@ -73,9 +73,9 @@ def replay(
     ] = False,
     perturb_count: Annotated[int, typer.Option(min=1, metavar="N", help="How many good ones.")] = 30,
     as_json: options.Json = False,
-    html: calibration.HtmlFile = None,
-    markdown: calibration.MarkdownFile = None,
-    jobs: calibration.Jobs = 4,
+    html: fitting.HtmlFile = None,
+    markdown: fitting.MarkdownFile = None,
+    jobs: fitting.Jobs = 4,
     env_file: options.EnvFile = None,
 ) -> None:
     """Show how prgate would do on a repository's closed pull requests, and fit its thresholds to them."""
@@ -86,7 +86,7 @@ def replay(
     from prgate.replay.report.risk_build import build_risk_report
 
     gc.set_threshold(100_000)  # thousands of records stay alive, and scanning them took a quarter of a run
-    limits = calibration.limits_of(max_false_approve, max_false_deny, fit_false_approve)
+    limits = fitting.limits_of(max_false_approve, max_false_deny, fit_false_approve)
     if not 0 <= budget_usd < math.inf:
         raise InputError("--budget-usd must be a number from 0 up")
     if dry_run and write:
@@ -131,8 +131,8 @@ def replay(
     shared = (
         org_config if targets[1:] and not config_file else None
     )  # a joint fit belongs to the organisation
-    written = (config_file or shared or calibration.checkout_config(repo, checkout)) if write else None
-    calibration.check_writable(html, markdown, written)
+    written = (config_file or shared or fitting.checkout_config(repo, checkout)) if write else None
+    fitting.check_writable(html, markdown, written)
     # The first run comes right after `prgate init`, whose config is not committed yet.
     local = work_tree_root(checkout) / CONFIG_PATH
     given = config_file or (local if for_risk and local.is_file() else None)
@@ -175,12 +175,12 @@ def replay(
         flags |= {"--since": since and since.date(), "--max-prs": max_prs, "--config": config_file}
         flags["--org-config"] = org_config
         step = replay_risk.next_step(risk.answer, fitted, targets, flags)
-        calibration.publish(risk.model_copy(update={"next_step": step}), as_json, html, markdown, folder)
+        fitting.publish(risk.model_copy(update={"next_step": step}), as_json, html, markdown, folder)
         replay_risk.store(risk.answer, fitted)
     else:
         report = build_report(pooled(runs), limits)
-        calibration.publish(report, as_json, html, markdown, folder)
-        calibration.store(report, fitted)
+        fitting.publish(report, as_json, html, markdown, folder)
+        fitting.store(report, fitted)
 
 
 def _history(

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from prgate.cli.calibration import Fitted
+from prgate.cli.fitting import Fitted
 from prgate.cli.options import progress
 
 if TYPE_CHECKING:

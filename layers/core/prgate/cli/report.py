@@ -8,8 +8,8 @@ import typer
 
 from prgate.aws.store import Store
 from prgate.aws.table import DynamoTable
-from prgate.cli import calibration, options
-from prgate.cli.calibration import Fitted, Labels
+from prgate.cli import fitting, options
+from prgate.cli.fitting import Fitted, Labels
 from prgate.cli.options import progress
 from prgate.cli.stack_options import AwsProfile, Region, StackName
 from prgate.deployment.stack import DEFAULT_NAME, Stack, aws_errors, find_stack
@@ -31,22 +31,22 @@ def report(
     org: Annotated[
         str | None, typer.Option("--org", metavar="OWNER", help="Sum up all of this owner's repositories.")
     ] = None,
-    since: calibration.Since = None,
-    max_prs: calibration.MaxPrs = None,
-    labels: calibration.Scheme = Labels.STRICT,
+    since: fitting.Since = None,
+    max_prs: fitting.MaxPrs = None,
+    labels: fitting.Scheme = Labels.STRICT,
     config_file: options.ConfigFile = None,
     profile: options.ProfileName = None,
-    max_false_approve: calibration.MaxFalseApprove = None,
-    max_false_deny: calibration.MaxFalseDeny = None,
-    fit_false_approve: calibration.FitFalseApprove = None,
-    write: calibration.Write = False,
+    max_false_approve: fitting.MaxFalseApprove = None,
+    max_false_deny: fitting.MaxFalseDeny = None,
+    fit_false_approve: fitting.FitFalseApprove = None,
+    write: fitting.Write = False,
     as_json: options.Json = False,
-    html: calibration.HtmlFile = None,
-    markdown: calibration.MarkdownFile = None,
+    html: fitting.HtmlFile = None,
+    markdown: fitting.MarkdownFile = None,
     stack: StackName = DEFAULT_NAME,
     region: Region = None,
     aws_profile: AwsProfile = None,
-    jobs: calibration.Jobs = 4,
+    jobs: fitting.Jobs = 4,
     env_file: options.EnvFile = None,
 ) -> None:
     """Report on a stack's stored verdicts and what became of those pull requests. No model is asked."""
@@ -62,14 +62,14 @@ def report(
     from prgate.replay.report.build import build_report
     from prgate.replay.stack_verdicts import shadow_run
 
-    limits = calibration.limits_of(max_false_approve, max_false_deny, fit_false_approve)
+    limits = fitting.limits_of(max_false_approve, max_false_deny, fit_false_approve)
     if labels.value == "fixed":
         raise InputError("--labels fixed needs a clone: run `prgate replay --labels fixed` in one")
     checkout = Path(target) if Path(target).exists() else None
     if not is_repo_name(name := Clone(checkout).name if checkout else target):
         raise InputError(f"{target} is neither owner/repo nor a checkout whose origin is one")
-    written = (config_file or calibration.checkout_config(name, checkout or Path())) if write else None
-    calibration.check_writable(html, markdown, written)
+    written = (config_file or fitting.checkout_config(name, checkout or Path())) if write else None
+    fitting.check_writable(html, markdown, written)
 
     found = find_stack(stack, region, aws_profile)
     with aws_errors():
@@ -85,8 +85,8 @@ def report(
     fitted.check_unlocked("calibration")
     run = shadow_run(records, history, fitted.config, work, scheme=labels.value, since=since, most=max_prs)
     made = build_report(run, limits)
-    calibration.publish(made, as_json, html, markdown, report_folder(name) / "stack")
-    calibration.store(made, fitted)
+    fitting.publish(made, as_json, html, markdown, report_folder(name) / "stack")
+    fitting.store(made, fitted)
 
 
 def _check_owner_options(context: typer.Context, owner: str) -> None:

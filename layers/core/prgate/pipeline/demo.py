@@ -6,7 +6,7 @@ from prgate.domain.change import Change
 from prgate.domain.in_memory import change_between
 from prgate.models import Endpoint, Gateway, Models
 from prgate.models.backends.scripted import ScriptedBackend
-from prgate.pipeline.demo_samples import SHOP, Sample
+from prgate.pipeline.demo_samples import SHOP, SampleChange
 
 SCRIPTED = "scripted"
 SCRIPTED_NOTE = "no model was asked: its answers here are scripted"
@@ -23,7 +23,7 @@ _CLEAN: dict[str, float | str] = {
 }
 
 
-def prepare(sample: Sample, gateway: Gateway) -> tuple[Change, Gateway]:
+def prepare(sample: SampleChange, gateway: Gateway) -> tuple[Change, Gateway]:
     """The sample as a change, and the gateway with which to judge it."""
     old, new = (
         {path: text.encode() for path, text in files.items()} for files in (SHOP, SHOP | sample.edits)

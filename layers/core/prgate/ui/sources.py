@@ -12,7 +12,7 @@ from prgate.domain.verify import MAX_REPORT_BYTES, VerifyError, VerifyReport
 from prgate.git import Clone, local_change
 from prgate.git.selection import LEFT_OUT
 from prgate.github import GitHub, parse_pull_ref, read_change
-from prgate.pipeline.demo_samples import SAMPLES, Sample
+from prgate.pipeline.demo_samples import SAMPLES, SampleChange
 from prgate.pipeline.tests_report import failed_report, mismatch, parse_report
 
 SOURCE_FIELDS = ("sample", "pull", "head", "base", "uncommitted")
@@ -20,7 +20,7 @@ _SUGGESTED = 200
 _LEFT_OUT = "uncommitted work was left out: tick “With uncommitted work” to judge it too"
 
 
-def sample_named(name: str) -> Sample:
+def sample_named(name: str) -> SampleChange:
     for sample in SAMPLES:
         if sample.name == name:
             return sample
