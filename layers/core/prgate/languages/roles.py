@@ -1,6 +1,7 @@
 """What a file is for, by its path alone. When in doubt it is code, which is judged most strictly."""
 
 import re
+from functools import lru_cache
 from typing import Literal
 
 from prgate.languages.automation import autorun_kind, sensitive_kind
@@ -50,6 +51,7 @@ _SCRIPT = re.compile(
 _VENDORED = re.compile(r"(?:^|/)(?:vendor|node_modules|third_party|dist)/|\.min\.\w+\Z")
 
 
+@lru_cache(maxsize=4096)  # many facts and rules ask about each path
 def role_of(path: str) -> Role:
     if sensitive_kind(path) or autorun_kind(path):
         return "code"
