@@ -8,24 +8,21 @@ With --crosshair it must also have crosshair-tool, whose `diffbehavior` is then 
 """
 
 import argparse
-import dataclasses
 import json
-import os
 import re
 import statistics
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from benchmarks.cases import change_of, cpu, load_cases
 from prgate.domain.change import Change
 from prgate.domain.config import Config
 from prgate.domain.referee import Finding, RefereeConfig
-from prgate.domain.tree import Entry, Tree
-from prgate.git import Clone
 from prgate.referee import WasmRunner, examine
 from prgate.referee.python.bundle import pack
 from prgate.referee.python.guest import NOW
@@ -61,32 +58,6 @@ def load(roots):
     return getattr(found, "fget", found)
 new, old = load({new!r}), load({old!r})
 """
-
-
-@dataclasses.dataclass(frozen=True)
-class Overlay:
-    """A commit with some files taken from another."""
-
-    under: Tree
-    over: Tree
-    paths: frozenset[str]
-
-    def entries(self) -> Mapping[str, Entry]:
-        return {**self.under.entries(), **{path: self.over.entries()[path] for path in self.paths}}
-
-    def read(self, paths: Iterable[str]) -> Mapping[str, bytes]:
-        wanted = set(paths)
-        return {**self.under.read(wanted - self.paths), **self.over.read(wanted & self.paths)}
-
-
-def change_of(case: dict[str, Any]) -> Change:
-    """A fix is judged blind: only its source files are applied, so that its tests give nothing away."""
-    change = Clone(Path(os.environ["PRGATE_TEST_CLONES"], case["repo"])).change(case["base"], case["head"])
-    if "tests" not in case:
-        return change
-    paths = frozenset(case["source_files"])
-    files = tuple(file for file in change.files if file.path in paths)
-    return dataclasses.replace(change, files=files, head=Overlay(change.base, change.head, paths))
 
 
 @contextmanager
@@ -173,10 +144,6 @@ def differs(python: str, roots: dict[str, list[str]], source: str) -> bool:
     return before == again != after and "<paste>" not in before and "SyntaxError" not in before
 
 
-def cpu() -> float:
-    return sum(os.times()[:4])
-
-
 def measure(case: dict[str, Any], runner: WasmRunner, options: argparse.Namespace) -> dict[str, Any]:
     change, limits = change_of(case), RefereeConfig(budget_seconds=options.budget)
     with checked_out(change, runner) as roots:  # which also fetches the wheels, so that no run waits for them
@@ -224,23 +191,13 @@ def main() -> None:
     runner.prepare()
     rows = []
     for name in options.sets:
-        file = (
-            Path(name)
-            if Path(name).is_file()
-            else Path(os.environ["PRGATE_TEST_DATA"], "commits", f"{name}.jsonl")
-        )
-        cases = [json.loads(line) for line in file.read_text().splitlines()]
-        results = [
-            measure(case, runner, options)
-            for case in cases
-            if re.search(options.only, f"{case['repo']} {case['head']}")
-        ]
+        results = [measure(case, runner, options) for case in load_cases(name, options.only)]
         if results:
             total = {key: sum(result[key] for result in results) for key in results[0]}
             cpus, walls = ([result[key] for result in results] for key in ("cpu", "wall"))
             cells = [
                 *(
-                    file.stem,
+                    Path(name).stem,
                     len(results),
                     sum(bool(result["witnesses"]) for result in results),
                     total["decided"],

@@ -16,7 +16,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from benchmarks.referee import change_of, cpu
+from benchmarks.cases import change_of, cpu, load_cases
 from prgate.domain.change import Change
 from prgate.domain.config import Config
 from prgate.domain.referee import Finding, RefereeConfig
@@ -138,16 +138,9 @@ def main() -> None:
     runner = WasmRunner(options.cache, print)
     rows = []
     for name in options.sets:
-        file = (
-            Path(name)
-            if Path(name).is_file()
-            else Path(os.environ["PRGATE_TEST_DATA"], "commits", f"{name}.jsonl")
-        )
-        cases = [json.loads(line) for line in file.read_text().splitlines()]
-        chosen = [case for case in cases if re.search(options.only, f"{case['repo']} {case['head']}")]
-        if results := [measure(case, runner, options) for case in chosen]:
+        if results := [measure(case, runner, options) for case in load_cases(name, options.only)]:
             total = {key: sum(result[key] for result in results) for key in results[0]}
-            cells = [file.stem, len(results), total["loads"], total["witnessed"], total["held"]]
+            cells = [Path(name).stem, len(results), total["loads"], total["witnessed"], total["held"]]
             cells.append(f"{total['reproduced']} of {total['witnesses']}" if options.node else "not checked")
             cells += [
                 f"{average(one['cpu'] for one in results):.1f} s"
