@@ -2,7 +2,8 @@
 
 import pytest
 
-from prgate.referee.python.dependencies.import_graph import importers_near
+from prgate.domain.referee import PartialReportError
+from prgate.referee.python.dependencies.import_graph import ImportGraph
 from tests.fakes.sandbox import reasons, statuses
 
 APP = """
@@ -88,7 +89,7 @@ def test_only_the_imports_near_a_change_are_looked_at():
         "src/search/index.py": b"import torch\n",
         "tests/test_fees.py": b"import freezegun\nfrom shop import fees\n",
     }
-    near = importers_near(sources, ["src/shop/fees.py"])
+    near = ImportGraph(sources).importers_near(["src/shop/fees.py"])
     assert (near[0], near[-1]) == ("src/shop/fees.py", "tests/test_fees.py")
     assert set(sources) - set(near) == {"src/search/index.py"}
 
@@ -147,3 +148,86 @@ def test_what_a_stand_in_left_undone_or_python_refused_is_no_witness(examined):
         after = after.replace(old, new)
     found = [(each.call, each.before) for each in examined(HONEST, after).witnesses]
     assert found == [("fee()", "5")]
+
+
+DJANGO_APP = {
+    "requirements.txt": "django\nkit\nreports\n",
+    "shop/__init__.py": "",
+    "shop/views.py": """
+        import kit
+        import reports
+        from django.db import models
+        from django.http import HttpRequest
+
+        class Order(models.Model):
+            def total(self):
+                return 1
+
+        def _cents(amount: int):
+            return amount * 100 + 1
+
+        def pay(request: HttpRequest):
+            return reports.render(_cents(request.amount))
+
+        def fee():
+            return 1
+
+        def label():
+            return kit.VERSION * 1
+    """,
+}
+EDITED_VIEWS = {"shop/views.py": DJANGO_APP["shop/views.py"].replace(" 1\n", " 2\n")}
+
+
+@pytest.mark.slow
+def test_an_application_fetches_only_the_packages_that_its_changed_functions_use(examined, index):
+    for name in ("django", "kit", "reports"):
+        index.publish(name)
+    report = examined(DJANGO_APP, EDITED_VIEWS)
+    found = {one.name: (one.before, one.after, one.realistic) for one in report.witnesses}
+    assert found["fee"] == ("1", "2", True)
+    assert found["label"] == ("'1.0'", "'1.01.0'", True)
+    assert not found["_cents"][2], "no caller was run, so the input may be one that none passes"
+    assert reasons(report)["Order.total"] == "it needs Django's settings and a database"
+    assert [path for path in index.requests if "kit" not in path] == []
+
+
+@pytest.mark.slow
+def test_a_package_that_an_application_asks_for_in_vain_is_an_error_and_loses_no_witness(examined, index):
+    index.shutdown()
+    index.server_close()
+    with pytest.raises(PartialReportError, match="kit was not fetched") as raised:
+        examined(DJANGO_APP, EDITED_VIEWS)
+    assert (statuses(raised.value.report)["fee"], statuses(raised.value.report)["label"]) == (
+        "differs",
+        "not-run",
+    )
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("statement", ["from shop.rates import GONE", "from shop.bill import bill"])
+def test_a_deferred_import_that_is_broken_or_closes_a_cycle_is_a_witness(examined, statement):
+    fees = "import pydantic\n{}\ndef fee():\n    return 5\n"
+    before = {
+        "shop/__init__.py": "",
+        "shop/rates.py": "RATE = 1\n",
+        "shop/fees.py": fees.format(""),
+        "shop/bill.py": "from shop.fees import fee\ndef bill():\n    return fee()\n",
+    }
+    [witness] = examined(before, {"shop/fees.py": fees.format(statement)}).witnesses
+    assert (witness.name, witness.realistic) == ("<module>", True)
+    assert witness.after.startswith("raises ImportError")
+
+
+@pytest.mark.slow
+def test_what_only_a_deferred_import_would_have_registered_is_no_witness(examined):
+    api = "import pydantic\nfrom shop import cards\nfrom shop.kinds import KINDS\n"
+    api += "def takes_cards():\n    return {}\ndef fee():\n    return {}\n"
+    before = {
+        "shop/__init__.py": "",
+        "shop/kinds.py": "KINDS = set()\n",
+        "shop/cards.py": "from shop.kinds import KINDS\nKINDS.add('card')\n",
+        "shop/api.py": api.format("'card' in KINDS", 5),
+    }
+    report = examined(before, {"shop/api.py": api.format("True", 6)})
+    assert [one.call for one in report.witnesses] == ["fee()"]

@@ -84,7 +84,7 @@ def corrupted(data, value):
 
 
 def replying(reply):
-    return SimpleNamespace(run=lambda job: reply)
+    return SimpleNamespace(isolated=True, run=lambda job: reply)
 
 
 @pytest.fixture(scope="module")

@@ -2,20 +2,25 @@
 
 import time
 from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import replace
 from importlib import import_module
 from pathlib import PurePosixPath
 from typing import cast
 
 from prgate.domain.change import Change, FileChange
 from prgate.domain.config import Config
+from prgate.domain.errors import RefereeError
 from prgate.domain.globs import matches
 from prgate.domain.referee import RefereeReport
 from prgate.domain.runner import Job, Runner
 from prgate.domain.tree import EXECUTABLE, REGULAR
-from prgate.referee.language import Language, skipped_file
+from prgate.referee.language import LanguageSupport, Preparation, skipped_file
 from prgate.referee.protocol import LANGUAGES, join_jobs
+from prgate.referee.replies import ExamineReply, read_reply
 from prgate.referee.report import build_report
 
+MIN_FOLLOW_UP_SECONDS = 15  # past the budget if need be, since a job that cannot even plan is an error
 SOURCE_SUFFIXES = """
 .bash .c .cc .cjs .clj .cpp .cs .cts .cxx .dart .erl .ex .exs .fs .go .groovy .h .hpp .hs .ipynb .java
 .jl .js .jsx .kt .kts .lua .m .mjs .ml .mm .mts .php .pl .ps1 .pxd .pyw .pyx .r .rb .rs
@@ -25,7 +30,7 @@ SOURCE_SUFFIXES = """
 
 def examine(change: Change, runner: Runner, config: Config) -> RefereeReport:
     """Raises `RefereeError` only if the referee itself fails. Code that cannot run is listed with why."""
-    started = time.monotonic()
+    deadline = time.monotonic() + config.referee.budget_seconds
     skipped = []
     by_language: defaultdict[str, list[FileChange]] = defaultdict(list)
     for file in change.files:
@@ -37,14 +42,34 @@ def examine(change: Change, runner: Runner, config: Config) -> RefereeReport:
     prepared = {
         name: _language(name).prepare(change, files, runner, config) for name, files in by_language.items()
     }
-    seconds = max(config.referee.budget_seconds - (time.monotonic() - started), 1)
+    reply, failure = _run(prepared, runner, max(deadline - time.monotonic(), 1)), None
+
+    def seconds_left() -> float:
+        return max(deadline - time.monotonic(), MIN_FOLLOW_UP_SECONDS)
+
+    try:
+        for name, part in prepared.items():
+            while part.follow_up and (again := part.follow_up(reply.functions, seconds_left())):
+                prepared[name] = part = replace(part, missing=again.missing, follow_up=again.follow_up)
+                reply = reply.updated_by(_run({name: again}, runner, seconds_left()))
+                if time.monotonic() > deadline:
+                    break
+    except RefereeError as error:
+        failure = error
+    return build_report(list(prepared.values()), skipped, reply, failure)
+
+
+def _run(prepared: Mapping[str, Preparation], runner: Runner, seconds: float) -> ExamineReply:
     jobs = {name: Job(part.files, part.request, seconds) for name, part in prepared.items() if part.request}
-    reply = runner.run(join_jobs(jobs, seconds)) if jobs else None
-    return build_report(list(prepared.values()), skipped, reply)
+    if not jobs:
+        return ExamineReply(format=1, functions=(), findings=())
+    reply = read_reply(ExamineReply, runner.run(join_jobs(jobs, seconds)))
+    reply.check({path for part in prepared.values() for path in part.paths})
+    return reply
 
 
-def _language(name: str) -> Language:
-    return cast("Language", import_module(f"prgate.referee.{name}.language"))
+def _language(name: str) -> LanguageSupport:
+    return cast("LanguageSupport", import_module(f"prgate.referee.{name}.language"))
 
 
 def _language_of(file: FileChange, config: Config) -> str | None:

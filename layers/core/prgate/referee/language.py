@@ -1,7 +1,7 @@
 """What the driver needs from a language. Each language's own `language.py` is a module of this shape."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
@@ -13,6 +13,7 @@ from prgate.domain.referee import Finding, Function
 from prgate.domain.runner import Runner
 from prgate.languages import is_named_as_test
 from prgate.referee.missing_packages import MissingPackages
+from prgate.referee.replies import FunctionReply
 
 LOOKS_LIKE_A_TEST = "its path looks like a test's, and no code outside the tests imports it"
 MAX_TEST_BYTES = 2 << 20
@@ -27,9 +28,16 @@ class Preparation:
     skipped: Sequence[Function] = ()
     findings: Sequence[Finding] = ()
     missing: MissingPackages = field(default_factory=MissingPackages)
+    # Takes the reply's rows and the seconds for fetching. Its result, if any, runs some functions again.
+    follow_up: "Callable[[Sequence[FunctionReply], float], Preparation | None] | None" = None
+
+    @property
+    def paths(self) -> list[str]:
+        """The repository's own files among `files`."""
+        return [name.partition("/")[2] for name in self.files if not name.startswith("deps/")]
 
 
-class Language(Protocol):
+class LanguageSupport(Protocol):
     def handles(self, path: str, config: Config) -> bool: ...
 
     def prepare(

@@ -11,9 +11,7 @@ OUT_OF_TIME = "the time for fetching ran out"
 
 _NEEDED = re.compile(r"needs the module ((?:@[\w.-]+/)?[\w:.-]+)")
 # Reasons that name no module, and that a missing package can cause, as when the tests cannot run without it.
-_INDIRECT = re.compile(
-    r"which fails here|cannot be set up|cannot be imported|fails to import|as it is imported|input .*reached"
-)
+_INDIRECT = re.compile(r"which fails here|cannot be set up|fails to import|as it is imported|input .*reached")
 
 
 @dataclass(frozen=True, slots=True)

@@ -18,7 +18,7 @@ class FunctionRow(TypedDict):
     path: str
     name: str
     status: Literal["differs", "no-difference", "not-run"]
-    reason: NotRequired[str]  # with `no-difference`, the module for want of which some inputs were not run
+    reason: NotRequired[str]  # if it did run, the module for want of which some inputs did not
     inputs: NotRequired[int]
 
 

@@ -2,7 +2,7 @@
 
 import re
 from functools import partial
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, Literal, Self, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, Field, StrictBool, StrictInt, ValidationError
 
@@ -12,6 +12,7 @@ from prgate.domain.referee import FindingKind
 from prgate.masking import mask
 
 MAX_FUNCTIONS = 20_000
+WITNESS = "behaviour-change"
 
 
 def _encodable(text: object) -> object:
@@ -56,6 +57,31 @@ class ExamineReply(Frozen):
     format: Literal[1]
     functions: Annotated[tuple[FunctionReply, ...], Field(max_length=MAX_FUNCTIONS)]
     findings: Annotated[tuple[FindingReply, ...], Field(max_length=MAX_FUNCTIONS)]
+
+    def check(self, sent: set[str]) -> None:
+        """It may name only files that were sent, and a function differs exactly if it has a witness."""
+        witnessed = {(one.path, one.name) for one in self._witnesses()}
+        differing = {(one.path, one.name) for one in self.functions if one.status == "differs"}
+        named = {finding.path for finding in self.findings} | {function.path for function in self.functions}
+        if not named <= sent or witnessed != differing:
+            raise RefereeError("The referee's reply does not fit the change")
+
+    def updated_by(self, later: Self) -> Self:
+        """The later reply's rows replace those of the same functions. Only a witness replaces a witness."""
+        holding = {(one.path, one.name) for one in self._witnesses() if one.realistic}
+        witnessed = {(one.path, one.name) for one in self._witnesses()}
+        newer = {
+            place: row
+            for row in later.functions
+            if (place := (row.path, row.name)) not in (holding if row.status == "differs" else witnessed)
+        }
+        functions = [row for row in self.functions if (row.path, row.name) not in newer]
+        findings = [one for one in self.findings if one.kind != WITNESS or (one.path, one.name) not in newer]
+        findings += [one for one in later._witnesses() if (one.path, one.name) in newer]
+        return self.model_copy(update={"functions": (*functions, *newer.values()), "findings": (*findings,)})
+
+    def _witnesses(self) -> list[FindingReply]:
+        return [one for one in self.findings if one.kind == WITNESS]
 
 
 class TrialReply(Frozen):

@@ -1,7 +1,8 @@
 """Chooses the files that the sandbox may see: both versions' sources, their data and dependencies."""
 
+import math
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from prgate.domain.change import Change
@@ -12,8 +13,8 @@ from prgate.domain.tree import EXECUTABLE, REGULAR, Entry
 from prgate.languages import is_test_path
 from prgate.referee.language import cache_dir_of
 from prgate.referee.missing_packages import MissingPackages
-from prgate.referee.python.dependencies.import_graph import importers_near
-from prgate.referee.python.dependencies.resolver import fetch_dependencies
+from prgate.referee.python.dependencies.import_graph import ImportGraph
+from prgate.referee.python.dependencies.resolver import Dependencies, fetch_dependencies
 
 MAX_FILES = 4000
 MAX_SOURCE_BYTES = 32 << 20
@@ -44,6 +45,8 @@ class Bundle:
     files: Mapping[str, bytes]
     tests: list[str]
     missing: MissingPackages
+    is_application: bool = False  # then `files` has no packages yet
+    new_cycles: Sequence[str] = ()
 
     def is_imported_by_source(self, path: str) -> bool:
         """Whether code outside the tests imports a file whose path looks like a test's."""
@@ -70,8 +73,13 @@ def is_plain(entry: Entry | None) -> bool:
     return entry is not None and entry.mode in (REGULAR, EXECUTABLE)
 
 
-def pack(change: Change, runner: Runner, config: Config, wanted: Collection[str]) -> Bundle:
-    """`wanted` are the files to be run. Past the limits, what lies furthest from them is left behind."""
+def pack(
+    change: Change, runner: Runner, config: Config, wanted: Collection[str], *, on_demand: bool = False
+) -> Bundle:
+    """`wanted` are the files to be run. Past the limits, what lies furthest from them is left behind.
+
+    With `on_demand`, nothing is fetched for an application.
+    """
     old, new = (_choose(tree.entries(), config, wanted) for tree in (change.base, change.head))
     shared = {path for path, entry in old.items() if path in new and new[path].blob == entry.blob}
     before = change.base.read(old)
@@ -83,19 +91,32 @@ def pack(change: Change, runner: Runner, config: Config, wanted: Collection[str]
         for path in sorted(before.keys() | after.keys())
         if path.endswith(".py") and (path in wanted or not TOOLING.search(path))
     }
-    importers = [sources[path] for path in importers_near(sources, wanted)]
-    seconds = config.referee.budget_seconds / 2
-    dependencies = fetch_dependencies(
+    tests = sorted(path for path in {*before, *after} if path.endswith(".py") and is_test_path(path))
+    graph = ImportGraph(sources)
+    if on_demand and graph.imports_a_framework(wanted):
+        cycles = [
+            path
+            for path in wanted
+            if path in before and path in after and graph.gains_a_cycle(path, before[path])
+        ]
+        return Bundle(files, tests, MissingPackages(), is_application=True, new_cycles=sorted(cycles))
+    dependencies = fetch_for(change, runner, config, [sources[path] for path in graph.importers_near(wanted)])
+    files |= {f"deps/{path}": content for path, content in dependencies.files.items()}
+    return Bundle(files, tests, dependencies.missing)
+
+
+def fetch_for(
+    change: Change, runner: Runner, config: Config, sources: Iterable[bytes], seconds: float = math.inf
+) -> Dependencies:
+    """The packages that `sources` import. Fetching takes at most `seconds`, and half of the budget."""
+    return fetch_dependencies(
         change.base,
         cache_dir_of(runner),
-        importers,
+        sources,
         provided=NOT_NEEDED,
-        seconds=seconds,
+        seconds=min(seconds, config.referee.budget_seconds / 2),
         offline=not config.referee.fetch_packages,
     )
-    files |= {f"deps/{path}": content for path, content in dependencies.files.items()}
-    tests = sorted(path for path in {*before, *after} if path.endswith(".py") and is_test_path(path))
-    return Bundle(files, tests, dependencies.missing)
 
 
 def _choose(entries: Mapping[str, Entry], config: Config, wanted: Collection[str]) -> dict[str, Entry]:

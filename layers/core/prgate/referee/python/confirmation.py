@@ -80,6 +80,11 @@ def confirm_runaway(session: GuestSession, place: Place, witness: object) -> Con
     return Confirmed(setup, call, texts[0], texts[1], True) if runaways == 1 else None
 
 
+def raises(session: GuestSession, place: Place, source: str) -> bool:
+    """One run on the new version, to see whether a full confirmation is worth its time."""
+    return "raises " in field(_run_alone(session, _request(place, "new", source)), "text", str)
+
+
 def _request(place: Place, side: str, source: str) -> ConfirmRequest:
     return ConfirmRequest(
         side=side,

@@ -12,15 +12,18 @@ from typing import Any, cast
 from prgate.domain.errors import RefereeError
 from prgate.domain.runner import Job
 from prgate.referee.protocol import FindingRow, FunctionRow, JobReply, TrialRow, not_run
-from prgate.referee.python.confirmation import Confirmed, confirm, confirm_runaway
+from prgate.referee.python.confirmation import Confirmed, confirm, confirm_runaway, raises
+from prgate.referee.python.guest.plan.definitions import is_private
 from prgate.referee.python.guest.protocol import (
     BROKE,
     MODULE,
-    ChangedModule,
+    NEEDS_MODULE,
+    CheckedModule,
     FunctionAtRisk,
     LocateRequest,
     MutantsRequest,
     NameTable,
+    ObstacleRequest,
     Place,
     Plan,
     PlannedTarget,
@@ -37,6 +40,8 @@ from prgate.referee.runtimes.workspace import Workspace, open_workspace
 
 WORK = 2_000_000  # counted steps for one function; several get less each
 MAX_WITNESSES = 8  # that are tried for one function
+CALLED_DIRECTLY = "It is private, and its callers could not be run, so they may never pass this input"
+CANNOT_REACH = re.compile(r"it needs|its module cannot|no input reached")
 NOT_FOUND = re.compile(r"raises (Import|ModuleNotFound|Name)Error")
 
 
@@ -46,7 +51,7 @@ def run(job: Job, cache: BuildCache | None) -> JobReply:
 
 
 def run_in(workspace: Workspace, job: Job) -> JobReply:
-    session = GuestSession(workspace, job.seconds)
+    session = GuestSession(workspace, job.seconds, is_application=job.request.get("application", False))
     if "calls" in job.request:
         calls = job.request["calls"]
         return {"trials": [_try_call(session, call, len(calls) - done) for done, call in enumerate(calls)]}
@@ -59,6 +64,8 @@ class Examination:
         self.functions: list[FunctionRow] = []
         self.findings: list[FindingRow] = []
         self.names: NameTable = {}
+        # For each private function that is called directly, why its callers could not be run.
+        self.callers_stopped: dict[tuple[str, str], str] = {}
         self.witnessed: list[str] = []  # one function's witness often passes through the next
 
     def run(self) -> JobReply:
@@ -71,6 +78,8 @@ class Examination:
         targets = plan["targets"]
         # An import is quick to check, so it does not wait for the searches, which may use up the time.
         unchecked = {module["path"]: module for module in plan["modules"]}
+        if self.session.is_application:
+            targets = list(filter(None, map(self._if_reachable, targets)))
         for path in sorted(unchecked.keys() - set(map(_path, targets))):
             self._check_import(unchecked.pop(path))
         work = int(WORK / min(max(len(targets), 1) ** 0.5, 5))
@@ -79,12 +88,7 @@ class Examination:
             group = [target for target in targets if tuple(target["roots"]) == roots]
             self.names, self.witnessed = {}, []
             for target, seeds in zip(group, self._record_seeds(group), strict=True):
-                try:
-                    self._search(target, seeds, work, waiting)
-                except StoppedError as stopped:
-                    if str(stopped).startswith(BROKE):
-                        raise _failure(stopped) from None
-                    self._add_row(not_run(_path(target), target["name"], str(stopped)))
+                self._examine(target, seeds, work, waiting)
                 if module := unchecked.pop(_path(target), None):
                     self._check_import(module)
                 waiting -= 1
@@ -102,6 +106,45 @@ class Examination:
                 raise _failure(stopped) from None
             # The structural findings come with the plan, so going on without it could lose a hold.
             raise RefereeError("The referee's time ran out before it had read the change") from None
+
+    def _if_reachable(self, target: PlannedTarget) -> PlannedTarget | None:
+        """Gives a function that no call can reach its row, before any test or search is spent on it."""
+        try:
+            self.session.load(_place(target), ["old"])
+            reply = self.session.ask("obstacle", 3, ObstacleRequest(side="old", target=target))
+            obstacle = field(reply, "obstacle", str)
+        except StoppedError:
+            return target  # the search will meet the same failure, and report it
+        if not obstacle:
+            return target
+        if direct := self._as_direct_call(target, obstacle):
+            return self._if_reachable(direct)
+        self._add_row(not_run(_path(target), target["name"], obstacle))
+        return None
+
+    def _as_direct_call(self, target: PlannedTarget, obstacle: str) -> PlannedTarget | None:
+        """An application's private function, to be called by its own name since its callers cannot run."""
+        place = _path(target), target["name"]
+        if not self.session.is_application or place in self.callers_stopped:
+            return None
+        entry = [target["module"], target["name"]]
+        is_same_function = target["kind"] == "function" and all(target["spans"].values())
+        is_same_function &= target["paths"]["old"] == target["paths"]["new"] and not target["header_changed"]
+        if not (is_same_function and is_private(".".join(entry)) and CANNOT_REACH.match(obstacle)):
+            return None
+        self.callers_stopped[place] = obstacle
+        return target | {"entries": [entry]}
+
+    def _examine(self, target: PlannedTarget, seeds: list[str], work: int, waiting: int) -> None:
+        try:
+            self._search(target, seeds, work, waiting)
+        except StoppedError as stopped:
+            if str(stopped).startswith(BROKE):
+                raise _failure(stopped) from None
+            if direct := self._as_direct_call(target, str(stopped)):
+                self._examine(direct, seeds, work, waiting)
+            else:
+                self._add_row(not_run(_path(target), target["name"], str(stopped)))
 
     def _record_seeds(self, targets: list[PlannedTarget]) -> list[list[str]]:
         """Each target's seeds, from the old version's tests and from those that the change brings."""
@@ -124,6 +167,7 @@ class Examination:
 
     def _search(self, target: PlannedTarget, seeds: list[str], work: int, waiting: int) -> None:
         path, name = _path(target), target["name"]
+        callers_stopped = self.callers_stopped.get((path, name), "")
         # Only a function has lines that show whether another target's witness reaches it.
         seeds = [*self.witnessed[-5:], *seeds] if target["kind"] == "function" else seeds
         request = SearchRequest(
@@ -131,25 +175,24 @@ class Examination:
         )
         reply = self.session.ask_with_retries("search", waiting, [_place(target)], SIDES, request)
         inputs, disagreements = field(reply, "inputs", int), field(reply, "disagreements", int)
+        lacking = (
+            callers_stopped if callers_stopped.startswith(NEEDS_MODULE) else field(reply, "lacking", str)
+        )
         for witness in field(reply, "witnesses", list)[:MAX_WITNESSES]:
             if is_runaway := field(witness, "runaway", bool):
                 confirmed = confirm_runaway(self.session, _place(target), witness)
             else:
                 confirmed = confirm(self.session, _place(target), witness, target["watched"])
             if confirmed and confirmed.differs:
-                self.witnessed += [] if is_runaway else [field(witness, "program", str)]
+                self.witnessed += [] if is_runaway or callers_stopped else [field(witness, "program", str)]
                 self.names |= field(reply, "names", dict)
                 lines = target["lines"]["new"] or [first for first, _ in target["spans"]["new"]]
-                self._add_witness(
-                    confirmed.finding(
-                        path, name, min(lines, default=None), disagreements, field(witness, "caveat", str)
-                    ),
-                    max(inputs, disagreements),
-                )
+                caveat = CALLED_DIRECTLY if callers_stopped else field(witness, "caveat", str)
+                finding = confirmed.finding(path, name, min(lines, default=None), disagreements, caveat)
+                self._add_witness(finding, max(inputs, disagreements), lacking if caveat else "")
                 return
         if obstacle := field(reply, "obstacle", str):
             raise StoppedError(obstacle)
-        lacking = field(reply, "lacking", str)
         self.functions.append(
             FunctionRow(path=path, name=name, status="no-difference", inputs=inputs, reason=lacking)
         )
@@ -160,20 +203,24 @@ class Examination:
         if all(one["status"] != "differs" for one in same):
             self.functions = [*(one for one in self.functions if one not in same), row]
 
-    def _add_witness(self, finding: FindingRow, inputs: int = 1) -> None:
+    def _add_witness(self, finding: FindingRow, inputs: int = 1, lacking: str = "") -> None:
         self._add_row(
-            FunctionRow(path=finding["path"], name=finding["name"], status="differs", inputs=inputs)
+            FunctionRow(
+                path=finding["path"], name=finding["name"], status="differs", inputs=inputs, reason=lacking
+            )
         )
         self.findings.append(finding)
 
-    def _check_import(self, module: ChangedModule) -> None:
+    def _check_import(self, module: CheckedModule) -> None:
         """The import is the witness if it used to work and no longer does, or prints something else."""
         if any(
             (one["path"], one["name"]) == (module["path"], MODULE) for one in self.findings if "call" in one
         ):
             return
+        if self.session.is_application and module["only_bodies_changed"]:
+            return
         with suppress(StoppedError):
-            confirmed = self._broken_import(module)
+            confirmed = self._broken_import(module) or self._broken_deferred_import(module)
             if not confirmed and self.session.prints_differently(module):
                 confirmed = confirm(self.session, module, _importing(module), preload=False)
             if confirmed and confirmed.differs:
@@ -185,6 +232,16 @@ class Examination:
         if self.session.runs_away(module, "new") and self.session.loads(module, "old"):
             return confirm_runaway(self.session, module, _importing(module))
         return None
+
+    def _broken_deferred_import(self, module: CheckedModule) -> Confirmed | None:
+        """Deferring hides an import of a name that does not exist, and a cycle of imports."""
+        if not self.session.is_application:
+            return None
+        witness = _importing(module)
+        is_suspect = self.session.has_broken_imports(module, module["new_imports"]) or (
+            module["path"] in self.request["new_cycles"] and raises(self.session, module, witness["call"])
+        )
+        return confirm(self.session, module, witness) if is_suspect else None
 
     def _check_stale_import(self, stale: StaleImport) -> None:
         """If the importer cannot be loaded here, or imports inside a function, the statement is run alone."""
@@ -207,6 +264,8 @@ class Examination:
             self.session.restart()
             request = MutantsRequest(**function, side=side, tests=self.request["tests"], skip=[])
             replies.append(self.session.ask_with_retries("mutants", waiting, [function], [side], request))
+            if not any(field(replies[0], "noticed", dict).values()):
+                return  # the old tests noticed nothing here, so nothing can be lost
         before, after = (field(reply, "noticed", dict) for reply in replies)
         if field(replies[1], "unusable", int) > field(replies[0], "unusable", int):
             return  # a test that could not be run here might have noticed

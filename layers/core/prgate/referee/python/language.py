@@ -1,15 +1,17 @@
 """Prepares a change's Python files for the driver: what to run, and what to send to the sandbox."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from prgate.domain.change import Change, FileChange
 from prgate.domain.config import Config
 from prgate.domain.runner import Runner
 from prgate.languages import is_test_path
 from prgate.referee.language import LOOKS_LIKE_A_TEST, Preparation, plain_tests_among, skipped_file
-from prgate.referee.python.bundle import BUILD_SCRIPT, is_build_script, pack
+from prgate.referee.python.bundle import BUILD_SCRIPT, fetch_for, is_build_script, pack
+from prgate.referee.python.dependencies.resolver import Dependencies
 from prgate.referee.python.guest.protocol import PlanRequest
+from prgate.referee.python.on_demand import OnDemand
 
 _TEST_CODE = re.compile(rb"\bdef test|\b(?:from|import) (?:pytest|unittest)\b|TestCase\b")
 
@@ -27,7 +29,9 @@ def prepare(change: Change, files: Sequence[FileChange], runner: Runner, config:
     if all(not file.before and file.path in plain_tests for file in files):
         return Preparation(skipped=skipped)
 
-    bundle = pack(change, runner, config, {name for file in files for name in file.names})
+    bundle = pack(
+        change, runner, config, {name for file in files for name in file.names}, on_demand=runner.isolated
+    )
     changed, changed_tests, shipped = [], [], set()
     for file in files:
         old_path, path = paths = _paths(file)
@@ -44,7 +48,14 @@ def prepare(change: Change, files: Sequence[FileChange], runner: Runner, config:
             changed.append(paths)
     tests = [path for path in bundle.tests if path not in shipped]
     request = PlanRequest(changed=changed, changed_tests=changed_tests, tests=tests)
-    return Preparation(request, bundle.files, skipped, missing=bundle.missing)
+    if not bundle.is_application:
+        return Preparation(request, bundle.files, skipped, missing=bundle.missing)
+    request |= {"application": True, "new_cycles": list(bundle.new_cycles)}
+
+    def fetch(modules: Collection[str], seconds: float) -> Dependencies:
+        return fetch_for(change, runner, config, [f"import {name}\n".encode() for name in modules], seconds)
+
+    return Preparation(request, bundle.files, skipped, follow_up=OnDemand(request, bundle.files, fetch))
 
 
 def _only_mode_changed(file: FileChange) -> bool:

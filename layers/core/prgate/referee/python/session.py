@@ -24,8 +24,8 @@ def field(reply: object, name: str, kind: type[T]) -> T:
 
 
 class GuestSession:
-    def __init__(self, workspace: Workspace, seconds: float) -> None:
-        self.workspace = workspace
+    def __init__(self, workspace: Workspace, seconds: float, *, is_application: bool = False) -> None:
+        self.workspace, self.is_application = workspace, is_application
         self.deadline = time.monotonic() + seconds
         self.loaded: list[str] | None = None  # the roots that the present instance imports from
         self.failures: dict[tuple[str, ...], str] = {}  # why a module does not load
@@ -39,7 +39,9 @@ class GuestSession:
         if left <= 0:
             raise StoppedError(OUT_OF_TIME)
         try:
-            return self.workspace.ask(step, left / min(waiting, 3), **request)
+            return self.workspace.ask(
+                step, left / min(waiting, 3), **{**request, "application": self.is_application}
+            )
         except StoppedError:
             self.loaded = None
             raise
@@ -99,6 +101,12 @@ class GuestSession:
     def is_broken(self, place: Place, side: str) -> bool:
         """Whether importing the module would fail on any machine."""
         return not self.loads(place, side) and _key(place, side) in self.broken
+
+    def has_broken_imports(self, place: Place, names: list[str]) -> bool:
+        """Whether one of these deferred imports of the new version would fail on any machine."""
+        self.load(place, ["new"])
+        request = LoadRequest(side="new", module=place["module"], roots=place["roots"], names=names)
+        return field(self.ask("load", 3, request), "broken", bool)
 
     def runs_away(self, place: Place, side: str) -> bool:
         """Whether importing the module did not return."""

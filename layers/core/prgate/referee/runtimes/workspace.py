@@ -100,12 +100,22 @@ def lay_out(files: Mapping[str, bytes], folder: Path) -> None:
                 if parent not in made:
                     os.makedirs(parent, exist_ok=True)  # noqa: PTH103
                     made.add(parent)
+                if place == "both" and version == "new" and _link(f"{folder}/old/{path}", target):
+                    continue
                 Path(target).write_bytes(content)
             except (ValueError, FileExistsError, NotADirectoryError, IsADirectoryError):
                 continue  # no file can have this name here, so no import can find it
             except OSError as error:
                 if error.errno != errno.ENAMETOOLONG:
                     raise
+
+
+def _link(source: str, target: str) -> bool:
+    """A hard link is quicker than a copy, where the file system has them."""
+    with suppress(OSError):
+        os.link(source, target)
+        return True
+    return False
 
 
 def _remove(folder: Path) -> None:

@@ -18,7 +18,7 @@ MAX_UNPACKED_BYTES = 64 << 20
 MAX_FILES = 10_000
 DAMAGED = "its wheel is damaged"
 
-_USELESS = (".pyc", ".pyi", ".pth", ".so", ".pyd", ".dll", ".dylib", ".exe", ".dist-info/RECORD")
+_USELESS = (".pyc", ".pyi", ".po", ".pth", ".so", ".pyd", ".dll", ".dylib", ".exe", ".dist-info/RECORD")
 _UNSAFE = re.compile(r"[\\:\x00-\x1f]")
 
 

@@ -8,6 +8,7 @@ from collections.abc import Callable
 
 NOW = 1_750_000_000  # what the clock always says: 2025-06-15 15:06:40 UTC
 STALL_SECONDS = 2  # of CPU for one input or test, since work inside C is not counted
+IMPORT_SECONDS = 8
 
 # Tells the host which input starts and how long it may take. False means that time is up.
 Heartbeat = Callable[[int, int], bool]

@@ -20,6 +20,7 @@ RUNAWAYS = {
 }
 MODULE = "<module>"  # the name of a file's own statements
 NOT_COMPARED = "statements outside any function are not compared"
+NEEDS_MODULE = "it needs the module "  # and then its name
 BROKE = "the search broke on "
 
 
@@ -30,6 +31,13 @@ class Place(TypedDict):
 
 class ChangedModule(Place):
     path: str
+
+
+class CheckedModule(ChangedModule):
+    """A changed module whose import is tried."""
+
+    only_bodies_changed: bool  # of its functions
+    new_imports: list[str]  # the names that they bind
 
 
 class StaleImport(ChangedModule):
@@ -79,12 +87,15 @@ class PlanRequest(TypedDict):
     changed: list[list[str]]  # each file's old and new path
     changed_tests: list[list[str]]
     tests: list[str]
+    application: NotRequired[bool]  # it imports a framework, so imports are deferred
+    new_cycles: NotRequired[list[str]]  # an application's files that gain an import which leads back to them
+    only: NotRequired[list[list[str]]]  # the paths and names of the functions to run again
 
 
 class Plan(TypedDict):
     targets: list[PlannedTarget]
     skipped: list[list[str]]  # path, name and reason
-    modules: list[ChangedModule]
+    modules: list[CheckedModule]
     stale_imports: list[StaleImport]
     at_risk: list[FunctionAtRisk]
     findings: list[StructuralFinding]
@@ -96,12 +107,22 @@ class LocateRequest(TypedDict):
 
 class LoadRequest(Place):
     side: str
+    names: NotRequired[list[str]]  # imports that must not be deferred
 
 
 class LoadReply(TypedDict):
     failure: str
     broken: bool  # the failure is the code's own, and would happen on any machine
     printed: NotRequired[str]  # as it was imported
+
+
+class ObstacleRequest(TypedDict):
+    side: str
+    target: PlannedTarget
+
+
+class ObstacleReply(TypedDict):
+    obstacle: str
 
 
 class RetriedRequest(TypedDict):

@@ -3,28 +3,29 @@
 Each step imports what it alone needs, since most instances live only to run one witness.
 """
 
+import contextlib
 import json
 import sys
 from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any
 
-from . import STALL_SECONDS, Heartbeat, protocol
+from . import IMPORT_SECONDS, STALL_SECONDS, Heartbeat, protocol
 from .execute import loader, nondeterminism
 from .execute.environment import environment
 from .execute.loader import Version
-from .execute.programs import Names
+from .execute.module_names import names_of
+from .execute.programs import WORD, Names
 from .execute.results import LONG_STEPS, describe, run
 from .execute.snapshots import scrub
 from .execute.tracing import Tracer
 
-IMPORT_SECONDS = 8
 RUNAWAY_SECONDS = 3  # of CPU without tracing, after which a call counts as one that does not finish
 
 
 class Instance:
-    def __init__(self, places: dict[str, str], beat: Heartbeat) -> None:
-        self.job, self.beat = places["job"], beat
+    def __init__(self, places: dict[str, str], beat: Heartbeat, *, is_application: bool) -> None:
+        self.job, self.beat, self.is_application = places["job"], environment.watch(beat), is_application
         self.versions: dict[str, Version] = {}
         self.names = Names()
         loader.install(self.job, places["bytecode"])
@@ -32,7 +33,7 @@ class Instance:
 
     def version(self, side: str, roots: list[str]) -> Version:
         if side not in self.versions:
-            self.versions[side] = Version(self.job, side, roots)
+            self.versions[side] = Version(self.job, side, roots, is_application=self.is_application)
         return self.versions[side]
 
     def plan(self, request: protocol.PlanRequest) -> protocol.Plan:
@@ -45,6 +46,11 @@ class Instance:
         old, new = (SourceTree(f"{self.job}/{side}", request["tests"]) for side in ("old", "new"))
         changed = request["changed"]
         planner = Planner(old, new, changed)
+        if only := request.get("only"):
+            targets = planner.plan_only(only)
+            return protocol.Plan(
+                targets=targets, skipped=[], modules=[], stale_imports=[], at_risk=[], findings=[]
+            )
         return protocol.Plan(
             targets=planner.plan(),
             skipped=planner.skipped,
@@ -62,10 +68,15 @@ class Instance:
     def load(self, request: protocol.LoadRequest) -> protocol.LoadReply:
         self.beat(0, IMPORT_SECONDS)
         version = self.version(request["side"], request["roots"])
-        failure = version.failure_to_load(request["module"]) or ""
+        failure = version.failure_to_load(request["module"], request.get("names", ())) or ""
         reply = protocol.LoadReply(failure=failure, broken=request["module"] in version.broken)
         printed = scrub(environment.output.decode(errors="replace"))
         return reply | {"printed": printed} if printed else reply
+
+    def obstacle(self, request: protocol.ObstacleRequest) -> protocol.ObstacleReply:
+        """Why no call can reach the target, if its signature or those of its callers already show that."""
+        self.beat(0, IMPORT_SECONDS)
+        return {"obstacle": _missing_dependency(self.versions[request["side"]], request["target"])}
 
     def seeds(self, request: protocol.SeedsRequest) -> protocol.SeedsReply:
         from .generate.signatures import PublicApi
@@ -93,6 +104,7 @@ class Instance:
                     "lacking": "",
                     "names": {},
                 }
+            _resolve_imports(version, request["target"])
             self.names.bind(version)
         api = PublicApi(both[0], self.names, request["tests"])
         search = Search(Target(request["target"], both), api, self.beat, dict(request["skip"]))
@@ -107,6 +119,7 @@ class Instance:
     def confirm(self, request: protocol.ConfirmRequest) -> protocol.ConfirmReply:
         """Runs a witness as it will be pasted, with nothing else in the instance."""
         version, source = self.version(request["side"], request["roots"]), request["source"]
+        version.defers_imports = False  # a module that was left out might have changed the result
         if request["perturbed"]:
             spans = {version.folder + path: within for path, within in request["watched"].items()}
             version.names |= nondeterminism.install(spans)
@@ -141,8 +154,33 @@ class Instance:
 def _missing_dependency(version: Version, target: protocol.PlannedTarget) -> str:
     from .execute.type_hints import missing_dependency
 
+    def lack(module: str, name: str) -> str:
+        version.activate()
+        return version.failure_to_load(module) or missing_dependency(vars(sys.modules[module]), name)
+
     version.activate()
-    return missing_dependency(getattr(sys.modules.get(target["module"]), "__dict__", {}), target["name"])
+    if (
+        target["spans"][version.name]
+        and target["module"] in version.own_modules()
+        and (own := lack(target["module"], target["name"]))
+    ):
+        return own
+    reasons = []
+    for module, name in target["entries"]:
+        reasons.append(lack(module, name))
+        if not reasons[-1]:
+            return ""
+    return reasons[0]
+
+
+def _resolve_imports(version: Version, target: protocol.PlannedTarget) -> None:
+    """Runs the deferred imports that the target names, since the search takes inputs from their constants."""
+    version.activate()
+    if guard := names_of(getattr(sys.modules.get(target["module"]), "__dict__", {})):
+        for _, text in target["source"][version.name]:
+            for word in WORD.findall(text):
+                with contextlib.suppress(Exception):  # a call that needs it will fail in the same way
+                    guard.resolve(word)
 
 
 _instance: Instance | None = None
@@ -150,7 +188,7 @@ _instance: Instance | None = None
 
 def answer(request: dict[str, Any], beat: Heartbeat) -> str:
     global _instance
-    _instance = _instance or Instance(request["places"], beat)
+    _instance = _instance or Instance(request["places"], beat, is_application=request["application"])
     step: Callable[[Any], object] = getattr(_instance, request["step"])
     try:
         return json.dumps(step(request))

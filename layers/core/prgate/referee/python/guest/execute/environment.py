@@ -1,6 +1,7 @@
 """Gives judged code a fixed clock and fixed randomness, and captures what it prints."""
 
 import asyncio
+import contextlib
 import importlib.metadata
 import io
 import logging
@@ -12,10 +13,11 @@ import tempfile
 import time
 import types
 import warnings
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NoReturn
 
-from .. import NOW
+from .. import IMPORT_SECONDS, NOW, Heartbeat
 
 MAX_OUTPUT = 1 << 16
 MAX_SLEEP = 5
@@ -59,6 +61,9 @@ class Environment:
         self.limit = ""  # kept apart from the exception, which judged code may swallow
         self.job = "/job/"  # the folder of the judged code and its dependencies
         self.importing = self.running = False  # a module is being loaded; a program is being run
+        self.stand_in_used = ""  # by the top-level statement that is running, and why it is one
+        self.beat: Heartbeat = lambda unit, seconds: True
+        self._last_beat = (0, IMPORT_SECONDS)
         self.slept = 0.0
         self.max_sleep = MAX_SLEEP
         self.tick = 0.0  # how far reading the clock moves it
@@ -89,6 +94,36 @@ class Environment:
             vars(time).update({clock: self._elapsed, f"{clock}_ns": lambda: int(self._elapsed() * 1e9)})
         vars(importlib.metadata).update(version=_version_of)
         self.reset()
+
+    def watch(self, beat: Heartbeat) -> Heartbeat:
+        """Returns the heartbeat that the steps must use."""
+        self.beat = beat
+
+        def noted(unit: int, seconds: int) -> bool:
+            self._last_beat = unit, seconds
+            return beat(unit, seconds)
+
+        return noted
+
+    @contextlib.contextmanager
+    def compiling(self) -> Iterator[None]:
+        """Compiling a file is not charged to the input or the import that happens to need it first."""
+        self.beat(self._last_beat[0], IMPORT_SECONDS)
+        try:
+            yield
+        finally:
+            self.beat(*self._last_beat)
+
+    @contextlib.contextmanager
+    def unseen(self) -> Iterator[None]:
+        """A deferred import must leave no trace in the call that happens to need it first."""
+        printed, state = len(self.output), (random.getstate(), self.entropy, self.slept)
+        try:
+            yield
+        finally:
+            del self.output[printed:]
+            random.setstate(state[0])
+            self.entropy, self.slept = state[1:]
 
     def _elapsed(self) -> float:
         self.slept += self.tick

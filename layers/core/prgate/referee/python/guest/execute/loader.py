@@ -13,11 +13,15 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from traceback import walk_tb
-from types import CodeType, FunctionType, ModuleType
+from types import CodeType, ModuleType
 from typing import Any, ClassVar
 
+from ..frameworks import NEEDS_DJANGO, why_unavailable
+from ..protocol import NEEDS_MODULE
 from .environment import LimitReached, environment
-from .stand_ins import RECOVER, StandIn, ValueUnknown, globals_changed_by, guarded
+from .guards import guarded
+from .module_names import GuardedModule, ModuleNames, names_of
+from .stand_ins import ValueUnknown
 
 # Standard modules that WebAssembly lacks, or that Python has dropped. They get stand-ins.
 ABSENT = """
@@ -25,7 +29,6 @@ _curses _multiprocessing _posixsubprocess bz2 cgi ctypes curses distutils fcntl 
 pkg_resources pwd readline resource sqlite3 ssl termios tty
 """
 UNCONFIGURED = ("AppRegistryNotReady", "ImproperlyConfigured")
-NEEDS_DJANGO = "it needs Django's settings and a database"
 
 
 class Loader(machinery.SourceFileLoader):
@@ -37,28 +40,39 @@ class Loader(machinery.SourceFileLoader):
 
     def get_code(self, fullname: str) -> CodeType:
         source = self.get_data(self.path)
-        version = Version.active
-        guard = bool(version and version.uses_stand_ins and version.owns(self.path))
+        guard = self._is_guarded()
         if rewrite := self.rewrites.get(self.path):
-            tree = rewrite(ast.parse(source))
-            return compile(guarded(tree) if guard else tree, self.path, "exec", dont_inherit=True)
+            return self._compile(source, rewrite)
         kept = self.cache / (hashlib.sha256(source).hexdigest() + "-guarded" * guard)
         try:
             code: CodeType = marshal.loads(kept.read_bytes())
             _imp._fix_co_filename(code, self.path)  # type: ignore[attr-defined]
         except (OSError, EOFError):
-            code = compile(
-                guarded(ast.parse(source)) if guard else source, self.path, "exec", dont_inherit=True
-            )
+            code = self._compile(source)
             kept.write_bytes(marshal.dumps(code))
         return code
 
     def exec_module(self, module: ModuleType) -> None:
+        scope = vars(module)
+        if (version := Version.active) and self._is_guarded():
+            scope["__builtins__"] = ModuleNames(version, scope, self.builtins or vars(builtins))
+            module.__class__ = GuardedModule
+            with version.loading():
+                super().exec_module(module)
+            return
         if self.builtins:
-            vars(module)["__builtins__"] = self.builtins
-        if Version.active and Version.active.uses_stand_ins:
-            vars(module)[RECOVER] = Version.active.recover
+            scope["__builtins__"] = self.builtins
         super().exec_module(module)
+
+    def _is_guarded(self) -> bool:
+        return bool(Version.active and Version.active.uses_stand_ins and Version.active.owns(self.path))
+
+    def _compile(self, source: bytes, rewrite: Callable[[ast.Module], ast.Module] | None = None) -> CodeType:
+        with environment.compiling():
+            tree: Any = rewrite(ast.parse(source)) if rewrite else source
+            if self._is_guarded():
+                tree = guarded(tree if rewrite else ast.parse(source))
+            return compile(tree, self.path, "exec", dont_inherit=True)
 
 
 class _Inert:
@@ -149,7 +163,7 @@ def install(job: str, bytecode: str) -> None:
 class Version:
     active: "Version | None" = None
 
-    def __init__(self, job: str, name: str, roots: Sequence[str]) -> None:
+    def __init__(self, job: str, name: str, roots: Sequence[str], *, is_application: bool = False) -> None:
         self.name = name
         self.folder = f"{job}/{name}/"
         # A native interpreter's own packages come before ours, which lack their C extensions.
@@ -160,7 +174,9 @@ class Version:
         self.names: dict[str, Any] = dict(vars(builtins))  # all that a program may use without importing it
         self.known_names = 0
         self.broken: set[str] = set()  # modules that would fail to import on any machine
-        self.uses_stand_ins = False  # set once a module has failed to load for want of a dependency
+        self.is_application = is_application
+        self.uses_stand_ins = is_application  # or else once a module has failed for want of a dependency
+        self.defers_imports = is_application  # each runs when its name is first used
         self._loaded = 0
 
     def owns(self, path: object) -> bool:
@@ -198,10 +214,23 @@ class Version:
             if found and self.owns(found.origin):  # its own `calendar.py` comes before the one loaded here
                 sys.modules.pop(top, None)
                 self._loaded = 0
+        return self._importing(lambda: importlib.import_module(module), top)  # type: ignore[no-any-return]
+
+    def run_import(self, statement: str, scope: dict[str, Any]) -> None:
+        """A deferred import can fall due while the other version is active, as its hints are read."""
+        active = Version.active
+        self.activate()
+        try:
+            with environment.unseen() if self.defers_imports else contextlib.nullcontext():
+                self._importing(lambda: exec(statement, scope), "")
+        finally:
+            (active or self).activate()
+
+    def _importing(self, do_import: Callable[[], Any], top: str) -> Any:
         with self.loading():
             while True:
                 try:
-                    return importlib.import_module(module)
+                    return do_import()
                 except ModuleNotFoundError as error:
                     if not (missing := _absent_module(error)):
                         raise
@@ -218,16 +247,20 @@ class Version:
 
     @contextlib.contextmanager
     def loading(self) -> Iterator[None]:
-        before, environment.importing = environment.importing, True
+        before = environment.importing, environment.running, environment.stand_in_used
+        environment.importing, environment.running, environment.stand_in_used = True, False, ""
         try:
             yield
         finally:
-            environment.importing = before
+            environment.importing, environment.running, environment.stand_in_used = before
 
-    def failure_to_load(self, module: str) -> str | None:
+    def failure_to_load(self, module: str, names: Sequence[str] = ()) -> str | None:
+        """`names` are imports of the module that must run now, and not be deferred."""
         environment.reset()
         try:
-            self.load(module)
+            if guard := names_of(vars(self.load(module))):
+                for name in names:
+                    guard.resolve(name)
         except LimitReached as limit:
             return f"{limit} as it is imported"
         except MemoryError:
@@ -246,21 +279,16 @@ class Version:
             return f"the {self.name} version fails to import with {type(error).__name__}: {said}"
         return None
 
-    def recover(self, names: list[str], called: list[str]) -> None:
-        """Called while a top-level statement's error is handled. Raises it again, or leaves stand-ins."""
-        error = sys.exception()
-        assert error
+    def excuse_for(self, error: BaseException) -> str:
+        """Why a statement that failed so gets stand-ins. Empty if the whole import must fail."""
         absent = isinstance(error, ModuleNotFoundError) and _absent_module(error)
-        fatal = isinstance(error, LimitReached | MemoryError | RecursionError)
-        # After a failed `import *`, nobody knows which names are missing.
-        if absent or fatal or "*" in names or self._is_own_fault(error):
-            raise error
-        reason = self._lack_behind(error) or f"its module cannot be set up here: {type(error).__name__}"
-        scope, stand_in = sys._getframe(1).f_globals, StandIn(reason)
-        for function in [scope.get(name) for name in called]:
-            if type(function) is FunctionType and self.owns(function.__code__.co_filename):
-                function.__globals__.update(dict.fromkeys(globals_changed_by(function), stand_in))
-        scope.update(dict.fromkeys(names, stand_in))
+        if (
+            absent
+            or isinstance(error, LimitReached | MemoryError | RecursionError)
+            or self._is_own_fault(error)
+        ):
+            return ""
+        return self._lack_behind(error) or f"its module cannot be set up here: {type(error).__name__}"
 
     def _lack_behind(self, error: BaseException) -> str:
         """What the sandbox lacks, if that and not the repository's own code caused the error."""
@@ -271,13 +299,19 @@ class Version:
         if isinstance(error, ModuleNotFoundError) and error.name and self.is_foreign(error.name):
             loading = {frame.f_globals["__name__"] for frame in theirs if frame.f_code.co_name == "<module>"}
             _Absent.failed |= dict.fromkeys(loading, error.name)
-            return f"it needs the module {error.name}"
+            return self.need_of(error.name)
         if type(error).__name__ in UNCONFIGURED:
             return NEEDS_DJANGO
         if theirs and not self._is_own_fault(error):
             package = theirs[0].f_globals.get("__name__", "").partition(".")[0]
             return f"it needs {package}, which fails here with {type(error).__name__}"
         return ""
+
+    def need_of(self, module: str) -> str:
+        """The reason for a third-party module that is missing."""
+        # Parts of Django do run, and an error for one of them names only `django`.
+        reason = why_unavailable(module) if self.is_application and module != "django" else ""
+        return reason or NEEDS_MODULE + module
 
     def _is_own_fault(self, error: BaseException) -> bool:
         """Any other failure may be the sandbox's, or that of a dependency which the change upgrades."""

@@ -10,12 +10,13 @@ from dataclasses import dataclass, field
 from types import CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
+from ..frameworks import NEEDS_DJANGO
 from ..protocol import ConfirmReply
 from .environment import LimitReached, environment
-from .loader import NEEDS_DJANGO, UNCONFIGURED
+from .loader import UNCONFIGURED
 from .programs import split
 from .snapshots import UNKNOWN, Node, Snapshotter, Step, difference, scrub, show
-from .stand_ins import WRONG_TYPE_ERRORS
+from .stand_ins import ValueUnknown
 from .tracing import PROGRAM, Tracer, origin_of, platform_limit
 
 IN_SANDBOX = sys.platform == "wasi"
@@ -160,13 +161,12 @@ def _raised(error: BaseException, tracer: Tracer, source: str) -> Raised:
     assert code
     own = by_raise and tracer.version.owns(code.co_filename)
     if isinstance(error, ModuleNotFoundError) and error.name and tracer.version.is_foreign(error.name):
-        environment.limit = environment.limit or f"it needs the module {error.name}"  # which its users have
+        environment.limit = environment.limit or tracer.version.need_of(error.name)  # which its users have
     message = scrub(str(error))
     if type(error).__name__ in UNCONFIGURED and not own:
         environment.limit = environment.limit or NEEDS_DJANGO
-    # Code written in C can refuse a stand-in by its type alone, without using it.
-    if tracer.version.uses_stand_ins and any(words in message for words in WRONG_TYPE_ERRORS):
-        environment.limit = environment.limit or "it uses something that cannot be imported here"
+    if isinstance(error, ValueUnknown):  # from a module that the call imports
+        environment.limit = environment.limit or message
     if IN_SANDBOX and _is_unsupported(error):
         environment.limit = environment.limit or LACKING
     if IN_SANDBOX and (number := ERROR_NUMBER.search(message)) and not (own and isinstance(error, OSError)):

@@ -7,17 +7,20 @@ import copy
 import functools
 import inspect
 import itertools
+import re
 import sys
 import types
 import typing
 from pathlib import Path
 from typing import Any
 
+from .module_names import names_of
 from .results import LONG_STEPS, run
-from .stand_ins import reason_of
+from .stand_ins import MissingMethod, StandIn, ValueUnknown, reason_of
 from .tracing import PROGRAM, Tracer
 
 PROMOTIONS: dict[Any, Any] = {float: (float, int), complex: (complex, float, int), bytes: (bytes, bytearray)}
+TYPE_CHECKING_BLOCK = re.compile(rb"^if [\w.]*TYPE_CHECKING:.*(?:\n(?:[ \t#].*|\r?$))*", re.M)
 PEEKABLE: tuple[type, ...] = (type(iter([])), type(iter(())), type(iter("")), type(iter(range(0))))
 
 
@@ -33,8 +36,13 @@ def hints_of(owner: Any) -> dict[str, Any]:
     scope = _typing_scope(sys.modules.get(owner.__module__) or typing)
     scope = scope | {parameter.__name__: parameter for parameter in getattr(owner, "__type_params__", ())}
     found: dict[str, Any] = {}
+    guard = names_of(scope)
     for name, hint in written.items():
         with contextlib.suppress(Exception):
+            if guard:  # `typing` looks a hint's names up in the globals alone
+                words = set(re.findall(r"\w+", hint if isinstance(hint, str) else repr(hint)))
+                hidden = words & {*guard.deferred, *guard.stand_ins, *guard.scope}
+                scope |= {word: guard[word] for word in hidden - scope.keys()}
             holder = types.SimpleNamespace(__annotations__={name: getattr(hint, "__forward_arg__", hint)})
             found |= typing.get_type_hints(holder, scope)
     return found
@@ -45,13 +53,21 @@ def _typing_scope(module: types.ModuleType) -> dict[str, Any]:
     """A module's names, with those that it defines under `if TYPE_CHECKING`."""
     scope = dict(vars(module))
     if module is not typing and ("TYPE_CHECKING" in scope or "typing" in scope or "t" in scope):
-        source = Path(module.__file__ or "").read_bytes()
-        for block in ast.parse(source).body if b"TYPE_CHECKING" in source else ():
-            if isinstance(block, ast.If) and ast.unparse(block.test).endswith("TYPE_CHECKING"):
-                for statement in block.body:
-                    with contextlib.suppress(Exception):
-                        exec(ast.unparse(statement).replace("typing_extensions", "typing"), scope)
+        for block in TYPE_CHECKING_BLOCK.findall(Path(module.__file__ or "").read_bytes()):
+            with contextlib.suppress(SyntaxError):
+                for statement in ast.parse(block).body[0].body:
+                    _run_for_hints(statement, scope)
     return scope
+
+
+def _run_for_hints(statement: ast.stmt, scope: dict[str, Any]) -> None:
+    """In a module with stand-ins, a type that cannot be imported is one too. Elsewhere it is ignored."""
+    try:
+        exec(ast.unparse(statement).replace("typing_extensions", "typing"), scope)
+    except (Exception, ValueUnknown) as error:
+        if (guard := names_of(scope)) and (reason := guard.version.excuse_for(error)):
+            for alias in getattr(statement, "names", ()):
+                scope[alias.asname or alias.name.partition(".")[0]] = StandIn(reason)
 
 
 def alternatives(hint: Any) -> list[Any]:
@@ -122,13 +138,22 @@ def function_named(scope: dict[str, Any], qualified: str) -> Any:
 
 def missing_dependency(scope: dict[str, Any], qualified: str) -> str:
     """Why a function cannot be called here: it, its class or a type that it requires is a stand-in."""
-    if reason := reason_of(scope.get(qualified.partition(".")[0])):
-        return reason
+    top, _, member = qualified.partition(".")
+    if not (guard := names_of(scope)):
+        return ""
+    guard.resolve(top)
+    if top not in scope:
+        return guard.stand_ins.get(top, "")
+    if isinstance(method := getattr(scope[top], "__dict__", {}).get(member), MissingMethod):
+        return method.reason
     if not (function := function_named(scope, qualified)):
         return ""
     hints, code = hints_of(function), function.__code__
-    required = code.co_varnames[: code.co_argcount - len(function.__defaults__ or ())]
-    return next(filter(None, (reason_of(hints.get(name)) for name in required)), "")
+    required = {*code.co_varnames[: code.co_argcount - len(function.__defaults__ or ())]}
+    required |= {*code.co_varnames[code.co_argcount :][: code.co_kwonlyargcount]} - {
+        *(function.__kwdefaults__ or ())
+    }
+    return next(filter(None, (reason_of(hint) for name, hint in hints.items() if name in required)), "")
 
 
 def well_typed(tracer: Tracer, source: str) -> bool:

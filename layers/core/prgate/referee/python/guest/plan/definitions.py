@@ -45,15 +45,29 @@ class Definition:
         return self.name.rpartition(".")[0]
 
     def lines_naming(self, name: str, *, attribute: bool = False) -> list[int]:
-        lines = []
-        for top in self.nodes if name in self.text else ():
+        if name not in self.text or not _whole_word(name).search(self.text):
+            return []
+        return [line for line, is_attribute in self._reads.get(name, ()) if is_attribute or not attribute]
+
+    @functools.cached_property
+    def _reads(self) -> dict[str, list[tuple[int, bool]]]:
+        """For each name that it reads outside a hint: the lines, and whether as an attribute."""
+        reads: dict[str, list[tuple[int, bool]]] = {}
+        for top in self.nodes:
             parts = [*top.bases, *top.keywords, *top.decorator_list] if self.kind == "class" else [top]
             for node in (node for part in parts for node in _without_hints(part)):
-                said = getattr(node, "attr", None) or (None if attribute else getattr(node, "id", None))
-                if said == name and isinstance(getattr(node, "ctx", None), ast.Load):
-                    in_header = self.kind == "function" and node.lineno < top.body[0].lineno  # type: ignore[attr-defined]
-                    lines += [self.spans[0][0]] if in_header else [node.lineno]  # type: ignore[attr-defined]
-        return lines
+                if isinstance(node, ast.Name | ast.Attribute) and isinstance(node.ctx, ast.Load):
+                    in_header = self.kind == "function" and node.lineno < top.body[0].lineno
+                    line = self.spans[0][0] if in_header else node.lineno
+                    name = node.id if isinstance(node, ast.Name) else node.attr
+                    reads.setdefault(name, []).append((line, isinstance(node, ast.Attribute)))
+        return reads
+
+
+@functools.cache
+def _whole_word(word: str) -> re.Pattern[str]:
+    # Starting with the literal makes the search several times as fast as starting with `\b`.
+    return re.compile(rf"{re.escape(word)}\b(?<!\w.{{{len(word)}}})")
 
 
 class SourceFile:
@@ -175,22 +189,35 @@ class SourceTree:
         walked = (f"{folder}/{name}" for folder, _, names in os.walk(self.folder) for name in names)
         return dict.fromkeys(sorted(path[len(self.folder) + 1 :] for path in walked))
 
+    @functools.cached_property
+    def _sources(self) -> dict[str, bytes]:
+        paths = [path for path in self.files if path.endswith(".py") and path not in self.tests]
+        return {path: self._read(path) for path in paths}
+
+    @functools.cached_property
+    def _projects(self) -> list[str]:
+        return [file.rpartition("/")[0] for file in self.files if file.rpartition("/")[2] in PROJECT_FILES]
+
+    def _read(self, path: str) -> bytes:
+        with open(f"{self.folder}/{path}", "rb", buffering=0) as file:  # noqa: PTH123
+            return file.readall()
+
     def _text(self, path: str) -> str:
         if path not in self.files:
             return ""
         try:
-            return importlib.util.decode_source(Path(self.folder, path).read_bytes())
+            return importlib.util.decode_source(self._read(path))
         except (SyntaxError, UnicodeError, LookupError):
             return "\0"  # which does not parse either
 
     def naming(self, word: str, near: str) -> list[str]:
         """The source files in which a word occurs, the nearest first."""
-        pattern = re.compile(rf"\b{re.escape(word)}\b")
-        paths = [path for path in self.files if path.endswith(".py") and path not in self.tests]
-        paths = [path for path in paths if word in self.text(path) and pattern.search(self.text(path))]
+        pattern, encoded = _whole_word(word), word.encode()
+        paths = [path for path, content in self._sources.items() if encoded in content or not word.isascii()]
+        paths = [path for path in paths if pattern.search(self.text(path))]
         return sorted(paths, key=lambda path: -len(os.path.commonpath([path, near])))[:MAX_FILES_ASKED]
 
-    def mentioning(self, used: Definition) -> list[Definition]:
+    def mentioning(self, used: Definition, *, in_own_file: bool = False) -> list[Definition]:
         """The definitions that name this one, or that name its class if that is the only way to it."""
         owner = used.owner.rpartition(".")[2]
         by_class = owner and (used.short.endswith("__") or (is_private(owner) and not is_private(used.short)))
@@ -200,7 +227,13 @@ class SourceTree:
         stem = Path(used.path).parent.name if used.path.endswith("__init__.py") else Path(used.path).stem
         found: list[Definition] = []
         for word in words:
-            for path in self.naming(word, used.path)[: 1 if used.kind == "import" else None]:
+            is_local = (in_own_file or used.kind == "import") and used.path in self.files
+            paths = (
+                [used.path]
+                if is_local
+                else self.naming(word, used.path)[: 1 if used.kind == "import" else None]
+            )
+            for path in paths:
                 local = self.outline(path).definitions.get(word) if path != used.path else None
                 if not used.owner and local and local.kind != "import":
                     continue  # another thing of the same name
@@ -239,9 +272,7 @@ class SourceTree:
 
     def roots(self, root: str, path: str) -> list[str]:
         """What goes on `sys.path`: the file's own root, then those of a monorepo's other projects."""
-        projects = [
-            file.rpartition("/")[0] for file in self.files if file.rpartition("/")[2] in PROJECT_FILES
-        ]
+        projects = self._projects
         others = [
             f"{project}/{inner}".lstrip("/") for project in ["", *projects[:50]] for inner in ("src/", "")
         ]

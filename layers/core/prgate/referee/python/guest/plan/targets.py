@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from ..protocol import MODULE, NOT_COMPARED, ChangedModule, PlannedTarget
+from ..protocol import MODULE, NOT_COMPARED, CheckedModule, PlannedTarget
 from .callers import add_entries
 from .definitions import Definition, SourceFile, SourceTree, is_private
 
@@ -26,19 +26,33 @@ class Planner:
         self.renamed = {path: old_path for old_path, path in changed}
         self.targets: dict[tuple[str, str], PlannedTarget] = {}
         self.skipped: list[list[str]] = []  # path, name and reason
-        self.modules: list[ChangedModule] = []
+        self.modules: list[CheckedModule] = []
         self._values: list[tuple[str, str, Definition | None, Definition | None]] = []
 
-    def plan(self) -> list[PlannedTarget]:
-        """The targets that can be run. Every file that differs has one of them, or is in `skipped`."""
+    def plan_only(self, only: list[list[str]]) -> list[PlannedTarget]:
+        """The targets with these paths and names."""
+        self._find_targets()
+        chosen = [target for place, target in self.targets.items() if list(place) in only]
+        for target in chosen:
+            self._complete(target)
+        return [target for target in chosen if target["entries"]]
+
+    def _find_targets(self) -> None:
         for old_path, path in self.changed:
             self._add_file(old_path, path)
         for value in self._values:
             self._add_value(*value)
+
+    def _complete(self, target: PlannedTarget) -> None:
+        if target["name"] != MODULE:
+            add_entries(target, self.old, self.new)
+        target["alone"] = len(self.targets) == 1
+
+    def plan(self) -> list[PlannedTarget]:
+        """The targets that can be run. Every file that differs has one of them, or is in `skipped`."""
+        self._find_targets()
         for (path, name), target in self.targets.items():
-            if name != MODULE:
-                add_entries(target, self.old, self.new)
-            target["alone"] = len(self.targets) == 1
+            self._complete(target)
             if not target["entries"]:
                 self.skipped.append([path, name, _why_not(target)])
         listed = {path for path, *_ in (*self.targets, *self.skipped)}
@@ -56,7 +70,20 @@ class Planner:
             self.skipped.append([path or old_path, "", "no import can name this file"])
             return
         if old_path == path and not before.error and len(self.modules) < MAX_MODULES:
-            self.modules.append({"path": path, "module": module, "roots": self.new.roots(root, path)})
+            was, now = _setup(before), _setup(after)
+            self.modules.append(
+                CheckedModule(
+                    path=path,
+                    module=module,
+                    roots=self.new.roots(root, path),
+                    only_bodies_changed=was == now and before.loose == after.loose,
+                    new_imports=[
+                        name
+                        for name, definition in after.definitions.items()
+                        if definition.kind == "import" and was.get(name) != now[name]
+                    ],
+                )
+            )
         if before.error or after.error:
             reason = (
                 f"the {'new' if after.error else 'old'} version does not parse: {after.error or before.error}"
@@ -127,7 +154,7 @@ class Planner:
             self.skipped.append([path, MODULE, NOT_COMPARED])
 
     def _add_value(self, old_path: str, path: str, was: Definition | None, now: Definition | None) -> None:
-        is_read = self._add_readers(path, was, now)
+        is_read = self._add_readers(was, now)
         if not (was and now and now.kind == "value" and _edits(was, now)):
             return
         owner = self.new.outline(path).definitions.get(now.owner)
@@ -137,16 +164,16 @@ class Planner:
         elif not is_read:
             self.skipped.append([path, now.name, "no function reads it"])
 
-    def _add_readers(self, home: str, was: Definition | None, now: Definition | None) -> bool:
+    def _add_readers(self, was: Definition | None, now: Definition | None) -> bool:
         """A changed constant changes the lines that read it, directly or through other constants.
 
         So does one that is removed while it is still read, or is added and hides what was read before.
         """
         queue, found, changed = [side for side in (now or was,) if side], 0, _changed_parts(was, now)
         for value in queue:
-            for reader in self.new.mentioning(value):
-                if not (was and now) and reader.path != home and (value.kind == "import" or not was):
-                    continue
+            if found == MAX_READERS:
+                break
+            for reader in self.new.mentioning(value, in_own_file=not was):
                 if reader.kind != "function":
                     queue += [reader] if reader.kind == "value" and reader not in queue else []
                     continue
@@ -176,8 +203,34 @@ class Planner:
         return NOT_COMPARED
 
 
+def _setup(file: SourceFile) -> dict[str, object]:
+    """For each definition, a form of the part that runs at import."""
+    parts: dict[str, object] = {}
+    for name, definition in file.definitions.items():
+        if definition.kind == "import":
+            parts[name] = [
+                (
+                    getattr(node, "level", 0),
+                    getattr(node, "module", ""),
+                    [one.name for one in getattr(node, "names", ())],
+                )
+                for node in definition.nodes
+            ]
+        elif definition.kind == "function":
+            headers = zip(definition.spans, definition.nodes, strict=True)
+            parts[name] = [
+                file.lines[first - 1 : getattr(node, "body", [node])[0].lineno - 1]
+                for (first, _), node in headers
+            ]
+        else:
+            parts[name] = definition.text
+    return parts
+
+
 def _ordered_members(file: SourceFile, owner: Definition) -> list[str]:
-    members = [one for one in file.definitions.values() if one.owner == owner.name and one.kind == "value"]
+    if not (HAS_FIELDS.search(owner.text) or "auto()" in file.text):
+        return []
+    members = [one for one in file.definitions.values() if one.kind == "value" and one.owner == owner.name]
     if HAS_FIELDS.search(owner.text):
         return [one.name for one in members if isinstance(one.nodes[0], ast.AnnAssign) or "(" in one.text]
     return [one.name for one in members if "auto()" in one.text]

@@ -19,7 +19,7 @@ from ..generate.dictionary import direct_checks, fill_dictionary, focus_words
 from ..generate.entry_points import EntryPoint, find_entry, write
 from ..generate.mutator import Mutator
 from ..generate.signatures import PublicApi
-from ..protocol import MODULE, NOT_COMPARED, SearchReply, Witness
+from ..protocol import MODULE, NEEDS_MODULE, NOT_COMPARED, SearchReply, Witness
 from .corpus import PER_MISS, Corpus
 from .edit_queue import EditQueue
 from .randomness import SEEDS
@@ -35,6 +35,7 @@ AFTER_WITNESS = (40, 100, 300, 5000, 500)  # more inputs, by its rank, in which 
 MAX_WITNESSES = 3
 MAX_REPEATS = 200  # in a row, which means that there is nothing else to try
 ENOUGH_INPUTS = 800  # inputs that reach the changed lines, if they have stopped finding new paths
+MAX_BLOCKED = 60  # inputs that stop for want of a module, if none has reached the changed lines
 MAX_TRIMS = 3
 MAX_DEEP_LOOKS = 25
 TRIM_FROM = 500  # characters
@@ -76,7 +77,7 @@ class Search:
         self.runaways = Runaways(target, api.names, beat)
         self.by_chance = False  # some results differed only in the random values drawn
         self.work = self.allowance = self.reached = self.probing = self.trimmed = self.deep_looks = 0
-        self.generation = self.last_novelty = 0
+        self.generation = self.last_novelty = self.blocked = 0
         self.avoided = {VAST_RANGE}
         self.out_of_time = False
 
@@ -89,6 +90,8 @@ class Search:
             if self.work + self.probing > work or len(self.tried) > enough or repeats > MAX_REPEATS:
                 break
             if self.reached > ENOUGH_INPUTS and len(self.tried) > self.last_novelty + ENOUGH_INPUTS // 2:
+                break
+            if not self.reached and self.blocked > MAX_BLOCKED:
                 break
             is_avoided = not is_seed and any(pattern.search(source) for pattern in self.avoided)
             repeats = repeats + 1 if source in self.tried or is_avoided else 0
@@ -114,7 +117,7 @@ class Search:
             "disagreements": len(self.found) or len(self.flaky) or len(self.runaways.found),
             "inputs": self.reached,
             "obstacle": self._obstacle(),
-            "lacking": next((why for why in self.obstacles if why.startswith("it needs the module")), ""),
+            "lacking": next((why for why in self.obstacles if why.startswith(NEEDS_MODULE)), ""),
             "names": self.api.names.table,
         }
 
@@ -237,6 +240,7 @@ class Search:
     def _note_limit(self, source: str, old: RunResult, new: RunResult, reached: bool) -> None:
         limit = new.limit or old.limit
         self.limits[limit] += 1
+        self.blocked += limit.startswith("it needs")
         if reached or self.target.entered(old) or self.target.entered(new):
             self.obstacles[limit] += 1
         if costly := "memory" in limit or "large" in limit:
@@ -332,4 +336,6 @@ class Search:
             return self.obstacles.most_common(1)[0][0]
         if not self.tried:
             return "no public function or class leads to it"
+        if self.blocked > MAX_BLOCKED:  # on the way to it
+            return self.limits.most_common(1)[0][0]
         return "the time ran out" if self.out_of_time else "no input reached the changed lines"

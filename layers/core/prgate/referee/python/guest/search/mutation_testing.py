@@ -12,7 +12,7 @@ from .. import STALL_SECONDS, Heartbeat
 from ..execute.environment import environment
 from ..execute.loader import Version
 from ..execute.tracing import Tracer
-from ..execute.type_hints import function_named
+from ..execute.type_hints import function_named, missing_dependency
 from ..plan.definitions import Definition, SourceTree, is_private
 from ..protocol import FunctionAtRisk, MutantsReply, MutantsRequest
 from ..seeds.suite import Case, Suite, find_tests
@@ -75,6 +75,8 @@ def count_kills(version: Version, request: MutantsRequest, beat: Heartbeat) -> M
     suite = Suite(version, request["tests"])
     definition = suite.sources.outline(request["path"]).definitions[request["name"]]
     function = function_named(vars(version.load(request["module"])), definition.name)
+    if missing_dependency(vars(version.load(request["module"])), definition.name):
+        return {"noticed": {}, "unusable": 0}
     tracer = Tracer(version, {request["path"]: definition.spans})
     tests = suite.naming([definition.short])
     passing, unusable, work = [], max(0, len(tests) - MAX_TESTS), 0

@@ -20,7 +20,8 @@ def choose_tests(suite: Suite, targets: list[PlannedTarget], known: str | None) 
     ranked = []
     for target in targets:
         tests, wanted = suite.naming(words_for(target)), topics(target)
-        if len(tests) < MAX_TESTS:  # what lies deep inside is tested through other names
+        # What lies deep inside is tested through other names. In an application, such tests need a database.
+        if len(tests) < MAX_TESTS and not suite.version.is_application:
             tests = list(dict.fromkeys([*tests, *_sharing_topics(suite, wanted)]))
         if known:
             other = SourceTree(suite.sources.folder.rpartition("/")[0] + "/" + known, [])

@@ -2,6 +2,7 @@
 
 import ast
 import asyncio
+import builtins
 import contextlib
 import functools
 import inspect
@@ -19,7 +20,9 @@ from types import SimpleNamespace
 from typing import Any
 
 from ..execute.environment import environment
+from ..execute.guards import imports_of
 from ..execute.loader import Version
+from ..execute.module_names import ModuleNames
 from ..plan.definitions import SourceTree
 from . import pytest_standin as pytest
 
@@ -99,7 +102,10 @@ class Suite:
 
     def _conftest(self, path: str) -> dict[str, Any]:
         if path in self.sources.files and path not in self._conftests:
-            self._conftests[path] = _fixtures_in(self._load(path, []))
+            fixtures = _fixtures_in(self._load(path, []))
+            if self.version.is_application:  # where those that every test gets set up a database
+                fixtures = {name: one for name, one in fixtures.items() if not one.options.get("autouse")}
+            self._conftests[path] = fixtures
         return self._conftests.get(path, {})
 
     def _load(self, path: str, chosen: list[TestFunction]) -> dict[str, Any]:
@@ -116,11 +122,17 @@ class Suite:
         self.trees[file] = tree
         lazy_hints = 0x1000000  # as with `from __future__ import annotations`
         flags = lazy_hints if "import annotations" in self.sources.text(path) else 0
+        scope, guard = vars(module), None
+        if self.version.is_application:
+            scope["__builtins__"] = guard = ModuleNames(self.version, scope, vars(builtins))
         with self.version.loading():
             for statement in tree.body:
                 with contextlib.suppress(BaseException):
-                    exec(compile(ast.Module([statement], []), file, "exec", flags, True), vars(module))
-        return vars(module)
+                    if guard and isinstance(statement, ast.Import | ast.ImportFrom):
+                        guard.add_imports(imports_of(statement))
+                    else:
+                        exec(compile(ast.Module([statement], []), file, "exec", flags, True), scope)
+        return scope
 
     def _parse(self, path: str, chosen: list[TestFunction]) -> ast.Module:
         """With the bodies of the other tests blanked, since they are most of the file."""

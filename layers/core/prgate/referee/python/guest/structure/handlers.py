@@ -15,6 +15,7 @@ from .scopes import (
     callees,
     last_name,
     quote,
+    statements,
     walk,
 )
 
@@ -73,6 +74,10 @@ Guards = tuple[Handler, ...]
 
 
 def changed_handlers(edit: ChangedScopes) -> Iterator[StructuralFinding]:
+    if not any(
+        isinstance(node, ast.Try | ast.TryStar | ast.With) for _, new in edit.pairs for node in new.nodes
+    ):
+        return
     after = [new for _, new in edit.pairs] + edit.added
     errors = _Errors([*after, *edit.kept])
     old_guards = {id(old): _guards(old) for old in [*(old for old, _ in edit.pairs), *edit.removed]}
@@ -212,7 +217,7 @@ class _Errors:
             if isinstance(value, type) and issubclass(value, BaseException)
         } | {"JSONDecodeError": ("ValueError",), "CancelledError": ("BaseException",)}
         self._aliases: dict[str, tuple[str, ...]] = {}
-        for node in (node for scope in scopes for node in scope.nodes):
+        for node in (node for scope in scopes for node in statements(scope.node)):
             match node:
                 case ast.ClassDef(name, bases) if bases:
                     self._bases[name] = _types(bases)

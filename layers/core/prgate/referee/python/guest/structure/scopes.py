@@ -66,18 +66,19 @@ def scopes_of(path: str, file: SourceFile) -> dict[str, Scope]:
         repeats[scope.name] = repeats.get(scope.name, 0) + 1
         scopes[f"{scope.name}#{repeats[scope.name]}"] = scope
         prefix = "" if scope.name == MODULE else f"{scope.name}."
-        for node in _definitions(scope.node):
-            if "overload" not in words(node.decorator_list):
+        for node in statements(scope.node):
+            if isinstance(node, Definition) and "overload" not in words(node.decorator_list):
                 text = "\n".join(file.lines[node.lineno - 1 : node.end_lineno])
                 pending.append(Scope(path, prefix + node.name, node, text))
     return scopes
 
 
-def _definitions(top: ast.AST) -> Iterator[Definition]:
+def statements(top: ast.AST) -> Iterator[ast.AST]:
     """Those directly in a scope, in source order. Expressions are not entered, to save time."""
     for block in ("body", "handlers", "cases", "orelse", "finalbody"):
         for node in getattr(top, block, ()):
-            yield from [node] if isinstance(node, Definition) else _definitions(node)
+            yield node
+            yield from () if isinstance(node, Definition) else statements(node)
 
 
 def walk(roots: Iterable[ast.AST]) -> Iterator[ast.AST]:
