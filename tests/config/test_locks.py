@@ -114,6 +114,7 @@ CASES = [
     Case("rules.secret", found=fact("secret")),
     Case("rules.secret.effect", 'rules.secret.effect = "deny"', found=fact("secret")),
     Case("rules.secret.ignore_paths", found=fact("secret")),
+    Case("rules.secret", found={"unseen": [{"path": "app.py", "why": "it is binary"}]}),
     Case("rules", found=fact("secret")),
     Case("sensitive_paths", 'sensitive_paths = ["app.py"]'),
     Case("rules.sensitive_path", 'sensitive_paths = ["*.py", "!test_*"]'),
@@ -176,7 +177,7 @@ def gathered(case, config):
     if excluded:
         found["unseen"] = [{"path": "app.py", "why": "it is excluded by the config"}]
     found["files"] = [{"path": "app.py", "added": case.lines, "excluded": excluded}]
-    if excluded:  # another file is read, or else nothing would be
+    if "unseen" in found:  # another file is read, or else nothing would be
         found["files"].append({"path": "other.txt"})
     return Evidence.model_validate(dict(evidence(answers)) | found)
 

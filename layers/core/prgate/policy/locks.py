@@ -25,6 +25,8 @@ Guards = dict[Key, Callable[[Any, Any], bool]]
 _NOT_ABOUT_THE_VERDICT = ("comment", "labels", "show_scores", "judge_drafts")
 _SCORE_KEYS = ("approve_at", "deny_at", "borderline_margin", "profile", "profiles", "calibration")
 _SHAPE_OF_A_QUESTION = ("enabled", "gate", "type", "sees", "bad", "instructions", "criteria")
+# These need only a file's name and mode.
+_PATH_RULES = ("sensitive_path", "submodule", "symlink", "migration", "auth_path", "mode_changed")
 _REFEREE_RULES = ("not_a_refactor", "referee_finding", "referee_note")
 _TESTS_RULES = ("failing_test", "proves_nothing", "expectation_changed", "untested_change")
 
@@ -129,13 +131,15 @@ def _guards_of(lock: Key, org: Config) -> Iterator[Guards]:
 
 def _of_rule(name: str, org: Config) -> Iterator[Guards]:
     yield _rule_itself(name)
+    if name not in (*_PATH_RULES, *_TESTS_RULES):
+        yield _all_is_read()
     if name == "foreign_registry":
         yield {("lockfile_registries",): _subset}
-    if name == "too_large":  # a proof waives it, and excluded lines are not counted
+    if name == "too_large":  # a proof waives it
         yield {("max_changed_lines",): le}
-        yield from (_PROOFS, _all_is_read())
+        yield _PROOFS
     if name in (*_REFEREE_RULES, "confirmed_bug"):
-        yield from (_REFEREE, _all_is_read())
+        yield _REFEREE
     if name in ("referee_finding", "referee_note"):  # `fail_on_finding` chooses between these two
         yield from (_rule_itself("referee_finding"), _rule_itself("referee_note"))
         yield {("fail_on_finding",): _never if "referee_note" in org.rules else _on}
@@ -156,7 +160,7 @@ def _rule_itself(name: str) -> Guards:
 
 
 def _all_is_read() -> Guards:
-    """`exclude` keeps a file from the model and the referee. A change to such a file must then hold."""
+    """A file that is excluded, binary or too large escapes what reads its content, so it must hold."""
     return _rule_itself("unseen")
 
 
