@@ -46,6 +46,8 @@ class Organisations:
     def follow(self, job: OrgChanged, now: float, *, last_attempt: bool) -> None:
         """Reads the file. If it has changed, enqueues a job for each of the owner's repositories."""
         github, owner = self.access.connect(), job.owner
+        if isinstance(github, App) and not job.installation:
+            return  # from when the stack had a plain token. The owner's next job names the installation
         state = self.store.owner(owner)
         if job.pushed:  # a read may lag behind the push, so the sweeper looks again
             state = self._save(job, state, recheck_until=now + LONGEST_LAG_SECONDS)
