@@ -7,6 +7,9 @@ from contextlib import ExitStack
 import httpx
 import pytest
 
+from prgate.domain.config import CONFIG_PATH, Config
+from prgate.policy import questions_hash
+
 
 @pytest.fixture
 def server(repo, serve):
@@ -60,11 +63,41 @@ def test_bad_input_is_named(server):
     assert "no longer kept" in last(post(server, "decide", {"judgment": "x"}))[1]
 
 
-def test_decide_gives_a_decision_or_only_an_error(server):
-    kind, html = last(post(server, "judge", {"head": "topic", "base": ""}))
-    judgment = {"judgment": re.search(r'name="judgment" value="(.+?)"', html)[1]}
-    assert kind == "judgment"
+def key_of(server):
+    html = last(post(server, "judge", {"head": "topic"}))[1]
+    return {"judgment": re.search(r'name="judgment" value="(.+?)"', html)[1]}
 
+
+def test_a_band_replaces_the_organisations_calibration_and_the_page_says_so(repo, serve, tmp_path):
+    repo.propose({}, {"a.js": "two()\n"})
+    fit = f'model_version = "jev-1.13.0"\nquestions_hash = "{questions_hash(Config())}"\n'
+    (tmp_path / "org.toml").write_text(f"[calibration]\napprove_at = 0.6\ndeny_at = 0.1\n{fit}")
+    server = serve("--no-referee", "--org-config", tmp_path / "org.toml")
+    judgment = key_of(server)
+    assert last(post(server, "decide", judgment))[1]["bands"] == {"approve_at": 0.6, "deny_at": 0.1}
+    decision = last(post(server, "decide", judgment | {"approve_at": "0.7"}))[1]
+    assert decision["bands"] == {"approve_at": 0.7, "deny_at": 0.25}
+    assert "<code>approve_at = 0.7\n</code>" in decision["html"]
+    assert "[calibration] no longer applies" in decision["html"]
+
+
+def test_a_broken_config_holds_and_cannot_be_tuned_into_an_approval(repo, serve):
+    repo.propose({CONFIG_PATH: "mdoe = 1"}, {"z.js": "two()\n"})
+    server = serve("--no-referee")
+    events = dict(map(json.loads, post(server, "judge", {"head": "topic"}).text.splitlines()))
+    assert ("config_invalid" in events["judgment"], "<input" in events["judgment"]) == (True, False)
+    assert last(post(server, "decide", {"judgment": events["address"]}))[0] == "error"
+
+
+def test_a_lockfile_comes_last_and_is_folded_away(repo, serve):
+    repo.propose({"uv.lock": "version = 1\n"}, {"uv.lock": "version = 1\n\n", "z.js": "two()\n"})
+    html = last(post(serve("--no-referee"), "judge", {"head": "topic"}))[1]
+    files = re.findall(r'class="card file" (\w*)>\s*<summary><code>(.+?)<', html)
+    assert files == [("open", "z.js"), ("", "uv.lock")]
+
+
+def test_decide_gives_a_decision_or_only_an_error(server):
+    judgment = key_of(server)
     kind, decision = last(post(server, "decide", judgment | {"profile": "strict", "malicious.deny_at": ""}))
     assert (kind, decision["verdict"]) == ("decision", "approve")
     assert decision["bands"] == {"approve_at": 0.9, "deny_at": 0.1}

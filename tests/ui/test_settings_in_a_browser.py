@@ -204,7 +204,29 @@ questions_hash = "{questions_hash(Config())}"
     expect(box(tab, "deny_at")).to_have_value("-1")
     assert tab.text_content("#config pre") == wanted
     box(tab, "profile").select_option("hotfix")
-    expect(tab.locator("#config")).to_contain_text("[calibration] was fitted under another profile")
+    expect(tab.locator("#config")).to_contain_text("the [calibration] no longer applies")
+
+
+def test_a_key_that_the_organisation_locks_is_refused_and_its_keys_stay_out_of_the_file(
+    tab, serve, github, model
+):
+    org = 'approve_at = 0.8\nlabels = true\nlocked = ["approve_at", "questions.breaks.hold_at"]\n'
+    github.repo("octo/.github", {"prgate-org.toml": org})
+    pull = github.repo("octo/shop", {CONFIG_PATH: "# Ours\n", "a.js": "1\n"}).open_pull({"a.js": "2\n"})
+    model.answers["breaks"] = 0.4
+    tab.goto(serve("--no-referee").url)
+    judge_pull(tab, pull.url)
+    for name, text, said in [
+        ("breaks.hold_at", "0.9", "questions.breaks.hold_at. In force: 0.3."),
+        ("approve_at", "0.5", "approve_at. In force: 0.8."),
+    ]:
+        enter(tab, name, text)
+        refusal = f"A repository cannot set this, since the organisation locks {said}"
+        expect(box(tab, name)).to_have_accessible_description(refusal)
+    expect_verdict(tab, "needs-human")
+    enter(tab, "breaks.deny_at", "0.35")
+    expect_verdict(tab, "deny")
+    assert tab.text_content("#config pre") == "# Ours\n\n[questions.breaks]\ndeny_at = 0.35\n"
 
 
 def test_get_ci_green_lists_only_changed_files_and_shows_the_threshold_in_force(tab, serve, sandbox):

@@ -4,7 +4,7 @@ from itertools import product
 
 import pytest
 
-from prgate.ui.toml_edit import put, with_value
+from prgate.ui.toml_edit import with_value
 
 BREAKS = ("questions", "breaks", "hold_at")
 EDITS = [
@@ -35,7 +35,11 @@ def test_every_layout_takes_every_edit_and_keeps_its_other_keys_and_comments(lay
     wanted = tomllib.loads(text)
     for path, value in [*EDITS, (("profile",), None)]:
         text = with_value(text, path, value)
-        put(wanted, path, value)
+        table = wanted
+        for key in path[:-1]:
+            table = table.setdefault(key, {})
+        table[path[-1]] = value
+        wanted = {key: item for key, item in wanted.items() if item is not None}
         assert tomllib.loads(text) == wanted
 
     def comments(text):

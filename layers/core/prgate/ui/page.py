@@ -1,8 +1,9 @@
 """What the page can do: judge a change, open that judgment again, and decide it under other settings."""
 
 import time
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from pathlib import Path
 
@@ -10,12 +11,12 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader
 
 from prgate import pipeline
 from prgate.domain.change import Change
-from prgate.domain.config import CONFIG_PATH, Config
-from prgate.domain.errors import InputError
+from prgate.domain.config import CONFIG_PATH
+from prgate.domain.errors import InputError, PrgateError
 from prgate.domain.evidence import Evidence, Stage
+from prgate.domain.organisation import OrgFile
 from prgate.domain.record import Record, View
 from prgate.domain.runner import Runner
-from prgate.domain.tree import Tree
 from prgate.git import Clone
 from prgate.git.clone import work_tree_root
 from prgate.models import Gateway
@@ -25,7 +26,7 @@ from prgate.pipeline.request_log import Transcript
 from prgate.policy import is_calibrated, profiles_in_force
 from prgate.render import html, wording
 from prgate.ui import sources
-from prgate.ui.config_file import ConfigFile, edited, read_config_file
+from prgate.ui.config_file import ConfigFile
 from prgate.ui.runs import Emit, PageRun, Runs
 from prgate.ui.tuning import label_of, settings_in, tune
 
@@ -42,7 +43,8 @@ def templates() -> Environment:
 class PageJudgment:
     view: View
     is_sample: bool
-    config_file: Path | ConfigFile  # to write settings into. A path is read anew for each decision
+    judged_by: ConfigFile | None  # None if the config did not load
+    read_own_file: Callable[[], ConfigFile]  # the file that the user will paste over, as it is now
 
 
 @dataclass(slots=True)
@@ -51,6 +53,7 @@ class Page:
     runner: Runner | None = None
     clone: Clone | None = None
     config_file: Path | None = None
+    org_file: OrgFile | None = None
     tests_report: Path | None = None
     runs: Runs[PageJudgment] = field(default_factory=Runs)
 
@@ -85,28 +88,23 @@ class Page:
         if run is None or run.result is None:
             raise InputError(_NOT_KEPT)
         judgment, settings = run.result, settings_in(fields)
+        if judgment.judged_by is None:
+            raise InputError("the config did not load, so no setting can apply")
         original = judgment.view.record
-        tuned = tune(original, original.config, settings)
+        tuned = tune(original, judgment.judged_by, settings)
         if tuned.problems and not fields.get("partial"):
             raise InputError(" ".join(f"{label_of(name)}: {why}" for name, why in tuned.problems.items()))
-        record = pipeline.record_of(original, tuned.config)
-
-        file = judgment.config_file
-        file = read_config_file(file, self._name_of(file)) if isinstance(file, Path) else file
-        # A sample's scripted model must not make the user's own calibration look stale.
-        evidence = Evidence(subject=record.subject, files=record.files) if judgment.is_sample else original
+        record = pipeline.record_of(original, tuned.file.config)
         parts = (
             templates()
             .get_template("decision.html")
             .render(
                 record=record,
                 title=judgment.view.change.title,
-                untuned=original.verdict if tuned.edits else None,
+                untuned=original.verdict if record.config != original.config else None,
                 settings=[(name, label_of(name), text) for name, text in settings.items()],
                 problems=tuned.problems,
-                file=edited(file, evidence, settings) if settings else None,
-                is_sample=judgment.is_sample,
-                file_differs=file.config != original.config,
+                **_to_paste(judgment, settings),
             )
         )
         emit(
@@ -121,9 +119,9 @@ class Page:
         )
 
     def _show(self, run: PageRun[PageJudgment], emit: Emit) -> None:
-        view = self.runs.follow(run, emit).view
-        record, tuning = view.record, None
-        if record.stages["config"].status == "ok":
+        judgment = self.runs.follow(run, emit)
+        view, record, tuning = judgment.view, judgment.view.record, None
+        if judgment.judged_by:
             tuning = {
                 "judgment": run.key,
                 "profiles": list(profiles_in_force(record.config)),
@@ -138,49 +136,76 @@ class Page:
             emit("stage", {"name": name.replace("_", "-"), "status": stage.status, "text": text})
 
         started = time.monotonic()
-        gateway, config, tests = self.gateway, None, None
+        gateway, tests = self.gateway, None
         if is_sample := "sample" in source:
             change, gateway = prepare(sources.sample_named(source["sample"]), gateway)
         else:
             change = self._read(source)
-            config = self._given_config()
             if self.tests_report:
                 change, tests = sources.with_tests(change, self.tests_report)
-        config_file = self._file_to_edit(None if is_sample else change)
+        file = ConfigFile.read(change.tip, None) if is_sample else self._config_for(change)
         emit("address", key)
         on_stage("read", Stage(status="ok"), round((time.monotonic() - started) * 1000))
         transcript = Transcript()
+        config = file.config if file else None
         record = pipeline.judge(
             change, transcript.watching(gateway), self.runner, config=config, tests=tests, on_stage=on_stage
         )
-        return PageJudgment(transcript.view(change, record), is_sample, config_file)
+        read_own_file = self._own_file_reader(None if is_sample else change, file)
+        return PageJudgment(transcript.view(change, record), is_sample, file, read_own_file)
 
     def _read(self, source: Mapping[str, str]) -> Change:
         if self.clone and source.get("head"):
-            return sources.branch(self.clone, source)
-        return sources.pull_request(source.get("pull", ""))
+            change = sources.branch(self.clone, source)
+        else:
+            change = sources.pull_request(source.get("pull", ""))
+        org_file = self.org_file
+        return replace(change, org_file=lambda: org_file) if org_file else change
 
-    def _given_config(self) -> Config | None:
-        try:
-            return pipeline.load_config(self.config_file).require() if self.config_file else None
-        except OSError as error:
-            raise InputError(f"{self.config_file}: {error.strerror}") from error
-
-    def _file_to_edit(self, change: Change | None) -> Path | ConfigFile:
-        """The file that the user will paste over: the one in their work tree, if there is one."""
+    def _config_for(self, change: Change) -> ConfigFile | None:
+        """None leaves the error to the pipeline, where it holds."""
         if self.config_file:
-            return self.config_file
+            return ConfigFile.read(self.config_file, change.org_file(), str(self.config_file))
+        with suppress(PrgateError):
+            return ConfigFile.read(change.tip, change.org_file())
+        return None
+
+    def _own_file_reader(
+        self, change: Change | None, judged_by: ConfigFile | None
+    ) -> Callable[[], ConfigFile]:
+        """Prefers the work tree's file, which may have uncommitted edits. `change` is None for a sample."""
+        org_file = judged_by.org_file if change and judged_by else self.org_file
+        if self.config_file:
+            return partial(ConfigFile.read, self.config_file, org_file, str(self.config_file))
         clone = self.clone
-        tree: Tree | None = change.tip if change else None
         if clone and (change is None or change.subject.repo.lower() == clone.name.lower()):
             if (path := work_tree_root(clone.path) / CONFIG_PATH).is_file() and not path.is_symlink():
-                return path
-            if tree is None and (base := clone.default_branch()):
-                tree = clone.tree(clone.resolve(base))
-        return read_config_file(tree) if tree else ConfigFile()
+                return partial(ConfigFile.read, path, org_file)
+            if change is None and (base := clone.default_branch()):
+                return cache(partial(ConfigFile.read, clone.tree(clone.resolve(base)), org_file))
+        return cache(partial(ConfigFile.read, change.tip if change else None, org_file))
 
-    def _name_of(self, path: Path) -> str:
-        return str(path) if path == self.config_file else CONFIG_PATH
+
+def _to_paste(judgment: PageJudgment, settings: Mapping[str, str]) -> dict[str, object]:
+    """The user's own file with the settings in it, and what they should know before they paste it."""
+    if not settings:
+        return {"file": None, "notes": []}
+    try:
+        own = judgment.read_own_file()
+    except PrgateError as error:
+        return {"file": None, "notes": [f"The settings cannot be written into your config: {error}."]}
+    record = judgment.view.record
+    # A sample's scripted model must not make the user's own calibration look out of date.
+    evidence = Evidence(subject=record.subject, files=record.files) if judgment.is_sample else record
+    tuned = tune(evidence, own, settings)
+    notes = [f"“{label_of(name)}” is left out of the file. {why}" for name, why in tuned.problems.items()]
+    if is_calibrated(evidence, own.config) and not is_calibrated(evidence, tuned.file.config):
+        notes.append("With these settings, the [calibration] no longer applies.")
+    if judgment.is_sample:
+        notes.append("The sample itself is judged by a config of its own.")
+    elif own.config != record.config:
+        notes.append("This file differs from the config by which the change was judged.")
+    return {"file": tuned.file, "notes": notes}
 
 
 def _values_in_force(record: Record) -> dict[str, str]:

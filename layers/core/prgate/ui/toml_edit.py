@@ -22,7 +22,7 @@ _HEADER = re.compile(r"^[ \t]*\[.*\n", re.MULTILINE)
 
 def with_value(text: str, path: KeyPath, value: Scalar) -> str:
     wanted = tomllib.loads(text)
-    put(wanted, path, value)
+    _put(wanted, path, value)
     for edited in _edits(text, path, value):
         # Compared as JSON, since 0 == False in Python.
         if (found := _parsed(edited)) is not None and _canonical(found) == _canonical(wanted):
@@ -30,7 +30,7 @@ def with_value(text: str, path: KeyPath, value: Scalar) -> str:
     raise InputError(f"{'.'.join(path)} cannot be set in this file without rewriting it")
 
 
-def put(table: dict[str, Any], path: KeyPath, value: Scalar) -> None:
+def _put(table: dict[str, Any], path: KeyPath, value: Scalar) -> None:
     """The same edit, on parsed data."""
     for key in path[:-1]:
         table = table.setdefault(key, {})

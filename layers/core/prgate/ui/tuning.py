@@ -1,4 +1,4 @@
-"""Applies the page's settings to a config.
+"""Applies the page's settings to a config file.
 
 A setting is named as its control is: `profile`, `approve_at`, `deny_at`, or `QUESTION.hold_at` and
 `QUESTION.deny_at`. Its value is the text in that control.
@@ -8,15 +8,12 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-import tomlkit
-
-from prgate.domain.config import Config
 from prgate.domain.errors import ConfigError, InputError
 from prgate.domain.evidence import Evidence
-from prgate.pipeline import parse_config
 from prgate.policy import is_calibrated, pick_profile, profiles_in_force
 from prgate.rubric import questions_in_force
-from prgate.ui.toml_edit import KeyPath, Scalar, put
+from prgate.ui.config_file import ConfigFile
+from prgate.ui.toml_edit import KeyPath, Scalar, with_value
 
 BANDS = ("approve_at", "deny_at")
 _LABELS = {"profile": "Profile", "approve_at": "Approve from", "deny_at": "Deny at"}
@@ -26,8 +23,7 @@ _NUMBER = re.compile(r"-?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)")  # some phones' keyp
 
 @dataclass(slots=True)
 class Tuned:
-    config: Config
-    edits: dict[KeyPath, Scalar] = field(default_factory=dict)  # what the settings change in the config
+    file: ConfigFile  # with the valid settings written into it
     problems: dict[str, str] = field(default_factory=dict)  # why each of the other settings is left out
 
 
@@ -41,12 +37,12 @@ def label_of(name: str) -> str:
     return _LABELS.get(name) or _THRESHOLD.sub(r"\1: \2 at", name)
 
 
-def tune(evidence: Evidence, config: Config, settings: Mapping[str, str]) -> Tuned:
+def tune(evidence: Evidence, file: ConfigFile, settings: Mapping[str, str]) -> Tuned:
     """Applies every setting that is valid. Of two that conflict, the later one is left out."""
-    tuned = Tuned(config)
+    tuned = Tuned(file)
     if "profile" in settings:  # first, since it decides which table holds the bands
         profile = settings["profile"] or None
-        if profile and profile not in profiles_in_force(config):
+        if profile and profile not in profiles_in_force(file.config):
             tuned.problems["profile"] = f"This config has no profile called {profile}."
         elif problem := _apply(tuned, {("profile",): profile}):
             tuned.problems["profile"] = problem
@@ -55,9 +51,9 @@ def tune(evidence: Evidence, config: Config, settings: Mapping[str, str]) -> Tun
     for name, text in settings.items():
         try:
             if name in BANDS and text:
-                edits[name] = _band(evidence, tuned.config, name, text)
+                edits[name] = _band(evidence, tuned.file, name, text)
             elif name not in _LABELS:
-                edits[name] = _threshold(evidence, config, name, text)
+                edits[name] = _threshold(evidence, file, name, text)
         except InputError as error:
             tuned.problems[name] = str(error)
 
@@ -70,31 +66,39 @@ def tune(evidence: Evidence, config: Config, settings: Mapping[str, str]) -> Tun
 
 
 def _apply(tuned: Tuned, edits: dict[KeyPath, Scalar]) -> str | None:
-    """Makes the edits, or else returns why they would break the config."""
-    table = tuned.config.model_dump(mode="json", exclude_defaults=True)
-    for path, value in edits.items():
-        put(table, path, value)
+    """Makes the edits, or else returns why they would break the config or have no effect."""
+    text = tuned.file.text
     try:
-        tuned.config = parse_config(tomlkit.dumps(table).encode())
+        for path, value in edits.items():
+            text = with_value(text, path, value)
+        file = tuned.file.with_text(text)
     except ConfigError as error:
         if "approve_at" in str(error):
             return "“Deny at” must be below “Approve from”."
         return f"The config would be invalid: {str(error).partition(': ')[2]}."
-    tuned.edits |= edits
+    except InputError as error:
+        return f"{error}."
+    for ignored in file.loaded.ignored:
+        if any(path[: len(ignored.key)] == ignored.key for path in edits):
+            return f"A repository cannot set this, since {ignored.why}."
+    if edits.get(("profile",), "") is None and file.config.profile:
+        return "The organisation's config names a profile, and a repository can only name another."
+    tuned.file = file
     return None
 
 
-def _band(evidence: Evidence, config: Config, name: str, text: str) -> tuple[KeyPath, Scalar]:
+def _band(evidence: Evidence, file: ConfigFile, name: str, text: str) -> tuple[KeyPath, Scalar]:
     """A band goes in the table that takes precedence, so that it has an effect."""
-    if is_calibrated(evidence, config):
+    config = file.config
+    if is_calibrated(evidence, config) and file.loaded.origins.get(("calibration",)) == "repository":
         return ("calibration", name), _number(text, -1 if name == "deny_at" else 0, 1)
     profile = pick_profile(evidence.files, config)
     return ("profiles", profile, name) if profile in config.profiles else (name,), _number(text, 0, 1)
 
 
-def _threshold(evidence: Evidence, config: Config, name: str, text: str) -> tuple[KeyPath, Scalar]:
+def _threshold(evidence: Evidence, file: ConfigFile, name: str, text: str) -> tuple[KeyPath, Scalar]:
     asked, _, key = name.rpartition(".")
-    question = questions_in_force(config, evidence.questions_version).get(asked)
+    question = questions_in_force(file.config, evidence.questions_version).get(asked)
     if question is None or question.type == "choice":
         raise InputError(f"This config has no question {asked} with a threshold.")
     return ("questions", asked, key), _number(text, 0, question.top) if text else False

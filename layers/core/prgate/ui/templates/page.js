@@ -21,9 +21,13 @@ class GoneError extends Error {}
 function saveAddress(method = "replaceState") {
   const own = shown ? [...Object.entries(shown.source), ["judgment", shown.key]] : [];
   const query = String(new URLSearchParams([...own, ...settings.entries()]));
-  if (method === "pushState" || `?${query}` !== location.search) {
-    history[method]({ ours: true }, "", query ? `?${query}` : "/");
+  const isSaved = () => location.search.slice(1) === query;
+  try {
+    if (!isSaved()) history[method]({ ours: true }, "", query ? `?${query}` : "/");
+  } catch {
+    // Safari throws, and Chrome does nothing, when a key that is held down changes the address too often.
   }
+  if (!isSaved()) setTimeout(() => saveAddress(), 1000);
 }
 
 function openAddress() {
@@ -125,12 +129,17 @@ function cancel() {
 async function decide() {
   const form = document.forms.tuning;
   saveAddress();
+  if (form.dataset.deciding) return; // the request in flight is repeated with this edit
+  form.dataset.deciding = "true";
   try {
-    const decision = await settings.decide(shown.key);
-    if (decision && form.isConnected) keepingInPlace(() => showDecision(decision));
+    let decision = null;
+    while (!decision && form.isConnected) decision = await settings.decide(shown.key);
+    if (form.isConnected) keepingInPlace(() => showDecision(decision));
   } catch (failure) {
-    if (!form.isConnected) return;
-    keepingInPlace(() => complain(`Not decided again: ${failure.message}`, { retry: reopen }));
+    const message = `Not decided again: ${failure.message}`;
+    if (form.isConnected) keepingInPlace(() => complain(message, { retry: reopen }));
+  } finally {
+    delete form.dataset.deciding;
   }
 }
 
