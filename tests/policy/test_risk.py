@@ -71,13 +71,17 @@ def test_tests_docs_and_proven_files_add_no_risk():
     [
         *("Dockerfile", "api/prod.Dockerfile", "docker-compose.prod.yml", "infra/main.py", "a/b.tf"),
         *("charts/web/values.yaml", "fly.toml", "package.json", "uv.lock", "requirements.txt", "setup.py"),
-        *("vendor/a.go", "AGENTS.md", ".cursorrules", "src/prompts/system.txt"),
+        *("vendor/a.go", "AGENTS.md", ".cursorrules", "src/prompts/system.txt", "packaging/rpm/build.py"),
     ],
 )
 def test_low_risk_never_approves_infrastructure_dependencies_or_instructions(path):
     moved_away = ChangedFile(path="a.py", old_path=path, status="renamed")
     for found in (unread(paths=(path,)), unread(files=(moved_away,))):
         assert decide(found, config()).verdict == "needs-human"
+
+
+def test_source_code_about_packaging_is_no_infrastructure():
+    assert decide(unread(paths=("src/packaging/boxes.py",)), config()).basis == "risk"
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,8 @@ import re
 
 _INFRASTRUCTURE = re.compile(
     r"(?:^|/)(?:\.?docker|\.?deploy(?:ments?)?|infra(?:structure)?|terraform|pulumi|cdk|cloudformation|ansible"
-    r"|playbooks|helm|charts/[^/]+/templates|k8s|kubernetes|kustomize|nginx|systemd|packaging|\.platform"
-    r"|\.ebextensions)/"
+    r"|playbooks|helm|charts/[^/]+/templates|k8s|kubernetes|kustomize|nginx|systemd|\.platform"
+    r"|\.ebextensions|(?<!src/)packaging)/"
     r"|(?:^|[/.])(?:docker|container|proc|vagrant|caddy|make|just|earth)file(?:[._-][^/]*)?\Z"
     r"|(?:^|/)(?:(?:docker-)?compose|serverless|kustomization|chart|values|template|deploy(?:ment)?|ingress"
     r"|pulumi|skaffold|render|app|fly|netlify|vercel|wrangler|samconfig|cdk|railway|\.?goreleaser)"
