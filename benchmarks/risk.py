@@ -51,6 +51,7 @@ DEVELOPMENT = {
     "pallets/click": "2c8cd3ac",
 }
 PROOFS = ("docs", "formatting", "translations")
+MAX_FIXED = 0.02
 
 
 def judge(name, tip):
@@ -61,17 +62,27 @@ def judge(name, tip):
         return replay.run(Config(), Models(), None)
 
 
-def answers(run):
+def reports(run):
     """With the three proofs of `prgate init`, and with dependency patches too."""
     for proofs in (PROOFS, (*PROOFS, "dependency-patch")):
         config = Config(approve=ApproveConfig(proofs=proofs))
-        yield build_risk_report([replace(run, config=config)], 0.02).answer
+        yield build_risk_report([replace(run, config=config)], MAX_FIXED)
 
 
 def counts(plain, patches):
-    methods = {"all": plain.everything, "proof": plain.by_proof, "gate": plain.gate, "patches": patches.gate}
+    within = [point for point in plain.thresholds if point.wrong <= MAX_FIXED * point.approved]
+    methods = {
+        "all": plain.answer.everything,
+        "proof": plain.answer.by_proof,
+        "gate": plain.answer.gate,
+        "patches": patches.answer.gate,
+        "baseline": plain.answer.size_baseline,
+        # Two ceilings: the best limit, picked with the newer labels in view, and no limit at all.
+        "hindsight": within[-1] if within else None,
+        "unlimited": plain.thresholds[-1] if plain.thresholds else None,
+    }
     found = Counter()
-    for name, method in (methods | {"baseline": plain.size_baseline}).items():
+    for name, method in methods.items():
         found.update({name: method.approved, f"{name} wrong": method.wrong} if method else {})
     return found
 
@@ -86,24 +97,26 @@ def row(name, found, *more):
         f"{found['all wrong'] / found['all']:.1%}",
         f"{found['proof'] / found['all']:.0%}",
     ]
-    print(
-        "|", " | ".join([name, *cells, *map(cell, ("gate", "patches", "baseline")), *more]), "|", flush=True
-    )
+    cells += map(cell, ("gate", "patches", "baseline", "hindsight", "unlimited"))
+    print("|", " | ".join([name, *cells, *more]), "|", flush=True)
 
 
 def main(names):
-    print("| Repository | Tested | Went wrong | Proven | Approved | With patches | Baseline | AUC | CPU |")
+    print(
+        "| Repository | Tested | Went wrong | Proven | Approved | With patches | Baseline | In hindsight "
+        "| With no limit | AUC | CPU |"
+    )
     total = Counter()
     for name in names or HELD_OUT:
         started = sum(os.times()[:4])
-        plain, patches = answers(judge(name, (HELD_OUT | DEVELOPMENT).get(name)))
-        aucs = f"{plain.auc or 0:.2f} / {plain.baseline_auc or 0:.2f}"
+        plain, patches = reports(judge(name, (HELD_OUT | DEVELOPMENT).get(name)))
+        aucs = f"{plain.answer.auc or 0:.2f} / {plain.answer.baseline_auc or 0:.2f}"
         row(name, found := counts(plain, patches), aucs, f"{sum(os.times()[:4]) - started:.0f} s")
         total += found
     row("**All**", total, "", "")
     goals = {"gate": 0.4, "patches": 0.5}
     return all(
-        total[m] >= share * total["all"] and total[f"{m} wrong"] <= 0.02 * total[m]
+        total[m] >= share * total["all"] and total[f"{m} wrong"] <= MAX_FIXED * total[m]
         for m, share in goals.items()
     )
 
