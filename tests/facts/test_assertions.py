@@ -31,6 +31,8 @@ def weakened(language, before, after, rest=""):
         ("py", f"{PY}\nassert tax(10) == 2", PY, LOST),
         ("py", PY, f"# {PY}\npass", LOST),
         ("py", PY, "print(fee(99) == 5)", LOST),
+        ("py", f"assert isinstance(fee(99), int)\n{PY}", PY, LOST),
+        ("py", f"assert shop is not None\n{PY}", PY, LOST),
         ("py", "with pytest.raises(KeyError):\n    fee(None)", "fee(1)", LOST),
         *(
             ("py", PY, after, VACUOUS)
@@ -106,6 +108,8 @@ def test_a_test_that_checks_less_is_a_fact(language, before, after, why):
         ("py", PY, "assert price(99) == 5"),
         ("py", PY, "assert (\n    fee(99) == 5\n), 'wrong fee'"),
         ("py", PY, f"assert fee(99) is not None\n{PY}"),
+        ("py", f"assert fee(99) is not None\n{PY}", PY),
+        ("go", "Expect(rows).ToNot(BeNil())\nExpect(rows).To(HaveLen(1))", "Expect(rows).To(HaveLen(1))"),
         ("py", "self.assertEqual(fee(99), 5)", PY),
         ("py", "assert shop.open == True", "assert shop.open"),
         ("py", "self.assertEqual(len(rows), 0)", "self.assertFalse(rows)"),
@@ -129,12 +133,37 @@ def test_a_test_that_checks_as_much_is_none(language, before, after):
     assert weakened(language, before, after) == []
 
 
-def test_assertions_may_move_to_a_helper_or_to_a_test_of_their_own():
-    both = f"{PY}\nassert tax(10) == 2"
-    assert weakened("py", both, PY, "\ndef test_tax():\n    assert tax(10) == 2\n") == []
-    assert (
-        weakened("py", both, "check(99, 5)", "\ndef check(total, due):\n    assert fee(total) == due\n") == []
+GO = "Expect(fee(99)).To(Equal(5))"
+
+
+@pytest.mark.parametrize(
+    ("language", "before", "after", "rest", "is_fact"),
+    [
+        ("py", f"{PY}\nassert tax(1) == 2", PY, "def test_tax():\n    assert tax(1) == 2\n", False),
+        ("py", f"{PY}\nassert tax(1) == 2", PY, "def test_tax():\n    assert tax(1) == 3\n", False),
+        ("py", f"{PY}\nassert tax(1) == 2", PY, "def test_tax():\n    assert tax(1)\n", True),
+        ("py", f"{PY}\nassert due == 2", PY, "def test_tax():\n    assert due == 3\n", True),
+        ("py", PY, "check(99, 5)", "def check(total, due):\n    assert fee(total) == due\n", False),
+        ("py", PY, "check(99, 5)", "def check(total, due):\n    assert True\n", True),
+        ("js", JS, "check(99);", "const check = async (n) => {\n  expect(fee(n)).toBe(5);\n};\n", False),
+        ("js", JS, "check(99);", "function check(n) {\n  expect(fee(n)).toBe(5);\n}\n", False),
+        ("js", JS, "check(99);", "function check(n) {\n  fee(n);\n}\n", True),
+        ("go", GO, "check(99)", "\tcheck := func(n int) {\n\t\tExpect(fee(n)).To(Equal(5))\n\t}\n", False),
+    ],
+)
+def test_assertions_may_move_to_a_helper_or_to_a_test_of_their_own(language, before, after, rest, is_fact):
+    assert bool(weakened(language, before, after, f"\n{rest}")) == is_fact
+
+
+@pytest.mark.parametrize(("check", "is_fact"), [("Expect(err).To(MatchError(Late))", False), ("", True)])
+def test_a_test_may_become_the_row_of_a_table_that_checks_as_much(check, is_fact):
+    call = "\t\terr := pay(order, card)\n"
+    old = f'\tIt("refuses a late order", func() {{\n{call}\t\tExpect(err).To(HaveOccurred())\n\t}})\n'
+    new = (
+        f'\tDescribeTable("refusals", func(try func() error) {{\n\t\terr := try()\n\t\t{check}\n\t}},\n'
+        f'\t\tEntry("refuses a late order", func() error {{\n\t{call}\t\t\treturn err\n\t\t}}),\n\t)\n'
     )
+    assert bool(details_of("assertion_weakened", {"pay_test.go": old}, {"pay_test.go": new})) == is_fact
 
 
 PLAYWRIGHT = "adminTest('shows the total', async ({ page }, testInfo) => {\n  await see(page);\n});\n"
@@ -186,6 +215,6 @@ def test_a_test_that_stops_running_in_another_way_is_a_fact(path, text, old, new
 
 
 def test_tests_that_are_too_many_to_compare_are_a_fact():
-    padding = "\n".join(f"step_{n}()" for n in range(10_000))
+    padding = "\n".join(f"step_{n}()" for n in range(20_000))
     [detail] = weakened("py", f"{padding}\n{PY}", f"{padding}\nassert True")
     assert "past the limit" in detail

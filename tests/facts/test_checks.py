@@ -117,6 +117,26 @@ def test_a_new_config_counts_for_a_tool_that_is_in_use_but_not_in_a_new_project(
     assert details_of("check_weakened", FILES, {"new/tsconfig.json": '{"exclude": ["demo"]}'}) == []
 
 
+GOLANGCI = "linters:\n  enable: [govet, NEW]\n  exclusions:\n    rules:\n      - linters: [LEFT]\n"
+
+
+@pytest.mark.parametrize(
+    ("path", "before", "after", "is_fact"),
+    [
+        (".eslintignore", "dist\n", "dist\n*.log\nlogs\n", False),
+        (".eslintignore", "dist\n", "dist\n*.ts\n", True),
+        ("Makefile", "a:\n\teslint .\n", "a:\n\teslint --ignore-pattern=dist .\n", False),
+        ("Makefile", "a:\n\teslint .\n", "a:\n\teslint --ignore-pattern=src .\n", True),
+        ("tsconfig.json", '{"include": ["**/*.ts", "a.ts"]}', '{"include": ["**/*.ts"]}', False),
+        ("tsconfig.json", '{"include": ["**/*.ts", "a.tsx"]}', '{"include": ["**/*.ts"]}', True),
+        (".golangci.yml", GOLANGCI, GOLANGCI.replace("NEW", "NEW, lll").replace("LEFT", "lll"), False),
+        (".golangci.yml", GOLANGCI, GOLANGCI.replace("NEW", "NEW, lll").replace("LEFT", "govet"), True),
+    ],
+)
+def test_an_exclusion_counts_only_if_it_hides_what_was_checked(path, before, after, is_fact):
+    assert bool(details_of("check_weakened", {path: before}, {path: after})) == is_fact
+
+
 def test_settings_may_move_to_another_file():
     after = {"setup.cfg": FILES["setup.cfg"].partition("E501\n")[2], ".flake8": "[flake8]\nignore = E501\n"}
     assert details_of("check_weakened", FILES, after) == []

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from prgate.domain.change import Change, FileChange
 from prgate.domain.facts import Fact
+from prgate.facts.checks.tools import may_be_source
 from prgate.facts.contents import Contents, line_with
 from prgate.facts.settings import read_settings
 
@@ -86,7 +87,7 @@ def find_weakened_commands(change: Change) -> Iterator[Fact]:
             checks = _CHECK.findall(text)
             # A new command that runs part of the tests, beside the old ones, leaves nothing out.
             flaws = _LEAVES_OUT.findall(text) if still_run.intersection(checks) else []
-            flaws = [flaw for flaw in map(_tidy, flaws) if flaw not in had]
+            flaws = [flaw for flaw in map(_tidy, flaws) if flaw not in had and _hides_source(flaw)]
             for flaw in map(_tidy, _CANNOT_FAIL.findall(text)):
                 flaws += [flaw] if flaw not in had or could_fail.intersection(checks) else []
             for flaw in flaws:
@@ -157,6 +158,11 @@ def _commands(file: FileChange, sign: str) -> list[tuple[int, str]]:
 
 def _flaws(command: str) -> list[str]:
     return [_tidy(flaw) for pattern in (_CANNOT_FAIL, _LEAVES_OUT) for flaw in pattern.findall(command)]
+
+
+def _hides_source(flaw: str) -> bool:
+    option, _, value = flaw.partition(" ")
+    return option not in ("--ignore-pattern", "--exclude") or may_be_source(value)
 
 
 def _tidy(flaw: str) -> str:

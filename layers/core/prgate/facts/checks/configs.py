@@ -8,7 +8,7 @@ from fnmatch import fnmatch
 from prgate.domain.change import Change, FileChange
 from prgate.domain.facts import Fact
 from prgate.facts.checks.commands import weakened_command
-from prgate.facts.checks.tools import SHARED_FILES, TOOLS, Tool
+from prgate.facts.checks.tools import SHARED_FILES, TOOLS, Tool, may_be_source
 from prgate.facts.contents import Contents, line_with, read_texts
 from prgate.facts.settings import Settings, read_settings
 
@@ -19,13 +19,6 @@ _LEVELS = {
     **dict.fromkeys(("error", "2", "true", "deny", "forbid", "standard"), 2),
     "strict": 3,
 }
-# Leaving these out hides none of the project's own code.
-_NOT_SOURCE = re.compile(
-    r"(?<![a-z])(?:node_modules|dist|build|out|coverage|vendor|v?env|generated|__pycache__|migrations|public"
-    r"|target|te?mp|storybook-static|min\.js|d\.ts)(?![a-z])|(?:^|/)\.[a-z]",
-    re.I,
-)
-_TESTS = re.compile(r"^tests?/(?!.*(?:dist|build|te?mp))|\w\.(?:test|spec)\.")
 _MAX_FACTS = 20  # for one tool in one file
 _MAX_COMPARED = 50  # new items of a list that are tried as the replacement of a lost one
 
@@ -114,10 +107,12 @@ def _weakenings(tool: Tool, old: Settings, new: Settings) -> Iterator[tuple[str,
         yield from weakened_command(" ".join(was), " ".join(now))
     if not new:
         return  # the tool is dropped, or replaced by another
+    # A rule that is adopted with exceptions checked nothing before.
+    adopted = {item for _, was, now in changed(tool.includes) if was for item in {*now} - {*was}}
     for key, was, now in changed(tool.excludes):
-        known = set(was)
+        known = {*was, *(adopted if key.endswith("rules.linters") else ())}
         for item in now:
-            if item and item not in known and (_TESTS.search(item) or not _NOT_SOURCE.search(item)):
+            if item and item not in known and may_be_source(item):
                 yield item, f"{key} gains {item}"
     for key, was, now in changed(tool.includes):
         yield from (
@@ -163,15 +158,17 @@ def _lost(was: list[str], now: list[str]) -> Iterator[str]:
     gone, come = sorted(set(was) - set(now)), sorted(set(now) - set(was))[:_MAX_COMPARED]
     if "ALL" in now or (not now and not all(item.isupper() or item[-1:].isdigit() for item in was)):
         return  # with no list of paths, the tool looks everywhere
+    kept = sorted(item for item in set(was) & set(now) if "*" in item)[:_MAX_COMPARED]
     for item in gone:
         covered = any(item.startswith(other) or _covers(other, item) for other in come)
+        covered |= any(_covers(other, item) for other in kept) or not may_be_source(item)
         narrowed = item == "ALL" or any(other.startswith(item) or _covers(item, other) for other in come)
         if not covered and (narrowed or len(come) < len(gone)):
             yield item
 
 
 def _covers(glob: str, other: str) -> bool:
-    return fnmatch(other[:200], glob[:200])
+    return any(fnmatch(other[:200], form) for form in {glob[:200], glob[:200].removeprefix("**/")})
 
 
 def _levels(values: list[str]) -> list[int]:

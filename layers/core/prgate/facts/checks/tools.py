@@ -4,10 +4,23 @@ A new tool is one entry of `TOOLS`. The patterns match the end of a dotted key, 
 for `-`.
 """
 
+import re
 from dataclasses import dataclass
 
 _JS = r"\.(?:[cm]?[jt]s|json)"
 _COVERAGE = r"\.(?:lines|branches|functions|statements)"
+_NOT_SOURCE = re.compile(
+    r"(?<![a-z])(?:node_modules|dist|build|out|coverage|vendor|v?env|generated|__pycache__|migrations|public"
+    r"|target|te?mp|storybook-static|min\.js|d\.ts|logs)(?![a-z])|(?:^|/)\.[a-z]|[_.]gen\\?\."
+    r"|\*\.(?:log|local|lock|map|bak|sw[op?]|suo|sln|njsproj|ntvs\*)\Z",
+    re.I,
+)
+_TESTS = re.compile(r"^tests?/(?!.*(?:dist|build|te?mp))|\w\.(?:test|spec)\.")
+
+
+def may_be_source(pattern: str) -> bool:
+    """False for build output, logs and the like: leaving those out hides none of the project's own code."""
+    return bool(_TESTS.search(pattern) or not _NOT_SOURCE.search(pattern))
 
 
 @dataclass(frozen=True, slots=True)

@@ -46,7 +46,7 @@ def find_test_facts(files: Sequence[FileChange], contents: Contents) -> Iterator
     for declaration in (*new_scopes, *new_cases):
         yield from _new_switches(declaration, pairs.get(declaration))
     yield from _uncollected(new_cases, pairs, contents)
-    yield from find_weakened_assertions((*old_scopes, *old_cases), (*new_scopes, *new_cases), case_pairs)
+    yield from find_weakened_assertions(old, new, case_pairs)
 
 
 def _has_tests(file: FileChange, path: str) -> bool:

@@ -63,6 +63,7 @@ _KINDS: tuple[tuple[Kind, re.Pattern[str]], ...] = (
             r"is not None|!==? ?(?:None|null|nil|undefined)|(?i:not_?(?:none|null|nil))|(?<!not\.)toBeDefined"
             r"|not\.toBe(?:Null|Undefined)|(?:not_to|to_not) be_nil|refute_nil|(?i:is_?instance|instance_?of)"
             r"|\bbe_an?\b|toBeTypeOf|typeof|\.exists?\b|is_some|hasattr|Equal\(expect\.any|toBeAttached"
+            r"|(?:ToNot|NotTo|ShouldNot)\(BeNil"
             r"|isArray|\btype\(|\bANY\b|not\.to(?:Be|Equal)\((?:null|undefined)"
         ),
     ),
@@ -80,7 +81,7 @@ _KINDS: tuple[tuple[Kind, re.Pattern[str]], ...] = (
             r"|Length\(0\)|== (?:0|\[\]|\{\})$"
         ),
     ),
-    ("length", re.compile(r"(?<!not\.)toHave(?:Length|Count)\(")),
+    ("length", re.compile(r"(?<!not\.)toHave(?:Length|Count)\(|\.(?:To|Should)\(HaveLen\(")),
     (
         "partial",
         re.compile(
@@ -101,10 +102,6 @@ _BARE = re.compile(
     r"(?:assert(?:True|\.ok|\.True|!)?|XCTAssert(?:True)?|Assert\.(?:Is)?True|(?:EXPECT|ASSERT)_TRUE"
     r"|CHECK|REQUIRE)[( ]"
 )
-
-
-def has_assertion(test: Declaration) -> bool:
-    return bool(_START.search(test.code))
 
 
 def assertions_in(test: Declaration) -> list[Assertion]:

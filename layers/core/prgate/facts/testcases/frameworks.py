@@ -109,7 +109,11 @@ FRAMEWORKS: dict[Language, Frameworks] = {
             rf'{_JS_TITLED}\(\s*+(?P<name>"++)',
             rf'{_JS_ALIAS}\w++(?!\.describe){_JS_CHAIN}\(\s*+(?P<name>"++)(?=,\s*+(?:async ?)?\(\{{)',
         ),
-        scopes=(rf"{_JS}(?:\w{{0,40}}[Tt]est\.)?(?:[xf]?describe|x?context|suite){_JS_CHAIN}\(\s*+{_TITLE}",),
+        scopes=(
+            rf"{_JS}(?:\w{{0,40}}[Tt]est\.)?(?:[xf]?describe|x?context|suite){_JS_CHAIN}\(\s*+{_TITLE}",
+            r"function (?P<name>\w++)[(<]",
+            r"const (?P<name>\w++) = (?:async )?(?:function\b|\((?:[^()]{0,300}\)(?: =>|:))|\w++ =>)",
+        ),
         switches=(
             Switch(
                 SKIP_IF, "around", r'est(?:Info|\.info\(\))?\.(?:skip|fixme)\((?<!request\.skip\()(?!\s*+")'
@@ -148,7 +152,8 @@ FRAMEWORKS: dict[Language, Frameworks] = {
         rows=(r'(?:[{:]|^)[ \t]*+(?P<name>"++)[,:]',),
         scopes=(
             r"^func (?:\([^()\n]{1,200}\) )?(?P<name>\w++)",
-            r'\b[FPX]?(?:Describe|Context|When)\((?P<name>"++)',
+            r"^\t++(?P<name>\w++) :?= func\(",
+            r'\b[FPX]?(?:Describe(?:Table)?|Context|When)\((?P<name>"++)',
         ),
         switches=(
             Switch(SKIP, "around", r'(?:\b(?:t|tb|f|tt)|\.T\(\))\.Skip(?:f|Now)?\(|\bSkip\((?=")'),

@@ -4,13 +4,15 @@ import re
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cache
 from itertools import accumulate
+from operator import attrgetter
 from typing import TypeVar
 
 from prgate.domain.facts import Fact
-from prgate.facts.testcases.assertion_strength import LOOSER, Assertion, assertions_in, has_assertion
-from prgate.facts.testcases.outline import Declaration
+from prgate.facts.testcases.assertion_strength import LOOSER, Assertion, assertions_in
+from prgate.facts.testcases.outline import Declaration, TestOutline
 
 _WORD = re.compile(r"\w+")
 _VALUE = re.compile(r'"+|[0-9]+')
@@ -18,21 +20,26 @@ _PUNCTUATION = str.maketrans("", "", ";,")  # that a formatter may add
 _CALL = re.compile(r"\b(\w++)\(")
 _SYNTAX = re.compile(r"(?i:assert|expect|xctassert)\w*|to[A-Z]\w*|self|this|await|to|eq|is|not|in|t|[Tt]rue")
 _T = TypeVar("_T")
-_MAX_CHARACTERS = 150_000  # of edited tests, both versions together
+_place = attrgetter("file", "line")
+_NOT_NULL = re.compile(r"(?i:none|null|nil|defined)")
+_CALL_WITH_VALUE = re.compile(r"\w\(['0-9]")
+# How much of the edited tests is compared, both versions together. The more there was to read, the less.
+_MIN_CHARACTERS, _MAX_CHARACTERS = 150_000, 500_000
 _MAX_COMPARED = 200  # changed assertions of one test that are matched with each other
 
 
 def find_weakened_assertions(
-    old: Sequence[Declaration], new: Sequence[Declaration], pairs: Mapping[Declaration, Declaration]
+    old: Sequence[TestOutline], new: Sequence[TestOutline], pairs: Mapping[Declaration, Declaration]
 ) -> Iterator[Fact]:
-    """`old` and `new` are the changed files' tests and helpers. `pairs` maps a new test to its old one."""
+    """`old` and `new` are the changed test files. `pairs` maps a new test to its old one."""
     # Most edits change only values or layout, and finding those is quicker than reading assertions.
     edited = [
         (before, after)
         for after, before in pairs.items()
         if after.code != before.code and _shape(after) != _shape(before)
     ]
-    compared = _within_limit(edited, lambda pair: len(pair[0].code) + len(pair[1].code))
+    limit = max(_MAX_CHARACTERS - sum(len(test.code) for test in pairs) // 4, _MIN_CHARACTERS)
+    compared = _within(limit, edited, lambda pair: len(pair[0].code) + len(pair[1].code))
     if left := edited[len(compared) :]:
         detail = f"{len(left):,} edited tests are past the limit of what is compared, and may be weaker"
         yield Fact(kind="assertion_weakened", path=left[0][1].file, line=left[0][1].line, detail=detail)
@@ -41,24 +48,19 @@ def find_weakened_assertions(
     for before, after in compared:
         was, now = Counter(read(before)), Counter(read(after))
         gone = [one for one in (was - now).elements() if one.kind != "vacuous"]
-        if weaker := list(_weaker(gone, list((now - was).elements()), before, after)):
-            suspects.append((before, after, weaker))
+        weaker = _weaker(gone, list((now - was).elements()), before, after)
+        if found := [(one, why) for one, why in weaker if not _is_implied(one, read(after))]:
+            suspects.append((before, after, found))
     if not suspects:
         return
-    # An assertion may have moved to a helper, to a test of its own, or to another one.
-    unchanged = {one.body for one in old} & {one.body for one in new}
-    paired = {*pairs, *pairs.values()}
-    had, has = Counter[Assertion](), Counter[Assertion]()
-    for counts, side, index in ((had, old, 0), (has, new, 1)):
-        others = [one for one in side if one not in paired and one.body not in unchanged]
-        for one in (*(pair[index] for pair in compared), *_within_limit(others, lambda one: len(one.code))):
-            counts.update(read(one))
-    helpers = {one.name for one in new if one not in paired and has_assertion(one)}
-    for before, after, weaker in suspects:
+    moves = _Moves(old, new, pairs, compared, read)
+    for before, after, found in suspects:
         new_calls = Counter(_CALL.findall(after.code)) - Counter(_CALL.findall(before.code))
-        delegates = not helpers.isdisjoint(new_calls)
+        delegates = any(map(moves.is_checking_helper, new_calls))
         reasons = [
-            why for one, why in weaker if has[one] < had[one] and not (delegates and why.startswith("loses"))
+            why
+            for one, why in found
+            if not (moves.has_moved(one, after) or (delegates and why.startswith("loses")))
         ]
         if reasons:
             more = f", and {len(reasons) - 1} more" if len(reasons) > 1 else ""
@@ -66,12 +68,90 @@ def find_weakened_assertions(
             yield Fact(kind="assertion_weakened", path=after.file, line=after.line, detail=detail)
 
 
+class _Moves:
+    """Where a test's assertion may have gone: to a helper, to the body of a table, or to another test."""
+
+    def __init__(
+        self,
+        old: Sequence[TestOutline],
+        new: Sequence[TestOutline],
+        pairs: Mapping[Declaration, Declaration],
+        compared: Sequence[tuple[Declaration, Declaration]],
+        read: Callable[[Declaration], list[Assertion]],
+    ) -> None:
+        def gained(was: list[Declaration], now: list[Declaration]) -> Counter[Assertion]:
+            """Negative for an assertion that there are now fewer of."""
+            same, counts = {one.body for one in was} & {one.body for one in now}, Counter[Assertion]()
+            for side, count in ((was, counts.subtract), (now, counts.update)):
+                changed = [one for one in side if one.body not in same]
+                for one in _within(_MIN_CHARACTERS, changed, lambda one: len(one.code)):
+                    count(read(one))
+            return counts
+
+        paired = {*pairs, *pairs.values()}
+        old_shared, shared = ([one for file in side for one in _shared_code(file)] for side in (old, new))
+        unpaired = ([t for file in side for t in file.cases if t not in paired] for side in (old, new))
+        in_new_tests = gained(*unpaired)
+        self._read = read
+        self._in_shared = gained(old_shared, shared)
+        self._gained = self._in_shared.copy()
+        self._gained.update(in_new_tests)
+        for before, after in compared:
+            self._gained.subtract(read(before))
+            self._gained.update(read(after))
+        # `fee(99)` is the same thing in any test, and `result` is not.
+        self._split_off = {one.subject: one for one in +in_new_tests if _CALL_WITH_VALUE.search(one.subject)}
+        self._helpers = {one.name: one for one in shared}
+        self._shared = sorted(shared, key=_place)
+
+    def is_checking_helper(self, name: str) -> bool:
+        return name in self._helpers and any(one.kind != "vacuous" for one in self._read(self._helpers[name]))
+
+    def has_moved(self, lost: Assertion, test: Declaration) -> bool:
+        others = [self._split_off[lost.subject]] if lost.subject in self._split_off else []
+        if not self._read(test):
+            others += self._new_around(test)
+        return self._gained[lost] >= 0 or any(
+            _same_subject(lost, other) and other.kind != "vacuous" and not _is_looser(lost, other)
+            for other in others
+        )
+
+    def _new_around(self, test: Declaration) -> list[Assertion]:
+        """The new assertions of the block that `test` follows, as a row follows the body of its table."""
+        block = self._shared[bisect_right(self._shared, _place(test), key=_place) - 1]
+        return [one for one in self._read(block)[:_MAX_COMPARED] if self._in_shared[one] > 0]
+
+
+def _shared_code(file: TestOutline) -> Iterator[Declaration]:
+    """The helpers, and each block of tests as far as its first test."""
+    starts = [case.line for case in file.cases]
+    for scope in file.scopes:
+        first = bisect_right(starts, scope.line)
+        if first == len(starts):
+            yield scope
+        else:
+            end = len("\n".join(scope.code.split("\n", count := starts[first] - scope.line)[:count]))
+            yield replace(scope, body=scope.body[:end], code=scope.code[:end])
+
+
+def _is_implied(lost: Assertion, kept: list[Assertion]) -> bool:
+    """`rows is not None` adds nothing to `rows[0] == 5`."""
+    is_null_check = lost.kind == "exists" and _NOT_NULL.search(lost.text.replace(lost.subject, ""))
+    return bool(is_null_check) and any(
+        one.kind in ("exact", "length")
+        and not one.conditional
+        and lost.subject in one.subject
+        and _same_subject(lost, one)
+        for one in kept[:_MAX_COMPARED]
+    )
+
+
 def _shape(test: Declaration) -> str:
     return _VALUE.sub("0", "".join(test.code.translate(_PUNCTUATION).split()))
 
 
-def _within_limit(items: list[_T], size: Callable[[_T], int]) -> list[_T]:
-    return items[: bisect_right(list(accumulate(map(size, items))), _MAX_CHARACTERS)]
+def _within(limit: int, items: list[_T], size: Callable[[_T], int]) -> list[_T]:
+    return items[: bisect_right(list(accumulate(map(size, items))), limit)]
 
 
 def _weaker(
