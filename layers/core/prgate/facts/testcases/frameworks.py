@@ -36,6 +36,7 @@ class Frameworks:
     scopes: tuple[str, ...]
     switches: tuple[Switch, ...]
     cases: tuple[str, ...] = ()
+    helpers: tuple[str, ...] = ()  # other functions, which may hold assertions for a test
     rows: tuple[str, ...] = ()  # the titles of a table-driven test's rows, which count as subtests
     marker: str | None = None
     function: str = ""
@@ -109,8 +110,8 @@ FRAMEWORKS: dict[Language, Frameworks] = {
             rf'{_JS_TITLED}\(\s*+(?P<name>"++)',
             rf'{_JS_ALIAS}\w++(?!\.describe){_JS_CHAIN}\(\s*+(?P<name>"++)(?=,\s*+(?:async ?)?\(\{{)',
         ),
-        scopes=(
-            rf"{_JS}(?:\w{{0,40}}[Tt]est\.)?(?:[xf]?describe|x?context|suite){_JS_CHAIN}\(\s*+{_TITLE}",
+        scopes=(rf"{_JS}(?:\w{{0,40}}[Tt]est\.)?(?:[xf]?describe|x?context|suite){_JS_CHAIN}\(\s*+{_TITLE}",),
+        helpers=(
             r"function (?P<name>\w++)[(<]",
             r"const (?P<name>\w++) = (?:async )?(?:function\b|\((?:[^()]{0,300}\)(?: =>|:))|\w++ =>)",
         ),
@@ -152,9 +153,9 @@ FRAMEWORKS: dict[Language, Frameworks] = {
         rows=(r'(?:[{:]|^)[ \t]*+(?P<name>"++)[,:]',),
         scopes=(
             r"^func (?:\([^()\n]{1,200}\) )?(?P<name>\w++)",
-            r"^\t++(?P<name>\w++) :?= func\(",
             r'\b[FPX]?(?:Describe(?:Table)?|Context|When)\((?P<name>"++)',
         ),
+        helpers=(r"\t(?P<name>\w++) :?= func\(",),
         switches=(
             Switch(SKIP, "around", r'(?:\b(?:t|tb|f|tt)|\.T\(\))\.Skip(?:f|Now)?\(|\bSkip\((?=")'),
             Switch(SKIP, "file", r"^//(?:go:build| \+build) ignore\b", in_text=True),

@@ -30,6 +30,7 @@ class Declaration:
 class TestOutline:
     cases: list[Declaration]
     scopes: list[Declaration]
+    helpers: list[Declaration]  # the functions outside any test that are not among `scopes`
     rows: set[tuple[str, str]]  # the file and title of each row of a table of subtests
 
 
@@ -59,7 +60,11 @@ def outline(file: str, text: str, language: Language) -> TestOutline:
     if frameworks.redefines and ("class " in code or len({case.name for case in cases.all}) < len(cases.all)):
         _mark_redefined(cases.all, code, frameworks.redefines)
     rows = {(file, text[start:end].strip('"`')) for start, end in _names(frameworks.rows, code).items()}
-    return TestOutline(cases.all, [whole, *scopes.all], rows)
+    shared = {
+        start: end for start, end in _names(frameworks.helpers, code).items() if not cases.around(start)
+    }
+    helpers = _Declarations(file, text, code, lines, shared)
+    return TestOutline(cases.all, [whole, *scopes.all], helpers.all, rows)
 
 
 class _Declarations:

@@ -125,7 +125,7 @@ class _Moves:
 def _shared_code(file: TestOutline) -> Iterator[Declaration]:
     """The helpers, and each block of tests as far as its first test."""
     starts = [case.line for case in file.cases]
-    for scope in file.scopes:
+    for scope in (*file.scopes, *file.helpers):
         first = bisect_right(starts, scope.line)
         if first == len(starts):
             yield scope
