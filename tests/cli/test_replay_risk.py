@@ -33,6 +33,7 @@ def test_two_commands_and_no_key_give_a_config_that_approves_small_changes(prgat
     )
     assert "judging: 42 of 42" in result.err
     assert "<svg" in page.read_text()
+    assert "<code>--max-fixed</code>" in page.read_text()
     assert config.read_text().startswith(before + "\n[risk]\n")
 
     written = config.read_text()

@@ -9,13 +9,14 @@ import pytest
 
 from prgate.domain.config import Config
 from prgate.domain.evidence import ChangedFile, ModelUse, Stage
-from prgate.replay.judged_pull import Sample
+from prgate.domain.risk import RiskFit
+from prgate.replay.judged_pull import Sample, decider
 from prgate.replay.report.build import JudgedHistory
 from prgate.replay.report.markdown import markdown
 from prgate.replay.report.risk_build import build_risk_report
 from prgate.replay.report.sections import document
 from prgate.replay.risk_assessment import split_by_date, worth_judging
-from prgate.replay.risk_fit import Candidate, highest_limit
+from prgate.replay.risk_fit import Candidate, highest_limit, lines_within
 from tests.fakes.evidence import evidence
 from tests.fakes.history import START, pr
 
@@ -105,6 +106,14 @@ def test_nothing_is_approved_where_every_size_goes_wrong():
     report = build_risk_report([history([(judged(2), day % 5 == 0) for day in range(400)])], 0.02)
     assert (report.answer.gate.approved, report.answer.enforce) == (0, False)
     assert "would approve none of" in document(report).head.lead
+    assert "No edit of code is low risk here" in document(report).head.why
+
+
+@pytest.mark.parametrize("limit", [0.03, 0.05, 0.2])
+def test_the_limit_in_lines_is_where_high_risk_begins_to_hold(limit):
+    fit = RiskFit(limit=limit, bias=-6.7, weights={"changes_code": 2.3, "changed_lines": 0.47, "files": 0.2})
+    lines, verdict_of = lines_within(fit, limit), decider(Config(risk=fit), None)
+    assert [verdict_of(judged(size)).risk.is_low for size in (lines, lines + 1)] == [True, False]
 
 
 @pytest.mark.parametrize("days", [0, 60, 200])

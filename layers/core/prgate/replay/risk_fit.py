@@ -1,5 +1,7 @@
 """Fits the risk estimate's weights, and its limit, to labelled pull requests."""
 
+import math
+from bisect import bisect_right
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
 from typing import NamedTuple
@@ -8,6 +10,7 @@ import numpy as np
 from scipy import optimize, special
 
 from prgate.domain.risk import RiskFeature, RiskFit
+from prgate.policy.risk import chance
 
 
 class Prior(NamedTuple):
@@ -28,6 +31,7 @@ PRIORS: dict[RiskFeature, Prior] = {
     "witness": Prior(0.0, 0.7, 0.0),
 }
 OF_THE_DIFF: tuple[RiskFeature, ...] = ("changes_code", "changed_lines", "files")
+MANY_LINES = 1000
 
 
 class Candidate(NamedTuple):
@@ -52,6 +56,20 @@ def fit_weights(
     found = optimize.minimize(loss, usual, jac=True, method="L-BFGS-B", bounds=bounds).x
     bias, *weights = (round(float(weight), 3) for weight in found)
     return RiskFit(limit=0, bias=bias, weights=dict(zip(names, weights, strict=True)))
+
+
+def lines_within(fit: RiskFit, limit: float) -> int:
+    """The most changed lines in one file of code that stay within `limit`, up to `MANY_LINES`.
+
+    The model and the referee are taken to object to nothing.
+    """
+
+    def risk(lines: int) -> float:
+        features = dict.fromkeys(fit.weights, 0.0)
+        features.update({"changes_code": 1.0, "changed_lines": math.log1p(lines), "files": math.log1p(1)})
+        return chance(fit, features)
+
+    return bisect_right(range(1, MANY_LINES + 1), limit, key=risk)
 
 
 def highest_limit(candidates: Iterable[Candidate], share: float, trust: int = 0) -> float | None:

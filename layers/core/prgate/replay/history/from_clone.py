@@ -89,7 +89,9 @@ class CloneHistory:
         dates = [groups[places[-1]][0].at for places in units]
         chosen = _choose([n for n, at in enumerate(dates) if at <= last_day], dates, since, most)
         if recent := sum(at > last_day for at in dates):
-            self.notes.append(f"Left out because less than {FIX_WINDOW.days} days follow them: {recent:,}.")
+            self.notes.append(
+                f"Left out, since their {FIX_WINDOW.days} days for a fix are not over: {recent:,}."
+            )
         prs: dict[int, ClosedPull] = {}
         commits: dict[str, ClosedPull] = {}
         for n in range(chosen[0], len(units)) if chosen else ():

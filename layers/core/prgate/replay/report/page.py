@@ -1,5 +1,7 @@
 """The report as one HTML file, which loads nothing and runs nothing."""
 
+import re
+
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from prgate.render.text import printable
@@ -19,6 +21,7 @@ def page(report: ReplayReport | RiskReport) -> str:
         lstrip_blocks=True,
     )
     environment.filters["printable"] = printable
+    environment.filters["split_at_code"] = re.compile(r"`([^`]+)`").split
     environment.tests["table"] = lambda block: isinstance(block, TextTable)
     environment.tests["listing"] = lambda block: isinstance(block, PullList)
     text = document(report)

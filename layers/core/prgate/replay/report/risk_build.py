@@ -189,7 +189,7 @@ def _limits(runs: Sequence[JudgedHistory], samples: Sequence[Sample]) -> Iterato
         "would go wrong."
     )
     if unnumbered := sum(pr.number is None for run in runs for pr in run.prs):
-        yield f"Direct commits, and merges with no number, which count as pull requests: {unnumbered:,}."
+        yield f"Direct commits and merges with no number count as pull requests too: {unnumbered:,} here."
     if not any(sample.evidence.answers for sample in samples):
         yield "No model was asked, so nothing read the code. A one-line change can be fatal."
     if not any(referee_ran(sample.evidence) for sample in samples):

@@ -21,6 +21,7 @@ from prgate.replay.report.blocks import (
 )
 from prgate.replay.report.risk_schema import Approvals, RiskReport
 from prgate.replay.report.schema import PullRow
+from prgate.replay.risk_fit import MANY_LINES, lines_within
 
 _FEATURES: dict[RiskFeature, str] = {
     "changes_code": "1 if any code or configuration changes without a proof",
@@ -68,8 +69,24 @@ def _headline(report: RiskReport) -> Headline:
         why = f"The share that went wrong is within the aim of {aim}, but too few were approved to be sure."
     else:
         advice, why = "Do not enforce", f"The share that went wrong is above the aim of {aim}."
+    why += f" {_in_practice(answer.fit)}" if answer.fit else ""
     why += f" The run stopped early: {report.stopped}." if report.stopped else ""
     return Headline(advice, why, [], answer.enforce, f"{lead}; next, {report.next_step}.")
+
+
+def _in_practice(fit: RiskFit) -> str:
+    """What the limit comes to in lines, and what storing it costs a team that has a model."""
+    if not (lines := lines_within(fit, fit.limit)):
+        return (
+            "No edit of code is low risk here, however small: once the fit is stored, `high_risk` holds "
+            "each one that has no proof, even if a model would approve it."
+        )
+    if lines == MANY_LINES:
+        return f"Even {counted(lines, 'changed line')} in one file of code are low risk here."
+    return (
+        f"Low risk here means up to {counted(lines, 'changed line')} in one file of code, besides tests and "
+        "docs. Once the fit is stored, `high_risk` holds larger changes, even if a model would approve them."
+    )
 
 
 def _sections(report: RiskReport) -> Iterator[Section]:
@@ -128,7 +145,8 @@ def _approvals(report: RiskReport) -> Section:
             f"Fitted on the older {counted(answer.fitted_on.pulls, 'pull request')}, of which "
             f"{answer.fitted_on.wrong:,} went wrong, and tested on the newer ones. The {FIX_WINDOW.days} "
             f'days between them are in neither. The figures assume low_risk = "{answer.low_risk}". '
-            "The baseline counts no removed line and leaves no room for the bound, so it can approve more."
+            "The baseline is a plain limit on added lines, for comparison. It ignores removed lines and "
+            "keeps no safety margin, so it can approve more."
         )
     rows.append(("Approving everything", *_cells(answer.everything)))
     approved = (p for p in report.pulls if p.part == "newer" and p.basis in ("proof", "risk"))
@@ -148,13 +166,16 @@ def _tradeoff(report: RiskReport, fit: RiskFit) -> Section:
     for limit in sorted({0.01, 0.02, 0.03, 0.05, 0.1, 0.2, fit.limit}):
         if point := next((p for p in reversed(report.thresholds) if p.at <= limit), None):
             name = percent(limit) + " (fitted)" * (limit == fit.limit)
-            bar = "█" * round(30 * point.approved / pulls)
-            rows.append((name, bar, part_of(point.approved, pulls), part_of(point.wrong, point.approved)))
+            bar = "█" * round(20 * point.approved / pulls)
+            lines = lines_within(fit, limit)
+            size = f"{lines:,}{' or more' * (lines == MANY_LINES)}"
+            counts = part_of(point.approved, pulls), part_of(point.wrong, point.approved)
+            rows.append((name, bar, *counts, size))
     said = (
-        "The limit is on one change's risk. A higher one approves more, and more of those go wrong. "
-        "A higher `--max-fixed` raises it."
+        "The limit is the highest risk that one change may have, and the aim is for the mean of all "
+        "approvals. A higher `--max-fixed` raises both: more are approved, and more of those go wrong."
     )
-    table = TextTable(("Limit", "", *_HEADINGS[:2]), rows, words=2)
+    table = TextTable(("Limit", "", *_HEADINGS[:2], "Lines in one file"), rows, words=2)
     return Section("The trade-off", [said, table], ("risk",) if report.thresholds else ())
 
 

@@ -47,7 +47,9 @@ def print_report(report: ReplayReport | RiskReport, console: Console) -> None:
                 console.print(grid)
             else:
                 console.print(_text(block))
-    console.print("", _text(f"{head.advice}: the reasons are at the top.", style), sep="\n")
+    # The top has scrolled away by now.
+    ending = f"{head.advice}: {head.lead or 'the reasons are at the top.'}"
+    console.print("", _text(ending, style), sep="\n", soft_wrap=True)
 
 
 def print_estimate(estimate: CostEstimate, limit: float, console: Console) -> None:
