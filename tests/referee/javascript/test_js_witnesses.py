@@ -261,6 +261,7 @@ def test_a_file_that_only_looks_like_a_test_or_a_config_is_run_if_the_source_imp
         "src/app.config.ts": "export const retries = () => 50;",
         "src/main.ts": 'export { share } from "./ab-test"; export { retries } from "./app.config";',
         "pages/api/test.ts": "export default () => 50;",
+        "src/name-test.ts": "export const isLong = (name: string) => /^a/.test(name) && 50;",
         "src/main.test.ts": 'it("works", () => 50);',
     }
     report = examined(before, {path: text.replace("50", "60") for path, text in before.items()})
@@ -268,10 +269,67 @@ def test_a_file_that_only_looks_like_a_test_or_a_config_is_run_if_the_source_imp
         "src/ab-test.ts": "differs",
         "src/app.config.ts": "differs",
         "pages/api/test.ts": "not-run",
+        "src/name-test.ts": "not-run",
     }
 
 
-def test_one_disagreement_that_does_not_repeat_is_not_reported_as_no_difference(examined):
-    source = "export const stamp = () => Date.now() + 1;"
-    report = examined({"a.ts": source}, {"a.ts": source.replace("1", "2")})
-    assert reasons(report) == {"stamp": "its results differ, but not in a way that repeats"}
+def test_a_difference_that_is_no_witness_is_not_reported_as_no_difference(examined):
+    before = {
+        "a.ts": """
+        export const stamp = () => Date.now() + 1;
+        export function slow(much: boolean) { if (much) { for (let i = 0; i < 6e4; i++); } return 0; }
+        """
+    }
+    report = examined(before, edited(before, ("+ 1", "+ 2"), ("6e4", "6e9")))
+    assert reasons(report) == {
+        "stamp": "its results differ, but not in a way that repeats",
+        "slow": "on some inputs, only the new version does not finish",
+    }
+
+
+def test_every_unchanged_importer_is_loaded(examined):
+    before = {
+        "index.ts": 'export * from "./a"; export * from "./b";',
+        "a.ts": "export const a = 1;",
+        "b.ts": "export const b = 2;",
+        **{f"uses{n}.ts": 'import { a } from "./index"; export const c = a;' for n in range(4)},
+        "wants.ts": 'import { b } from "./index"; export const c = b;',
+    }
+    [witness] = examined(before, before | {"index.ts": 'export * from "./a";'}).witnesses
+    assert witness.call == 'await import("./wants.ts")'
+
+
+def test_a_module_with_top_level_await_is_run(examined):
+    before = {
+        "rate.mjs": "export const rate = await new Promise((done) => setTimeout(done, 50, 3));",
+        "fee.ts": 'const { rate } = await import("./rate.mjs"); export const fee = (n: 2) => n * rate;',
+        "boot.mjs": "export const ready = await Promise.resolve(1);",
+        "wait.mjs": "export const done = await new Promise((go) => go());",
+    }
+    edits = ("n * rate", "n + rate"), ("resolve(1)", "reject(Error('no'))"), ("go()", "go")
+    found = {one.path: (one.before, one.after) for one in examined(before, edited(before, *edits)).witnesses}
+    assert found == {
+        "fee.ts": ("6", "5"),
+        "boot.mjs": ("imports it", "throws Error: no"),
+        "wait.mjs": ("imports it", "never settles"),
+    }
+
+
+def test_the_search_combines_options_of_several_tests_and_tells_two_patterns_apart(examined):
+    before = {
+        "cli.js": """
+        exports.parse = (text, { flags = {} } = {}) => (flags.strict && flags["dot-keys"] ? 1 : text);
+        exports.isCode = (text) => /^[A-Z]{2}-\\d{4}(?:\\/[a-f]{3,9})?$/.test(text);
+        """,
+        "test/cli.test.mjs": """
+        import { createRequire } from "node:module";
+        import test from "ava";
+        const require = createRequire(import.meta.url);
+        const { parse } = require("../cli.js");
+        const macro = test.macro((t, flags) => { "a".should.be.ok; t.is(parse("a", { flags }), "a"); });
+        test("strict", macro, { strict: true });
+        test("dots", macro, { "dot-keys": true });
+        """,
+    }
+    found = by_name(examined(before, edited(before, ("? 1 :", "? 2 :"), ("{3,9}", "{3,8}"))))
+    assert {name: one.realistic for name, one in found.items()} == {"parse": True, "isCode": True}

@@ -13,6 +13,7 @@ from prgate.referee.javascript.modules.graph import ModuleGraph, has_jsx
 from prgate.referee.javascript.modules.imports import imports_of, is_es_module
 from prgate.referee.javascript.modules.packages import Packages
 from prgate.referee.javascript.modules.resolver import Resolver
+from prgate.referee.javascript.modules.rewriting import for_commonjs
 from prgate.referee.javascript.plan.changes import FilePair
 from prgate.referee.javascript.plan.definitions import WHOLE, ParsedModule
 from prgate.referee.javascript.plan.index import NameIndex
@@ -148,13 +149,16 @@ class JobBuilder:
                 importers = list(old.importers(before.path))
             else:
                 gone = [local for name, local in before.exports.items() if name not in after.exports]
-                found = [located for local in gone[:10] if (located := old.local(before, local))]
+                found = [located for local in gone if (located := old.local(before, local))]
                 importers = [other.path for one in found for other, _ in old.importers_of_name(*one)]
                 importers += list(old.importers(before.path)) if set(before.stars) - set(after.stars) else []
-            kept = [path for path in dict.fromkeys(importers) if path in new.files]
-            # An unchanged importer comes first, since it is the one that was forgotten.
-            kept.sort(key=lambda path: old.files.entries[path] != new.files.entries[path])
-            yield from (ImportCheck(path=pair.path, module=path) for path in kept[:3])
+            # An importer that the change edits has a check of its own.
+            checked = {pair.path for pair in self.pairs}
+            yield from (
+                ImportCheck(path=pair.path, module=path)
+                for path in dict.fromkeys(importers)
+                if path in new.files and path not in checked
+            )
 
     def _tests(self, callers: list[str]) -> list[TestSpec]:
         changed = [file.path for pair in self.pairs for file in pair.sides.values()]
@@ -254,6 +258,7 @@ class JobBuilder:
             or has_jsx(path, source)
             or (not path.startswith(PACKAGES) and b"import" in source)
         ):
+            source = for_commonjs(path, source)
             options = {} if path.startswith(PACKAGES) else self.indexes[side].resolver.options(path)
             folder = f"compile/{self._group(options)}"
             suffix = ".tsx" if path.endswith(".tsx") else ".ts" if path.endswith("ts") else ".js"
@@ -298,7 +303,10 @@ def _words(targets: list[TargetSpec]) -> list[str]:
     ]
     words += [word for target in targets for word in (*target["near"]["strings"], *target["near"]["names"])]
     names = " ".join(target["name"] for target in targets)
-    words += re.findall(r"[A-Z]?[a-z]{4,}", names)
+    # Tests speak of `readStopNode` as "stopNode" or "stop node".
+    pairs = re.findall(r"(?=(\b[a-z]+|[A-Z][a-z]+)([A-Z][a-z]+))", names)[:4]
+    parts = [gap.join(pair) for pair in pairs for gap in ("", " ")] + re.findall(r"[A-Z]?[a-z]{4,}", names)
+    words[len(targets) : len(targets)] = parts[:12]
     return [word for word in words if word not in ("default", "constructor")]
 
 

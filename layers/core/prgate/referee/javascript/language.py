@@ -20,7 +20,8 @@ MAX_FILES = 150
 SUFFIXES = (".ts", ".tsx", ".js", ".jsx", ".mjs", ".cjs", ".mts", ".cts")
 _CONFIG = re.compile(r"(?:^|/)(?:[^/]+\.config|\.[^/]+rc|[gG](?:ulp|runt)file|karma\.conf)\.\w+\Z")
 _TEST_CODE = re.compile(
-    rb"""\b(?:describe|it|test|suite|bench|expect\w*|assert\w*)(?:\.\w+)*[(<`]"""
+    rb"""(?<![.\w$])(?<!function )(?:t\.|Deno\.|QUnit\.)?"""
+    rb"""(?:describe|it|test|suite|bench|expect\w*|assert\w*)(?:\.\w+)*[(<`]"""
     rb"""|["'](?:vitest|tape?|ava|tsd|(?:node:)?(?:test|assert))["']"""
 )
 _BUILT = re.compile(r"(?:^|/)(?:dist|node_modules)/|\.min\.js\Z")

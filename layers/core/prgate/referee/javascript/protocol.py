@@ -28,12 +28,14 @@ class Constants(TypedDict):
     numbers: list[float]
     patterns: list[str]
     names: list[str]
+    keys: list[str]
 
 
 class ProbeRange(TypedDict):
     start: int
     end: int
     changed: list[int]
+    goals: list[int]
 
 
 class TargetSpec(TypedDict):

@@ -51,14 +51,14 @@ export interface Entry {
 }
 
 export interface Target {
-  /** Probes: the range inside the target, and those on its changed lines. */
-  probes: Record<Side, { start: number; end: number; changed: number[] }>;
+  /** Probes: the range inside the target, those on its changed lines, and those on the way to and from them. */
+  probes: Record<Side, { start: number; end: number; changed: number[]; goals: number[] }>;
   entries: Entry[];
   /** Whether the changed code runs at import, so that any use of the module may show it. */
   always: boolean;
   /** Whether the new code reads a property that the old code does not. */
   readsMore: boolean;
-  /** Constants of the changed lines, then of the code around them. */
+  /** Constants of the changed lines and of the conditions that lead to them, then of the code around them. */
   near: Constants;
   far: Constants;
 }
@@ -67,8 +67,10 @@ export interface Constants {
   strings: string[];
   numbers: number[];
   patterns: string[];
-  /** Names of properties, functions and classes. */
+  /** Names of properties, variables and functions, and error messages. */
   names: string[];
+  /** Of the names, the properties that are read. */
+  keys: string[];
 }
 
 export interface TestFile {

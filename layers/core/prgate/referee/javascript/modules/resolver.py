@@ -10,7 +10,9 @@ from prgate.languages import is_test_path
 from prgate.referee.javascript.modules.files import PACKAGES, VersionFiles, folders_above, table
 from prgate.referee.javascript.syntax import SUFFIXES
 
-_BUILT = re.compile(r"(?:dist|lib|build|out|es|esm|cjs)/(?:(?:esm?|cjs|mjs|commonjs|node|types|src)/)?")
+_BUILT = re.compile(
+    r"(?:(?:dist|lib|build)(?:[-_]?(?:esm?|cjs|es\d))?|out|es|esm|cjs)/(?:(?:esm?|cjs|mjs|commonjs|node|types|src)/)?"
+)
 _BUILT_SUFFIX = re.compile(r"(?:\.(?:d|min|esm|cjs|umd|es|module))*\.[cm]?[jt]s\Z")
 _PACKAGE = re.compile(r"((?:@[\w.-]+/)?[A-Za-z0-9][\w.-]*)(/.*)?")
 # CommonJS comes first, since it needs no compiling.

@@ -1,7 +1,7 @@
 """Puts coverage probes into a changed file. A probe sets one byte of the guest's `$hits`."""
 
 from bisect import bisect_left
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from tree_sitter import Node
 
@@ -45,11 +45,14 @@ class ProbedFile:
 
     def around(self, node: Node) -> int | None:
         """The innermost probe whose code holds the start of this node. None outside any function."""
+        return next(self.enclosing(node), None)
+
+    def enclosing(self, node: Node) -> Iterator[int]:
+        """Every probe whose code holds the start of this node, the innermost first."""
         offset = node.start_byte
         for index in reversed(range(bisect_left(self._regions, (offset + 1,)))):
             if self._regions[index][1] > offset:
-                return self.first + index
-        return None
+                yield self.first + index
 
 
 def _probes_of(node: Node) -> list[tuple[Node, tuple[int, int, str, str]]]:

@@ -1,6 +1,6 @@
 """Plans how each changed definition is reached, and which probes show that it was."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 
 from tree_sitter import Node
@@ -14,16 +14,19 @@ from prgate.referee.javascript.plan.changes import (
     hidden_members,
     on_changed_lines,
 )
-from prgate.referee.javascript.plan.constants import constants_of
+from prgate.referee.javascript.plan.constants import conditions_above, constants_of, is_read
 from prgate.referee.javascript.plan.definitions import ModuleDefinition, ParsedModule
 from prgate.referee.javascript.plan.index import NameIndex
 from prgate.referee.javascript.plan.probes import ProbedFile
 from prgate.referee.javascript.protocol import MODULE, SIDES, EntrySpec, ProbeRange, Side, TargetSpec
-from prgate.referee.javascript.syntax import Token, field
+from prgate.referee.javascript.syntax import FUNCTIONS, Token, field, text
 
 MAX_TARGETS = 60
 MAX_ENTRIES = 4
 MAX_CALLERS = 40
+MAX_PROBED_CALLERS = 3
+MAX_GOALS = 40
+MAX_CONSTANT_BYTES = 400
 NEW = "it is new, so there is nothing to compare it with"
 UNREACHABLE = "no exported function or class leads to it"
 TOO_MANY = f"the change has more than {MAX_TARGETS} changed functions"
@@ -55,12 +58,12 @@ class TargetPlanner:
         self.targets.sort(key=lambda target: target["always"])
 
     def _worth_probing(self, file: ParsedModule) -> list[Node]:
-        """The changed definitions, and the functions that read a changed value."""
+        """The changed definitions, their callers, and the functions that read a changed value."""
         found: dict[str, ModuleDefinition] = {}
         for name in (name for path, name in self._changed if path == file.path):
             definition = file.definitions.get(name) or ModuleDefinition(name, "value")
             readers = _readers(file, definition)[1] if definition.kind != "function" else []
-            found |= {one.name: one for one in (definition, *readers)}
+            found |= {one.name: one for one in (definition, *readers, *_callers(file, definition))}
         return list({node.id: node for one in found.values() for node in one.nodes}.values())
 
     def _note_if_adapted(self, change: ChangedDefinition) -> None:
@@ -130,7 +133,13 @@ class TargetPlanner:
             self.skipped.append((pair.path, name, TOO_MANY if entries else UNREACHABLE if file else NEW))
             return
         probes = {side: self._probes(change, definition, side) for side in SIDES}
-        near = [token for side in SIDES for token in on_changed_lines(change, side)]
+        lines = {side: on_changed_lines(change, side) for side in change.sides}
+        near = [token for tokens in lines.values() for token in tokens]
+        near += [
+            token for side in lines for token in self._constants_named(pair.sides[side], side, lines[side])
+        ]
+        edited = [*change.changed["old"], *change.changed["new"]]
+        near += conditions_above([*edited, *(_call_sites(file, definition, edited) if file else ())])
         far = [
             token
             for side, own in change.sides.items()
@@ -150,6 +159,15 @@ class TargetPlanner:
             }
         )
 
+    def _constants_named(self, file: ParsedModule, side: Side, code: list[Token]) -> Iterator[Token]:
+        """The code of the short values and functions that `code` names, in this file or imported."""
+        index = self._old if side == "old" else self._new
+        for name in list(dict.fromkeys(one.text for one in code if one.node.type == "identifier"))[:12]:
+            found = index.local(file, name)
+            value = found.file.definitions.get(found.name) if found else None
+            if value and value.kind != "class" and len(text(value.nodes[0])) <= MAX_CONSTANT_BYTES:
+                yield from value.tokens
+
     @cached_property
     def _reads_more(self) -> bool:
         old, new = (
@@ -158,7 +176,7 @@ class TargetPlanner:
                 for change in self.changes
                 if side in change.sides
                 for token in change.sides[side].tokens
-                if _is_read(token)
+                if is_read(token)
             }
             for side in SIDES
         )
@@ -170,7 +188,7 @@ class TargetPlanner:
         """The probes that show that the change was reached, and whether any use of the module reaches it."""
         file = change.pair.sides.get(side)
         if file is None:
-            return {"start": 0, "end": 0, "changed": []}, False
+            return {"start": 0, "end": 0, "changed": [], "goals": []}, False
         probed = self.probed[side, file.path]
         own = change.sides.get(side)
         span = probed.within(own.nodes if own else [])
@@ -188,10 +206,16 @@ class TargetPlanner:
                 or not values.isdisjoint(file.exports.values())
                 or MODULE in values
             )
+        reached = sorted(probe for probe in changed if probe is not None)
+        places = (*change.changed[side][:100], *_call_sites(file, definition, change.changed[side]))
+        goals = [probe for token in places for probe in probed.enclosing(token.node)]
+        # The probe after a changed one is, as a rule, the branch that a changed condition chooses.
+        goals += [probe + step for probe in reached for step in (0, 1) if probe + step < probed.end]
         return {
             "start": span.start,
             "end": span.stop,
-            "changed": sorted(probe for probe in changed if probe is not None),
+            "changed": reached,
+            "goals": list(dict.fromkeys(goals))[:MAX_GOALS],
         }, always
 
     def _entries(self, start: ParsedModule, target: ModuleDefinition) -> list[EntrySpec]:
@@ -241,12 +265,41 @@ class TargetPlanner:
         return {"module": file.path, "name": name, "members": [member] if member else []}
 
 
-def _is_read(token: Token) -> bool:
-    """Whether the token names a property that is read, and not called as a method."""
-    member = token.node.parent if "property_identifier" in token.node.type else None
-    return bool(
-        member and member.parent and member.type != "pair" and field(member.parent, "function") != member
-    )
+def _callers(file: ParsedModule, definition: ModuleDefinition) -> list[ModuleDefinition]:
+    """The first few functions of the same file that mention this definition."""
+    word = definition.member or definition.name
+    return [
+        other
+        for other in file.definitions.values()
+        if other.kind == "function" and other.name != definition.name and word in other.mentions
+    ][:MAX_PROBED_CALLERS]
+
+
+def _call_sites(file: ParsedModule, definition: ModuleDefinition, changed: list[Token]) -> list[Token]:
+    """Where the file calls the definition, and where the definition calls its changed inner functions."""
+    sites: list[Token] = []
+    own = file.definitions[definition.name].tokens if definition.name in file.definitions else []
+    for _ in range(2):
+        inner = _inner_functions([*changed[:20], *sites]) - {definition.name}
+        sites = [token for token in own if token.text in inner]
+    word = definition.member or definition.name
+    return sites + [
+        token for other in _callers(file, definition) for token in other.tokens if token.text == word
+    ]
+
+
+def _inner_functions(code: list[Token]) -> set[str]:
+    """The names of the declared functions that hold these tokens."""
+    names = set()
+    for token in code:
+        node = token.node.parent
+        while node:
+            if node.type == "function_declaration" or (
+                node.type == "variable_declarator" and getattr(field(node, "value"), "type", "") in FUNCTIONS
+            ):
+                names.add(text(field(node, "name")))
+            node = node.parent
+    return names
 
 
 def _with_its_constants(file: ParsedModule, definition: ModuleDefinition) -> list[Token]:

@@ -49,6 +49,11 @@ def _scores(texts: Mapping[Key, bytes], words: Iterable[str]) -> dict[Key, float
     return scores
 
 
+def _subject(name: str) -> str:
+    """`stopNodes_spec` and `stop-node` name the same thing."""
+    return re.sub(r"^test[-_]|[-_](?:spec|test)s?\Z|s?(?=[-_](?:spec|test)|\Z)|[-_ ]", "", name.lower())
+
+
 def choose_tests(
     index: NameIndex, changed: Collection[str], callers: Collection[str], words: Collection[str]
 ) -> list[str]:
@@ -58,14 +63,14 @@ def choose_tests(
         for path, source in index.texts.items()
         if is_test_path(path)
         and len(source) <= MAX_TEST_BYTES
-        and not re.search(r"e2e|\.cy\.|-d\.ts|\.d\.ts|bench|fixture", path)
+        and not re.search(r"e2e|\.cy\.|-d\.ts|\.d\.ts|/types\.ts|bench|fixture", path)
         and (is_named_as_test(path) or _DECLARES_TESTS.search(source))
     }
     scores = _scores({path: source.lower() for path, source in tests.items()}, words)
-    stems = {word.lower() for word in (*map(stem_of, changed), *words)}
+    stems = {_subject(word) for word in (*map(stem_of, changed), *words)}
     homes = {index.files.package_of(path) for path in changed}
     for rank, path in enumerate(tests):
-        scores[path] += 2 * (stem_of(path).lower() in stems) + 0.5 / (1 + rank)
+        scores[path] += 2 * (_subject(stem_of(path)) in stems) + 0.5 / (1 + rank)
     scores = {path: scores[path] for path in sorted(scores, key=lambda path: -scores[path])[:30]}
     for path in scores:
         imported = {index.resolver.resolve(one.specifier, path) for one in imports_of(tests[path])} - {None}

@@ -41,15 +41,17 @@ DISPATCHER = """(module
   (import "python" "read" (func $read (param i32) (result i32)))
   (elem (i32.const 0) $dispatch)
   ;; Runs jobs until none is left. Past the limit, each job is stopped in turn, so that none is left over.
-  (func $drain (param $allowed i32) (result i32) (local $status i32) (local $sign i32)
+  ;; A job may call this too. It passes 0, which keeps the limit that it runs under.
+  (func $drain (param $allowed i32) (result i32) (local $status i32) (local $sign i32) (local $outer i32)
     (local.set $sign (i32.const 1))
-    (global.set $limit (i32.add (global.get $ticks) (local.get $allowed)))
+    (local.set $outer (global.get $limit))
+    (if (local.get $allowed) (then (global.set $limit (i32.add (global.get $ticks) (local.get $allowed)))))
     (loop $next
       (local.set $status (call $run_job))
       (if (i32.lt_s (local.get $status) (i32.const 0))
         (then (call $free (call $take_exception)) (local.set $sign (i32.const -1))))
       (br_if $next (local.get $status)))
-    (global.set $limit (i32.const 0x7fffffff))
+    (global.set $limit (local.get $outer))
     (i32.mul (global.get $ticks) (local.get $sign)))
   ;; Tells $drain, $beat and $read apart by the second character of the name.
   (func $dispatch (param $name i32) (param i32 i32 i32) (param $arguments i32) (result i32)

@@ -1,6 +1,6 @@
 // The parts of Node's own modules that pure code commonly uses. Every other member is a stand-in.
 
-import { partial, touch } from "./standins.ts";
+import { CURRENT_FOLDER, partial, touch } from "./standins.ts";
 
 function checked(path: unknown): string {
   if (typeof path !== "string") touch("node:path");
@@ -34,10 +34,12 @@ function pathModule(): object {
     join: (...parts: string[]) => normalize(parts.map(checked).filter(Boolean).join("/")),
     extname: (path: string) => (basename(path) === ".." ? "" : (/.(\.[^.]*)$/s.exec(basename(path))?.[1] ?? "")),
     dirname: (path: string) => /^(.+)\/[^/]+\/*$/s.exec(checked(path))?.[1] ?? (path[0] === "/" ? "/" : "."),
-    resolve(...parts: string[]) {
-      const start = parts.map(checked).findLastIndex((part) => part.startsWith("/"));
-      if (start < 0) touch("the current folder");
-      return normalize(parts.slice(Math.max(start, 0)).join("/")).replace(/(.)\/$/, "$1");
+    resolve(...given: string[]) {
+      const parts = [CURRENT_FOLDER, ...given.map(checked)];
+      const start = parts.findLastIndex((part) => part.startsWith("/"));
+      const path = normalize(parts.slice(start).join("/")).replace(/(.)\/$/, "$1");
+      if (start === 0 && !path.startsWith(CURRENT_FOLDER)) touch("the current folder");
+      return path;
     },
   };
   return Object.assign(partial("node:path", members), { posix: members });

@@ -3,7 +3,7 @@
 import { Rng } from "../generate/rng.ts";
 import { bufferClass } from "./buffer.ts";
 import { addTimer, elapsed, removeTimer } from "./host.ts";
-import { partial, standIn, touch } from "./standins.ts";
+import { CURRENT_FOLDER, partial, standIn, touch } from "./standins.ts";
 import * as web from "./web.ts";
 
 const world = globalThis as unknown as Record<string, unknown>;
@@ -160,7 +160,10 @@ export function install(describe: (value: unknown) => string): void {
       version: "v22.0.0",
       versions: { node: "22.0.0" },
       browser: undefined,
-      stdout: partial("process", { write: (text: unknown) => print(String(text)) }),
+      platform: "linux",
+      cwd: () => CURRENT_FOLDER,
+      stdout: partial("process", { isTTY: undefined, write: (text: unknown) => print(String(text)) }),
+      stderr: partial("process", { isTTY: undefined, write: () => true }),
       nextTick: (run: (...args: unknown[]) => void, ...args: unknown[]) => queueMicrotask(() => run(...args)),
       emitWarning() {},
     }),

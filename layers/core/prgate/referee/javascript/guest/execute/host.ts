@@ -22,6 +22,7 @@ export let ticks = 0;
 
 export const HANGS = "does not finish";
 export const WAITS = "never settles";
+export const UNSETTLED = new Error(WAITS);
 const INSPECT_TICKS = 25;
 const MAX_TIMERS = 500;
 
@@ -62,6 +63,28 @@ export function inspect<T>(look: () => T, fallback: T): T {
   return "value" in result ? result.value : fallback;
 }
 
+/** A top-level `await`: runs jobs and timers until the value settles, while its module waits on the stack. */
+export function settle(value: unknown): unknown {
+  let read: (() => unknown) | undefined;
+  Promise.resolve(value).then(
+    (result) => {
+      read = () => result;
+    },
+    (error) => {
+      read = () => {
+        throw error;
+      };
+    },
+  );
+  for (let fired = 0; $drain(0) > 0 && !read && fired < MAX_TIMERS; fired++) {
+    const timer = nextTimer();
+    if (timer) Promise.resolve().then(timer);
+    else break;
+  }
+  if (!read) throw UNSETTLED;
+  return read();
+}
+
 export type Contained<T> = { value: T } | { error: unknown } | { limit: string };
 
 /** Runs `work` to its end, with timers that fire at once. An endless loop in it stops only `work`. */
@@ -81,7 +104,7 @@ export function contain<T>(limit: number, work: () => T | Promise<T>): Contained
   for (let fired = 0; job && !result; fired++) {
     if (fired > MAX_TIMERS) return { limit: "keeps setting timers" };
     Promise.resolve().then(job);
-    const used = $drain(end - ticks);
+    const used = $drain(Math.max(end - ticks, 1));
     ticks = Math.abs(used);
     if (used < 0 && !result) return { limit: ticks >= end ? HANGS : "runs out of memory" };
     job = nextTimer();

@@ -2,7 +2,7 @@
 
 import type { Module } from "../protocol.ts";
 import { BUILTINS } from "./builtins.ts";
-import { read } from "./host.ts";
+import { read, settle } from "./host.ts";
 import { MARK, standIn, touch } from "./standins.ts";
 
 export type Exports = Record<string, unknown>;
@@ -29,7 +29,7 @@ function factoryOf(source: number): Factory {
     const text = read(source);
     if (text.startsWith("\0")) throw new CompileError(text.slice(1));
     try {
-      const names = "exports, require, module, __filename, __dirname, $meta";
+      const names = "exports, require, module, __filename, __dirname, $meta, $await";
       factory = compile(`return function (${names}) { return function () {${text}\n}.call(this) }`)() as Factory;
     } catch (error) {
       if (!(error instanceof SyntaxError)) throw error;
@@ -81,7 +81,7 @@ export class Loader {
     };
     try {
       const factory = factoryOf((this.probed ? found.probed : undefined) ?? found.source);
-      factory.call(module.exports, module.exports, require, module, place, place, meta);
+      factory.call(module.exports, module.exports, require, module, place, place, meta, settle);
     } catch (error) {
       this.loaded.delete(path);
       throw error;

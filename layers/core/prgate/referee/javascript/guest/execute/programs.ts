@@ -61,6 +61,13 @@ export function inline(program: Program): Program {
   return steps;
 }
 
+/** The program without one step. Nothing if a later step uses it. */
+export function withoutStep(program: Program, step: number): Program | undefined {
+  if (some(program, (expr) => expr.kind === "ref" && expr.step === step)) return undefined;
+  const renumber = (old: number): Expr => ({ kind: "ref", step: old > step ? old - 1 : old });
+  return program.toSpliced(step, 1).map((expr) => mapRefs(expr, renumber));
+}
+
 /** Makes the part at `place` of the last step a step of its own. Returns the program and a reference to it. */
 export function hoist(program: Program, place: Place, expr: Expr): [Program, Expr] {
   if (expr.kind === "ref") return [program, expr];

@@ -3,9 +3,10 @@
 import type { Plan, Program, Side } from "../protocol.ts";
 import { describeError, describeResult, forComparison, type Rules } from "./describe.ts";
 import * as environment from "./environment.ts";
-import { contain, HANGS, ticks, WAITS } from "./host.ts";
+import { contain, HANGS, ticks, UNSETTLED, WAITS } from "./host.ts";
 import { CompileError, LinkError, Loader } from "./loader.ts";
 import { type Import, print } from "./programs.ts";
+import { mayPollute, saveBuiltIns } from "./prototypes.ts";
 import { MARK, takeNeed } from "./standins.ts";
 
 export const CALL_TICKS = 25;
@@ -35,6 +36,7 @@ export interface Outcome {
 
 export interface Compiled {
   imports: Import[];
+  mayPollute: boolean;
   run: (...imported: unknown[]) => Promise<[unknown]>;
 }
 
@@ -43,7 +45,8 @@ const AsyncFunction = (async () => {}).constructor as FunctionConstructor;
 export function compile(program: Program, { imports, statements, last } = print(program)): Compiled | undefined {
   const body = `"use strict"; ${statements.join("\n")}\nreturn [${last}];`;
   try {
-    return { imports: [...imports.values()], run: AsyncFunction(...imports.keys(), body) as Compiled["run"] };
+    const run = AsyncFunction(...imports.keys(), body) as Compiled["run"];
+    return { imports: [...imports.values()], mayPollute: mayPollute(body), run };
   } catch {
     return undefined; // A function from a test can use syntax that is only valid where it stood.
   }
@@ -56,6 +59,7 @@ export function differ(old: Outcome, next: Outcome): boolean {
 }
 
 function limitBehind(error: unknown): string {
+  if (error === UNSETTLED) return WAITS;
   if (environment.flooded) return FLOODS;
   if (!environment.isEngineError(error)) return "";
   if (/call stack|stack overflow/.test(error.message)) return OVERFLOWS;
@@ -79,7 +83,7 @@ export class Version {
     let failure = this.failures.get(path);
     if (failure) return failure;
     const attempt = (): Outcome =>
-      this.guard(LOAD_TICKS, () => {
+      this.guard(LOAD_TICKS, undefined, () => {
         this.loader.load(path);
         const missing = checkImports && this.loader.missingImport(path);
         if (missing) throw Object.assign(new LinkError(missing), { name: "SyntaxError" });
@@ -104,10 +108,10 @@ export class Version {
     }
     environment.reset(variant);
     started?.();
-    return this.guard(limit, async () => {
-      const [result] = await compiled.run(
-        ...compiled.imports.map(({ module, name }) => this.loader.exported(module, name)),
-      );
+    const restore = compiled.mayPollute ? saveBuiltIns() : undefined;
+    return this.guard(limit, restore, async () => {
+      const imported = compiled.imports.map(({ module, name }) => this.loader.exported(module, name));
+      const [result] = await compiled.run(...imported);
       if (!(result instanceof Promise)) {
         return { ending: "returns", text: await describeResult(result, this.rules), value: result };
       }
@@ -123,6 +127,7 @@ export class Version {
 
   private guard(
     limit: number,
+    restore: (() => void) | undefined,
     work: () => Omit<Outcome, "need" | "ticks"> | Promise<Omit<Outcome, "need" | "ticks">>,
   ): Outcome {
     takeNeed();
@@ -138,6 +143,7 @@ export class Version {
         return { ending, text: `throws ${describeError(error, rules)}`, value: error };
       }
     });
+    restore?.();
     const outcome: Outcome = {
       ...("value" in result
         ? result.value

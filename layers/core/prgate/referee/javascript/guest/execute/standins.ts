@@ -2,6 +2,8 @@
 
 /** What a stand-in turns into as a string. A value that was built from one at import can be told by it. */
 export const MARK = "\uf8f0";
+/** Code may resolve paths against it. Only a result that shows it is no witness. */
+export const CURRENT_FOLDER = `/${MARK}the current folder${MARK}`;
 
 const known = new WeakMap<object, string>();
 let latest = "";

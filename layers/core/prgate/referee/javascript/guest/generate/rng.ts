@@ -25,6 +25,11 @@ export class Rng {
     return items[this.below(items.length)] as T;
   }
 
+  /** Picks the earlier items more often. */
+  pickEarly<T>(items: readonly T[]): T {
+    return items[Math.min(this.below(items.length), this.below(items.length))] as T;
+  }
+
   /** Picks from one of the lists that are not empty. Each list is as likely as another. */
   pickFrom<T>(...lists: (readonly T[])[]): T {
     return this.pick(this.pick(lists.filter((list) => list.length)));

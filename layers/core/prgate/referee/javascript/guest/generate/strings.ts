@@ -3,7 +3,7 @@
 import type { Rng } from "./rng.ts";
 
 const ALPHABET = [..."abcxzAZ0129 _-.,:;/\\\n\t'\"`<>[](){}*+=!?#@&|^~%$é"];
-const FILLERS = [" ", " ", "  ", "\n", "\n", "\n\n", "\t", "-", ".", "/", "0", "1", "a", "A", "\\", "%", "é", "😀"];
+const FILLERS = [..." \n\n\t\r-./01aA\\%é😀\u00a0", " ", "  ", "\n\n", "\r\n"];
 const ATOM =
   /\[(?:\\.|[^\]\\])*\]|\\(?:[pPu]\{[^}]*\}|u[\da-fA-F]{4}|x[\da-fA-F]{2}|k<\w+>|.)|\((?:\?(?:[:=!]|<[=!]|<\w+>))?|./sy;
 const QUANTIFIER = /(?:[*+?]|\{(\d+)(,(\d*))?\})\??/y;
@@ -15,7 +15,12 @@ const samplers = new Map<string, Sampler>();
 function characters(atom: string): string[] {
   try {
     const pattern = new RegExp(`^${atom}$`, /\\[pPu]\{/.test(atom) ? "u" : "");
-    return [...new Set([...ALPHABET, ...atom])].filter((character) => pattern.test(character));
+    const escaped = [...atom.matchAll(/\\[ux]\{?([\da-f]{2,5})/gi)].map(([, digits = ""]) =>
+      String.fromCodePoint(Number.parseInt(digits, 16)),
+    );
+    return [...new Set([...ALPHABET, ...atom, ...escaped, ..."345678\r"])].filter((character) =>
+      pattern.test(character),
+    );
   } catch {
     return [];
   }
@@ -92,9 +97,33 @@ export function editString(text: string, rng: Rng, word: () => string, other: ()
     const digits = tokens.flatMap((one, i) => (/\d/.test(one) ? [i] : []));
     const at = digits.length ? rng.pick(digits) : index;
     const near = String(Math.abs((Number(tokens[at]) || 0) + rng.pick([-1, 1])));
-    return splice(at, 1, rng.pick(["0", "0", "1", near, near, `0${near}`, "99", "9".repeat(rng.pick([5, 17, 40]))]));
+    return splice(
+      at,
+      1,
+      rng.pick(["0", "0", "1", String(rng.below(13)), near, near, `0${near}`, "99", "9".repeat(rng.pick([5, 17, 40]))]),
+    );
+  };
+  // A word or a line of another input keeps more of the syntax than its tokens do.
+  const exchange = (): string => {
+    const separator = text.includes("\n") && !rng.oneIn(3) ? "\n" : " ";
+    const parts = text.split(separator);
+    const added = rng.pick(other().split(separator));
+    return parts.toSpliced(rng.below(parts.length + 1), rng.below(2), added).join(separator);
+  };
+  // The punctuation stays, so the text is likely to stay well formed.
+  const replaceWord = (): string => {
+    const words = tokens.flatMap((one, i) => (/\w/.test(one) ? [i] : []));
+    const added = rng.oneIn(2) ? word() : rng.pick(other().match(/\w+/g) ?? ["a"]);
+    return splice(words.length ? rng.pick(words) : index, 1, added);
   };
   return rng.weighted<() => string>([
+    [3, replaceWord],
+    [Math.min(text.length / 15, 15), () => tokens.slice(index, index + (tokens.length >> 1)).join("")],
+    [3, exchange],
+    [1, () => splice(gap, 0, other())],
+    [1, other],
+    [1, () => tokens.slice(gap).join("")],
+    [1, () => splice(index, 1, token.slice(0, rng.below(token.length)))],
     [4, () => splice(gap, 0, word())],
     [3, () => splice(index, 1, word())],
     [4, () => splice(gap, 0, rng.pick(FILLERS))],
@@ -108,4 +137,14 @@ export function editString(text: string, rng: Rng, word: () => string, other: ()
     [1, () => splice(gap, 0, rng.pick(ALPHABET))],
     [2, word],
   ])();
+}
+
+/** Moves one field of an ISO date to the edge of its range. */
+export function editDate(text: string, rng: Rng): string {
+  const [pattern, edges] = rng.pick<[RegExp, string[]]>([
+    [/^\d{4}/, ["1969", "1999", "2000", "2020", "2021", "2024", "0099"]],
+    [/(?<=^\d{4}-)\d\d-\d\d/, ["01-01", "01-03", "01-31", "02-28", "03-01", "03-31", "06-30", "12-29", "12-31"]],
+    [/\d\d:\d\d:\d\d(\.\d+)?/, ["00:00:00", "00:30:00", "12:00:00", "13:05:09.007", "23:59:59.999"]],
+  ]);
+  return text.replace(pattern, rng.pick(edges));
 }

@@ -2,6 +2,7 @@
 
 import { array, call, construct, get, literal, raw } from "../execute/programs.ts";
 import type { Constants, Entry, Expr, Param, Program, Signature, Target, Type } from "../protocol.ts";
+import { separate } from "./patterns.ts";
 import type { Rng } from "./rng.ts";
 import { sample } from "./strings.ts";
 import { type Types, UNKNOWN } from "./types.ts";
@@ -37,6 +38,11 @@ const STRINGS = [
   "2024-02-29",
   "a@example.com",
   "https://example.com/a?b=1#c",
+  "a\r\nb",
+  "😀",
+  "%20",
+  "constructor",
+  "__proto__",
 ];
 const NUMBERS = [0, 0, 1, 1, 2, 3, -1, -2, 5, 10, 100, 0.5, 1.5, -0.5, 2.675, 60, 255, 1000, 1024, 12345.678];
 const DATES = [
@@ -47,6 +53,8 @@ const DATES = [
   "1969-07-20T20:17:00Z",
 ];
 const KEYS = ["a", "b", "c", "id", "0", "length"];
+const INHERITED = ["toString", "constructor", "__proto__"];
+const ODD_KEYS = [...INHERITED, "", "a.b", "a b", "A"];
 const URLS = ["https://example.com/", "https://example.com/a/b?c=1&d=2#e", "http://localhost:3000/a%20b/"];
 /** Unusual objects, which only a parameter that accepts anything is given. */
 const ODDITIES = [
@@ -63,6 +71,8 @@ const ODDITIES = [
   'Object("a")',
   "({ 0: 1, length: 1 })",
 ];
+/** The values that fixes are most often about. No type vouches for them. */
+const EMPTY = ["null", "undefined", '""', "0", "false", "[]", "({})", "NaN", "Infinity", "-1", "true", "() => 1"];
 const ANY: Type = { kind: "any" };
 const PLAIN: Type[] = [{ kind: "number" }, { kind: "number" }, { kind: "string" }, { kind: "string" }];
 const RECORD: Type = { kind: "object", props: {}, index: ANY };
@@ -77,6 +87,8 @@ export class Values {
   /** Values that the call already has. Using one again makes keys match and ranges meet. */
   private recent: Expr[] = [];
   private oddities = 0;
+  /** Strings on which the patterns of the changed lines disagree. */
+  private separating: string[] = [];
   readonly near: Constants;
   readonly far: Constants;
 
@@ -85,16 +97,41 @@ export class Values {
     private readonly rng: Rng,
     private readonly target: Target,
   ) {
-    this.near = target.near;
+    // Code that looks at prototypes is about keys which every object inherits.
+    const isAboutKeys = target.near.names.some((name) => /^(create|prototype|hasOwn|hasOwnProperty)$/.test(name));
+    this.near = { ...target.near, strings: [...target.near.strings, ...(isAboutKeys ? INHERITED : [])] };
     this.far = target.far;
+  }
+
+  /** Looks for strings that the old and the new patterns match differently. `known` are strings of the tests. */
+  separatePatterns(known: string[]): void {
+    this.separating = separate(this.near.patterns, known, this.rng);
   }
 
   /** A constant of the change, or a match of one of its patterns. */
   word(): string {
     const { rng, near, far } = this;
+    if (this.separating.length && rng.oneIn(2)) return rng.pick(this.separating);
     const from = rng.oneIn(3) || !(near.strings.length + near.patterns.length) ? far : near;
+    const code = rng.oneIn(6) ? (rng.pick(from.numbers) ?? 0) : 0;
+    if (code > 1) return code > 8 && code < 0xffff && rng.oneIn(2) ? String.fromCharCode(code) : String(code);
     if (from.patterns.length && (!from.strings.length || rng.oneIn(2))) return sample(rng.pick(from.patterns), rng);
-    return rng.pick(from.strings.length ? from.strings : STRINGS);
+    return from.strings.length && !rng.oneIn(12) ? rng.pickEarly(from.strings) : rng.pick(STRINGS);
+  }
+
+  /** Whether the changed lines, or the conditions that lead to them, have this name. */
+  isNamed(name: string): boolean {
+    return this.near.names.includes(name) || this.near.strings.includes(name);
+  }
+
+  /** Whether the target is reached through a member of this name. */
+  isEntry(name: string): boolean {
+    return this.target.entries.some(({ members }) => members.includes(name));
+  }
+
+  /** A missing or empty value, whatever the type. */
+  empty(): Expr {
+    return guessed(raw(this.rng.pickEarly(EMPTY)));
   }
 
   string(): string {
@@ -115,7 +152,15 @@ export class Values {
   }
 
   key(): string {
-    return this.rng.pickFrom(KEYS, KEYS, this.near.names, this.near.strings, this.far.names);
+    const { near, far } = this;
+    const words = near.strings.filter((word) => /^[\w$.-]+$/.test(word));
+    return this.rng.pickFrom(KEYS, KEYS, ODD_KEYS, near.keys, words, far.keys);
+  }
+
+  /** Another string of the same call, so that one argument can be made a part of another. */
+  again(): string | undefined {
+    const found = this.rng.pick(this.recent);
+    return found?.kind === "literal" && typeof found.value === "string" ? found.value : undefined;
   }
 
   /** Starts a new call, in which the given values may be used again. */
@@ -247,9 +292,9 @@ export class Values {
   private object(props: Record<string, Param>, index: Type | undefined, depth: number): Expr {
     const chosen = new Map<string, Type>();
     for (const [key, prop] of Object.entries(props)) {
-      const wanted = this.near.names.includes(key)
+      const wanted = this.isNamed(key)
         ? !this.rng.oneIn(4)
-        : this.rng.oneIn(this.far.names.includes(key) ? 2 : 6);
+        : this.rng.oneIn(Math.max(this.far.names.includes(key) ? 2 : 6, Object.keys(props).length >> 1));
       if (!prop.optional || (wanted && depth <= MAX_DEPTH)) chosen.set(key, prop.type);
     }
     for (const key of index ? this.rng.times(this.length(depth), () => this.key()) : []) {
@@ -270,8 +315,9 @@ export class Values {
     if (rng.oneIn(8)) return code(`${start}() => { throw new Error("failed"); }`);
     if (signature?.params.length !== 0 && !rng.oneIn(3)) {
       if (returns.kind === "boolean") return code(rng.pick(["(x) => !x", "(x) => x > 1", "(x) => Boolean(x)"]));
-      if (returns.kind === "string" || returns.kind === "key") return code("(x) => String(x)");
       if (/^(any|unknown|variable)$/.test(returns.kind)) return code("(x) => x");
+      if (this.types.fits(literal("a b"), returns)) return code("(x) => String(x)");
+      if (returns.kind === "number") return code("(x) => Number(x) || 0");
     }
     const result = this.of(isAsync ? (returns.of[0] ?? ANY) : returns, depth + 1);
     return { kind: "code", source: `${start}() => result`, keys: ["result"], parts: [result] };

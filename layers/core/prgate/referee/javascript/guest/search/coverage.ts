@@ -23,5 +23,13 @@ export function nearness(target: Target, side: Side): number {
 /** Which of the target's branches ran. */
 export function pathThrough(target: Target, side: Side): string {
   const { start, end } = target.probes[side];
-  return hits.subarray(start, end).join("");
+  return String.fromCharCode.apply(null, hits.subarray(start, Math.min(end, start + 5000)) as unknown as number[]);
+}
+
+/** Which of the probes on the way to the changed lines ran, each as one letter. */
+export function goalsMet(target: Target, side: Side): string {
+  const { goals } = target.probes[side];
+  let met = "";
+  for (let i = 0; i < goals.length; i++) if (hits[goals[i] as number]) met += String.fromCharCode(65 + i);
+  return met;
 }

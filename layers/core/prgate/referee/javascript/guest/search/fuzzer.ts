@@ -3,7 +3,7 @@
 import { beat, inspect, ticks } from "../execute/host.ts";
 import { print, some, uses } from "../execute/programs.ts";
 import { compile, type Outcome, Version } from "../execute/run.ts";
-import { Mutator, type Shape, type Site, shapeOf, sideEffectChecks, sitesOf } from "../generate/mutator.ts";
+import { Mutator, type Shape, shapeOf, sideEffectChecks, sitesOf } from "../generate/mutator.ts";
 import { Rng } from "../generate/rng.ts";
 import { Types } from "../generate/types.ts";
 import { Values } from "../generate/values.ts";
@@ -17,7 +17,8 @@ import {
   type Target,
   type Witness,
 } from "../protocol.ts";
-import { hits, MISSED, nearness, pathThrough, REACHED } from "./coverage.ts";
+import { Corpus, type Kept } from "./corpus.ts";
+import { goalsMet, hits, MISSED, nearness, pathThrough, REACHED } from "./coverage.ts";
 import { dropSteps, narrow, shrinkValues } from "./shrinker.ts";
 import { caveatOf, disagree, type Pair, repeatable } from "./witnesses.ts";
 
@@ -27,7 +28,6 @@ const INPUT_COST = 0.8;
 const CHARACTER_COST = 1 / 90;
 const SHRINK_WORK = 300;
 const MAX_CANDIDATES = 12;
-const MAX_CORPUS = 400;
 /** The search gives up after this many tries in a row that bring no input which can be compared. */
 const MAX_FRUITLESS = 400;
 /** It also gives up when this many inputs got to the changed lines, and each needed what the sandbox lacks. */
@@ -37,13 +37,13 @@ const MAX_STALE = 500;
 
 const NO_SHAPE: Shape = { promised: false, callable: false, members: [] };
 
-interface Kept {
-  program: Program;
-  shape: Shape;
-  violations: number;
-  /** The length of its source. Short inputs run sooner, and their mutations are better aimed. */
-  size: number;
-  sites?: Site[];
+/** What one input did, on both versions. */
+interface Trace {
+  near: number;
+  path: string;
+  goals: string;
+  /** Which of the change's own strings and names the input has. */
+  words: string;
 }
 
 export class Fuzzer {
@@ -52,8 +52,8 @@ export class Fuzzer {
   private readonly values: Values;
   private readonly mutator: Mutator;
   private versions: Record<Side, Version>;
-  /** Inputs worth mutating, by how near they came to the changed lines. */
-  private readonly corpus: [Kept[], Kept[], Kept[]] = [[], [], []];
+  private readonly corpus = new Corpus(this.rng);
+  private readonly words: string[];
   private readonly tried = new Set<string>();
   private readonly paths = new Set<string>();
   private readonly obstacles = new Map<string, number>();
@@ -69,7 +69,12 @@ export class Fuzzer {
   private inputsAtLastPath = 0;
   private readonly madeUp = { all: 0, useful: 0 };
   private overhead = 0;
+  /** The limit that the new version alone has reached, if any. */
+  private unfinished = "";
   private inTime = true;
+  private isSeeding = true;
+  /** A mutation that adds a step is kept only if it takes a new path. */
+  private parentSteps = 1;
 
   constructor(
     private readonly plan: Plan,
@@ -81,6 +86,7 @@ export class Fuzzer {
     this.values = new Values(this.types, this.rng, target);
     this.mutator = new Mutator(this.types, this.values, this.rng);
     this.versions = this.freshVersions();
+    this.words = [...target.near.strings, ...target.near.keys].filter((word) => word.length > 3).slice(0, 6);
   }
 
   search(seeds: Program[], work: number): SearchReply {
@@ -92,9 +98,11 @@ export class Fuzzer {
       this.target.always ||= nearness(this.target, side) === REACHED;
     }
     const start = this.workDone();
+    this.values.separatePatterns(this.mutator.strings);
     let end = start + work;
     const goesOn = (until: number): boolean => this.inTime && this.witness?.caveat !== "" && this.workDone() < until;
     for (const seed of seeds) if (goesOn(start + work / 3)) this.attempt(seed, Number.POSITIVE_INFINITY);
+    this.isSeeding = false;
     for (this.fruitless = 0; goesOn(end) && this.fruitless++ < MAX_FRUITLESS; ) {
       this.attemptNext();
       if (this.inputs ? this.inputs - this.inputsAtLastPath > MAX_STALE : this.blocked > MAX_BLOCKED) break;
@@ -119,6 +127,7 @@ export class Fuzzer {
     const [common] = [...this.obstacles].sort((one, other) => other[1] - one[1]);
     if (!this.inTime) return "the time ran out before the search ended";
     if (this.disagreements) return "its results differ, but not in a way that repeats";
+    if (this.unfinished) return `on some inputs, only the new version ${this.unfinished}`;
     if (this.inputs) return "";
     if (common && common[1] >= this.runs / 4) return common[0];
     return "no input reached the changed lines";
@@ -127,18 +136,18 @@ export class Fuzzer {
   private attemptNext(): void {
     const { rng, corpus, target } = this;
     const queued = this.queue.pop();
-    const [missed, entered, reached] = corpus;
+    const [missed, entered, reached] = corpus.levels;
     const pool = rng.weighted([
       [reached.length && 8, reached],
-      [entered.length && 3, entered],
-      [missed.length && (entered.length + reached.length ? 0.5 : 3), missed],
+      [entered.length && (reached.length ? 1.5 : 6), entered],
+      [missed.length && (entered.length + reached.length ? 0.5 : 6), missed],
       // Where made-up calls seldom get as far as the tests' do, fewer are made.
       [target.entries.length && 0.4 + (4 * (this.madeUp.useful + 3)) / (this.madeUp.all + 6), []],
     ]);
     if (queued) this.attempt(queued, 0);
     else if (pool.length) {
-      const [one, other] = [rng.pick(pool), rng.pick(pool)];
-      const parent = one.size < other.size ? one : other;
+      const parent = corpus.pick(pool);
+      this.parentSteps = parent.program.length;
       parent.sites ??= sitesOf(parent.program, this.types);
       let child = this.mutator.mutate(parent.program, parent.sites, parent.shape);
       while (child && rng.oneIn(3)) {
@@ -163,7 +172,8 @@ export class Fuzzer {
   private attempt(program: Program, allowed: number): void {
     const printed = print(program);
     const { statements, last, imports } = printed;
-    const key = `${[...imports.values()].map(({ module }) => module)}${statements}${last}`;
+    const modules = `${[...imports.values()].map(({ module }) => module)}`;
+    const key = `${modules}${statements}${last}`;
     if (this.tried.has(key) || key.length > 20_000) return;
     this.tried.add(key);
     const violations = this.types.violations(program);
@@ -177,11 +187,13 @@ export class Fuzzer {
     let near = MISSED;
     let isExplained = false;
     let path = "";
+    let goals = "";
     const pair = SIDES.map((side) => {
       const outcome = this.versions[side].run(compiled, 0, undefined, () => hits.fill(0));
       near = Math.max(near, nearness(this.target, side));
       isExplained ||= this.target.always && this.explained.some((other) => nearness(other, side) === REACHED);
       path += pathThrough(this.target, side);
+      goals += `${goalsMet(this.target, side)} `;
       return outcome;
     }) as Pair;
     // Any input may show a change made at import, except one that runs a change which already has a witness.
@@ -194,31 +206,41 @@ export class Fuzzer {
     if (obstacle)
       this.obstacles.set(obstacle, (this.obstacles.get(obstacle) ?? 0) + (near === REACHED ? this.runs : 1));
     if (need && near === REACHED) this.blocked++;
+    if (stuck === next && !need && near === REACHED) this.unfinished = next.text;
     if (stuck) this.versions = this.freshVersions();
     if (!obstacle && pair.some(({ ending }) => ending !== "crashes")) {
       this.fruitless = 0;
       if (near === REACHED) this.inputs++;
     }
     if (near === REACHED && disagree(pair)) this.consider(program, pair, violations);
-    else if (!need && !stuck) this.keep({ program, violations, size }, old, near, path);
+    else if (!need && !stuck) {
+      const words = this.words.flatMap((word, i) => (key.includes(word, modules.length) ? [i] : [])).join("");
+      this.keep({ program, violations, cost: size + old.ticks * 100 }, old, { near, path, goals, words });
+    }
   }
 
-  private keep(input: Omit<Kept, "shape">, old: Outcome, near: number, path: string): void {
+  private keep(input: Omit<Kept, "shape">, old: Outcome, { near, path, goals, words }: Trace): void {
     const { program } = input;
-    const pool = this.corpus[near] as Kept[];
     const isGuess = some(program, (expr) => expr.guessed);
     if (program.at(-1)?.kind === "ref") return; // It only looks at a side effect of a call that is kept already.
-    const feature = `${path} ${old.ending} ${typeof old.value} ${isGuess} ${Math.min(program.length, 4)}`;
+    // A call that is only made twice tests for leftover state. Its mutations would run at half the speed.
+    const isRepeat = program.length > this.parentSteps && !some(program.slice(-1), (expr) => expr.kind === "ref");
+    if (isRepeat && !this.isSeeding) return;
+    const works = old.ending === "returns";
+    const kind = `${goals}${words} ${works} ${isGuess} ${typeof old.value === "boolean" && old.value}`;
+    const promise = (goals.length + 2 * words.length) ** 2 / (works ? 1 : 8) / (isGuess ? 4 : 1);
+    const group = this.corpus.groupOf(near, kind, promise);
+    const feature = `${near} ${kind} ${path} ${old.ending} ${typeof old.value}`;
     const isNew = !this.paths.has(feature);
     this.paths.add(feature);
     if (isNew) this.inputsAtLastPath = this.inputs;
     // A call that returns little is made for its side effects.
     const oneIn = isNew ? 1 : old.value === undefined || typeof old.value === "boolean" ? 3 : 25;
-    if (near === REACHED && old.ending === "returns" && this.rng.oneIn(oneIn))
-      this.queue.push(...sideEffectChecks(program));
+    if (near === REACHED && works && this.rng.oneIn(oneIn)) this.queue.push(...sideEffectChecks(program));
     // Inputs that take a known path are kept now and then, since strings can differ where branches do not.
-    const isSpare = !isGuess && old.ending === "returns" && (pool.length < 40 || this.rng.oneIn(30));
-    if (!isNew && !isSpare) return;
+    const isCheap = group.kept.length < 10 || input.cost < this.rng.pick(group.kept).cost / 2;
+    const isSpare = works && program.length <= this.parentSteps && this.rng.oneIn(isCheap ? 2 : 20);
+    if (!isNew && !isSpare && !this.isSeeding) return;
     const kept = {
       ...input,
       shape:
@@ -226,7 +248,7 @@ export class Fuzzer {
           ? inspect(() => shapeOf(old, this.versions.old.rules), NO_SHAPE)
           : NO_SHAPE,
     };
-    pool[pool.length < MAX_CORPUS ? pool.length : this.rng.below(MAX_CORPUS)] = kept;
+    this.corpus.add(group, kept);
   }
 
   private runBoth(program: Program, versions: Record<Side, Version>): Pair | undefined {

@@ -1,7 +1,7 @@
 // Makes a witness as small as it can be while it still shows the same kind of difference.
 
 import { describe, isPublic, type Rules } from "../execute/describe.ts";
-import { get, inline, literal, mapRefs, partsOf, replaceAt, some, withParts } from "../execute/programs.ts";
+import { get, inline, literal, partsOf, replaceAt, withoutStep, withParts } from "../execute/programs.ts";
 import { type Site, sitesOf } from "../generate/mutator.ts";
 import type { Types } from "../generate/types.ts";
 import type { Expr, Program } from "../protocol.ts";
@@ -46,10 +46,8 @@ function* simplerValues({ expr, type }: Site, program: Program, types: Types): G
 export function dropSteps(start: Program, test: Test): Program {
   let program = start;
   for (let step = program.length - 2; step >= 0; step--) {
-    if (some(program, (expr) => expr.kind === "ref" && expr.step === step)) continue;
-    const renumber = (old: number): Expr => ({ kind: "ref", step: old > step ? old - 1 : old });
-    const shorter = program.toSpliced(step, 1).map((expr) => mapRefs(expr, renumber));
-    if (test(shorter)) program = shorter;
+    const shorter = withoutStep(program, step);
+    if (shorter && test(shorter)) program = shorter;
   }
   const inlined = inline(program);
   return inlined.length < program.length && test(inlined) ? inlined : program;

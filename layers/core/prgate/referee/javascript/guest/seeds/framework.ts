@@ -3,7 +3,7 @@
 type Callable = (...args: unknown[]) => unknown;
 
 const FRAMEWORKS =
-  /^(vitest|@jest\/globals|mocha|(node:|bun:)test|tap|tape|ava|uvu|qunit|jasmine|chai|should|expect|sinon|power-assert|(node:)?assert)(\/|$)/;
+  /^(vitest|@jest\/globals|mocha|(node:|bun:)test|tap|tape|ava|uvu|qunit|jasmine|chai|should|expect|power-assert|(node:)?assert)(\/|$)/;
 const isFunction = (value: unknown): value is Callable => typeof value === "function";
 
 /** Accepts any use. With `calls`, it also runs a function that it is given, as `expect(f).toThrow()` would. */
@@ -33,7 +33,8 @@ const CALLER: Callable = absorber(true);
 
 /** Gives a plain function the members of a mock. */
 const SPY = new Proxy(Function.prototype, {
-  get: (base, key, receiver) => (/^mock/.test(String(key)) ? SILENT : Reflect.get(base, key, receiver)),
+  get: (base, key, receiver) =>
+    typeof key === "symbol" || key === "then" || key in base ? Reflect.get(base, key, receiver) : SILENT,
 });
 
 export class Framework {
@@ -46,17 +47,21 @@ export class Framework {
   readonly globals: Record<string, unknown>;
 
   constructor() {
-    const test = this.declarer((body) => {
+    // Mocha's `this`, and AVA's `t.context`.
+    const shared = { timeout: SILENT, slow: SILENT, retries: SILENT, skip: SILENT };
+    const members: Record<string, unknown> = {};
+    const test = this.declarer(members, (body, extra) => {
       const { hooks } = this;
       this.tests.push(async () => {
-        for (const hook of hooks) await hook(context);
-        await body(context);
+        // A hook at the top of a file also runs for the tests above it.
+        for (const hook of new Set([...this.hooks, ...hooks])) await hook.call(shared, context);
+        await body.call(shared, context, ...extra);
       });
     });
-    const describe = this.declarer((body) => {
+    const describe = this.declarer({}, (body) => {
       const outer = this.hooks;
       try {
-        body(context);
+        body.call(shared, context);
       } catch {
         // The other groups can still run.
       }
@@ -65,8 +70,14 @@ export class Framework {
     const beforeEach = (hook: Callable): void => {
       this.hooks = [...this.hooks, hook];
     };
-    const before = (hook: Callable): void => void this.setups.push(() => hook(context));
-    const mock = absorber(false, { fn: (body: Callable = () => {}) => Object.setPrototypeOf(body, SPY) });
+    const before = (hook: Callable): void => void this.setups.push(() => hook.call(shared, context));
+    Object.assign(members, {
+      beforeEach,
+      before: absorber(false, { each: beforeEach }, before as Callable),
+      macro: (macro: unknown) => (isFunction(macro) ? macro : Reflect.get(Object(macro), "exec")),
+    });
+    const fn = (body: unknown) => Object.setPrototypeOf(isFunction(body) ? body : () => {}, SPY);
+    const mock = absorber(false, { fn, spy: fn, stub: fn, fake: fn, createSpy: fn });
     this.globals = {
       test,
       it: test,
@@ -84,30 +95,39 @@ export class Framework {
       expectTypeOf: SILENT,
       vi: mock,
       jest: mock,
+      jasmine: mock,
+      sinon: mock,
+      spyOn: SILENT,
+      xit: SILENT,
+      xdescribe: SILENT,
     };
     this.globals.mock = mock;
-    const context = absorber(true, this.globals, () => {});
-    this.module = absorber(true, this.globals, (...args) => (typeof args[0] === "string" ? test(...args) : undefined));
+    const context = absorber(true, { ...this.globals, context: shared }, () => {});
+    // The module is itself `test` in AVA and tape, and `assert` or `should` in others.
+    const exports = { only: test, serial: test, macro: members.macro, ...this.globals };
+    this.module = absorber(true, exports, (...args) => (args.some(isFunction) ? test(...args) : SILENT));
+    Object.defineProperty(Object.prototype, "should", { get: () => SILENT, set() {}, configurable: true });
   }
 
   replace(specifier: string): unknown {
+    if (specifier === "sinon") return Object.create(this.globals.sinon as object);
     return FRAMEWORKS.test(specifier) ? this.module : undefined;
   }
 
   /** Makes `test` or `describe`, with `.each` and modifiers such as `.only`. */
-  private declarer(add: (body: Callable) => void): Callable {
+  private declarer(members: Record<string, unknown>, add: (body: Callable, extra: unknown[]) => void): Callable {
     const declare = (...args: unknown[]): void => {
-      const body = args.find(isFunction);
-      if (body) add(body);
+      const at = args.findIndex(isFunction);
+      if (at >= 0) add(args[at] as Callable, args.slice(at + 1));
     };
     const each =
       (spreads: boolean) =>
       (table: unknown, ...cells: unknown[]) =>
       (_: unknown, body: Callable) => {
         for (const row of rowsOf(table, cells))
-          add(() => (spreads && Array.isArray(row) ? body(...row) : body(row, SILENT)));
+          add(() => (spreads && Array.isArray(row) ? body(...row) : body(row, SILENT)), []);
       };
-    const members: Record<string, unknown> = { each: each(true), for: each(false) };
+    Object.assign(members, { each: each(true), for: each(false) });
     const declarer = absorber(false, members, declare);
     for (const name of ["only", "concurrent", "serial", "sequential"]) members[name] = declarer;
     members.skipIf = members.runIf = () => declarer;

@@ -7,7 +7,7 @@ import { print, some } from "../execute/programs.ts";
 import { Rng } from "../generate/rng.ts";
 import { Types } from "../generate/types.ts";
 import type { Expr, Plan, Program, TestFile } from "../protocol.ts";
-import { ENTERED, hits, MISSED, nearness } from "../search/coverage.ts";
+import { ENTERED, hits, MISSED, nearness, REACHED } from "../search/coverage.ts";
 import { Framework } from "./framework.ts";
 import { Recorder, type Step } from "./recorder.ts";
 import { refsOf, slice } from "./slicer.ts";
@@ -123,7 +123,8 @@ function choose(plan: Plan, recordings: Recording[], rng: Rng): { programs: Prog
     });
     const chosen = new Set<number>();
     for (const [level, group] of [...groups.entries()].reverse()) {
-      const quota = Math.ceil((QUOTAS[level] ?? 0) / Math.sqrt(plan.targets.length));
+      // The nearest calls that there are get the largest quota.
+      const quota = Math.ceil((QUOTAS[chosen.size || !level ? level : REACHED] ?? 0) / Math.sqrt(plan.targets.length));
       for (let end = chosen.size + quota, tries = quota * 2; group.length && chosen.size < end && tries--; ) {
         const [recording, index] = group.splice(rng.below(group.length), 1)[0] as [Recording, number];
         const step = recording.steps[index] as Step;

@@ -4,6 +4,7 @@
 import { isPlain } from "../execute/describe.ts";
 import { array, call, construct, get, literal, raw } from "../execute/programs.ts";
 import { needOf } from "../execute/standins.ts";
+import { code, guessed } from "../generate/values.ts";
 import type { Expr } from "../protocol.ts";
 
 type Callable = (...args: unknown[]) => unknown;
@@ -106,7 +107,7 @@ export class Recorder {
       {},
       {
         get: (_, key) => {
-          if (typeof key === "symbol") return Reflect.get(owner, key);
+          if (typeof key === "symbol" || key === "should") return Reflect.get(owner, key);
           const isData =
             "value" in (Object.getOwnPropertyDescriptor(owner, key) ?? {}) ||
             typeof findMember(owner, key)?.value === "function";
@@ -202,10 +203,15 @@ export class Recorder {
     if (!isObject(value)) return literal(value as string);
     const origin = this.origins.get(value);
     if (origin) return origin;
-    if (needOf(value) || this.writing.has(value)) throw UNWRITABLE;
+    if (this.writing.has(value)) throw UNWRITABLE;
     this.writing.add(value);
     try {
+      if (needOf(value)) throw UNWRITABLE;
       return typeof value === "function" ? this.writeFunction(value as Callable) : this.writeObject(value);
+    } catch (error) {
+      // The rest of a call is worth having, even if a mock or a callback in it is lost.
+      if (typeof value !== "function") throw error;
+      return guessed(code("() => {}"));
     } finally {
       this.writing.delete(value);
     }
