@@ -38,6 +38,8 @@ SIDES = {"old": [[1, 2]], "new": [[1, 2]]}
 TARGET = {
     "name": "f",
     "paths": {"old": "shop.py", "new": "shop.py"},
+    "module": "shop",
+    "header_changed": False,
     "roots": [""],
     "entries": [["shop", "f"]],
     "spans": SIDES,
@@ -50,7 +52,7 @@ BEFORE_JUDGED_CODE = {
     "plan": {
         "targets": [TARGET | {"kind": "function"}],
         "skipped": [],
-        "modules": [AT_RISK],
+        "modules": [AT_RISK | {"only_bodies_changed": False, "new_imports": []}],
         "stale_imports": [],
         "at_risk": [AT_RISK],
         "findings": [],
@@ -60,7 +62,15 @@ BEFORE_JUDGED_CODE = {
 STEPS = {
     "load": {"failure": "", "broken": False},
     "seeds": {"seeds": [["f()"]], "names": {}},
-    "search": {"witnesses": [WITNESS], "disagreements": 1, "inputs": 1, "obstacle": "", "names": {}},
+    "obstacle": {"obstacle": ""},
+    "search": {
+        "witnesses": [WITNESS],
+        "disagreements": 1,
+        "inputs": 1,
+        "obstacle": "",
+        "lacking": "",
+        "names": {},
+    },
     "call": {
         "failure": "",
         "witness": WITNESS,
@@ -103,8 +113,8 @@ def test_a_damaged_reply_gives_an_error_or_a_report_that_can_be_stored(change, d
 
 
 @settings(max_examples=300)
-@given(data=st.data(), trying=st.booleans())
-def test_nothing_that_judged_code_replies_can_fail_the_referee(data, trying):
+@given(data=st.data(), trying=st.booleans(), application=st.booleans())
+def test_nothing_that_judged_code_replies_can_fail_the_referee(data, trying, application):
     broken = data.draw(st.sampled_from(list(STEPS)))
 
     def ask(step, seconds, **request):
@@ -116,6 +126,7 @@ def test_nothing_that_judged_code_replies_can_fail_the_referee(data, trying):
     request = (
         {"calls": [{"path": "shop.py"}]} if trying else {"tests": [], "changed": [], "changed_tests": []}
     )
+    request |= {"application": application, "new_cycles": ["shop.py"]}
     reply = run_in(SimpleNamespace(ask=ask, restart=lambda: None), Job({}, request, 60)) | {"format": 1}
     read = read_reply(CallsReply if trying else ExamineReply, reply)
     assert len(read.trials if trying else read.functions) == 1

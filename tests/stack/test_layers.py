@@ -46,7 +46,7 @@ def distributions(modules):
 @pytest.fixture(scope="module")
 def modules():
     # prgate.referee hands out its parts lazily.
-    lazy = ("prgate.referee.driver", "prgate.referee.python.language", "prgate.referee.python.calls")
+    lazy = ("prgate.referee.driver", "prgate.referee.python.language", "prgate.referee.python.trials")
     lazy += ("prgate.referee.javascript.language",)
     return reached("webhook", "worker", "sweeper", through=lazy)
 

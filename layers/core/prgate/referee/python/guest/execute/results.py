@@ -41,7 +41,7 @@ class Raised(NamedTuple):
 
 
 @dataclass(slots=True)
-class RunResult:
+class Execution:
     value: Node | None = None
     error: Raised | None = None
     printed: str = ""
@@ -102,14 +102,14 @@ def compiles(source: str) -> bool:
         return False
 
 
-def run(tracer: Tracer, source: str, steps: int | None = STEPS, *, plain: bool = False) -> RunResult:
+def run(tracer: Tracer, source: str, steps: int | None = STEPS, *, plain: bool = False) -> Execution:
     """A `plain` run sees what a person sees who pastes it. Without `steps`, nothing is traced."""
     head, last = split(source)
     statements, expression = _compile_head(head), _compile_last(last)
     tracer.version.activate()
     environment.reset()
     scope = {"__builtins__": tracer.version.names, "__name__": "__main__"}
-    outcome = RunResult(kept=scope)
+    outcome = Execution(kept=scope)
     environment.running = True
     if steps:
         tracer.start(steps)
@@ -137,7 +137,7 @@ def run(tracer: Tracer, source: str, steps: int | None = STEPS, *, plain: bool =
     return outcome
 
 
-def _observe(value: object, scope: dict[str, Any], outcome: RunResult, tracer: Tracer, source: str) -> None:
+def _observe(value: object, scope: dict[str, Any], outcome: Execution, tracer: Tracer, source: str) -> None:
     snapshotter = Snapshotter(deep=tracer.deep)
     outcome.value, outcome.kind = snapshotter.take(value), type(value)
     outcome.has_tree = snapshotter.skipped_a_tree
@@ -186,7 +186,7 @@ def _is_unsupported(error: BaseException) -> bool:
     return any(isinstance(said, str) and said.startswith(REFUSALS) for said in error.args[:1])
 
 
-def disagreement(old: RunResult, new: RunResult) -> tuple[str, list[Step]] | None:
+def disagreement(old: Execution, new: Execution) -> tuple[str, list[Step]] | None:
     """What differs ("" for the result, else a variable's name) and the path to the difference in it."""
     # No caller of the old version can have used what only the new one offers.
     if old.limit or new.limit or (old.error and old.error.unfit):
@@ -208,13 +208,13 @@ def disagreement(old: RunResult, new: RunResult) -> tuple[str, list[Step]] | Non
     return None
 
 
-def same(one: RunResult, other: RunResult) -> bool:
+def same(one: Execution, other: Execution) -> bool:
     errors = [outcome.error and outcome.error.text for outcome in (one, other)]
     seen = [(outcome.value, outcome.printed, outcome.state) for outcome in (one, other)]
     return errors[0] == errors[1] and seen[0] == seen[1]
 
 
-def describe(outcome: RunResult) -> ConfirmReply:
+def describe(outcome: Execution) -> ConfirmReply:
     """The result of a plain run, for the host."""
     printed = f"prints {outcome.printed!r}, then " if outcome.printed else ""
     raised = f"raises {outcome.error.text}" if outcome.error else ""

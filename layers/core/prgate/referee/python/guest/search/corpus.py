@@ -4,7 +4,7 @@ import random
 import re
 from dataclasses import dataclass
 
-from ..execute.results import RunResult
+from ..execute.results import Execution
 from ..execute.snapshots import bare
 from .target import Target
 
@@ -41,7 +41,7 @@ class Corpus:
         entry.weight *= PER_USE
         return entry
 
-    def count_novelties(self, old: RunResult, new: RunResult, reached: bool, number: int) -> int:
+    def count_novelties(self, old: Execution, new: Execution, reached: bool, number: int) -> int:
         """How many paths and kinds of result the run shows for the first time. They now count as seen."""
         sound = not (old.error and new.error)
         features: list[object] = [
@@ -60,7 +60,7 @@ class Corpus:
         self.features.update(novel)
         return len(novel)
 
-    def add(self, source: str, old: RunResult, new: RunResult, reached: bool, generation: int) -> CorpusEntry:
+    def add(self, source: str, old: Execution, new: Execution, reached: bool, generation: int) -> CorpusEntry:
         sound, lines = not (old.error and new.error), old.lines | new.lines
         has_new_line = not lines <= self.lines
         weight: float = REACHED if reached else ENTERED if self.target.entered(old) else MISSED
@@ -86,7 +86,7 @@ class Corpus:
         return self.entries[-1]
 
 
-def _shape(outcome: RunResult) -> object:
+def _shape(outcome: Execution) -> object:
     """A result's rough kind, which tells apart some paths that lie within one line."""
     if outcome.error:
         return outcome.error.text.partition(":")[0]

@@ -4,7 +4,7 @@ import collections
 import contextlib
 from collections.abc import Callable, Iterator
 
-from ..execute.results import RunResult
+from ..execute.results import Execution
 from ..generate.arguments import Arguments
 from ..generate.dictionary import topics, words_for
 from ..generate.entry_points import text_readers
@@ -21,7 +21,7 @@ FEW_SEEDS = 3  # that reach the changed lines
 class EditQueue:
     """`run_old` runs a program on the old version, and counts the work."""
 
-    def __init__(self, target: Target, values: Arguments, run_old: Callable[[str], RunResult]) -> None:
+    def __init__(self, target: Target, values: Arguments, run_old: Callable[[str], Execution]) -> None:
         self.target, self.values, self.run_old = target, values, run_old
         self.edits = TextEdits(values.literals.strings, self._read_samples)
         self.waiting: collections.deque[Iterator[str]] = collections.deque()

@@ -11,7 +11,7 @@ import re
 from collections.abc import Iterator
 
 from .. import STALL_SECONDS, Heartbeat
-from ..execute.results import STEPS, RunResult, compiles, disagreement, run
+from ..execute.results import STEPS, Execution, compiles, disagreement, run
 from ..execute.tracing import ENDLESS
 from ..generate.arguments import Arguments
 from ..generate.comparisons import ComparisonProbe
@@ -201,7 +201,7 @@ class Search:
                 self.flaky.append(source)
         self._keep_if_new(source, old, new, reached)
 
-    def _counts(self, source: str, old: RunResult, new: RunResult) -> bool:
+    def _counts(self, source: str, old: Execution, new: Execution) -> bool:
         self.work += old.steps + new.steps
         if not (self.pair.admissible(source, old, new) and self.target.is_cause(source, old, new)):
             return False
@@ -211,7 +211,7 @@ class Search:
         self.by_chance |= is_chance
         return not is_chance
 
-    def _rank(self, source: str, old: RunResult, new: RunResult) -> int:
+    def _rank(self, source: str, old: Execution, new: Execution) -> int:
         """Lower is better. The best witness is a call that used to work, and the worst has a caveat."""
         if self.pair.caveat(source, old, new):
             return 4
@@ -237,7 +237,7 @@ class Search:
         self.values.literals.cautious = LARGE_NUMBER in self.avoided
         return bool(vast)
 
-    def _note_limit(self, source: str, old: RunResult, new: RunResult, reached: bool) -> None:
+    def _note_limit(self, source: str, old: Execution, new: Execution, reached: bool) -> None:
         limit = new.limit or old.limit
         self.limits[limit] += 1
         self.blocked += limit.startswith("it needs")
@@ -251,7 +251,7 @@ class Search:
             unit = len(self.tried) + NEW_SIDE * bool(new.limit)
             self.work += self.runaways.consider(source, old, new, unit) // 4
 
-    def _keep_if_new(self, source: str, old: RunResult, new: RunResult, reached: bool) -> None:
+    def _keep_if_new(self, source: str, old: Execution, new: Execution, reached: bool) -> None:
         if not (novelties := self.corpus.count_novelties(old, new, reached, len(self.tried))):
             return
         self.last_novelty = len(self.tried)
@@ -266,13 +266,13 @@ class Search:
                 self.guesses += guesses
                 self.probing += runs * (old.steps + INPUT_COST // 2)
 
-    def _run_old(self, source: str) -> RunResult:
+    def _run_old(self, source: str) -> Execution:
         self.beat(len(self.tried), STALL_SECONDS)
         result = run(self.pair.old, source, STEPS * 5)
         self.work += result.steps + INPUT_COST
         return result
 
-    def _trimmed(self, source: str, outcome: RunResult) -> tuple[str, RunResult]:
+    def _trimmed(self, source: str, outcome: Execution) -> tuple[str, Execution]:
         """Drops the statements that the target does not need, so it runs faster and edits matter more."""
         outcomes = {source: outcome}
 

@@ -5,7 +5,7 @@ import itertools
 from collections.abc import Iterator
 
 from ..execute.environment import environment
-from ..execute.results import LONG_STEPS, RunResult, run
+from ..execute.results import LONG_STEPS, Execution, run
 from ..execute.snapshots import UNKNOWN
 from ..execute.tracing import Tracer
 
@@ -31,7 +31,7 @@ def _samples(tracer: Tracer, source: str) -> list[dict[str, str]]:
     return samples
 
 
-def _observed(result: RunResult) -> tuple[object, ...]:
+def _observed(result: Execution) -> tuple[object, ...]:
     return result.value, result.error and result.error.text, result.printed, tuple(result.state.items())
 
 

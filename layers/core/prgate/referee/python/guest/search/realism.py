@@ -2,7 +2,7 @@
 
 import re
 
-from ..execute.results import Raised, RunResult
+from ..execute.results import Execution, Raised
 
 OLD_NEVER_RETURNED = "The old code did not return on this input, so no working caller passes it"
 OLD_CRASHED = "The old code crashed on an argument of this type, so no working caller passes it"
@@ -15,7 +15,7 @@ WRONG_TYPE = re.compile(
 SUBCLASS = re.compile(r"^class My(\w+)\(\1\):", re.M)
 
 
-def caveat(source: str, old: RunResult, new: RunResult, well_typed: bool) -> str:
+def caveat(source: str, old: Execution, new: Execution, well_typed: bool) -> str:
     """Empty if a working caller could pass the input."""
     if old.limit:
         return OLD_NEVER_RETURNED

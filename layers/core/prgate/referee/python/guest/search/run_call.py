@@ -7,7 +7,7 @@ from typing import Any
 
 from ..execute.loader import Version
 from ..execute.programs import Names, split
-from ..execute.results import LONG_STEPS, RunResult, compiles, disagreement, run
+from ..execute.results import LONG_STEPS, Execution, compiles, disagreement, run
 from ..execute.snapshots import difference
 from ..execute.tracing import Tracer
 from ..plan.definitions import SourceTree, is_private
@@ -71,7 +71,7 @@ def _private_uses(tree: ast.Module) -> Iterator[str]:
                 yield name
 
 
-def _as_expected(tracer: Tracer, head: str, expected: str, outcome: RunResult) -> bool:
+def _as_expected(tracer: Tracer, head: str, expected: str, outcome: Execution) -> bool:
     if expected.startswith("raises"):
         wanted = (
             expected.removeprefix("raises").partition(":")[0].partition("(")[0].strip().rpartition(".")[2]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from .. import STALL_SECONDS, Heartbeat
 from ..execute.programs import Names
-from ..execute.results import LONG_STEPS, STEPS, RunResult, run
+from ..execute.results import LONG_STEPS, STEPS, Execution, run
 from ..execute.tracing import ENDLESS
 from ..execute.type_hints import well_typed
 from ..protocol import RUNAWAYS, Witness
@@ -24,12 +24,12 @@ class Runaways:
 
     def __init__(self, target: Target, names: Names, beat: Heartbeat) -> None:
         self.target, self.pair, self.names, self.beat = target, target.pair, names, beat
-        self.found: dict[str, tuple[str, RunResult]] = {}  # by the side that does not return
+        self.found: dict[str, tuple[str, Execution]] = {}  # by the side that does not return
         self.stalled = False  # the new version's input ends the instance, so it must not be run again
         self.reason = ""  # for `not-run`, in case no witness is confirmed
         self.tries = 0
 
-    def consider(self, source: str, old: RunResult, new: RunResult, unit: int) -> int:
+    def consider(self, source: str, old: Execution, new: Execution, unit: int) -> int:
         """For an input that reached the changed lines and hit a limit. Returns the steps that it took."""
         tracer, ended = (self.pair.new, old) if new.limit else (self.pair.old, new)
         side = tracer.version.name
@@ -56,7 +56,7 @@ class Runaways:
             if reason in RUNAWAYS and "new" not in self.found:
                 self.found["new"], self.stalled = (source, old), True
 
-    def _is_ordinary(self, source: str, ended: RunResult) -> bool:
+    def _is_ordinary(self, source: str, ended: Execution) -> bool:
         """A vast argument can make correct code slow."""
         is_vast = LARGE_NUMBER.search(source) or self.names.endless_iterators().search(source)
         return ended.meaningful and ended.steps < STEPS and not is_vast
@@ -70,7 +70,7 @@ class Runaways:
             caveat = OLD_NEVER_RETURNED if side == "old" else ""
             yield present(program, self.names, [ended], caveat) | {"runaway": True}
 
-    def _shrunk(self, source: str, side: str, first: RunResult) -> str:
+    def _shrunk(self, source: str, side: str, first: Execution) -> str:
         returning, endless = (self.pair.old, self.pair.new)[:: 1 if side == "new" else -1]
         tries = iter(range(MAX_SHRINKS))
 

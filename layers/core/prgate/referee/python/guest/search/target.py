@@ -7,7 +7,7 @@ from typing import Any
 
 from ..execute.loader import Version
 from ..execute.programs import WORD, split
-from ..execute.results import LONG_STEPS, STEPS, RunResult, run, same
+from ..execute.results import LONG_STEPS, STEPS, Execution, run, same
 from ..execute.tracing import Tracer
 from ..execute.type_hints import function_named
 from ..protocol import PlannedTarget
@@ -26,7 +26,7 @@ class Target:
         }
         self.nodes = {side: parse_pieces(text) for side, text in planned["source"].items()}
 
-    def out_of_reach(self, old: RunResult) -> bool:
+    def out_of_reach(self, old: Execution) -> bool:
         """Whether the old version's run already shows that the new one's will meet no changed line."""
         if self.planned["kind"] != "function" or not self.planned["spans"]["old"]:
             return False
@@ -34,7 +34,7 @@ class Target:
         is_exact = self.planned["alone"] and not self.planned["inserts"]
         return not (self.reached(old, old) if is_exact else old.arcs)
 
-    def paths_diverge(self, old: RunResult, new: RunResult) -> bool:
+    def paths_diverge(self, old: Execution, new: Execution) -> bool:
         """Whether the versions run the lines that they share a different number of times."""
         before, after = (
             sum(count for (file, _, line), count in result.arcs.items() if (file, line) not in self.changed)
@@ -47,12 +47,12 @@ class Target:
         owner = self.scope(self.pair.old).get(self.name.partition(".")[0])
         return owner if isinstance(owner, type) else None
 
-    def reached(self, old: RunResult, new: RunResult) -> bool:
+    def reached(self, old: Execution, new: Execution) -> bool:
         if self.planned["kind"] != "function":  # a class's own statements ran when it was imported
             return True
         return any((file, line) in self.changed for outcome in (old, new) for file, _, line in outcome.arcs)
 
-    def entered(self, outcome: RunResult) -> bool:
+    def entered(self, outcome: Execution) -> bool:
         spans = [(self.files[side], span) for side, spans in self.planned["spans"].items() for span in spans]
         return any(
             file == at and first <= line <= last
@@ -64,7 +64,7 @@ class Target:
         tracer.version.activate()
         return getattr(sys.modules.get(self.planned["module"]), "__dict__", {})
 
-    def is_cause(self, source: str, old: RunResult, new: RunResult) -> bool:
+    def is_cause(self, source: str, old: Execution, new: Execution) -> bool:
         """False if swapping the function's two bodies changes neither result: the cause is elsewhere."""
         if self.planned["alone"] or self.planned["values"] or self.short in WORD.findall(split(source)[1]):
             return True

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 
 from ..execute.environment import environment
 from ..execute.programs import DEFINITIONS, Names, fresh_name, parse, split
-from ..execute.results import LONG_STEPS, RunResult, compiles, describe, disagreement, run, same
+from ..execute.results import LONG_STEPS, Execution, compiles, describe, disagreement, run, same
 from ..execute.snapshots import CUT, MAX_ITEMS, Step
 from ..execute.tracing import Tracer
 from ..execute.type_hints import well_typed
@@ -28,17 +28,17 @@ class VersionPair:
 
     def run(
         self, source: str, steps: int = LONG_STEPS, *, plain: bool = False
-    ) -> tuple[RunResult, RunResult]:
+    ) -> tuple[Execution, Execution]:
         return run(self.old, source, steps, plain=plain), run(self.new, source, steps, plain=plain)
 
-    def repeats(self, source: str, old: RunResult, new: RunResult) -> bool:
+    def repeats(self, source: str, old: Execution, new: Execution) -> bool:
         for tracer, first in ((self.old, old), (self.new, new)):
             environment.sweep()
             if not same(first, run(tracer, source, LONG_STEPS)):
                 return False
         return True
 
-    def differs_deep_inside(self, source: str) -> tuple[RunResult, RunResult] | None:
+    def differs_deep_inside(self, source: str) -> tuple[Execution, Execution] | None:
         """Runs it with deep snapshots. If they differ, all later runs take deep ones too."""
         self.old.deep = self.new.deep = True
         results = self.run(source)
@@ -48,16 +48,16 @@ class VersionPair:
     def _well_typed(self, source: str) -> bool:
         return well_typed(self.old, source) and well_typed(self.new, source)
 
-    def admissible(self, source: str, old: RunResult, new: RunResult) -> bool:
+    def admissible(self, source: str, old: Execution, new: Execution) -> bool:
         """An argument of the wrong type proves nothing, unless just one version rejects it with a `raise`."""
         rejections = sum(bool(outcome.error and outcome.error.own) for outcome in (old, new))
         return rejections == 1 or self.well_typed(source)
 
-    def is_chance(self, source: str, old: RunResult, new: RunResult) -> bool:
+    def is_chance(self, source: str, old: Execution, new: Execution) -> bool:
         """Whether the versions only draw other values from the same random seed."""
         return bool(old.seeding or new.seeding) and not differs_for_every_seed(self.old, self.new, source)
 
-    def caveat(self, source: str, old: RunResult, new: RunResult) -> str:
+    def caveat(self, source: str, old: Execution, new: Execution) -> str:
         return caveat(source, old, new, self.well_typed(source))
 
     def expose(self, source: str) -> str | None:
@@ -81,7 +81,7 @@ class VersionPair:
         return last_resort
 
 
-def _variants(source: str, holder: str, way: list[Step], old: RunResult, new: RunResult) -> Iterator[str]:
+def _variants(source: str, holder: str, way: list[Step], old: Execution, new: Execution) -> Iterator[str]:
     head, last = split(source)
     lazy = [node for node in (old.value, new.value) if isinstance(node, tuple) and node[0] == "iterator"]
     endless = any(node[2] == CUT for node in lazy)
@@ -116,7 +116,7 @@ def _variants(source: str, holder: str, way: list[Step], old: RunResult, new: Ru
         yield f"{head}len({last})"
 
 
-def present(source: str, names: Names, results: Iterable[RunResult], caveat: str = "") -> Witness:
+def present(source: str, names: Names, results: Iterable[Execution], caveat: str = "") -> Witness:
     """The program as `setup`, its imports and definitions, and `call`, the rest."""
     seeding = max((result.seeding for result in results), key=len)
     program = parse(source)
