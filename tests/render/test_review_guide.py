@@ -1,6 +1,7 @@
 from prgate.domain.evidence import Answer
 from prgate.domain.facts import Fact
-from prgate.pipeline import record_of
+from prgate.models import Gateway, Models
+from prgate.pipeline import judge, record_of
 from prgate.render import comment
 from prgate.render.markdown_guide import link
 from prgate.render.review_guide import Location, read_first, skippable
@@ -29,3 +30,13 @@ def test_nothing_is_skipped_under_a_red_flag_that_names_no_file():
 
 def test_a_path_that_leads_out_of_the_commit_is_not_linked():
     assert link(guide_with(), Location("../../../other")) == "`../../../other`"
+
+
+def test_a_link_skips_new_imports_and_a_test_of_access_control_comes_after_the_code(repo):
+    body = "".join(f"LIMIT_{n} = {n}\n" for n in range(12))
+    imports = "import os\nimport re\n\nfrom shop import fees\n"
+    before = {"views.py": body, "only.py": body}
+    after = {"views.py": f"{imports}{body}PAGE = 2\n", "only.py": "import os\n" + body}
+    change = repo.propose(before, after | {"tests/test_permissions.py": "def test_a():\n    assert a()\n"})
+    found = [(*each.location[:2], each.why) for each in read_first(judge(change, Gateway(Models())))]
+    assert found == [("views.py", 17, ""), ("only.py", 1, ""), ("tests/test_permissions.py", None, "")]

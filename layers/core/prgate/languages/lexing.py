@@ -20,6 +20,9 @@ _TRIPLE = r'"""(?s:.*?)(?:"{3,5}|\Z)'
 _REGEX = (
     r"/(?:(?<=[(,=:!\[]/)|(?<=[(,=:;&|?>~] /))(?![>\s])(?:[^/\\\n\[]++|\\.|\[(?:[^\]\\\n]++|\\.)*+\]?)*+/?"
 )
+_IMPORT = re.compile(
+    r"\s*(?:import\b|from \S+ import\b|use |using |require[ (]|export .* from\b|\w* ?\"[\w./-]+\"$)"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,6 +92,11 @@ _BY_EXTENSION = {
 
 def language_of(path: str) -> Language | None:
     return _BY_EXTENSION.get(path.rpartition("/")[2].rpartition(".")[2].lower())
+
+
+def is_import(line: str) -> bool:
+    """Whether a line starts an import, in any language, or is one in Go's list of imports."""
+    return bool(_IMPORT.match(line))
 
 
 class Lines:

@@ -18,7 +18,7 @@ from prgate.facts import find_facts, find_unseen, summarise_files
 from prgate.facts.lockfiles.moves import find_package_moves
 from prgate.facts.manifests import manifests_with_other_changes
 from prgate.facts.notebooks import OUTPUT
-from prgate.languages import is_notebook, role_of
+from prgate.languages import is_import, is_notebook, role_of
 from prgate.languages.generated import generated_paths
 from prgate.masking import mask_change
 from prgate.policy.path_rules import welcomes
@@ -162,5 +162,13 @@ def _changed(file: FileChange, excluded: bool) -> ChangedFile:
 
 
 def _largest_edit(file: FileChange) -> int | None:
-    hunk = max(file.hunks, key=lambda hunk: sum(line[0] != " " for line in hunk.lines), default=None)
-    return next((new for sign, _, new, _ in hunk.numbered() if sign != " "), None) if hunk else None
+    """The line at which a reviewer should start. Imports count only if nothing else changes."""
+
+    def is_edit(line: str) -> bool:
+        return line[0] != " " and bool(line[1:].strip()) and not is_import(line[1:])
+
+    hunk = max(file.hunks, key=lambda hunk: sum(map(is_edit, hunk.lines)), default=None)
+    if hunk is None:
+        return None
+    changed = [(new, sign + text) for sign, _, new, text in hunk.numbered() if sign != " "]
+    return next((new for new, line in changed if is_edit(line)), changed[0][0] if changed else None)

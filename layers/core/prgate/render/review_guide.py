@@ -62,8 +62,11 @@ def read_first(record: Record) -> list[Suggestion]:
     named |= {path for paths in skippable(record).values() for path in paths}
     flagged: dict[str, tuple[Location, list[str]]] = {}
     notes = {reason.rule: reason for reason in record.reasons if reason.effect == "note"}
+    tests = {file.path for file in record.files if file.role == "test"}
     for rule, why in _FLAGS.items():
         for location in locations_of(record, notes[rule]) if rule in notes else ():
+            if rule == "auth_path" and location.path in tests:
+                continue  # a test of access control does not change who has access
             flagged.setdefault(location.path, (location, []))[1].append(why)
     order = {path: rank for rank, path in enumerate(flagged)}
     files = [file for file in record.files if file.path not in named and file.role != "lockfile"]

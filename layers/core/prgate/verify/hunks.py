@@ -10,13 +10,10 @@ from itertools import groupby
 from prgate.domain.change import FileChange
 from prgate.domain.diff import decode
 from prgate.facts.testcases.frameworks import FRAMEWORKS
-from prgate.languages import is_vendored, language_of
+from prgate.languages import is_import, is_vendored, language_of
 from prgate.verify.journal import FileState
 from prgate.verify.plan import VerifyPlan
 
-_IMPORT = re.compile(
-    r"\s*(?:import\b|from \S+ import\b|use |using |require[ (]|export .* from\b|\w* ?\"[\w./-]+\"$)"
-)
 _DEFINITION = re.compile(r"\s*(?:@|(?:export |default |async |pub )*(?:def|class|function|func|fn)\b)")
 _TYPE_ONLY = re.compile(r"\s*(?:export )?(?:type|interface) \w")
 
@@ -80,7 +77,7 @@ def adds_code(file: FileChange) -> bool:
 def is_code(path: str, line: str) -> bool:
     """False for a blank line, a comment and an import."""
     language = language_of(path)
-    return bool((language.code(line) if language else line).strip()) and not _IMPORT.match(line)
+    return bool((language.code(line) if language else line).strip()) and not is_import(line)
 
 
 def _lines(data: bytes) -> list[bytes]:
