@@ -25,7 +25,7 @@ def rejudge(
 ) -> None:
     """Have a stack judge one pull request again, or all that are open in a repository.
 
-    A stored reply of the model is used again, so this throws no new dice.
+    The model's stored replies are used again, so the same change gets the same answers.
     """
     job: QueueJob
     if pull := parse_pull_ref(target):
