@@ -62,6 +62,22 @@ def in_node(change: Change, witnesses: list[Finding], options: argparse.Namespac
     return count
 
 
+def same_when_compiled(change: Change, tools: Path) -> bool:
+    """Whether esbuild emits the same JavaScript for both versions, so that no witness can exist."""
+
+    def emitted(path: str, source: bytes) -> bytes:
+        loader = "tsx" if path.endswith(".tsx") else "ts" if path.endswith("ts") else "jsx"
+        command = [tools / "node_modules/.bin/esbuild", f"--loader={loader}", "--minify-whitespace"]
+        done = subprocess.run([*command, "--legal-comments=none"], input=source, capture_output=True)
+        return source if done.returncode else done.stdout
+
+    paths = [file.path for file in change.files if file.path.endswith(SUFFIXES)]
+    old, new = (
+        tree.read(path for path in paths if path in tree.entries()) for tree in (change.base, change.head)
+    )
+    return all(emitted(path, old.get(path, b"")) == emitted(path, new.get(path, b"")) for path in paths)
+
+
 def _paste(given: dict[str, Any], witness: Finding) -> str:
     try:
         done = subprocess.run(
@@ -117,6 +133,7 @@ def measure(case: dict[str, Any], runner: WasmRunner, options: argparse.Namespac
     return {
         "cpu": used,
         "loads": not any(DOES_NOT_LOAD.search(row.reason or "") for row in report.functions),
+        "same": bool(options.node and not witnesses and same_when_compiled(change, options.node)),
         "witnessed": bool(witnesses),
         "held": any(one.realistic for one in witnesses),
         "witnesses": len(witnesses),
@@ -142,13 +159,14 @@ def main() -> None:
             total = {key: sum(result[key] for result in results) for key in results[0]}
             cells = [Path(name).stem, len(results), total["loads"], total["witnessed"], total["held"]]
             cells.append(f"{total['reproduced']} of {total['witnesses']}" if options.node else "not checked")
+            cells.append(total["same"] if options.node else "not checked")
             cells += [
                 f"{average(one['cpu'] for one in results):.1f} s"
                 for average in (statistics.median, statistics.mean)
             ]
             rows.append("| " + " | ".join(map(str, cells)) + " |")
-    print("\n| Set | Commits | Load | With a witness | Held | Reproduced | Median CPU | Mean CPU |")
-    print("|---" * 8 + "|", *rows, sep="\n")
+    print("\n| Set | Commits | Load | Witness | Held | Reproduced | Same JavaScript | Median CPU | Mean |")
+    print("|---" * 9 + "|", *rows, sep="\n")
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ from prgate.referee.protocol import JobReply, not_run
 from prgate.referee.runtimes.build_cache import BuildCache
 from prgate.referee.runtimes.child import Child, StoppedError
 
-SEARCH_WORK = 2000  # for one function, in the units of guest/search/fuzzer.ts; several get less each
+SEARCH_WORK = 2800  # for one function, in the units of guest/search/fuzzer.ts; several get less each
 HARVEST_WORK = 120  # in the engine's ticks
 RETRIES = 2
 OUT_OF_TIME = "the time budget ran out before its turn"
