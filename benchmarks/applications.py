@@ -1,7 +1,7 @@
 """How much of an application the sandbox runs: python -m benchmarks.applications OWNER/NAME ...
 
 Runs the referee on the last commits that change Python outside tests. PRGATE_TEST_CLONES has the clones.
-A commit that had to fetch packages is run a second time, so that every time is a warm one.
+JavaScript is switched off. A commit that fetched packages and ran nothing is run again, for its warm time.
 """
 
 import argparse
@@ -22,15 +22,23 @@ from prgate.referee import WasmRunner, examine
 QUICK_SECONDS = 2
 
 
+def cached_packages() -> int:
+    return len(list(cache_folder().glob("wheels-v1/*/*")))
+
+
+def ran_something(report: RefereeReport) -> bool:
+    return any(row.status != "not-run" for row in report.functions)
+
+
 def timed(change: Change, config: Config) -> tuple[RefereeReport, float]:
-    answers, started = len(list(cache_folder().glob("wheels-v1/*/*"))), cpu()
+    cached, started = cached_packages(), cpu()
     try:
         report = examine(change, WasmRunner(cache_folder()), config)
     except PartialReportError as error:
         print(f"    referee_error: {error}")
         report = error.report
     seconds = cpu() - started
-    if answers == len(list(cache_folder().glob("wheels-v1/*/*"))):
+    if ran_something(report) or cached == cached_packages():
         return report, seconds
     print(f"    {seconds:.1f} s with fetching")
     return timed(change, config)
@@ -68,12 +76,12 @@ def measure(name: str, commits: int, config: Config) -> tuple[Counter[str], list
         report, seconds = timed(change, config)
         rows = existed_before(change, report)
         outcomes.update(map(obstacle_of, rows))
-        (busy if any(row.status != "not-run" for row in report.functions) else idle).append(seconds)
+        (busy if ran_something(report) else idle).append(seconds)
         print(f"{name} {head[:8]}: {seconds:.1f} s of CPU")
         for row in rows:
             print(f"    {row.status} {row.path}::{row.name} ({row.reason or row.inputs})")
         for found in report.witnesses:
-            shown = (found.path, found.setup, found.call, found.before, found.after, found.detail)
+            shown = (found.name, found.setup, found.call, found.before, found.after, found.detail)
             print("    witness", ascii(shown))
     return outcomes, idle, busy
 
@@ -84,7 +92,7 @@ def main() -> None:
     parser.add_argument("--commits", type=int, default=15)
     parser.add_argument("--budget", type=int, default=60, help="seconds; a busy machine needs more")
     options = parser.parse_args()
-    config = Config.model_validate({"referee": {"budget_seconds": options.budget}})
+    config = Config.model_validate({"referee": {"budget_seconds": options.budget, "javascript": False}})
     WasmRunner(cache_folder(), print).prepare()
     for name in options.repositories:
         outcomes, idle, busy = measure(name, options.commits, config)

@@ -129,3 +129,10 @@ def test_a_broken_file_is_a_note_and_costs_the_others_nothing(read):
     found = read({**broken, "requirements.txt": "a\n" + "(" * 900 + "\n" + " " * 500_000 + "!"})
     assert list(listed(found)) == ["a"]
     assert [note.split()[0] for note in found.notes] == ["pyproject.toml", "setup.cfg", "setup.py"]
+
+
+def test_a_module_named_setup_inside_a_package_declares_nothing(read):
+    found = read(
+        {"shop/__init__.py": "", "shop/setup.py": "def (", "setup.py": "setup(install_requires=['a'])"}
+    )
+    assert (listed(found), found.notes) == ({"a": Purpose.RUNTIME}, ())

@@ -13,6 +13,7 @@ from prgate.domain.tree import EXECUTABLE, REGULAR, Entry
 from prgate.languages import is_test_path
 from prgate.referee.language import cache_dir_of
 from prgate.referee.missing_packages import MissingPackages
+from prgate.referee.python.dependencies.declarations import is_module_named_setup
 from prgate.referee.python.dependencies.import_graph import ImportGraph
 from prgate.referee.python.dependencies.resolver import Dependencies, fetch_dependencies
 
@@ -64,9 +65,7 @@ class Bundle:
 
 
 def is_build_script(path: str, change: Change) -> bool:
-    """A `setup.py` inside a package is an ordinary module."""
-    is_named_so = path.rpartition("/")[2] == "setup.py"
-    return is_named_so and path.removesuffix("setup.py") + "__init__.py" not in change.base.entries()
+    return path.rpartition("/")[2] == "setup.py" and not is_module_named_setup(path, change.base.entries())
 
 
 def is_plain(entry: Entry | None) -> bool:

@@ -10,7 +10,7 @@ import posixpath
 import re
 import tomllib
 import warnings
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any
@@ -74,7 +74,9 @@ def read_declarations(tree: Tree) -> Declarations:
         for path, entry in tree.entries().items()
         if entry.mode in (REGULAR, EXECUTABLE) and entry.size <= MAX_MANIFEST_BYTES
     }
-    manifests = [path for path in readable if _is_manifest(path)]
+    manifests = [
+        path for path in readable if _is_manifest(path) and not is_module_named_setup(path, readable)
+    ]
     manifests.sort(key=lambda path: (path.count("/"), path))
     notes = []
     if len(manifests) > MAX_MANIFESTS:
@@ -123,6 +125,11 @@ def parse_requirement(line: str) -> Requirement | None:
         return None
     requirement.name = canonicalize_name(requirement.name)
     return requirement
+
+
+def is_module_named_setup(path: str, paths: Container[str]) -> bool:
+    """A `setup.py` inside a package is an ordinary module."""
+    return posixpath.basename(path) == "setup.py" and path.removesuffix("setup.py") + "__init__.py" in paths
 
 
 def _is_manifest(path: str) -> bool:

@@ -119,7 +119,9 @@ class Instance:
     def confirm(self, request: protocol.ConfirmRequest) -> protocol.ConfirmReply:
         """Runs a witness as it will be pasted, with nothing else in the instance."""
         version, source = self.version(request["side"], request["roots"]), request["source"]
-        version.defers_imports = False  # a module that was left out might have changed the result
+        # A module that was left out might change the result. One of a version's two runs shows that, and
+        # importing a whole application is slow.
+        version.defers_imports &= request["perturbed"]
         if request["perturbed"]:
             spans = {version.folder + path: within for path, within in request["watched"].items()}
             version.names |= nondeterminism.install(spans)

@@ -17,7 +17,7 @@ STRINGS = (
         "ab",
         "abc",
         "A",
-        "Hello Environment",
+        "Hello World",
         "aa",
         " ",
         " a ",

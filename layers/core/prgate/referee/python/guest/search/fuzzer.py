@@ -36,6 +36,7 @@ MAX_WITNESSES = 3
 MAX_REPEATS = 200  # in a row, which means that there is nothing else to try
 ENOUGH_INPUTS = 800  # inputs that reach the changed lines, if they have stopped finding new paths
 MAX_BLOCKED = 60  # inputs that stop for want of a module, if none has reached the changed lines
+MAX_MISSES = 300  # in an application: inputs that are tried, if none has even called the target
 MAX_TRIMS = 3
 MAX_DEEP_LOOKS = 25
 TRIM_FROM = 500  # characters
@@ -79,7 +80,7 @@ class Search:
         self.work = self.allowance = self.reached = self.probing = self.trimmed = self.deep_looks = 0
         self.generation = self.last_novelty = self.blocked = 0
         self.avoided = {VAST_RANGE}
-        self.out_of_time = False
+        self.out_of_time = self.was_entered = False
 
     def run(self, seeds: list[str], work: int) -> SearchReply:
         fill_dictionary(self.values, self.target)
@@ -91,7 +92,7 @@ class Search:
                 break
             if self.reached > ENOUGH_INPUTS and len(self.tried) > self.last_novelty + ENOUGH_INPUTS // 2:
                 break
-            if not self.reached and self.blocked > MAX_BLOCKED:
+            if not self.reached and self._is_hopeless():
                 break
             is_avoided = not is_seed and any(pattern.search(source) for pattern in self.avoided)
             repeats = repeats + 1 if source in self.tried or is_avoided else 0
@@ -120,6 +121,11 @@ class Search:
             "lacking": next((why for why in self.obstacles if why.startswith(NEEDS_MODULE)), ""),
             "names": self.api.names.table,
         }
+
+    def _is_hopeless(self) -> bool:
+        """In an application, the way to a target mostly leads through objects that cannot be built here."""
+        is_missed = not self.was_entered and len(self.tried) > MAX_MISSES
+        return self.blocked > MAX_BLOCKED or (is_missed and self.pair.old.version.is_application)
 
     def _programs(self, seeds: list[str], work_on_seeds: int) -> Iterator[tuple[str, bool]]:
         corners: list[list[str]] = []
@@ -170,6 +176,7 @@ class Search:
             self.api.names.bind(tracer.version)
         old = run(self.pair.old, source, steps)
         self.work += old.steps + INPUT_COST + len(source)
+        self.was_entered |= self.target.entered(old)
         if not old.limit and self.target.out_of_reach(old):
             self._keep_if_new(source, old, old, False)
             return
@@ -177,6 +184,7 @@ class Search:
         new = run(self.pair.new, source, steps)
         self.work += new.steps
         reached = self.target.reached(old, new)
+        self.was_entered |= self.target.entered(new)
         if old.limit or new.limit:
             self._note_limit(source, old, new, reached)
             return

@@ -72,11 +72,12 @@ def functions_at_risk(
 
 def count_kills(version: Version, request: MutantsRequest, beat: Heartbeat) -> MutantsReply:
     """Whether each mutant is noticed. `unusable` counts the tests that could not be consulted."""
+    scope = vars(version.load(request["module"]))
+    if missing_dependency(scope, request["name"]):
+        return {"noticed": {}, "unusable": 0}
     suite = Suite(version, request["tests"])
     definition = suite.sources.outline(request["path"]).definitions[request["name"]]
-    function = function_named(vars(version.load(request["module"])), definition.name)
-    if missing_dependency(vars(version.load(request["module"])), definition.name):
-        return {"noticed": {}, "unusable": 0}
+    function = function_named(scope, definition.name)
     tracer = Tracer(version, {request["path"]: definition.spans})
     tests = suite.naming([definition.short])
     passing, unusable, work = [], max(0, len(tests) - MAX_TESTS), 0
