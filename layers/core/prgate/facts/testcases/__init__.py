@@ -15,6 +15,7 @@ from prgate.languages import is_named_as_test, is_test_path, language_of
 
 # pytest collects a class by its prefix, and unittest by a base class such as TestCase.
 _COLLECTED = re.compile(r"class (?:Test|\w+\((?:.*(?:Test|Case)|\s*\Z))")
+_HAS_A_BASE = re.compile(r"class \w+\((?!object\)|\)|\w+Mixin\))")
 _CLASS = re.compile(r"class (\w+)[(:]")
 
 
@@ -103,6 +104,8 @@ def _uncollected(
         before, owner = pairs.get(case), _CLASS.match(case.owner)
         if not (before and owner) or _COLLECTED.match(case.owner):
             continue
+        if _HAS_A_BASE.match(case.owner) and before.owner and not before.owner.startswith("class Test"):
+            continue  # its new base class may well be a TestCase of the project's own
         if bases is None:
             lists = (
                 one for text in contents.after.values() for one in re.findall(r"class \w++\(([^()]*)", text)

@@ -1,103 +1,62 @@
-"""Finds the assertions in a test, in any framework, and says how much each one checks."""
+"""Finds the assertions in a test, in any framework, with what each one checks and how strictly."""
 
 import re
-from functools import lru_cache
 from itertools import chain
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
+from prgate.facts.testcases.assertion_kinds import Kind, kind_of, kind_of_error_check
 from prgate.facts.testcases.guards import guarded_ranges
 from prgate.facts.testcases.outline import Declaration
-
-Kind = Literal["exact", "null", "boolean", "length", "partial", "truthy", "exists", "vacuous", "other"]
-
-# What counts as a loosening of each kind. `assert x is True` to `assert x` does not.
-LOOSER: dict[Kind, tuple[Kind, ...]] = {
-    "exact": ("length", "partial", "truthy", "exists"),
-    "length": ("partial", "truthy", "exists"),
-    "boolean": ("exists",),
-    "partial": ("exists",),
-    "truthy": ("exists",),
-}
 
 
 class Assertion(NamedTuple):
     text: str  # with spaces only between words, and one style of quotes
     subject: str  # the expression that is checked, if that is known
     kind: Kind
+    other: str = ""  # what the subject is compared with. Frameworks disagree on which comes first
     conditional: bool = False  # it is in an `if` that has no `else`
 
 
 _START = re.compile(
-    r"\b(?:(?:assert|refute|[Ee]xpect|Assert|XCTAssert|XCTUnwrap|XCTFail|EXPECT_|ASSERT_|REQUIRE|CHECK"
+    r"\b(?!expect\.(?:any|assertions|hasAssertions|extend|closeTo|stringMatching|\w++(?<=Containing)))"
+    r"(?:(?:assert|refute|[Ee]xpect|Assert|XCTAssert|XCTUnwrap|XCTFail|EXPECT_|ASSERT_|REQUIRE|CHECK"
     r"|must_|wont_)"
     r"(?!ed|ion|ation)\w*+(?:\.\w++)?(?:!|<\w++>)?(?=\(|(?<!expect) [^=])"
-    r"|should(?:[A-Z]\w*+)?(?=[(. ][^=])|is_expected"
-    r"|require\.\w++\(|(?:raises|warns|verify|Should)\(|(?:self|pytest)\.fail\(|raise AssertionError"
-    r"|(?:t|tb|tt)\.(?:Error|Fatal|Fail)\w*+\("
+    r"|should(?:[A-Z]\w*+)?(?=[(. ][^=])|is_expected|expect(?= \{| do\b)|andExpect(?=\()"
+    r"|s(?:uite)?\.(?:(?:Require|Assert)\(\)\.)?(?:No|Not)?(?:Equal|True|False|Nil|Error|Len|Empty|Contains)"
+    r"\w*+\((?!\))"
+    r"|require\.\w++\(|(?:raises|warns|verify(?:No\w++)?|Should)\(|(?:self|pytest)\.fail\("
+    r"|raise AssertionError|(?:t|tb|tt)\.(?:Error|Fatal|Fail)\w*+\("
     r"|t\.(?:is|not|true|false|truthy|falsy|ok|deepEqual|like|equal|same|throws\w*|regex)\()"
 )
 _BRACKET = re.compile(r"[(\[{]|[)\]}]|;|\n(?!\s*+\.)|,|[=!<>]==?|\s(?:[<>]|is|not in|in)\s")
 _LITERAL = re.compile(r"[\[{](?![\]}]).*(?:[\]}]|\Z)")
 _SPACE = re.compile(r"(?<!\w) | (?!\w)")
-_THE_ERROR = "the error"
+THE_ERROR = "the error"
 _MAX_NESTING = 2
 _MAX_LENGTH = 2000
 _CONSTANT = r"""(?:[Tt]rue|!false|notFalse|[0-9]+|'[^']*')"""
+_NOT_A_SUBJECT = re.compile(rf"{_CONSTANT}|(?:expected|want)\w*")
 _ALWAYS_TRUE = re.compile(
-    r"(?:\bor |\|\| ?)(?:[Tt]rue|1)\b|^assert \(?(?:True|not False|1)\)?(?: or |,|$)|\.catch\(|(?:\blen\(.*\)"
+    r"(?:\bor |\|\| ?)(?:[Tt]rue\b|1$)|^assert \(?(?:True|not False|1)\)?(?: or |,|$)|(?:\blen\(.*\)"
     r"|\.length) >= 0\b(?!\.)|\.length\)\.toBeGreaterThanOrEqual\(0\)"
+    r"|(?: in|In\(.*,) [(\[{]True, False[)\]}]"
+    r"|(False|None|Null|Nil)\((?:t, )?(?i:\1)\)$|atLeast\(0\)"
+    r"|^expect\((?:[-+* 0-9]++\)|(true|false|null)\).*(?i:\2|falsy))"
 )
 _FAILS = re.compile(
     r"(?:(?:self|pytest)\.fail|raise |t[bt]?\.(?:Error|Fatal|Fail)|XCTFail"
-    r"|(?:expect|[Aa]ssert)\.(?:[Ff]ail|assertions|hasAssertions|unreachable))"
+    r"|(?:expect|[Aa]ssert)\.(?:[Ff]ail|unreachable)|expect\(true\)\.toBe\(false)"
 )
+# Go states an assertion as the condition under which the test fails.
+_FAILS_IF = re.compile(
+    r"\bif (?:[^;\n]*+; )?(?:!\w++\.\w*Equal\((?P<equal>[^,\n]++),.*"
+    r"|(?P<subject>[^\n]*?) (?P<sign>[!=]= nil|[!=]=|[<>]=?)(?: .*)?) \{\s*+\Z"
+)
+_FAILURE_KINDS: dict[str | None, Kind] = {None: "exact", "!=": "exact", "!= nil": "null", "== nil": "exists"}
+# A link of a chain, as in supertest and MockMvc. Rust's `.expect("…")` is none.
+_LINK = re.compile(r'(?<=[)\s]\.)(?:expect|andExpect)\((?!")')
 _THROWS = re.compile(r"[Rr]aises?|[Tt]hrows?|THROW")
-_ANY_ERROR = re.compile(
-    r"\((?:Base)?(?:Exception|Throwable|Error)(?:\.class)?\)|[Tt]hrow(?:Error)?\(\)|ANY_THROW|raise_error$"
-)
-# Tried in order, on an assertion whose subject is taken out.
-_KINDS: tuple[tuple[Kind, re.Pattern[str]], ...] = (
-    (
-        "exists",
-        re.compile(
-            r"is not None|!==? ?(?:None|null|nil|undefined)|(?i:not_?(?:none|null|nil))|(?<!not\.)toBeDefined"
-            r"|not\.toBe(?:Null|Undefined)|(?:not_to|to_not) be_nil|refute_nil|(?i:is_?instance|instance_?of)"
-            r"|\bbe_an?\b|toBeTypeOf|typeof|\.exists?\b|is_some|hasattr|Equal\(expect\.any|toBeAttached"
-            r"|(?:ToNot|NotTo|ShouldNot)\(BeNil"
-            r"|isArray|\btype\(|\bANY\b|not\.to(?:Be|Equal)\((?:null|undefined)"
-        ),
-    ),
-    ("null", re.compile(r"(?:is|===?|\() ?(?:None|null|nil|undefined)\b|None|Null|Nil|_nil|Undefined")),
-    (
-        "truthy",
-        re.compile(
-            r"Truthy|truthy|(?<!not\.)toBeVisible|(?<!not\.)to(?:HaveBeen|Be)Called\(|assert_called(?:_once)?\(|be_present"
-        ),
-    ),
-    (
-        "boolean",
-        re.compile(
-            r"(?:is|===?|\(|,|be) ?(?:[Tt]rue|[Ff]alse)\b|^assert not\b|Fals[ey]|FALSE|Empty|empty"
-            r"|Length\(0\)|== (?:0|\[\]|\{\})$"
-        ),
-    ),
-    ("length", re.compile(r"(?<!not\.)toHave(?:Length|Count)\(|\.(?:To|Should)\(HaveLen\(")),
-    (
-        "partial",
-        re.compile(
-            r" (?:in|or|[<>]=?|!==?) |(?<![a-z])(?:be_within|include|match)\b|In\(|Contain|Greater|Less"
-            r"|Regex|Almost|CloseTo|NotEqual"
-            r"|toMatch(?:Object)?\(|not\.to(?:Be|Equal)\(|_(?:ne|NE|GT|GE|LT|LE|includes|match)\b"
-            r"|(?i:(?:starts|ends)_?with)"
-        ),
-    ),
-    (
-        "exact",
-        re.compile(
-            r"==|(?i:equal|same|called_?(?:once_)?with)|_(?:eq|EQ)\b|\beq\b|\bis\b|\.to(?:Be\(|Have)|Snapshot"
-        ),
-    ),
-)
 _BARE = re.compile(
     r"(?:assert(?:True|\.ok|\.True|!)?|XCTAssert(?:True)?|Assert\.(?:Is)?True|(?:EXPECT|ASSERT)_TRUE"
     r"|CHECK|REQUIRE)[( ]"
@@ -112,7 +71,7 @@ def assertions_in(test: Declaration) -> list[Assertion]:
         around = [outer for outer in around if outer[0] > start.start()]
         if len(around) < _MAX_NESTING and all(holds_others for _, holds_others in around):
             assertion, end = _read(test.body, test.code, start)
-            around.append((end, assertion.subject == _THE_ERROR or "{\n" in test.code[start.start() : end]))
+            around.append((end, assertion.subject == THE_ERROR or "{\n" in test.code[start.start() : end]))
             if start.start() in dead:
                 assertion = assertion._replace(kind="vacuous")
             found.append(assertion._replace(conditional=True) if start.start() in conditional else assertion)
@@ -126,38 +85,47 @@ def _read(text: str, code: str, start: re.Match[str]) -> tuple[Assertion, int]:
     statement, receiver = " ".join(code[begin:end].split()), _receiver(text, code, start)
     whole = (f"{receiver}." if receiver else "") + _plain(text[begin:end])
     if _FAILS.match(statement):
+        if guard := _FAILS_IF.search(code, max(begin - 200, 0), begin):
+            subject = _plain(text[slice(*guard.span("equal" if guard["equal"] else "subject"))])
+            condition = _plain(text[slice(*guard.span())])
+            return Assertion(condition, subject, _FAILURE_KINDS.get(guard["sign"], "partial")), end
         return Assertion(whole, "", "exact"), end
+    if _LINK.match(code, begin) and cuts:
+        link = _plain(text[begin : (end := cuts[-1][1])])
+        return Assertion(
+            link, link[opens - begin + 1 :].partition(").")[0], kind_of(link, "") or "other"
+        ), end
     edges = [opens + 1, *chain.from_iterable(cuts), end]
     parts = (
         _plain(text[a:b].removeprefix("typeof ").removeprefix("not "))
         for a, b in zip(edges[::2], edges[1::2], strict=True)
     )
-    operands = [part for part in parts if part and part != "t"]  # Go passes `t` first
-    subject = receiver or next((part for part in operands if not re.fullmatch(_CONSTANT, part)), "")
+    operands = [part for part in parts if part]
+    if operands[:1] == ["t"] and "." in start[0]:  # Go passes `t` first
+        del operands[0]
+    named = [part for part in operands[:2] if not _NOT_A_SUBJECT.fullmatch(part) and part[0] != "."]
+    subject, other, *_ = *([receiver] if receiver else named), "", ""
+    if subject.startswith("[") and operands[-1].startswith(".toContain("):
+        subject = operands[-1].removeprefix(".toContain(")[:-1]
     # The kind shows in what is left without the first operand and the contents of lists and objects.
     form = statement
     if (
         cuts
         and not receiver
         and not re.match(
-            r"not |isinstance|hasattr|type(?:of |\()|Array\.isArray", code[opens + 1 : opens + 16]
+            r"not |isinstance|hasattr|type(?:of |\()|Array\.isArray|(?:true|false|nil),",
+            code[opens + 1 : opens + 16],
         )
     ):
         form = " ".join(f"{code[begin : opens + 1]} {code[cuts[0][0] : end]}".split())
+    if _THROWS.search(start[0]) or re.search(r"(?<!not)\.toThrow|raise_error|\.rejects\.", form):
+        return Assertion(whole, THE_ERROR, kind_of_error_check(statement)), end
     form = _LITERAL.sub("[ ]", form)
-    if _THROWS.search(start[0]) or ".toThrow" in form or "raise_error" in form:
-        any_error = _ANY_ERROR.search(statement) and ".not." not in form
-        return Assertion(whole, _THE_ERROR, "exists" if any_error else "exact"), end
     if not receiver and _is_vacuous(statement, operands, form):
         return Assertion(whole, subject, "vacuous"), end
-    kind = _kind_of(form)
+    kind = kind_of(form, subject)
     is_bare = _BARE.match(statement) and not re.search(r"==| is |\.equals", statement)
-    return Assertion(whole, subject, kind or ("truthy" if is_bare else "other")), end
-
-
-@lru_cache(maxsize=1024)  # a file has few different forms
-def _kind_of(form: str) -> Kind | None:
-    return next((kind for kind, pattern in _KINDS if pattern.search(form)), None)
+    return Assertion(whole, subject, kind or ("truthy" if is_bare else "other"), other), end
 
 
 def _receiver(text: str, code: str, start: re.Match[str]) -> str:
@@ -193,9 +161,8 @@ def _statement(code: str, start: int) -> tuple[int, list[tuple[int, int]]]:
 
 
 def _is_vacuous(statement: str, operands: list[str], form: str) -> bool:
-    if _ALWAYS_TRUE.search(statement) or re.fullmatch(
-        r"expect\( ?\)(?:\.toBe\w+)?", form
-    ):  # no matcher is called
+    calls_no_matcher = re.fullmatch(r"expect\( ?\)(?:\.toBe\w+)?", form)
+    if calls_no_matcher or ".catch(" in form or _ALWAYS_TRUE.search(statement):
         return True
     first, second, *_ = *operands, "", ""
     if statement.startswith("assert (") and statement.endswith('")') and len(operands) == 1:

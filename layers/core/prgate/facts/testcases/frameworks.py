@@ -132,10 +132,14 @@ FRAMEWORKS: dict[Language, Frameworks] = {
             Switch(
                 SKIP, "around", rf"{_member_of('this t ctx context info testContext')}(?:skip|todo|fixme)\("
             ),
-            Switch(SKIP, "around", r'skip(?<=[ \t{;]skip)(?<!function skip)\((?=[")])(?!\) ?[{:])'),
+            Switch(
+                SKIP,
+                "around",
+                r'skip(?<=[ \t{;]skip)(?<!function skip)\((?=[")]|[^()\n]{1,80}, ")(?!\) ?[{:])',
+            ),
             Switch(SKIP, "around", r'pending(?<![\w.$]pending)\((?="|\);?$)'),
             Switch(SKIP, "around", rf"{_JS_OPTIONS}(?:skip|todo|ignore):\s*+(?!false){_JS_OPTIONS_END}"),
-            Switch(SKIP, "around", r'\.(?<=\w\.)skip\((?=\)|"++\))'),
+            Switch(SKIP, "around", r'^[ \t]*+(?:if \(.{1,200}\) |return )?\w++\.skip\((?=\)|"++\))'),
             Switch(SKIP, "around", r"\},\s*+\{(?:[^{}]{0,300}?,)?\s*+skip:\s*+true(?=[^{}]{0,300}+\}\s*+\))"),
             Switch(SKIP, "file", r"Deno\.test\(\{[^{}]{0,300}?\bignore:\s*+(?!false)"),
             Switch(FAIL, "around", rf"{_JS_OPTIONS}fails:\s*+true{_JS_OPTIONS_END}"),
@@ -193,7 +197,11 @@ FRAMEWORKS: dict[Language, Frameworks] = {
             Switch(FOCUS, "around", rf"{_KOTEST_TITLE}f:{_KOTEST_REST}", in_text=True),
             Switch(SKIP_IF, "next", r"@(?:Disabled|Enabled)(?:If|On|For|In)\w*+"),
             Switch(SKIP_IF, "around", r"\bassum(?:e(?:True|False|That|NotNull)|ingThat)\("),
-            Switch(SKIP, "around", r"\.config\(enabled = false|\bthrow (?:new )?SkipException"),
+            Switch(
+                SKIP,
+                "around",
+                r"\.config\(enabled = false|\bthrow (?:new )?SkipException|Assumptions\.abort\(",
+            ),
         ),
     ),
     # RSpec, Minitest and Rails

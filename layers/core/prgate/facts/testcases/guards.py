@@ -10,7 +10,8 @@ _CATCHES_FAILURES = re.compile(
     r"except(?::|.*\b(?:AssertionError|(?:Base)?Exception)\b)|rescue (?:Exception|Minitest|RSpec)"
 )
 _NEVER_RUNS = re.compile(
-    r"if \(?(?:[Ff]alse|0)\)?(?::| ?\{|$)|with .*suppress\(.*\b(?:AssertionError|(?:Base)?Exception)\b"
+    r"if \(?(?:[Ff]alse|0)\)?(?::| ?\{|$| &&| and )"
+    r"|with .*suppress\(.*\b(?:AssertionError|(?:Base)?Exception)\b"
 )
 _GUARD = re.compile(r"\b(?:try|begin|suppress|return|if)\b")
 _MAX_HANDLER = 2000  # characters of a `catch` that are read
@@ -39,7 +40,7 @@ def guarded_ranges(code: str) -> tuple[Ranges, Ranges]:
     ends = _block_ends([depth for depth, _, _ in lines])
     for index, (depth, text, start) in enumerate(lines[:-1]):
         following_depth, following, end = lines[ends[index]]
-        if text in ("return", "return;") and depth <= lines[0][0]:
+        if text in ("return", "return;", "return None") and depth <= lines[0][0]:
             dead.append((start, len(code)))
         elif _NEVER_RUNS.match(text):
             dead.append((start, end))
@@ -50,8 +51,14 @@ def guarded_ranges(code: str) -> tuple[Ranges, Ranges]:
             has_else = following_depth == depth and following.lstrip("} ").startswith(
                 ("else", "elif", "elsif")
             )
-            conditional += [] if has_else else [(start, end)]
+            conditional += [] if has_else or _narrows(lines[index - 1][1], text) else [(start, end)]
     return Ranges(dead), Ranges(conditional)
+
+
+def _narrows(previous: str, line: str) -> bool:
+    """Whether an `if` only repeats the assertion before it, so that a type checker knows its result."""
+    name = re.match(r"if ?[(!]*+([\w.]{1,200}+)", line)
+    return name is not None and previous.startswith((f"expect({name[1]})", f"assert {name[1]}"))
 
 
 def _block_ends(depths: list[int]) -> list[int]:

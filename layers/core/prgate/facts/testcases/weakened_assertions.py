@@ -11,7 +11,8 @@ from operator import attrgetter
 from typing import TypeVar
 
 from prgate.domain.facts import Fact
-from prgate.facts.testcases.assertion_strength import LOOSER, Assertion, assertions_in
+from prgate.facts.testcases.assertion_kinds import LOOSER
+from prgate.facts.testcases.assertion_strength import THE_ERROR, Assertion, assertions_in
 from prgate.facts.testcases.outline import Declaration, TestOutline
 
 _WORD = re.compile(r"\w+")
@@ -23,6 +24,11 @@ _T = TypeVar("_T")
 _place = attrgetter("file", "line")
 _NOT_NULL = re.compile(r"(?i:none|null|nil|defined)")
 _CALL_WITH_VALUE = re.compile(r"\w\(['0-9]")
+_IS_THERE = re.compile(r"expect\([\w.]++\)\.toBe(?:Defined|Truthy)\(\)|assert [\w.]++ is not None")
+_ESCAPE = re.compile(r" ?(?:or|if|unless|rescue)\b")
+_ERROR = re.compile(r"(?:str\()?(?:e|err|error|exc?)\b|\Z")
+_CATCHES = re.compile(r"\b(?:catch|except|rescue)\b")
+_GO_ERRORS = re.compile(r"\b(?:err|_) :?= ")
 # How much of the edited tests is compared, both versions together. The more there was to read, the less.
 _MIN_CHARACTERS, _MAX_CHARACTERS = 150_000, 500_000
 _MAX_COMPARED = 200  # changed assertions of one test that are matched with each other
@@ -48,7 +54,8 @@ def find_weakened_assertions(
     for before, after in compared:
         was, now = Counter(read(before)), Counter(read(after))
         gone = [one for one in (was - now).elements() if one.kind != "vacuous"]
-        weaker = _weaker(gone, list((now - was).elements()), before, after)
+        come = list((now - was).elements())
+        weaker = _weaker(_still_needed(gone, come, before, after), come, before, after)
         if found := [(one, why) for one, why in weaker if not _is_implied(one, read(after))]:
             suspects.append((before, after, found))
     if not suspects:
@@ -146,6 +153,26 @@ def _is_implied(lost: Assertion, kept: list[Assertion]) -> bool:
     )
 
 
+def _still_needed(
+    gone: list[Assertion], come: list[Assertion], before: Declaration, after: Declaration
+) -> list[Assertion]:
+    """Leaves out the checks of errors that the test no longer handles by hand."""
+
+    def fewer(pattern: re.Pattern[str]) -> int:
+        return max(len(pattern.findall(before.code)) - len(pattern.findall(after.code)), 0)
+
+    on_errors = [one for one in gone if _ERROR.match(one.subject)]
+    if not on_errors:
+        return gone
+    if fewer(_CATCHES):  # a `try` is now an assertion that the call throws, or lets the error fail the test
+        expects_error = any(one.subject == THE_ERROR for one in come)
+        needless = [one for one in on_errors if expects_error or not one.subject]
+    else:  # Go checks each call's error, so the check goes with the call
+        checks = [one for one in on_errors if one.kind == "null" or "NoError" in one.text]
+        needless = checks[: fewer(_GO_ERRORS)]
+    return list((Counter(gone) - Counter(needless)).elements())
+
+
 def _shape(test: Declaration) -> str:
     return _VALUE.sub("0", "".join(test.code.translate(_PUNCTUATION).split()))
 
@@ -160,16 +187,23 @@ def _weaker(
     """Each old assertion that no new one of the same strength replaces, and what became of it."""
     real = [one for one in come if one.kind != "vacuous"]
     unmatched = gone[_MAX_COMPARED:]
-    spare = len(real)
+    # A new check that some other value is merely there does not stand in for a stricter one.
+    stricter = all(one.kind in ("exact", "length", "other") for one in gone)
+    stand_ins = [one for one in real if not (stricter and _IS_THERE.fullmatch(one.text))]
+    spare = len(stand_ins)
     in_all = set().union(*map(_words, real)) if len(real) > 1 else set()
     for one in gone[:_MAX_COMPARED]:
+        seen = one
         about_it = [other for other in real[:_MAX_COMPARED] if _same_subject(one, other)]
-        if about_it and all(_is_looser(one, other) for other in about_it):
+        if one.other and not about_it:
+            seen = one._replace(subject=one.other)
+            about_it = [other for other in real[:_MAX_COMPARED] if other.subject == one.other]
+        if about_it and all(_is_looser(seen, other) for other in about_it):
             # What it no longer checks may now be checked piece by piece.
             in_these = set().union(*map(_words, about_it))
             if _is_covered(one, in_these) or not _is_covered(one, in_all):
-                yield one, "has a looser assertion" + _about(one)
-        spare -= bool(about_it)
+                yield one, "has a looser assertion" + _about(seen)
+        spare -= bool(about_it) and not (stricter and all(_IS_THERE.fullmatch(new.text) for new in about_it))
         unmatched += [] if about_it else [one]
     if real and len(unmatched) > max(spare, 0):
         # Several assertions can be merged into one, or become the rows of a table.
@@ -190,6 +224,10 @@ def _weaker(
 def _is_looser(old: Assertion, new: Assertion) -> bool:
     if old.text == new.text:
         return new.conditional and not old.conditional
+    if new.text.startswith(old.text) and _ESCAPE.match(new.text, len(old.text)):
+        return True
+    if new.subject == THE_ERROR and new.kind == "partial":  # another type is not looser, but no message is
+        return old.kind == "exact" and _words(new) < _words(old)
     if old.subject == new.subject and old.text.endswith(".toBe(true)"):
         return new.kind in ("truthy", "exists")
     # A partial match of a whole object may check as much as an exact match of one field, if it names a value.
