@@ -29,6 +29,9 @@ def is_held(path, text, before=None):
         "host=db.example.com password='{}'",
         'sql.Open("mysql", "shop:{}@tcp(db.example.com:3306)/shop")',
         "postgres://shop:{}@db.example.com/shop",
+        "shop:{}@(db.example.com)/shop",
+        "jdbc:oracle:thin:shop/{}@db.example.com:1521/shop",
+        "curl -s -u shop:{} https://example.com",
     ],
 )
 def test_the_password_of_a_connection_string_is_masked_and_holds(around, password):
@@ -63,6 +66,11 @@ def test_a_password_with_a_dot_is_not_taken_for_an_attribute():
         'getenv("ACME_TOKEN") or "{}"',
         'process.env.ACME_TOKEN || "{}";',
         'process.env["ACME_TOKEN"] ?? "{}";',
+        'api_key: str = Field(default="{}")',
+        'jwtSecret = []byte("{}")',
+        'API_KEYS = ["{}"]',
+        "ENV.fetch('ACME_TOKEN') {{ '{}' }}",
+        '{{"name": "ACME_TOKEN", "value": "{}"}}',
         "curl -H 'Authorization: Bearer {}'",
     ],
 )
@@ -92,6 +100,8 @@ def test_nearly_every_random_value_is_recognised(alphabet):
         'fmt.Sprintf("%s:%s@tcp(%s)/", user, password, host)',
         f'public_key = "{noise(40)}"',
         f'key_id = "{noise(40)}"',
+        f'"src/auth/token.ts": "{noise(40, HEX)}"',
+        'TOKEN_ALPHABET = "23456789BCDFGHJKMNPQRTVWXY"',
         f'monkey = "{noise(40)}"',
         f'token = "{noise(20)}$(reboot)"',
         f'token = "{noise(20)}; reboot"',
@@ -112,6 +122,9 @@ def jwt(role):
     [
         (".env.example", "DATABASE_URL=postgres://shop:shop_password@pg.example.com/shop"),
         (".env.example", "DATABASE_URL=postgres://shop:devpassword123@pg.example.com/shop"),
+        (".env.example", "DATABASE_URL=postgres://shop:P@ssw0rd@pg.example.com/shop"),
+        (".env.template", "DB=Server=sql.example.com;User Id=sa;Password=YourStrong!Passw0rd;"),
+        ("main.go", 'dsn := "host=localhost user=shop password=gorm dbname=shop"'),
         ("settings.py", "postgres://shop:shop_password@localhost/shop"),
         ("src/client.ts", f"createClient(url, '{jwt('anon')}')"),
         ("src/list.ts", f"key: '{noise(24)}'"),

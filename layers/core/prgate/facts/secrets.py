@@ -14,7 +14,9 @@ _FOR_DEVELOPMENT = re.compile(
     r"(?:^|[/._-])(?:examples?|samples?|templates?|dist|dev|development|local|test|testing|ci|compose)(?:[/._-]|\Z)",
     re.I,
 )
-_LOCAL_HOST = re.compile(r"@(?:tcp\()?(?:localhost|127\.0\.0\.1|db|database|postgres|mysql|redis)(?![\w.-])")
+_LOCAL = r"(?:localhost|127\.0\.0\.1|db|database|postgres|mysql|redis)(?![\w.-])"
+_LOCAL_HOST = re.compile(rf"@(?:tcp\()?{_LOCAL}")
+_LOCAL_SETTING = re.compile(rf"(?:\bhost=|\bserver=|://){_LOCAL}", re.I)
 _MAX_MOVED_KEY_BYTES = 100_000
 
 
@@ -44,4 +46,7 @@ def _is_live(path: str, line: str, span: SecretSpan) -> bool:
     if span.kind == "secret":  # tests and API docs are full of made-up random values
         return not (is_test_path(path) or is_prose(path) or path.endswith(".mdx"))
     for_development = is_test_path(path) or is_prose(path) or _FOR_DEVELOPMENT.search(path)
-    return not (for_development or _LOCAL_HOST.match(line, span.end))
+    in_settings = span.kind == "password" and _LOCAL_SETTING.search(
+        line, max(span.start - 300, 0), span.end + 300
+    )
+    return not (for_development or in_settings or _LOCAL_HOST.match(line, span.end))

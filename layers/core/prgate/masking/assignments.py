@@ -7,7 +7,7 @@ from itertools import pairwise
 from prgate.masking.spans import SecretSpan
 from prgate.masking.tokens import is_placeholder
 
-_KEYWORDS = (b"key", b"token", b"secret", b"pass", b"pwd", b"credential", b"auth", b"bearer")
+_KEYWORDS = (b"key", b"token", b"secret", b"pass", b"pwd", b"credential", b"auth", b"bearer", b"salt")
 # A mask must not be able to hide code, so a value has no spaces, quotes, pipes, semicolons or `$(`.
 # Only the alphabet of Django's secret key has brackets.
 _QUOTED = r"""(?:[\w+/=.:~!@#%^&*?-]|\$(?![({]|IFS)){12,4096}+|(?:[a-z0-9!@#%^&*()_=+-]|\$(?!\()){50,80}+"""
@@ -17,12 +17,14 @@ _ASSIGNMENT = re.compile(
     (?: \\?["'`]?\]?                                           # the end of a quoted name,
         (?::\ ?[\w&\[\]]{3,20}(?:\ \|\ None)?|\ string)?       # a type,
         [ \t]{0,40}+(?:=>|[:?|]{1,2}=|[=:>])                   # and the operator
-      | ["'](?:,|\ value=) | \((?=["'])                        # a call's argument, or an XML attribute
+      | ["'](?:,(?:\ ?"value":)?|\ value=|\)\ \{)        # an argument, a pair, or Ruby's default
+      | \((?=["'])                                             # a call's only argument
       | (?:["'],\ default=|(?:["'][)\]])?\ (?:\|\||\?\?|or)\ )(?=["'])  # a variable's default
       | \r?\n[ \t]{0,40}+value:                                # Kubernetes' name and value
       | (?P<space>\ )
     )
     [ \t]{0,40}+(?:\(?\r?\n[ \t]{0,40}+(?=["']))?
+    (?:(?:\[|(?:\[\]byte|Field|Buffer\.from)\((?:default=)?)(?=["']))?  # a list, or a wrapper
     (?: (?:[br@]|\\)?(?P<quote>["'`])SCHEME(?P<quoted>QUOTED)(?=\\?(?P=quote))
       | SCHEME(?P<bare>[\w+/~!@#%^*-][\w+/=.~!@#%^*-]{11,4096}+)(?![($\[{:])
     )
@@ -34,11 +36,12 @@ _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
 _SECRET_NAME = re.compile(
     r"(?:^| )(?:[a-z]*(?:secret|token|password|passwd|passphrase)s?|pass|pwd|credentials?|auth|authorization"
     r"|bearer|(?:api|access|secret|private|signing|encryption|master|license|app|auth|service|admin) ?keys?"
-    r"|(?P<any_key>keys?))(?= |\Z)"
+    r"|(?P<any_key>keys?|salt))(?= |\Z)"
 )
 _PUBLIC_NAME = re.compile(
     r"\b(?:pub|public|publishable|anon|site ?key)\b"
-    r"|\b(?:ids?|name|hash|digest|sha|checksum|fingerprint|address|ur[il]|path|file|arn|type)[ 0-9]*\Z"
+    r"|\b(?:ids?|name|hash|digest|sha|checksum|fingerprint|address|ur[il]|path|file|arn|type"
+    r"|alphabet|chars|charset|commit|[jt]sx?|py)[ 0-9]*\Z"
 )
 _NOT_A_SECRET = re.compile(
     r"sha[0-9]{1,3}-|pk_|phc_|eyJ[\w-]*\.eyJ|\$(?:2[aby]|argon2)|pbkdf2_|[./~]{1,3}[a-z_]+/|\w+://|arn:"

@@ -25,8 +25,13 @@ _QUERY = re.compile(
     r"(?=[A-Za-z%._~+-]{0,64}[0-9])([A-Za-z0-9%._~-]{12,}+(?:[!*+^@]++[A-Za-z0-9%._~-]++)*)(?![(\[])"
 )
 # Go's MySQL driver has no scheme: user:password@tcp(host).
-_GO_DSN = re.compile(r"@(?:tcp[46]?|unix|cloudsql)\(")
+_GO_DSN = re.compile(r"@(?:(?:tcp[46]?|unix|cloudsql)\(|\([\w.:-]{1,200}\)/)")
 _GO_PASSWORD = re.compile(rf"(?P<user>[\w.%-]*+):(?P<password>[{_CHARACTERS}@/]++)\Z")
+# Oracle's JDBC URL has user/password@host, and curl takes user:password as an option.
+_USER_AND_PASSWORD = re.compile(
+    r"""(?:jdbc:oracle:\w++:\w++/|curl [^\n]{0,200}?(?<= )(?:-u|--user) ["']?[\w.@-]++:)"""
+    r"(?P<password>[\w.~%!$*+,=^#?-]{1,256}+)(?![({])"
+)
 # ADO.NET, ODBC and JDBC separate their settings with semicolons or &, and libpq with spaces.
 _SETTING = re.compile(
     r"(?:[Pp]assword|PASSWORD|[Pp]wd|PWD)(?:=|(?<=Password) = )"
@@ -45,7 +50,8 @@ _OTHER_SETTING = re.compile(
 _ATTRIBUTE = re.compile(r"[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+,?|\w+,|\+.*")
 _PORT = re.compile(r"[0-9]{1,5}[?#,&]")
 _VARIABLE = re.compile(r"\$[A-Za-z_]\w*|\$[0-9]|%[a-z]|%\w+%|[*.#x]+|__\w+__", re.I)
-_WORDS = re.compile(r"(?:(?:[A-Z]?[a-z]{2,}+|[A-Z]{2,}+)[0-9]{0,6}+[_.-]?)++[0-9]{0,6}!?")
+_WORDS = re.compile(r"(?:(?:[A-Z]?[a-z]{2,}+|[A-Z]{2,}+)[0-9]{0,6}+[_.!-]?)++[0-9]{0,6}!?")
+_LOOK_ALIKES = str.maketrans("03@$", "oeas")  # as in P@ssw0rd
 _PLACEHOLDER_WORDS = re.compile(
     r"(?:my|your|the|some|a|db|database|api|app|access|auth|personal|user|proxy|redis|super|top|here|key"
     r"|pass(?:word|wd|phrase)?|pwd?|secret|token|pat|test(?:ing)?|dummy|fake|sample|change|me|name"
@@ -69,6 +75,9 @@ def find_url_credentials(text: str) -> Iterator[SecretSpan]:
             dsn = _GO_PASSWORD.search(text, start, host.start())
             if dsn and not _is_placeholder_password(dsn["password"]):
                 yield _password(dsn, "password", "url-password")
+    for match in _USER_AND_PASSWORD.finditer(text) if "curl " in text or "jdbc:oracle" in text else ():
+        if not _is_placeholder_password(match["password"]):
+            yield _password(match, "password", "password")
     for match in _QUERY.finditer(text):
         if not is_placeholder(match[1]):
             yield SecretSpan(*match.span(1), "url-token")
@@ -94,7 +103,8 @@ def _is_code(setting: re.Match[str]) -> bool:
 
 
 def _password(match: re.Match[str], part: str, kind: str) -> SecretSpan:
-    is_words = _WORDS.fullmatch(match[part]) and not looks_random(match[part])
+    spellings = (match[part], match[part].translate(_LOOK_ALIKES))
+    is_words = any(map(_WORDS.fullmatch, spellings)) and not looks_random(match[part])
     return SecretSpan(*match.span(part), kind, "likely" if is_words else "yes")
 
 
