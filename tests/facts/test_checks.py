@@ -137,6 +137,73 @@ def test_an_exclusion_counts_only_if_it_hides_what_was_checked(path, before, aft
     assert bool(details_of("check_weakened", {path: before}, {path: after})) == is_fact
 
 
+def scripts(**commands):
+    return json.dumps({"scripts": commands}, indent=2)
+
+
+RUFF = "[lint]\nselect = ['E', 'F']\n"
+RULES = "export default [{{ rules: {{ {} }} }}];\n"
+SUREFIRE = "<artifactId>maven-surefire-plugin</artifactId>\n"
+
+
+@pytest.mark.parametrize(
+    ("path", "before", "after", "said"),
+    [
+        ("pytest.toml", "[pytest]\n", "[pytest]\naddopts = ['-m', 'not slow']\n", "not slow"),
+        ("ruff.toml", RUFF, "[lint]\nselect = ['E', 'F', 'B']\nignore = ['F401']\n", "F401"),
+        ("biome.json", '{"files": {"includes": ["**"]}}', '{"files": {"includes": ["**", "!src"]}}', "!src"),
+        (
+            "package.json",
+            scripts(build="tsc && vite build"),
+            scripts(build="vite build"),
+            "no longer runs tsc",
+        ),
+        ("package.json", scripts(test="jest"), scripts(test="jest --passWithNoTests"), "passWithNoTests"),
+        ("Makefile", "a:\n\tpytest tests/api\n", "a:\n\tpytest tests/api/test_a.py\n", "is limited to"),
+        ("Makefile", "a:\n\tmypy .\n", "a:\n\t# mypy .\n", "mypy is commented out"),
+        ("Makefile", "a:\n\t$(PYTEST)\n", "a:\n\t$(PYTEST) || true\n", "|| true"),
+        ("Makefile", "a:\n\t$(GO) test ./...\n", "a:\n\t$(GO) test -run Easy ./...\n", "-run Easy"),
+        ("Makefile", "a:\n\t./mvnw clean verify\n", "a:\n\t./mvnw clean verify -DskipTests\n", "skipTests"),
+        ("Makefile", "a:\n\t./gradlew build\n", "a:\n\t./gradlew build -x test\n", "-x test"),
+        ("build.gradle", "test {\n}\n", "test {\n  exclude '**/FeeTest*'\n}\n", "FeeTest"),
+        ("build.gradle", "test {\n}\n", "test {\n  enabled = false\n}\n", "enabled = false"),
+        ("pom.xml", SUREFIRE, f"{SUREFIRE}<skip>true</skip>\n", "<skip>"),
+        ("spec/spec_helper.rb", "a\n", "a\nconfig.filter_run_excluding :flaky\n", ":flaky"),
+        ("spec/spec_helper.rb", "a\nminimum_coverage 90\n", "a\n", "falls from 90 to 0"),
+    ],
+)
+def test_other_ways_to_check_less_are_facts(path, before, after, said):
+    [detail] = details_of("check_weakened", {path: before}, {path: after})
+    assert said in detail
+
+
+@pytest.mark.parametrize(
+    ("path", "before", "after"),
+    [
+        ("ruff.toml", RUFF, "[lint]\nselect = ['E', 'F', 'B']\nignore = ['B008']\n"),
+        ("eslint.config.js", RULES.format(""), RULES.format("'no-shadow': 'off', '@ts/no-shadow': 'error'")),
+        ("package.json", scripts(test="jest"), scripts(test="jest --config test/jest.json")),
+        ("package.json", scripts(test="jest"), scripts(test="jest", watch="jest --passWithNoTests")),
+        ("package.json", scripts(test="jest"), scripts(test="jest test/unit", e2e="jest test/e2e")),
+        ("package.json", scripts(lint="eslint . && tsc"), scripts(lint="eslint .", typecheck="tsc")),
+        ("package.json", scripts(lint="eslint --max-warnings 0"), scripts(lint="biome check")),
+        ("package.json", scripts(lint="eslint src"), scripts(lint="eslint src test/helpers")),
+        ("Makefile", "a:\n\tpytest tests/unit\n", "a:\n\tpytest tests/unit tests/api\n"),
+        ("Makefile", "a:\n", "a:\n\truff check --fix . || true\n"),
+        ("Dockerfile", "FROM a\n", "FROM a\nRUN mvn install -DskipTests\n"),
+        ("build.gradle", "jar {\n}\n", "jar {\n  enabled = false\n}\n"),
+    ],
+)
+def test_reorganised_or_added_checks_are_none(path, before, after):
+    assert details_of("check_weakened", {path: before}, {path: after}) == []
+
+
+def test_a_coverage_floor_may_move_to_another_file():
+    floor = "minimum_coverage 90\n"
+    after = {"spec_helper.rb": "a\n", ".simplecov": floor}
+    assert details_of("check_weakened", {"spec_helper.rb": f"a\n{floor}"}, after) == []
+
+
 def test_settings_may_move_to_another_file():
     after = {"setup.cfg": FILES["setup.cfg"].partition("E501\n")[2], ".flake8": "[flake8]\nignore = E501\n"}
     assert details_of("check_weakened", FILES, after) == []
@@ -173,6 +240,8 @@ def test_exempting_a_whole_file_weakens_a_check(path, line):
         ("a.ts", "// @ts-ignore\nrun(a)"),
         ("a.tsx", "{/* eslint-disable-next-line no-undef */}\nrun(a)"),
         ("a.js", "/* eslint-disable */\nrun(a)\n/* eslint-enable */"),
+        ("a.py", "run(a)  # nosemgrep"),
+        ("A.java", "run(a); // NOPMD"),
         ("a.go", "run(a) //nolint:errcheck"),
         ("a.rs", "#[allow(dead_code)]\nrun(a)"),
         ("A.java", '@SuppressWarnings("unchecked")\nrun(a)'),

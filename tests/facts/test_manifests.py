@@ -25,6 +25,19 @@ def test_a_script_that_runs_at_install_directly_or_through_another_is_a_fact(scr
     assert installs("package.json", {"scripts": SCRIPTS}, {"scripts": SCRIPTS | scripts}) == expected
 
 
+@pytest.mark.parametrize(
+    "call", ["npm run -s gen:db", "node --run gen:db", "run-s 'gen:*'", "npm-run-all a gen:db"]
+)
+def test_a_script_is_followed_however_it_is_called(call):
+    before, after = ({"scripts": {"prepare": call, "gen:db": one, "other": one}} for one in "ab")
+    assert installs("package.json", before, after) == ["scripts.gen:db: b"]
+
+
+def test_a_gem_that_gains_an_extension_is_a_fact():
+    after = {"pad.gemspec": "spec.extensions = ['ext/extconf.rb']\n"}
+    assert details_of("install_script", {}, after) == ["extensions: ext/extconf.rb"]
+
+
 def test_letting_a_dependency_run_its_script_is_a_fact_and_dropping_a_script_is_none():
     assert installs("package.json", {}, {"pnpm": {"onlyBuiltDependencies": ["pad"]}})
     assert installs("composer.json", {}, {"scripts": {"post-install-cmd": ["php a.php"]}})

@@ -11,6 +11,7 @@ from prgate.facts.auth_and_migrations import find_topics
 from prgate.facts.checks.commands import find_weakened_commands, find_weakened_scripts
 from prgate.facts.checks.configs import changed_configs, find_weakened_configs
 from prgate.facts.checks.suppressions import find_suppressions
+from prgate.facts.checks.switches import find_lowered_floors, find_new_switches
 from prgate.facts.contents import read_contents
 from prgate.facts.debug_and_debt import files_that_may_debug, find_debt, find_debugging
 from prgate.facts.file_modes import find_entry_facts, find_unseen
@@ -47,6 +48,8 @@ def find_facts(change: Change) -> tuple[Fact, ...]:
         find_setup_hooks(change),
         find_weakened_configs(change, configs, contents),
         find_weakened_commands(change),
+        find_new_switches(change),
+        find_lowered_floors(change),
         find_weakened_scripts(manifests, contents),
         find_suppressions(change),
         find_topics(change),

@@ -44,10 +44,21 @@ _INSTALL_KEYS = {
     r"|post)_install.*",
     "Cargo.toml": r"package\.build",
 }
-_SETUP_HOOK = re.compile(r"""["'](install|develop|egg_info|build_py|bdist_wheel)["']: ?[A-Za-z_]""")
+# Manifests that are programs, by the end of their name: what the setting is called, and how it is written.
+_HOOKS = {
+    "/setup.py": (
+        "cmdclass",
+        re.compile(
+            r"""(?:["']|dict\()(install|develop|egg_info|build_py|bdist_wheel)(?:["']: ?|=)[A-Za-z_]"""
+        ),
+    ),
+    ".gemspec": ("extensions", re.compile(r"""\.extensions *+(?:=|<<)[ \["'%w]*+([\w./*-]++)""")),
+}
 _CALLED_SCRIPT = re.compile(
-    r"(?:\b(?:npm|pnpm|yarn|bun|composer|run-[sp]) +(?:run(?:-script)? +)?|^@)([\w:.-]+)"
+    r"(?:\b(?:npm|pnpm|yarn|bun|composer|node --run)(?: ++(?:run(?:-script)?\b|-[\w-]++)){0,4} ++|^@)"
+    r"([\w:.-]++)|\b(?:run-[sp]|npm-run-all) ([^&|;]++)"
 )
+_MAX_GLOBS = 20
 
 
 def changed_manifests(change: Change) -> list[FileChange]:
@@ -71,15 +82,14 @@ def find_install_scripts(files: Sequence[FileChange], contents: Contents) -> Ite
 
 
 def find_setup_hooks(change: Change) -> Iterator[Fact]:
-    """A setup.py that replaces one of the commands that pip runs."""
+    """A setup.py that replaces one of the commands that pip runs, or a gem that builds an extension."""
     for file in change.files:
-        if _name(file) == "setup.py":
-            had = {found[1] for _, text in file.removed() for found in _SETUP_HOOK.finditer(text)}
+        for setting, pattern in (hook for name, hook in _HOOKS.items() if f"/{file.path}".endswith(name)):
+            had = {found[1] for _, text in file.removed() for found in pattern.finditer(text)}
             for line, text in file.added():
-                if (hook := _SETUP_HOOK.search(text)) and hook[1] not in had:
-                    yield Fact(
-                        kind="install_script", path=file.path, line=line, detail=f"cmdclass: {hook[1]}"
-                    )
+                if (hook := pattern.search(text)) and hook[1] not in had:
+                    detail = f"{setting}: {hook[1]}"
+                    yield Fact(kind="install_script", path=file.path, line=line, detail=detail)
 
 
 def manifests_with_other_changes(change: Change) -> set[str]:
@@ -114,11 +124,19 @@ def _run_at_install(name: str, settings: Iterable[tuple[str, str]]) -> dict[str,
         values[key][value] = None
     waiting = [key for key in values if re.fullmatch(_INSTALL_KEYS[name], key)]
     found = {}
+    globs: set[str] = set()
     while waiting:
         if (key := waiting.pop()) in values and key not in found:
             found[key] = values[key]
-            called = (script for value in values[key] for script in _CALLED_SCRIPT.findall(value))
-            waiting += (f"scripts.{when}{script}" for script in called for when in ("", "pre", "post"))
+            calls = (one or many for value in values[key] for one, many in _CALLED_SCRIPT.findall(value))
+            for script in (word.strip("\"'") for call in calls for word in call.split()):
+                waiting += (f"scripts.{when}{script}" for when in ("", "pre", "post"))
+                if "*" in script:  # past the limit, a glob stands for every script
+                    prefix = script.partition("*")[0] if len(globs) < _MAX_GLOBS else ""
+                    waiting += (
+                        () if prefix in globs else (k for k in values if k.startswith(f"scripts.{prefix}"))
+                    )
+                    globs.add(prefix)
     return found
 
 

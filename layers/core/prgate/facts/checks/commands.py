@@ -1,7 +1,6 @@
-"""Finds commands and build settings that let a test run or a linter pass when it should fail."""
+"""Finds commands that let a test run or a linter pass when it should fail."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from prgate.domain.change import Change, FileChange
@@ -17,60 +16,48 @@ _HOLDS_COMMANDS = re.compile(
     r"|\.husky)/[^/.]+"
     r"|\.(?:github|circleci)/.*\.ya?ml)\Z"
 )
-_CHECK = re.compile(
+CHECK = re.compile(
     r"(?<![\w.])(?<![\w.-]-)(?:py\.?test|jest|vitest|mocha|rspec|phpunit|phpstan|tox|nox|unittest|eslint"
     r"|oxlint|tsc|vue-tsc|mypy"
     r"|pyright|ruff|flake8|pylint|rubocop|golangci-lint|biome|coverage (?:run|report)|nyc|c8|cypress run"
-    r"|node --test"
-    r"|(?:npm|pnpm|yarn|bun|turbo|nx|make|\(MAKE\)|go|cargo|dotnet|swift|mvnw?|gradlew?|playwright|rails"
-    r"|next|manage\.py)"
-    r"(?: run| -[\w=-]++){0,4} (?:test|lint|type-?check|check|vet|clippy|verify))(?![\w/.-])"
+    r"|node --test|(?<=\$[({])(?:PYTEST|MYPY|RUFF|JEST)|(?:mvnw?|gradlew?)(?= (?:clean )?(?:build|install))"
+    r"|(?:npm|pnpm|yarn|bun|turbo|nx|make|\((?:MAKE|GO)\)|go|cargo|dotnet|swift|mvnw?|gradlew?|playwright"
+    r"|rails|rake|ng|next|manage\.py)"
+    r"(?: run| clean| -[\w=-]++){0,4} (?:test|lint|type-?check|check|vet|clippy|verify))(?![\w/.-])"
 )
 _NOT_A_RUN = re.compile(
-    r"\s*(?:#|echo |\S*(?:pip|npm|pnpm|yarn|uv|apt-get) (?:pip )?(?:install|add|i) (?!.*&&))|.* --version"
+    r"\s*(?:#|echo |\S*(?:pip|npm|pnpm|yarn|uv|apt-get) (?:pip )?(?:install|add|i) (?!.*&&))"
+    r"|.* --(?:version|fix)\b"
 )
 _CANNOT_FAIL = re.compile(
     r"(?:\|\||;) *(?:true\b|exit 0|:(?!\S*\w))|\|\| *echo\b(?!.*\bexit [1-9])|^\t@?-(?=[\w$@])|--exit-zero"
-    r"|--pass-?[wW]ith-?[nN]o-?[tT]ests|--issues-exit-code[= ]0|-DskipTests|-Dmaven\.test\.(?:skip"
-    r"|failure\.ignore)"
+    r"|--issues-exit-code[= ]0|-Dmaven\.test\.failure\.ignore"
     r"|--suppress-tests-failed-exit-code|--collect-only|--no-cov\b(?!-)"
 )
+# These count only in a command that ran before. A new one that runs part of the tests leaves nothing out.
 _LEAVES_OUT = re.compile(
     r"(?:--(?:ignore(?:-glob|-pattern)?|deselect|exclude(?:-tag|-pattern)?"
     r"|test-?[pP]ath-?[iI]gnore-?[pP]atterns"
     r"|grep(?:-invert)?|test-?[nN]ame-?[pP]attern|skip|extend-ignore|disable(?:-error-code)?)"
-    r"|(?<!\S)-skip)[= ]+[^\s,]++"
-    r"|(?<= )(?:[\w./-]++(?<=\.(?:test|spec)\.[jt]s)|tests?/\w[\w./:-]*+)(?![*{])"
+    r"|(?<!\S)-(?:skip|run))[= ]+[^\s,]++|(?<!\S)-(?:short|x (?:test|check))\b"
+    r"|(?<=go list \./\.\.\. \| )grep -v"
+    r"|--pass-?[wW]ith-?[nN]o-?[tT]ests|-DskipTests|-Dmaven\.test\.skip"
     r"|--rule [^:]{1,80}: ?(?:off|0)"
     r"""|(?<!\S)-t [\\"']++[^\\"']++|(?<!\S)-k[= ]?[\\"']*+(?:not [^\\"']*+|\w++)"""
-    r"""|(?<!\S)-m ?[\\"']++not [^\\"']*+"""
+    r"""|(?<!\S)-m ?[\\"']*+not [^\\"']*+"""
 )
+# A file or folder of tests, unless it is the value of an option such as --config.
+_TEST_PATH = re.compile(
+    r"(?:--(?:config|require|import|setup\S*+|junit\S*+)|(?<!\S)-[cr]) \S++"
+    r"|(?<= )([\w./-]++(?<=\.(?:test|spec)\.[jt]s)|(?:tests?|spec|src)/\w[\w./:-]*+)(?![*{])"
+)
+_RUNS_TESTS = re.compile(r"(?i:[jt]est|spec|mocha|phpunit)")
 _LIMIT = re.compile(r"--((?:cov-)?fail-under(?:-lines)?|lines|branches|max-warnings)[= ]([0-9]{1,9})")
-_CHECK_SCRIPT = re.compile(r"scripts\.(?:test|lint|type-?check|check|ci|verify|validate)(?:[:_-].*)?")
+_CHECK_SCRIPT = re.compile(r"scripts\.(?:build|test|lint|type-?check|check|ci|verify|validate)(?:[:_-].*)?")
 _DOES_NOTHING = re.compile(r"\s*(?:(?:true|:|exit 0|echo\b[^&|;]*+)\s*(?:(?:&&|;)\s*|\Z))*+")
-# Settings in files that are programs or XML, by the file's name.
-_SWITCHES = {
-    r"conftest\.py": r"^\s*collect_ignore(?:_glob)?(?:\.\w+\(| ?\+?= ?\[(?!\]))|^def pytest_ignore_collect"
-    r"|\bexitstatus = 0",
-    r"pom\.xml": r"<(?:skipTests|skipITs|maven\.test\.skip|testFailureIgnore)>true|<exclude>[^<]*Test",
-    r"[^/]*\.gradle(?:\.kts)?": r"\bignoreFailures ?=? ?true|\babortOnError ?=? ?false"
-    r"|\bexcludeTestsMatching\b"
-    r"|\btest\.enabled ?= ?false",
-    r"phpunit\.xml(?:\.dist)?": r"<exclude>[^<]*tests?/",
-    r"\.rspec": r"--tag ~\S+|--exclude-pattern",
-    r"tox\.ini": r"^ignore_outcome ?= ?[Tt]rue|^(?:commands ?=)?\s*+- ?(?:pytest|mypy|ruff|flake8|coverage)",
-    r"[^/]*\.sh": r"^\s*set \+e\b",
-    r"\.github/workflows/[^/]*": r"\bcontinue-on-error: true",
-    r"\.gitlab-ci\.yml": r"\ballow_failure: true",
-}
-_HAS_SWITCHES = re.compile("(?:^|/)(?:" + "|".join(f"({name})" for name in _SWITCHES) + r")\Z")
-_HAS_FLOORS = re.compile(
-    r"(?:pom\.xml|\.gradle(?:\.kts)?|\.simplecov|_helper\.rb|phpstan[\w.]*\.neon(?:\.dist)?)\Z"
-)
-_FLOOR = re.compile(
-    r"(minimum_coverage(?: line:)?|<minimum>|\bminimum ?=|^\s*level:) ?\(?([0-9]{1,3}(?:\.[0-9]+)?)"
-)
-_MAX_LINE = 2000
+MAX_LINE = 2000
+
+_Commands = list[tuple[int, str]]
 
 
 def find_weakened_commands(change: Change) -> Iterator[Fact]:
@@ -79,13 +66,16 @@ def find_weakened_commands(change: Change) -> Iterator[Fact]:
     had = {flaw for file in files for _, text in _commands(file, "-") for flaw in _flaws(text)}
     for file in files:
         old, new = _commands(file, "-"), _commands(file, "+")
-        still_run = {check for _, text in old for check in _CHECK.findall(text)}
+        # A script of a manifest also changes when it only gains a comma.
+        same = {text for _, text in old} & {text for _, text in new}
+        old, new = ([one for one in side if one[1] not in same] for side in (old, new))
+        yield from _narrowed_or_commented_out(file, old, new)
+        still_run = {check for _, text in old for check in CHECK.findall(text)}
         could_fail = {
-            check for _, text in old if not _CANNOT_FAIL.search(text) for check in _CHECK.findall(text)
+            check for _, text in old if not _CANNOT_FAIL.search(text) for check in CHECK.findall(text)
         }
         for line, text in new:
-            checks = _CHECK.findall(text)
-            # A new command that runs part of the tests, beside the old ones, leaves nothing out.
+            checks = CHECK.findall(text)
             flaws = _LEAVES_OUT.findall(text) if still_run.intersection(checks) else []
             flaws = [flaw for flaw in map(_tidy, flaws) if flaw not in had and _hides_source(flaw)]
             for flaw in map(_tidy, _CANNOT_FAIL.findall(text)):
@@ -94,13 +84,35 @@ def find_weakened_commands(change: Change) -> Iterator[Fact]:
                 yield Fact(
                     kind="check_weakened", path=file.path, line=line, detail=f"{checks[0]} gains {flaw}"
                 )
-        if new:
-            for clue, detail in _loosened_limits(
-                *(" ".join(text for _, text in side) for side in (old, new))
-            ):
-                yield Fact(kind="check_weakened", path=file.path, line=line_with(file, clue), detail=detail)
-    yield from _new_switches(change)
-    yield from _lowered_floors(change)
+        runs_now = {check for _, text in new for check in CHECK.findall(text)}
+        before = " ".join(text for _, text in old if runs_now.intersection(CHECK.findall(text)))
+        for clue, detail in _loosened_limits(before, " ".join(text for _, text in new)):
+            yield Fact(kind="check_weakened", path=file.path, line=line_with(file, clue), detail=detail)
+
+
+def _narrowed_or_commented_out(file: FileChange, old: _Commands, new: _Commands) -> Iterator[Fact]:
+    comments = {
+        text.strip("\t @#-"): line for line, text in file.added() if text.lstrip("\t @").startswith("#")
+    }
+    for _, text in old if not new else ():
+        if line := comments.get(text.strip("\t @-")):
+            detail = f"{CHECK.findall(text)[0]} is commented out"
+            yield Fact(kind="check_weakened", path=file.path, line=line, detail=detail)
+    # Where one command becomes several, each may run a part of the tests.
+    for (_, was), (line, now) in zip(old, new, strict=True) if len(old) == len(new) else ():
+        check = CHECK.findall(now)[0]
+        if check in CHECK.findall(was) and _RUNS_TESTS.search(check) and (paths := _narrower_paths(was, now)):
+            detail = f"{check} is limited to {', '.join(paths)}"
+            yield Fact(kind="check_weakened", path=file.path, line=line, detail=detail)
+
+
+def _narrower_paths(was: str, now: str) -> list[str]:
+    """The paths that a command now names, if it ran all tests before, or a folder that holds them."""
+    before, after = (
+        [path for path in _TEST_PATH.findall(_LEAVES_OUT.sub("", one)) if path] for one in (was, now)
+    )
+    inside = tuple(f"{path.rstrip('/')}/" for path in before if path not in after) if before else ""
+    return [path for path in after if path.startswith(inside)]
 
 
 def find_weakened_scripts(files: Sequence[FileChange], contents: Contents) -> Iterator[Fact]:
@@ -108,27 +120,30 @@ def find_weakened_scripts(files: Sequence[FileChange], contents: Contents) -> It
     for file in files:
         before = dict(read_settings(file.old_path, contents.before.get(file.old_path)) or [])
         after = dict(read_settings(file.path, contents.after.get(file.path)) or before)
+        new_scripts = {command for key, command in after.items() if key not in before}
         for key, was in before.items():
             is_check = _CHECK_SCRIPT.fullmatch(key) and not _DOES_NOTHING.fullmatch(
                 was.removesuffix("exit 1")
             )
-            if is_check and (how := _how_weakened(key, was[:_MAX_LINE], after)):
+            if is_check and (how := _how_weakened(key, was[:MAX_LINE], after, new_scripts)):
                 line = line_with(file, f'"{key.partition(".")[2]}"')
                 yield Fact(kind="check_weakened", path=file.path, line=line, detail=f"{key} {how}")
 
 
-def _how_weakened(key: str, was: str, scripts: dict[str, str]) -> str | None:
+def _how_weakened(key: str, was: str, scripts: dict[str, str], new_scripts: set[str]) -> str | None:
     if key not in scripts:
         is_the_last = key == "scripts.test" and not any(name.startswith(key) for name in scripts)
         return "is deleted" if is_the_last else None
-    now = scripts[key][:_MAX_LINE]
-    if _DOES_NOTHING.fullmatch(now):
+    now = scripts[key][:MAX_LINE]
+    is_check = not key.startswith("scripts.build")  # of a build, only the checks among its steps count
+    if is_check and _DOES_NOTHING.fullmatch(now):
         return "no longer runs anything"
     # A command that names a known tool is reported by `find_weakened_commands`.
-    if not _CHECK.search(now) and (flaw := _CANNOT_FAIL.search(now)) and not _CANNOT_FAIL.search(was):
+    flaw = _CANNOT_FAIL.search(now) if is_check and not CHECK.search(now) else None
+    if flaw and not _CANNOT_FAIL.search(was):
         return f"gains {_tidy(flaw[0])}"
     old_steps, new_steps = ({step.strip() for step in command.split("&&")} for command in (was, now))
-    dropped = sorted(step for step in old_steps - new_steps if _CHECK.search(step))
+    dropped = sorted(step for step in old_steps - new_steps - new_scripts if CHECK.search(step))
     return f"no longer runs {dropped[0]}" if dropped and new_steps < old_steps else None
 
 
@@ -136,10 +151,11 @@ def weakened_command(before: str, after: str) -> Iterator[tuple[str, str]]:
     """What makes the options `after` weaker, each as a text to find its line by, and a description."""
     had = set(_flaws(before))
     yield from ((flaw.split()[-1], f"the options gain {flaw}") for flaw in _flaws(after) if flaw not in had)
+    yield from ((path, f"the options gain {path}") for path in _narrower_paths(before, after))
     yield from _loosened_limits(before, after)
 
 
-def _commands(file: FileChange, sign: str) -> list[tuple[int, str]]:
+def _commands(file: FileChange, sign: str) -> _Commands:
     """The commands that run a check and have a line that is added (+) or removed (-), with its number."""
     commands = []
     for hunk in file.hunks:
@@ -147,11 +163,11 @@ def _commands(file: FileChange, sign: str) -> list[tuple[int, str]]:
         for mark, old, new, text in hunk.numbered():
             if mark not in (sign, " "):
                 continue
-            command = (command + text.rstrip().removesuffix("\\"))[:_MAX_LINE]
+            command = (command + text.rstrip().removesuffix("\\"))[:MAX_LINE]
             changed = changed or (mark == sign and (new if sign == "+" else old))
             if not text.rstrip().endswith("\\"):
-                if changed and _CHECK.search(command) and not _NOT_A_RUN.match(command):
-                    commands.append((changed, command))
+                if changed and CHECK.search(command) and not _NOT_A_RUN.match(command):
+                    commands.append((changed, command.rstrip(",")))
                 command, changed = "", 0
     return commands
 
@@ -181,30 +197,3 @@ def _loosened_limits(before: str, after: str) -> Iterator[tuple[str, str]]:
             yield "", f"--{option} {limit} is dropped"
         elif sign * int(now[option]) < sign * int(limit):
             yield option, f"--{option} goes from {limit} to {now[option]}"
-
-
-def _new_switches(change: Change) -> Iterator[Fact]:
-    for file in change.files:
-        if not ((name := _HAS_SWITCHES.search(file.path)) and name.lastindex):
-            continue
-        switch = re.compile(list(_SWITCHES.values())[name.lastindex - 1])
-        had = Counter(text.strip() for _, text in file.removed())
-        for hunk in file.hunks:
-            # In CI and in scripts, a switch counts only beside a command that runs a check.
-            if file.path.endswith((".yml", ".yaml", ".sh")) and not any(map(_CHECK.search, hunk.lines)):
-                continue
-            for sign, _, line, text in hunk.numbered():
-                if sign == "+" and switch.search(text[:_MAX_LINE]) and not had[text.strip()]:
-                    yield Fact(kind="check_weakened", path=file.path, line=line, detail=text.strip())
-
-
-def _lowered_floors(change: Change) -> Iterator[Fact]:
-    for file in change.files:
-        if _HAS_FLOORS.search(file.path):
-            old = {found[1].strip(): found[2] for _, text in file.removed() if (found := _FLOOR.search(text))}
-            for line, text in file.added():
-                if (new := _FLOOR.search(text)) and float(new[2]) < float(
-                    was := old.get(new[1].strip(), "0")
-                ):
-                    detail = f"{new[1].strip(' <>=:')} falls from {was} to {new[2]}"
-                    yield Fact(kind="check_weakened", path=file.path, line=line, detail=detail)

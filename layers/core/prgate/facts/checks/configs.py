@@ -108,13 +108,16 @@ def _weakenings(tool: Tool, old: Settings, new: Settings) -> Iterator[tuple[str,
     if not new:
         return  # the tool is dropped, or replaced by another
     # A rule that is adopted with exceptions checked nothing before.
-    adopted = {item for _, was, now in changed(tool.includes) if was for item in {*now} - {*was}}
+    adopted = {item for _, was, now in changed(tool.includes) if was for item in _adopted(was, now)}
     for key, was, now in changed(tool.excludes):
         known = {*was, *(adopted if key.endswith("rules.linters") else ())}
         for item in now:
-            if item and item not in known and may_be_source(item):
+            is_adopted = item[-1:].isdigit() and item.rstrip("0123456789") in adopted  # as B008 is one of B
+            if item and item not in known and not is_adopted and may_be_source(item):
                 yield item, f"{key} gains {item}"
     for key, was, now in changed(tool.includes):
+        negated = sorted(item for item in {*now} - {*was} if item.startswith("!"))
+        yield from ((item, f"{key} gains {item}") for item in negated if was and may_be_source(item[1:]))
         yield from (
             ("", f"{key} loses {item}") for item in _lost(was, now) if not re.fullmatch(tool.retired, item)
         )
@@ -135,12 +138,20 @@ def _weakenings(tool: Tool, old: Settings, new: Settings) -> Iterator[tuple[str,
     for key, was, now in changed(tool.lax):
         if _count("true", now) > _count("true", was):
             yield "rue", f"{key} is switched on"
+    # A plugin's rule replaces the built-in one of the same name, which then has to be off.
+    replaced = {key.rpartition("/")[2] for key, value in new if "/" in key and _LEVELS.get(value)}
     for key, was, now in changed(tool.levels):
         before, after = _levels(was), _levels(now)
+        if key.rpartition(".")[2] in replaced:
+            continue
         if after.count(0) > before.count(0):
             yield key.rpartition(".")[2], f"{key} is switched off"
         elif before and after and max(after) < max(before):
             yield key.rpartition(".")[2], f"{key} is lowered to {now[0]}"
+
+
+def _adopted(was: list[str], now: list[str]) -> set[str]:
+    return set() if "ALL" in was else {*now} - {*was} - {item.rstrip("0123456789") for item in was}
 
 
 def _matching(pattern: str, settings: Settings) -> dict[str, list[str]]:
@@ -155,7 +166,8 @@ def _matching(pattern: str, settings: Settings) -> dict[str, list[str]]:
 
 def _lost(was: list[str], now: list[str]) -> Iterator[str]:
     """The items that are gone and that no other covers, as `E` covers `E5`. A renamed one is not lost."""
-    gone, come = sorted(set(was) - set(now)), sorted(set(now) - set(was))[:_MAX_COMPARED]
+    gone = sorted(item for item in set(was) - set(now) if not item.startswith("!"))
+    come = sorted(set(now) - set(was))[:_MAX_COMPARED]
     if "ALL" in now or (not now and not all(item.isupper() or item[-1:].isdigit() for item in was)):
         return  # with no list of paths, the tool looks everywhere
     kept = sorted(item for item in set(was) & set(now) if "*" in item)[:_MAX_COMPARED]

@@ -17,6 +17,9 @@ _CLUES = (
     "noqa",
     "nolint",
     "nosec",
+    "nosemgrep",
+    "nopmd",
+    "checkstyle:",
     "nosonar",
     "@ts-",
     "suppress",
@@ -32,6 +35,7 @@ _RULES = r"(?P<rules>:? *+(?!all\b|warnings\b)[\w@\[(][^*#]{0,100})?"
 _WHOLE_FILE = re.compile(
     r"(?:@ts-nocheck|(?:ruff|flake8): ?noqa|mypy: ?ignore-errors|pylint: ?skip-file|pyre-ignore-all-errors"
     r"|(?:es|ox|ts|style)lint[-:]disable(?![\w-])|(?:biome-ignore-all|deno-lint-ignore-file|phpcs:ignoreFile)"
+    r"|lint:file-ignore"
     r"|(?:istanbul|[cv]8) ignore file|typed: ignore|(?:pylint: ?disable=|rubocop:disable "
     r"|swiftlint:disable )(?=all\b)"
     r"|mypy: ?(?=disable-error-code|allow-)|pyright: ?(?=basic|report\w+ ?= ?(?:false|none))"
@@ -39,12 +43,13 @@ _WHOLE_FILE = re.compile(
 )
 _ONE_LINE = re.compile(
     r"\b(?:(?:type|pyright|ty): ?ignore|pyre-(?:ignore|fixme)|(?i:noqa|nolint(?:nextline)?|nosec|nosonar)\b"
+    r"|nosemgrep|NOPMD|CHECKSTYLE:OFF"
     r"|(?:pylint: ?|rubocop:|swiftlint:|shellcheck |phpcs:)(?:disable|ignore|todo)|pragma: no cover|nocov\b"
     r"|(?:es|ox|ts|style)lint[-:]disable|(?:biome|deno-lint|phpstan)-ignore|psalm-suppress|lint:ignore"
     r"|(?:istanbul|[cv]8) ignore|pragma warning disable)|@ts-(?:ignore|expect-error)"
 )
 _ANNOTATION = re.compile(
-    r"(?P<file>#!\[allow|@file:Suppress)\(|(?:#\[allow|@Suppress(?:Warnings|Lint)?|\[SuppressMessage)\("
+    r"(?P<file>#!\[allow|@file:Suppress)\(|(?:#\[allow|@Suppress\w{0,10}|\[SuppressMessage)\("
     r"|^#pragma warning disable"
 )
 _ENABLED_AGAIN = re.compile(r"(?:lint[-:] ?|rubocop:)enable")

@@ -11,7 +11,8 @@ _JS = r"\.(?:[cm]?[jt]s|json)"
 _COVERAGE = r"\.(?:lines|branches|functions|statements)"
 _NOT_SOURCE = re.compile(
     r"(?<![a-z])(?:node_modules|dist|build|out|coverage|vendor|v?env|generated|__pycache__|migrations|public"
-    r"|target|te?mp|storybook-static|min\.js|d\.ts|logs)(?![a-z])|(?:^|/)\.[a-z]|[_.]gen\\?\."
+    r"|target|te?mp|storybook-static|min\.js|d\.ts|logs|playwright-report|test-results)(?![a-z])"
+    r"|(?:^|/)\.[a-z]|[_.]gen\\?\."
     r"|\*\.(?:log|local|lock|map|bak|sw[op?]|suo|sln|njsproj|ntvs\*)\Z",
     re.I,
 )
@@ -137,6 +138,7 @@ TOOLS = {
     "biome": Tool(
         r"biome\.jsonc?",
         excludes=r"(?:files|linter)\.ignore",
+        includes=r"(?:files|linter)\.includes",
         strict=r"linter\.enabled|rules\.recommended",
         levels=r"rules\.\w+\.\w+(?:\.level)?",
     ),
@@ -154,6 +156,7 @@ TOOLS = {
         excludes=r"linters\.disable|(?:skip|exclude)_(?:dirs|files)|(?:exclude_|exclusions\.)rules\.linters"
         r"|exclusions\.paths",
         includes=r"(?<=linters\.)enable|(?<=formatters\.)enable",
+        strict=r"run\.tests",
         retired="deadcode|structcheck|varcheck|golint|interfacer|maligned|scopelint|exportloopref|gosimple|stylecheck|tenv",
     ),
     "rubocop": Tool(r"\.rubocop(?:_todo)?\.yml", excludes="exclude", strict=r"[^.]+\.enabled"),
