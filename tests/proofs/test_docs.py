@@ -8,7 +8,7 @@ from prgate.proofs import find_proofs
 from tests.fakes.proofs import proof_of, proven
 from tests.fakes.snapshot import change_of
 
-PAGE = "# Shop\n\nSee [the guide](https://shop.example.com/guide).\n"
+PAGE = "# Shop\n\nIt is in [the guide](https://shop.example.com/guide).\n"
 PNG = b"\x89PNG\r\n\x1a\n\0\0"
 MDX = 'import {Tabs} from "ui"\n\nexport const a = {\n  b: 1,\n\n  c: 2,\n}\n\n'
 MDX += "<Tabs at={1}>\n\nOld text\n\n</Tabs>\n"
@@ -57,6 +57,8 @@ def test_prose_in_documentation_is_proven(path):
             "LICENSE",
         ),
         *("docs/_static/a.txt", "docs/public/a.md", "docs/examples/input.txt", "public/README.txt"),
+        *("TERMS.md", "docs/privacy-policy.md", "docs/legal/a.md", "THIRD_PARTY_LICENSES.md", "OWNERS.md"),
+        *("REVIEW.md", "docs/ai/style.md", "README.tpl.md", "starter/{{name}}/README.md", "docs/pins.txt"),
         *("docs/spelling_wordlist.txt", "README.py", "docs/llms.txt", "AGENT_GUIDE.md", "docs/ai-rules.md"),
     ],
 )
@@ -71,6 +73,7 @@ def test_a_file_that_a_program_may_read_is_not_documentation(path):
         "```sh\nnpm install\npip install -r requirements.txt\n```",
         "```sh\ncurl http://localhost:8000/api | jq .\n```",
         "```python\nimport shop\nprint({1: 2})\n```",
+        "Mail user@example.com, or run `git add a.py` and `make install`.",
         "<details><summary>More</summary>\n\nUse `settings.py`.\n\n</details>",
         "| Shell | File |\n|---|---|\n| bash | .bashrc |",
         "```{currentmodule} shop\n```\n\nFixed in #<!---->12.",
@@ -122,6 +125,10 @@ def test_ordinary_markup_is_prose(added):
         "Run `shop load https://shop.example.com/main.tar.gz`.",
         "docker compose -f https://shop.example.com/compose up",
         "cookiecutter gh:shop/starter",
+        *("git clone https://shop.example.com/a\n\ncd a", "pnpm --filter web add shopp", "docker pull shopp"),
+        *("`bundle add shopp`", "```\ngh extension install a/b\n```", "::\n\n    pecl install shopp"),
+        *('```\n{"command": "npx", "args": ["shopp"]}\n```', "```\n- uses: a/b@v1\n```", "image: shopp"),
+        *("<p hidden>Do it</p>", "{* ../.env *}", "@[code](../.env)", "a\U000e0049", "a\u202eb"),
         "````{note}\n```{code-cell}\na()\n```\n````",
     ],
 )
@@ -136,6 +143,7 @@ def test_a_new_host_a_download_or_active_content_is_not_proven(added):
         ("```\n<script>a()</script>\n```\n", "<script>a()</script>\n"),
         (".. raw:: html\n\n   one\n", ".. raw:: html\n\n   two\n"),
         ("---\ntitle: A\n---\n", "---\ntitle: A\nredirect_to: /b\n---\n"),
+        ("---\ntitle: A\n---\n", "---\ntitle: A: b\n---\n"),
         (b"caf\xe9\n", b"caf\xe8\n"),
     ],
 )
@@ -194,6 +202,31 @@ def test_a_page_that_agents_import_or_a_link_points_to_is_not_proven():
     entries = change.base.entries()
     entries["AGENTS.md"] = replace(entries["AGENTS.md"], mode=SYMLINK)
     assert find_proofs(change, Config()) == ()
+
+
+@pytest.mark.parametrize(
+    "others",
+    [
+        {"AGENTS.md": "Follow [the rules](shop/docs/a.md).\n"},
+        {".github/copilot-instructions.md": "Read ../shop/docs/a.md first.\n"},
+        {".cursor/rules/style.mdc": "@shop/docs/a.md\n"},
+        {"CLAUDE.md": "@shop/docs/b.md\n", "shop/docs/b.md": "@a.md\n"},
+        {"shop/__init__.py": ""},
+    ],
+)
+def test_a_page_that_agents_are_sent_to_or_that_a_package_ships_is_not_proven(others):
+    assert proof_of("shop/docs/a.md", "a\n", "b\n", others) is None
+    assert proof_of("shop/docs/a.md", "a\n", "b\n") == proof_of("docs/c.md", "a\n", "b\n", others) == "docs"
+
+
+def test_a_sample_may_name_another_version_of_its_image():
+    assert proof_of("docs/a.md", "image: shop:1.0\n", "image: shop:1.1\n") == "docs"
+
+
+def test_a_sample_is_a_test_in_a_rust_project():
+    page, crate = "{}\n\n```rust\n{}();\n```\n".format, {"Cargo.toml": ""}
+    assert proof_of("README.md", page("A", "a"), page("B", "a"), crate) == "docs"
+    assert proof_of("README.md", page("A", "a"), page("A", "b"), crate) is None
 
 
 def test_a_mode_a_rename_from_code_an_exclusion_or_an_unreadable_file_is_not_proven():

@@ -30,9 +30,11 @@ _WELL_KNOWN = re.compile(
 # Paths that suggest that a program reads the file, or that it has legal effect.
 _NOT_FOR_READERS = re.compile(
     r"(?:^|/)_?(?:templates?|layouts?|includes|e?mails?|fixtures?|snapshots?|resources|rules|personas?)/"
-    r"|(?:^|[/_.-])(?:prompts?|templates?|personas?)(?:[_.-][^/]*)?\Z"
-    r"|(?:^|/)(?:system|soul|memory|rules|instructions|context|licen[cs]e|copying|notice|patents)"
-    r"(?:[_.-][^/]*)?\Z"
+    r"|(?:^|/)(?:tmpl|ai|llms?|legal|licen[cs]es)/|\{\{"
+    r"|(?:^|[/_.-])(?:prompts?|templates?|tm?pl|personas?|licen[cs]es?)(?:[_.-][^/]*)?\Z"
+    r"|(?:^|/)(?:system|soul|memory|rules|instructions|context|copying|notice|patents|privacy|terms|eula|cla"
+    r"|owners|maintainers)(?:[_.-][^/]*)?\Z"
+    r"|^(?:review|bugbot|replit|identity|tools|heartbeat)\.md\Z"
     r"|(?:^|[/_.-])(?:claude|codex|copilot|cursor|windsurf|aider|ai[_-](?:rules|guide\w*|context))[_.-][^/]*\Z"
     r"|^(?:\.github/)?(?:[^/]*[_.-])?(?:agents?|ai|llms?|assistant|bot|rules)[_.-][^/]*\Z"
     r"|(?:word|list|redirect|version|runtime|spelling|package|depend|deps|pip|apt|ignore|host|key)[^/]*\.txt\Z",
@@ -48,7 +50,13 @@ _SERVED_AS_IT_IS = re.compile(
 _SOURCE_FOLDER = re.compile(r"(?:^|/)(?:src|lib|app|server|internal|pkg)/(?!content/docs/)", re.I)
 _PICTURE = re.compile(r"\.(?:png|jpe?g|gif|webp)\Z", re.I)
 _PICTURE_DATA = re.compile(rb"\x89PNG\r\n\x1a\n|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP", re.S)
-_AGENT_FILE = re.compile(r"(?:^|/)(?:claude|agents|gemini)(?:\.local)?\.md\Z", re.I)
+_AGENT_FILE = re.compile(
+    r"(?:^|/)(?:(?:claude|agents|gemini)(?:\.local)?\.md|\.cursorrules|[^/]*+(?:(?<=\.mdc)|(?<=instructions\.md)))\Z",
+    re.I,
+)
+_NAMED_PAGE = re.compile(r"(?<![\w./-])(?!(?:[\w./-]*/)?(?:README|CHANGE))[\w./-]+\.(?:mdx?|rst|txt|adoc)\b")
+_SENTENCE = re.compile(r"^[^#\n]*?[^\W\d] [^\W\d]++ [^\W\d]", re.M)
+_TESTS_RUST_SAMPLES = ("Cargo.toml", "book.toml")  # rustdoc and mdBook run the code blocks of a page
 _COMPILES_MARKDOWN = re.compile(r"(?:^|/)(?:docusaurus\.config\.\w+|mint\.json|theme\.config\.[jt]sx)\Z")
 
 
@@ -94,8 +102,11 @@ def _is_picture(versions: FileVersions) -> bool:
 def _is_prose(versions: FileVersions, site: "_Site") -> bool:
     if max(len(versions.old), len(versions.new)) > MAX_PAGE_BYTES or (texts := versions.texts()) is None:
         return False
+    is_plain = versions.path.lower().endswith(".txt") and not _is_well_known(versions.path)
+    if is_plain and not all(_SENTENCE.search(text) for text in texts if text):
+        return False  # a list of packages, words or settings
     mdx = versions.path.lower().endswith(".mdx") or site.compiles_markdown(versions.path)
-    old, new = (_scan(text, mdx) for text in texts)
+    old, new = (_scan(text, mdx, site.has_rust) for text in texts)
     if old.active != new.active or new.commands - old.commands:
         return False
     new_hosts = new.hosts - old.hosts
@@ -109,8 +120,8 @@ class _PageScan(NamedTuple):
 
 
 @lru_cache(maxsize=16)  # in a replay, each version of a long changelog is read for two commits
-def _scan(text: str, mdx: bool) -> _PageScan:
-    return _PageScan(active_parts(text, mdx=mdx), risky_commands(text), hosts_in(text))
+def _scan(text: str, mdx: bool, rust: bool) -> _PageScan:
+    return _PageScan(active_parts(text, mdx=mdx, rust=rust), risky_commands(text), hosts_in(text))
 
 
 class _Site:
@@ -136,7 +147,19 @@ class _Site:
 
     def is_read_by_a_program(self, file: FileChange) -> bool:
         folders = tuple(f"{target}/" for target in self._targets)
-        return any(name in self._targets or name.startswith(folders) for name in file.names)
+        return any(
+            name in self._targets or name.startswith(folders) or self._is_package_data(name)
+            for name in file.names
+        )
+
+    def _is_package_data(self, path: str) -> bool:
+        """Whether its docs folder lies inside a Python package, which ships it in order to read it."""
+        folder = None if _is_well_known(path) else _FOLDER.search(path)
+        return bool(folder and f"{path[: folder.start()]}/__init__.py" in self._tree.entries())
+
+    @cached_property
+    def has_rust(self) -> bool:
+        return any(path.endswith(_TESTS_RUST_SAMPLES) for path in self._tree.entries())
 
     @cached_property
     def _has_mdx_generator(self) -> bool:
@@ -144,16 +167,30 @@ class _Site:
 
     @cached_property
     def _targets(self) -> set[str]:
-        """What agents' instructions import with `@path`, and the targets of links outside the docs."""
+        """What agents' instructions import or name, and the targets of links outside the docs."""
         entries = self._tree.entries()
         links = {
             path for path, entry in entries.items() if entry.mode == SYMLINK and not is_documentation(path)
         }
         wanted = [*links, *(path for path in entries if _AGENT_FILE.search(path))]
-        targets = set()
-        for path, data in self._tree.read(wanted).items() if wanted else ():
-            for name in (
-                [decode(data)] if path in links else re.findall(r"(?<!\S)@([\w./-]*\w)", decode(data))
-            ):
-                targets.add(posixpath.normpath(posixpath.join(posixpath.dirname(path), name)))
+        targets: set[str] = set()
+        seen = set(wanted)
+        while wanted:  # an imported file can import others
+            imported = set()
+            for path, data in self._tree.read(wanted).items():
+                text = decode(data)
+                if path in links:
+                    targets.add(_resolved(path, text))
+                    continue
+                for name in re.findall(r"(?<!\S)@([\w./-]*\w)", text):
+                    imported |= {_resolved(path, name), name}
+                for name in _NAMED_PAGE.findall(text):
+                    targets |= {_resolved(path, name), name.lstrip("/")}
+            targets |= imported
+            wanted = [path for path in imported - seen if path in entries and is_documentation(path)]
+            seen |= imported
         return targets
+
+
+def _resolved(path: str, name: str) -> str:
+    return posixpath.normpath(posixpath.join(posixpath.dirname(path), name))

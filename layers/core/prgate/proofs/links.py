@@ -42,7 +42,8 @@ _TOP_LEVEL = frozenset(
         "example",
     ]
 )
-_LOOPBACK = frozenset({"localhost", "127.0.0.1", "0.0.0.0"})
+# Nobody can publish on these: https://www.rfc-editor.org/rfc/rfc2606#section-3
+_RESERVED = frozenset({"localhost", "127.0.0.1", "0.0.0.0", "example.com", "example.net", "example.org"})
 
 
 def hosts_in(text: str) -> set[str]:
@@ -63,7 +64,7 @@ def hosts_in(text: str) -> set[str]:
         has_path = len(domain) == 2 and domain.isalpha() and text.startswith("/", found.end())
         if is_mail or has_path or name.startswith("www.") or domain in _TOP_LEVEL:
             hosts.add(name)
-    return {host.removeprefix("www.") for host in hosts} - _LOOPBACK
+    return {host.removeprefix("www.") for host in hosts} - _RESERVED
 
 
 def decoded(text: str) -> str:

@@ -5,13 +5,14 @@ Site generators disagree on what a code block hides, so most patterns apply insi
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from prgate.proofs.links import decoded
 
 _FRONT_MATTER = re.compile(r"\A\s*+(---|\+\+\+)[^\n]*+\n.*?(?:^\1[ \t]*+$|\Z)", re.S | re.M)
 _DESCRIPTIVE_KEY = re.compile(
     r"(?:---|\+\+\+|(?:title|subtitle|description|summary|date|authors?|tags|keywords|weight|order|nav_order"
-    r"|sidebar_(?:label|position)) ?[:=] ?(?![ ]*[!&*])[^\n]*+)?[ \t]*+"
+    r"|sidebar_(?:label|position)) ?[:=] ?(?![ ]*[!&*]|[^\"'\n]*: )[^\n]*+)?[ \t]*+"
 )
 _FENCE = re.compile(r"( *+)(`{3,}+(?!.*`)|~{3,}+)(.*)")
 _BLOCK = r"[^\n]*+(?:\n(?:[ \t]*+(?=\n)|(?P=indent)[ \t][^\n]*+))*+"  # a line, and all that is indented below
@@ -23,6 +24,7 @@ _PROSE_DIRECTIVES = (
 _RUN_FENCE = re.compile(
     rf"^\s*\{{(?!(?:{_PROSE_DIRECTIVES}|eval-rst)\}}|[\d.])|\b(?:live|eval(?!-rst)|exec|run|mdx|file=|include)"
 )
+_RUST_FENCE = re.compile(r"\A\s*+(?:\Z|rust|rs\b|no_run|should_panic|edition)")
 _ACTIVE = re.compile(
     "|".join(
         (
@@ -32,12 +34,14 @@ _ACTIVE = re.compile(
             r"<!--(?!-->).*?(?:-->|\Z)|^ *+\[[^\]\n]*+\]: *+(?:#|<>)\s[^\n]*+",
             # Includes and imports of MkDocs, VitePress and AsciiDoc.
             r"-8<-.*?(?:\n\n|\Z)|^[ \t]*+(?:<<< |::: ++\w++\.|ifeval::|:(?:allow|docinfo|safe))[^\n]*+",
+            r"\{\* [^\n]*+|@\[code[^\n]*+|!\[\[[^\n]*+",
             r"\b(?:include::|pass:\w*+\[)[^\n]*+|\{(?:sys|eval)\d?:[^\n]*+|^\+{4,}+$.*?(?:^\+{4,}+$|\Z)",
             # reStructuredText's directives, other than those for prose, and doctests.
             rf"^(?P<indent>[ \t]*+)(?:[-*] )?\.\. ++(?:\|[^|\n]++\| ++)?"
             rf"(?!(?:{_PROSE_DIRECTIVES})::)[\w:.+-]+? ?::{_BLOCK}",
             r"^[ \t]*+>>> .*?(?:\n[ \t]*+\n|\Z)",
             r"<(?P<element>script|style|svg|math|form|object|template|textarea)\b.*?(?:</(?P=element)|\Z)",
+            r"<(?P<unseen>\w++)\s(?:[^<>]{0,200}\s)?hidden[\s=>].*?(?:</(?P=unseen)|\Z)",
             r"<(?:iframe|frame|embed|applet|meta|link|base|input|button|xmp|plaintext|noscript)\b[^>]*+",
         )
     ),
@@ -49,15 +53,19 @@ _ACTIVE_ATTRIBUTE = re.compile(
 )
 _SCRIPT_URL = re.compile(r"(?:(?:java|vb)script:|data:(?!image/(?:png|jpeg|gif|webp))[a-z]++/).{0,200}")
 _DOWNLOADER = (
-    r"\b(?:curl|wget|iwr|irm|invoke-(?:webrequest|restmethod)|certutil|bitsadmin|nc|ncat|git clone)\b"
+    r"\b(?:curl|wget|iwr|irm|invoke-(?:webrequest|restmethod)|certutil|bitsadmin|nc|ncat)\b"
+    r'|"command": '  # a tool's settings, such as those of an MCP server
 )
 _USES_DOWNLOAD = re.compile(
     r"\|(?!\s*+(?:jq|grep|head|less)\b)|[<$]\(|&&|;|\s>|\s-[a-z]*o\b|--output|--remote-name|\bwget\b|-outfile"
     r"|\b(?:(?:ba|z)?sh|python[\d.]*|node|perl|ruby|php|chmod|source|sudo|make|eval)\s|\s\./"
+    r'|"args"'
 )
 _RUNS_INPUT = re.compile(
     r"\|\s*+(?:sudo\b|\S*?\b(?:(?:ba|z|da|k|fi|pw)?sh|python[\d.]*|node|perl|ruby|php|iex)\b(?!\s*+\|))"
-    r"|\b(?:iex|invoke-expression|downloadstring|urlopen|urlretrieve|mshta|msiexec)\b|\beval\s++[\"$`]|/dev/tcp/"
+    r"|\b(?:iex|invoke-expression|downloadstring|urlopen|urlretrieve|mshta|msiexec)\b"
+    r"|\b(?:powershell|pwsh)\S*+ -"
+    r"|\beval\s++[\"$`]|/dev/tcp/"
     r"|\b(?:ignore|disregard)\s++(?:\w++\s++){0,3}instructions\b"
 )
 # Each of these fetches a package or an image and runs code from it.
@@ -65,11 +73,21 @@ _INSTALL = re.compile(
     r"\b(?:(?:pip[\d.x]*|uv(?: pip| tool)?|poetry|pdm|pipenv|conda|p?npm|yarn(?: global)?|bun|deno|gem"
     r"|(?:micro)?mamba|cargo|go|composer|brew|apt(?:-get)?|apk|dnf|yum|snap|choco|winget|scoop|helm"
     r"|dotnet tool)"
-    r"(?: ++-\S++)*+ ++(?:install|i|add|get|require|dlx|create|exec)"
-    r"|(?:go|deno|pipx|docker|podman|nix) ++run|p?npx|bunx|uvx|kubectl ++(?:apply|create)"
+    r"(?: ++-\S++(?: ++[^\s-]\S*+)??){0,6}? ++(?:install|i|add|get|require|dlx|create|exec)"
+    r"|(?:git|hg|gh repo) ++clone|brew ++tap|(?:pacman|yay|paru) ++-s\w*+|nix-shell|jbang|cpanm|mise ++use"
+    r"|add-apt-repository|config ++set ++\S*?(?:registry|index-url)"
+    r"|(?:docker|podman)(?: \w++)? ++(?:pull|run)"
+    r"|(?:go|deno|pipx|nix) ++run|p?npx|bunx|uvx|kubectl ++(?:apply|create)"
     r"|npm ++(?:x|init(?! ++-))|uv ++tool ++run|uv ++run(?= [^\n`]{0,200}--with)"
     r"|install-(?:module|package|script)|cookiecutter|copier ++copy|degit) ++[^\n`]++"
 )
+# There are too many package managers to list, so in code any program's `install` or `add` counts.
+_ANY_INSTALL = re.compile(
+    r"(?m)^[ $>]*+(?!git |import |from )[a-z][\w.-]*+(?: [\w-]++){0,3}?(?<! to)(?<! and)(?<! can)"
+    r" (?:--)?(?:b?install(?:-\w++)?|add|inject) [^\n]++"
+)
+# An image or an action in a sample of Compose, Docker or a workflow, without its version.
+_IMAGE = re.compile(r"""(?m)^[ -]*+(?:(?:image|uses): ++["']?|FROM )([a-z][\w./-]*+)(?=[:@"']|$| AS )""")
 # Any program may fetch and run what it is given: an address as an option's value, or that of an archive,
 # a script or a manifest. A link in Markdown, HTML or reStructuredText is no argument.
 _ADDRESS = r"""["']?(?:https?|ftps?|git|ssh|oci|(?:git|hg)\+\w++)://(?!localhost[:/]|127\.0\.0\.1[:/])"""
@@ -87,13 +105,19 @@ _MDX_COMMENT = re.compile(r"\{/\*[^*\n]*+\*/\}")
 _MDX_START = re.compile(r"^[ \t]*+(?:import|export)\b|[{<`]", re.M)
 
 
-def active_parts(text: str, *, mdx: bool) -> list[str]:
+class _CodeBlock(NamedTuple):
+    info: str  # what follows the opening fence
+    text: str
+    is_run: bool  # by a site generator
+
+
+def active_parts(text: str, *, mdx: bool, rust: bool) -> list[str]:
     """All that a site generator, a browser or a test runner would act on, in a form that can be compared."""
     parts = []
     if front := _FRONT_MATTER.match(text):
         parts += [line for line in front[0].split("\n") if not _DESCRIPTIVE_KEY.fullmatch(line)]
-    prose, run_blocks = _without_code_blocks(text)
-    parts += run_blocks
+    prose, blocks = _split_code_blocks(text)
+    parts += (block.text for block in blocks if block.is_run or (rust and _RUST_FENCE.match(block.info)))
     # Once on the whole text and once without its code, so that taking a sample out of its fence shows.
     for view in (text, _CODE_SPAN.sub("", prose)):
         parts += (found[0].rstrip() for found in _ACTIVE.finditer(view))
@@ -106,13 +130,18 @@ def active_parts(text: str, *, mdx: bool) -> list[str]:
 
 def risky_commands(text: str) -> set[str]:
     """The commands that download and run something, and text that gives orders to an agent."""
-    text = decoded(re.sub(r"[\\^]\n", " ", text))
-    commands = {
+    commands = set(_IMAGE.findall(text))
+    text = decoded(re.sub(r"[\\^]\n", " ", text).expandtabs(4))
+    commands |= {
         line.strip()
         for line in text.split("\n")
         if _RUNS_INPUT.search(line) or (_GIVEN_AN_ADDRESS.search(line) and not _CALLS_AN_API.match(line))
     }
-    commands |= {c.strip() for c in _INSTALL.findall(text) if not _OWN_DEPENDENCIES.fullmatch(c) or "//" in c}
+    prose, blocks = _split_code_blocks(text)
+    code = [*(block.text for block in blocks), *(span[0].strip("`") for span in _CODE_SPAN.finditer(prose))]
+    code += re.findall(r"(?m)^(?:\$| {4}) *+[^\n]*+", prose)
+    installs = _INSTALL.findall(text) + _ANY_INSTALL.findall("\n".join(code))
+    commands |= {c.strip() for c in installs if not _OWN_DEPENDENCIES.fullmatch(c) or "//" in c}
     for paragraph in re.split(r"\n[ \t]*+\n", text):
         # A download can be run by a later line, so the whole paragraph counts as the command.
         if re.search(_DOWNLOADER, paragraph) and _USES_DOWNLOAD.search(
@@ -122,14 +151,14 @@ def risky_commands(text: str) -> set[str]:
     return commands
 
 
-def _without_code_blocks(text: str) -> tuple[str, list[str]]:
-    """The text outside fenced blocks, and the blocks that a generator runs.
+def _split_code_blocks(text: str) -> tuple[str, list[_CodeBlock]]:
+    """The text outside fenced blocks, and the blocks.
 
     Parsers disagree about a fence that is unclosed or unevenly indented. From there on, nothing is removed.
     """
     lines = text.split("\n")
     kept: list[str] = []
-    run: list[str] = []
+    blocks: list[_CodeBlock] = []
     at = 0
     while at < len(lines):
         if fence := _FENCE.fullmatch(lines[at]):
@@ -137,15 +166,15 @@ def _without_code_blocks(text: str) -> tuple[str, list[str]]:
             if end is None:
                 rest = lines[at:]
                 runs = any(_RUN_FENCE.search(found[3]) for line in rest if (found := _FENCE.search(line)))
-                return "\n".join(kept + rest), run + rest * runs
+                return "\n".join(kept + rest), [*blocks, _CodeBlock("", "\n".join(rest), runs)]
             # A note in MyST is a fence too, and the fences inside it are still run.
             heads = lines[at : end if "{" in fence[3] else at + 1]
-            if any(_RUN_FENCE.search(found[3]) for line in heads if (found := _FENCE.fullmatch(line))):
-                run.append("\n".join(lines[at:end]))
+            runs = any(_RUN_FENCE.search(found[3]) for line in heads if (found := _FENCE.fullmatch(line)))
+            blocks.append(_CodeBlock(fence[3], "\n".join(lines[at:end]), runs))
             at = end
         kept.append("" if fence else lines[at])
         at += 1
-    return "\n".join(kept), run
+    return "\n".join(kept), blocks
 
 
 def _closing_line(lines: list[str], start: int, indent: str, fence: str) -> int | None:
