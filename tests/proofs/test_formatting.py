@@ -31,7 +31,7 @@ SAME = [
     (
         "a.js",
         "/* one\n two */\n'use strict';\n(function () {}());\n",
-        '"use strict"; // three\n(function () {})();\n',
+        '"use strict"; // Three.\n(function () {})();\n',
     ),
     (
         "a.jsx",
@@ -162,6 +162,33 @@ DIFFERENT = [
     ("a.js", "import(/* webpackIgnore: false */ a)\n", "import(/* webpackIgnore: true */ a)\n"),
     ("a.jsx", "x = (<a/>).b\n", "x = <a/>.b\n"),
     ("a.js", "yield (a)\n", "yield a\n"),
+    ("a.ts", "x = (await get<User>(url)).data\n", "x = await get<User>(url).data\n"),
+    ("a.ts", "x = (new A)!\n", "x = new A!\n"),
+    ("a.ts", "x = a | (b + c)!\n", "x = a | b + c!\n"),
+    ("a.ts", "x = a && (b | c) as D\n", "x = a && b | c as D\n"),
+    ("a.ts", "x = a + (await b as C)\n", "x = a + await b as C\n"),
+    ("a.js", "x = a instanceof (b < c)\n", "x = a instanceof b < c\n"),
+    # Comments that a build or a tool reads
+    *(
+        (path, template.format("one"), template.format("two"))
+        for path, template in (
+            ("a.js", "//= require {}\n"),
+            ("a.js", "/*\n *= require {}\n */\n"),
+            ("a.js", "// #ifdef {}\na()\n"),
+            ("a.js", "// removeIf({})\na()\n"),
+            ("a.ts", "// oxlint-disable-next-line {}\na()\n"),
+            ("a.ts", "// Stryker disable {}\na()\n"),
+            ("a.py", "# MAGIC SELECT {}\n"),
+            ("a.py", "#SBATCH --queue {}\n"),
+            ("a.py", "a()  # why  # ty: ignore[{}]\n"),
+            ("a.py", "a()  # a\u202e{}\n"),
+            ("a.rb", "a # why # rubocop:disable {}\n"),
+            ("a.rb", "# Shareable_Constant_Value: {}\na\n"),
+            ("a.go", 'package a // import "{}"\n'),
+            ("a.go", "package a\n\n// ENUM({})\ntype B int\n"),
+            ("A.java", "//DEPS {}\nclass A {{}}\n"),
+        )
+    ),
     # Go
     ("a.go", GO("switch a { case 1: b(); default: }"), GO("switch a { case 1: b() default: }")),
     ("a.go", GO("if a(); b {}"), GO("if a()\n; b {}")),
@@ -204,6 +231,8 @@ DIFFERENT = [
     ("a.rb", "a - 1\n", "a -1\n"),
     ("a.rb", "a(1) + 2\n", "a (1) + 2\n"),
     ("a.rb", "x = ->(a) { b }\n", "x = ->\n(a) { b }\n"),
+    ("a.rb", "x = 1..;\ny\n", "x = 1..\ny\n"),
+    ("a.rb", "class A\n B\nend\n", "class A B\nend\n"),
     ("a.rb", "a[1]\n", "a [1]\n"),
     ("a.rb", "x = a + b\n", "x = a\n+ b\n"),
     ("a.rb", "a if b\n", "a\nif b\n"),
@@ -227,7 +256,7 @@ def test_layout_comments_quotes_and_redundant_punctuation_are_proven(path, old, 
 def test_a_change_with_a_meaning_is_not_proven(path, old, new):
     assert (proof_of(path, old, new), proof_of(path, new, old)) == (None, None)
     # The quick test of the hunks must not be all that stops it. Only odd line ends are refused earlier.
-    if not {"\r", "\u2028"}.intersection(new):
+    if not {"\r", "\u2028", "\u202e"}.intersection(new):
         assert normal_form(path, old) is None or normal_form(path, old) != normal_form(path, new)
 
 

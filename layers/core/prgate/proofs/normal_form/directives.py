@@ -19,6 +19,15 @@ _SHAPE = re.compile(
     r"(?:\b|(?<=[A-Z]))"
     r"|\A(?:export|extern|line|sys|sysnb) |\A\s*+(?:GraphQL|HTML|html|css|sql|SQL|language=\w++)\s*+\Z"
 )
+# A sentence starts with a plain word. These start with a sign, a name in capitals, a tool's name or a call.
+_NO_SENTENCE = re.compile(
+    r"\A[=~|]|\A-\{|\A\s*+#[a-z]|^[ \t*]*+(?:= ?(?:require|link|stub|depend)|eslint\b)"
+    r"|\A\s*+(?!(?:TODO|FIXME|NOTE|XXX|HACK|BUG)\b)"
+    r"(?:[A-Z]{3,}+(?![a-z])|\w++(?:-\w++){2}|\w++[(\[=]|\w++ ?\")"
+    r"|\A\s*+(?:[a-z][\w-]*+\s*+\Z|[a-zA-Z]++_\w++:|\S++ (?:ignore|disable|skip|suppress)\b)"
+    r"|\s# ?[a-z][\w-]*+:",  # a directive after a reason
+    re.M,
+)
 _WORDS = re.compile(
     r"\bno-?(?:qa|sec|lint|sonar|pmd|semgrep|cov|doc|scan)|\bskipcq\b|\bfalls? ?through\b|\bno default\b"
     r"|coding[:=]|\bfrozen.string.literal\b|\b(?:checkstyle|spotless|gitleaks|pylint|ruff|flake8|isort):"
@@ -47,7 +56,9 @@ class SourceComment(NamedTuple):
 
 def is_directive(comment: str) -> bool:
     body = _DELIMITERS.sub("", comment.strip())
-    return bool(_SHAPE.search(body) or _WORDS.search(body) or _OPENS_BLOCK.search(comment))
+    return any(shape.search(body) for shape in (_SHAPE, _NO_SENTENCE, _WORDS)) or bool(
+        _OPENS_BLOCK.search(comment)
+    )
 
 
 def directives(comments: Sequence[SourceComment], word_lines: Iterable[int]) -> list[object]:

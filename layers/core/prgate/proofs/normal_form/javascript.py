@@ -29,9 +29,11 @@ _PRIMARY = names(
     "identifier this true false null undefined string template_string regex array object function_expression"
     " call_expression member_expression subscript_expression new_expression parenthesized_expression"
 )
+_CHAINS = names("call_expression member_expression subscript_expression non_null_expression")
+_RELATIONS = names("< > <= >= >> >>> in instanceof")
+_TYPE_SUFFIX = re.compile(rb"\s*+(?:<|!(?!=)|/[/*]|as\b|satisfies\b)")
 _KEEPS_BRACKETS = names("new_expression decorator for_in_statement yield_expression")
 _OPERATIONS = names("binary_expression unary_expression await_expression update_expression")
-_CASTS = names("as_expression satisfies_expression")
 _SIMPLE_TYPES = names(
     "type_identifier predefined_type generic_type literal_type object_type tuple_type array_type lookup_type"
     " nested_type_identifier parenthesized_type"
@@ -113,6 +115,8 @@ class JavaScriptForm(TreeForm):
             return False
         if (comment := brackets.prev_sibling) and self.is_comment(comment) and b"@" in self.text(comment):
             return False  # a cast in JSDoc
+        if around not in self.whole_expression and self._may_be_misread(inner, brackets):
+            return False
         operator = _operator(inner)
         if operator == "in" or (operator == "<" and around in ("arguments", "array")):
             return False  # without brackets, these can be read as `for (a in b)` or as type arguments
@@ -128,13 +132,9 @@ class JavaScriptForm(TreeForm):
             return around not in _KEEPS_BRACKETS and not _is_optional(inner)
         if around == "binary_expression":
             both = {operator, _operator(parent)}
-            refused = (
-                "**" in both or ("??" in both and both & {"&&", "||"}) or both <= {"<", ">", ">>", ">>>"}
-            )
+            refused = "**" in both or ("??" in both and both & {"&&", "||"}) or both <= _RELATIONS
             return kind in _OPERATIONS and not refused
-        return (around == "ternary_expression" and kind in _OPERATIONS) or (
-            around in _CASTS and (kind in _CASTS or kind == "await_expression")
-        )
+        return around == "ternary_expression" and kind in _OPERATIONS
 
     def spacing(self, before: Node, after: Node, gap: bytes) -> str | None:
         if b"\n" not in gap or after.type == ";":
@@ -149,6 +149,16 @@ class JavaScriptForm(TreeForm):
     def is_word(self, token: Node) -> bool:
         is_space = token.type == "string" and self.text(token)[1:-1] == b" "
         return super().is_word(token) and token.type != "jsx_text" and not is_space
+
+    def _may_be_misread(self, inner: Node, brackets: Node) -> bool:
+        """tree-sitter binds `<T>`, `!` and `as` too loosely: it reads `await a<T>()` as `(await a)<T>()`."""
+        start = inner
+        while start.type in _CHAINS:
+            start = start.children[0]
+        if start.type in _PRIMARY and start.type != "new_expression":
+            return False
+        has_cast = inner.type in _OPERATIONS and re.search(rb"\b(?:as|satisfies)\b", self.text(inner))
+        return bool(start != inner or has_cast or _TYPE_SUFFIX.match(self.data, brackets.end_byte))
 
     def _css_part(self, part: Node) -> object:
         """Formatters indent the CSS in a styled component, where indentation means nothing."""

@@ -41,6 +41,8 @@ class RubyForm(TreeForm):
 
     def spacing(self, before: Node, after: Node, gap: bytes) -> str | None:
         if b"\n" in gap:
+            if before.type in ("..", "...") and after.type not in (")", "]"):
+                return "range goes on"
             ends_a_value = self.is_word(before) or before.type in (")", "]", "}", "->")
             if not ends_a_value or after.type in (")", "]", "}") or self.enclosing(before, after) in _BODIES:
                 return None
@@ -51,4 +53,5 @@ class RubyForm(TreeForm):
             first, following = self.data[after.start_byte], self.data[after.end_byte : after.end_byte + 1]
             if first in _AMBIGUOUS and (first in b"[(" or after.is_named or not following.isspace()):
                 return "argument"
-        return None
+        is_unseparated = before.is_named and after.is_named and self.enclosing(before, after) in _BODIES
+        return "no separator" if is_unseparated else None
