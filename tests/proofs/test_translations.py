@@ -81,6 +81,22 @@ def test_words_and_their_order_may_change(old, new):
         ("https://a.example.com/a", "https://a.example.com/b"),
         ("{n, plural, one {a} other {{b}}}", "{n, plural, one {a} other {{c}}}"),
         ("{n, plural, one {a} other {b}}", "{n, plural, one {a}}"),
+        ("[hier](/a)", "[hier](/b)"),
+        ("[hier](/a)", "![hier](/a)"),
+        *((f"Hallo {form % 'NAME'}", f"Hallo {form % 'NOM'}") for form in ("%%%s%%", "[%s]", "@%s", "_%s_")),
+        *(
+            (f"Nimm {form % 'eins'}", f"Nimm {form % 'zwei'}")
+            for form in ("`%s`", "<code>%s</code>", "/a/%s")
+        ),
+        ("%[1]s", "%[2]s"),
+        ("{1} a|[2,*] b", "{1} a|[3,*] b"),
+        ("Hallo {a}", "Hallo { a }"),
+        ("{n, plural, one {a {x}} other {b {x}}}", "{n, plural, one {a {x}} other {b}}"),
+        ("Ruf 0800 123456 an", "Ruf 0900 123456 an"),
+        ("Hallo", 'Hallo" onclick="a()'),
+        ("Betreff", "Betreff\nBcc"),
+        ("de-DE", "en-US"),
+        ("^hilfe/$", "^konto/$"),
         ("DD.MM.YYYY", "MM.DD.YYYY"),
         ("ltr", "rtl"),
         ("/hilfe", "/konto"),
@@ -94,6 +110,8 @@ def test_a_changed_placeholder_markup_link_or_setting_is_not_proven(old, new):
 def test_a_new_string_is_checked_against_the_english_one():
     english = {"a": "One", "b": "Two {n}"}
     assert edited({"a": "Eins"}, {"a": "Eins", "b": "Zwei {n}"}, english=english) == "translations"
+    assert edited({"a": "Eins"}, {"a": "Eins", "b": ""}, english=english) is None
+    assert edited({"a": "Eins"}, {"a": "Eins", "b": "rtl"}, english={"b": "ltr"}) is None
     assert edited({"b": ""}, {"b": "Zwei {m}"}, english=english) is None
     assert edited({"a": "Eins"}, {"a": "Eins", "c": "Drei"}, english=english) is None
     assert edited({"a": "Eins"}, {"a": "Eins", "b": "Zwei"}) is None
@@ -136,6 +154,29 @@ def test_a_gettext_translation_may_go_only_once_its_msgid_is_gone():
     assert (proof_of(path, old, renamed), proof_of(path, old, entry("One", ""))) == (None, None)
 
 
+def test_a_rails_catalogue_may_not_write_to_another_language():
+    path, old = "config/locales/de.yml", "de:\n  a: Eins\n"
+    english = {"config/locales/en.yml": "en:\n  a: One\n  b: Two\n"}
+    assert proof_of(path, old, old + "  b: Zwei\n", english) == "translations"
+    assert proof_of(path, old, old + "en:\n  b: Three\n", english) is None
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        'msgid "Two\\n"\nmsgstr "Zwei"\n',
+        'msgid "Two"\nmsgstr[0] "Zwei"\n',
+        '#, fuzzy\nmsgid "One"\nmsgstr "Ein"\n',
+        'msgid "DATE_FORMAT"\nmsgstr "j. F Y"\n',
+        'msgid "Day"\nmsgid_plural "<img src=a>"\nmsgstr[0] "Tag"\nmsgstr[1] "<img src=a>"\n',
+    ],
+)
+def test_gettext_may_not_gain_what_msgfmt_refuses_a_setting_or_markup_of_its_own(entry):
+    old = 'msgid "One"\nmsgstr "Eins"\n\n'
+    assert proof_of("de.po", old, old + 'msgid "Two"\nmsgstr "Zwei"\n') == "translations"
+    assert proof_of("de.po", old, old + entry) is None
+
+
 def test_gettext_may_gain_entries_and_a_date_but_not_another_plural_rule():
     entry = 'msgid "%(n)s day"\nmsgid_plural "%(n)s days"\nmsgstr[0] "%(n)s Tag"\nmsgstr[1] "{}"\n'.format
     old = PO("1", "n>1", "")
@@ -158,6 +199,7 @@ def test_gettext_may_gain_entries_and_a_date_but_not_another_plural_rule():
         ("locales/de.yml", "a: one", "a: !ruby/object:A two"),
         ("locales/de.yml", "a: one", "a: no"),
         ("locales/de.yml", "number:\n  unit: EUR", "number:\n  unit: USD"),
+        ("locales/de.yml", "de:\n  number:\n    unit: Euro", "de:\n  number:\n    unit: Yen"),
         ("lang/de/a.php", "<?php return ['a' => 'b'];", "<?php return ['a' => b()];"),
         ("lang/de/a.php", "<?php return ['a' => 'b'];", "<?php return ['a' => \"{$b}\"];"),
         ("res/values-de/strings.xml", ANDROID("a", "one"), ANDROID("a", "two")),

@@ -41,12 +41,17 @@ _PO_SETTINGS = ("content-type", "plural-forms", "language")
 
 
 def _po(text: str) -> Entries:
-    text, at = text + "\n", 0
+    text, at, seen = text + "\n", 0, set()
     while entry := _PO_ENTRY.match(text, at):
         at = entry.end()
         context, original, plural = (_po_string(entry[part] or "") for part in ("context", "id", "plural"))
+        if (context, original) in seen:
+            raise ValueError("a repeated message")
+        seen.add((context, original))
         is_fuzzy = bool(re.search(r"^#,.*\bfuzzy\b", entry["comments"], re.M))
         for index, form in _PO_FORM.findall(entry["forms"]):
+            if bool(index) != bool(plural):
+                raise ValueError("plural forms without a plural, or the reverse")
             if original or context:
                 key = (context, original, plural, index, "fuzzy" * is_fuzzy)
                 yield key, Message(_po_string(form), (original, plural) if plural else (original,))

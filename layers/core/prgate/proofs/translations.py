@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from prgate.domain.change import Change, FileChange
 from prgate.languages import is_test_path, is_translation
 from prgate.proofs.catalogues import READERS, Key, Message, read_catalogue
+from prgate.proofs.links import hosts_in
 from prgate.proofs.markup import risky_commands
 from prgate.proofs.placeholders import markers
 from prgate.proofs.versions import FileVersions, plain_text
@@ -30,11 +31,17 @@ _ALSO_CATALOGUES = re.compile(r"(?:^|/)(?:messages|lang)/[^/]+\.json\Z|(?:^|/)me
 # Keys whose values a program interprets, such as date formats and text directions.
 _SETTING = re.compile(
     r"(?:^|[^a-z])(?:formats|separator|delimiter|precision|currency|regexp?|pattern|prompts?|dir|direction|rtl"
-    r"|locale|routes?|slug|plural_?rule)\W*\Z|(?:date|time|number)\W?_?format|^(?:formats|number|routes)\b"
+    r"|locale|routes?|slug|plural_?rule)\W*\Z|(?:date|time|number)\W?_?format|^(?:formats|number|routes|i18n)\b"
     r"|system_?(?:prompt|message)"
 )
 _APOSTROPHE = re.compile(r"(?<![\\'])'(?!')")
-_LOOKS_LIKE_A_SETTING = re.compile(r"true|false|ltr|rtl|[\W\d]*|(?:(?:[YyDdMmHhs]{1,4}|[aA])(?:\W+|\Z)){2,}")
+# Also a locale, a picture, a translated URL pattern, and Django's format names and filter arguments.
+_LOOKS_LIKE_A_SETTING = re.compile(
+    r"true|false|ltr|rtl|(?:(?:[YyDdMmHhs]{1,4}|[aA])(?:\W+|\Z)){2,}"
+    r"|[a-z]{2}[-_][A-Z]{2}|\S+\.(?:png|jpe?g|svg|webp|css|js|html)|\^\S+|\S+/|[A-Z_]+_FORMAT|\w+(?:,\w+){2,}"
+)
+_NO_WORDS = re.compile(r"[\W\d]*")
+_MARKUP = re.compile(r"<[^<>]*+>|\]\([^)]*+|://\S*+")
 
 
 def applies(file: FileChange) -> bool:
@@ -66,7 +73,7 @@ def _is_harmless(
     entry = after or before
     if entry is None or any(message and message.fixed for message in (before, after)):
         return False
-    words = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", ".".join(key)).lower()
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", ".".join(_string_id(path, key))).lower()
     if not entry.originals and _SETTING.search(words):
         return False
     if after is None:
@@ -78,20 +85,38 @@ def _is_harmless(
     if originals.is_source(path) and after.text not in ("", *after.originals):
         return False  # the product's own wording, which is no translation
     if before and before.text:
-        is_setting = any(_LOOKS_LIKE_A_SETTING.fullmatch(message.text) for message in (before, after))
+        is_setting = any(_NO_WORDS.fullmatch(message.text) for message in (before, after)) or any(
+            map(_LOOKS_LIKE_A_SETTING.fullmatch, after.originals)
+        )
         return not is_setting and _is_translation_of(path, after.text, (before.text,))
-    models = after.originals
+    if after.originals and after.text in ("", after.originals[0]):
+        return True  # gettext and XLIFF fall back from an empty string to the original
+    # gettext finds an entry by its singular, so a plural that the change itself supplies vouches for no link.
+    models = tuple(model for model in after.originals if _links(model) <= _links(after.originals[0]))
     if not models:
         original = (originals.of(path) or originals.elsewhere(path) or {}).get(_string_id(path, key))
         if original is None or original.fixed:
             return False
         models = (original.text,)
-    return not after.text or _is_translation_of(path, after.text, models)
+    return _is_translation_of(path, after.text, models)
+
+
+def _links(text: str) -> set[str]:
+    return {*_MARKUP.findall(text), *hosts_in(text)}
 
 
 def _is_translation_of(path: str, text: str, models: Sequence[str]) -> bool:
     if max(map(len, (text, *models))) > MAX_STRING_LENGTH:
         return False
+    if text in models:
+        return True
+    if not text or any(map(_LOOKS_LIKE_A_SETTING.fullmatch, (text, *models))):
+        return False
+    # A new line break makes a mail's subject invalid, and msgfmt refuses a string that gains or loses one
+    # at either end.
+    models = [model for model in models if ("\n" in model) >= ("\n" in text)]
+    if path.endswith(".po"):
+        models = [model for model in models if _outer_breaks(model) == _outer_breaks(text)]
     # A bare apostrophe breaks an Android build, and hides the placeholders of a Java MessageFormat.
     if path.endswith(".xml") or (path.endswith(".properties") and "{" in text):
         models = [
@@ -106,12 +131,17 @@ def _is_translation_of(path: str, text: str, models: Sequence[str]) -> bool:
         return False
 
 
+def _outer_breaks(text: str) -> tuple[bool, bool]:
+    return text.startswith("\n"), text.endswith("\n")
+
+
 def _string_id(path: str, key: Key) -> Key:
     """The part of a key that is the same in every language."""
     if path.endswith((".po", ".pot")):
         return key[:2]  # its context and its msgid
-    # Rails puts the whole catalogue under the name of its language.
-    return key[1:] if path.endswith((".yml", ".yaml")) and key and _LOCALE.match(key[0] + "/") else key
+    # Rails puts the whole catalogue under the name of its language. Under another name, it changes that one.
+    is_rails = path.endswith((".yml", ".yaml")) and key and key[0] in _LOCALE.findall(path)
+    return key[1:] if is_rails else key
 
 
 class _Originals:
