@@ -110,3 +110,63 @@ def test_any_other_change_to_a_python_test_file_is_not_proven(new):
 )
 def test_set_up_focus_and_other_files_are_not_proven(path, old, new):
     assert proof_of(path, old, new) is None
+
+
+WITH_A_TEST = {
+    "tests/test_fee.py": (PY, lambda body: f"{PY}\n    def test_b(self):\n        {body}\n"),
+    "fee.test.ts": (more(JS, ""), lambda body: more(JS, f'  it("b", () => {{ {body}; }});\n')),
+    "a_test.go": (GO, lambda body: f"{GO}\nfunc TestB(t *testing.T) {{\n\t{body}\n}}\n"),
+    "FeeTest.java": (more(JAVA, ""), lambda body: more(JAVA, f"  @Test\n  void b() {{ {body}; }}\n")),
+    "spec/fee_spec.rb": (more(RUBY, ""), lambda body: more(RUBY, f'  it "b" do\n    {body}\n  end\n')),
+    "tests/fee.rs": (RUST, lambda body: f"{RUST}\n#[test]\nfn b() {{ {body}; }}\n"),
+}
+
+
+@pytest.mark.parametrize(
+    ("path", "local", "others"),
+    [
+        (
+            "tests/test_fee.py",
+            "a, b = Order(), []; a.total *= 2; b.append(a); Order.objects.update(total=1)",
+            [
+                "del shop.fee",
+                "shop.a, b = 1, 2",
+                "app.overrides.update(a=1)",
+                "type(self).a = 1",
+                "open('a')",
+            ],
+        ),
+        (
+            "fee.test.ts",
+            "let a = {}; a.b = 1; for (let i = 0; i < 2; i++) a = fee(i)",
+            ["Date.now = fee", "user = null", "vi.stubEnv('a', 'b')", "fs.rmSync('a')", "new WebSocket(a)"],
+        ),
+        ("a_test.go", "a := fee(1); var b int; a.c, b = 1, 2", ["limit = 5", "os.Chdir(a)"]),
+        ("FeeTest.java", "Order a = b(); a.total = 1", ["Fee.rate = 1", "System.setProperty(a, b)"]),
+        (
+            "spec/fee_spec.rb",
+            "a = fee(1); a.b = @c = 1",
+            ["`rm a`", "$a = 1", "Fee.rate = 1", "def Fee.a; end"],
+        ),
+        ("tests/fee.rs", "let mut a = fee(1); a += 1", ['std::env::set_var("a", "b")', 'env!("A")']),
+    ],
+)
+def test_a_new_test_may_change_only_what_it_declares(path, local, others):
+    old, with_a_test = WITH_A_TEST[path]
+    assert proof_of(path, old, with_a_test(local)) == "added-tests"
+    assert [body for body in others if proof_of(path, old, with_a_test(body))] == []
+
+
+def test_a_new_test_may_not_replace_one_that_is_inherited_or_has_a_title():
+    old = PY.replace("(Base)", "(ViewTestCases.Permissions)")
+    assert proof_of("test_fee.py", old, old + NEW) == "added-tests"
+    assert proof_of("test_fee.py", old, old + "\n    def test_b(self):\n        pass\n") is None
+    rails = 'class FeeTest < ActiveSupport::TestCase\n  test "a b" do\n    a\n  end\n{}end\n'.format
+    new, hiding = (rails(f"  def {name}\n    b\n  end\n") for name in ("test_a_c", "test_a_b"))
+    assert proof_of("test/fee_test.rb", rails(""), new) == "added-tests"
+    assert proof_of("test/fee_test.rb", rails(""), hiding) is None
+
+
+def test_a_file_that_the_product_loads_is_no_test():
+    assert proof_of("shop/management/commands/test_mail.py", None, PY) is None
+    assert proof_of("src/main/java/FeeTest.java", None, more(JAVA, "")) is None

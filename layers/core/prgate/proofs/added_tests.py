@@ -10,6 +10,8 @@ from prgate.proofs.versions import FileVersions
 MAX_FILE_BYTES = 512 << 10
 _SOURCE = re.compile(r"\.(?:py|[cm]?[jt]s|[jt]sx|go|java|rb|rs)\Z")
 _SUPPORT = re.compile(r"fixture|testdata|__mocks__|template", re.I)
+# A framework loads all that is in these folders into the product, whatever its name.
+_LOADED = re.compile(r"(?:^|/)(?:src/main|management/commands|pages/api)/|^(?:app|lib|config)/.*\.rb\Z")
 
 
 def applies(file: FileChange) -> bool:
@@ -17,7 +19,7 @@ def applies(file: FileChange) -> bool:
     named = is_named_as_test(path) or (path.endswith(".rs") and is_test_path(path))
     if file.status not in ("added", "modified") or not named or not _SOURCE.search(path):
         return False
-    if _SUPPORT.search(path.rpartition("/")[0]):
+    if _SUPPORT.search(path.rpartition("/")[0]) or _LOADED.search(path):
         return False
     # Only an import may be rewritten, or a last line that had no line end.
     added = {text for _, text in file.added()}

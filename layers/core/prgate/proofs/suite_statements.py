@@ -11,6 +11,7 @@ from prgate.languages.parsing import family_of
 from prgate.proofs.normal_form import python
 from prgate.proofs.normal_form.directives import is_directive
 from prgate.proofs.normal_form.tree import parse_whole
+from prgate.proofs.side_effects import assigns_outside, is_unsafe
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,17 +69,11 @@ _SYNTAX = {
     ),
 }
 _BLOCKS = ("block", "statement_block", "class_body", "body_statement", "declaration_list")
-# A new test runs in CI. It may not skip or end the run, change what other tests see, or leave the process.
-_UNSAFE = re.compile(
-    r"\b(?:subprocess|child_process|[Pp]open|[Ss]pawn\w*|exec\w*|Exec\w*|eval|system|Command|ProcessBuilder|Runtime"
-    r"|socket|urllib|urlopen|requests|httpx|fetch|axios|curl|wget|Net|net|https?(?=[.\"'/])|shutil|unlink|rmtree|Remove(?:All)?"
-    r"|environ|getenv|Getenv|Setenv|ENV|process|_?exit|Exit|abort|kill|global|globalThis|globals|builtins|__\w+__|importlib"
-    r"|(?<!monkeypatch\.)setattr|modules|prototype|skip\w*|Skip\w*|xfail|only|before(?:Each|All)|after(?:Each|All)|unsafe)\b"
-    r"(?<!__name__)|\b(?:set_?[uU]p|tear_?[dD]own|pytest_|pytestmark|load_tests)\w*+"
-    r"|\b(?:jest|vi)\.(?:mock|doMock|stubGlobal|useFakeTimers)\b|%x|\bimport\s*\(|\brequire\s*\(|\\u"
+# Base classes that have no tests of their own. In any other, a new test could replace an inherited one.
+_HAS_NO_TESTS = re.compile(
+    r"(?:\w++\.)*+(?:Simple|Transaction|API|IsolatedAsyncio|(?:Static)?LiveServer)?TestCase|object"
+    r"|Base(?:Test(?:Case)?)?|(?:Minitest|Test::Unit|Acti(?:on|ve)\w++)::\w++"
 )
-_ASSIGNS = re.compile(r"(?m)(?:^|[;{:])[ \t]*+([A-Za-z_]\w*+)(?:(?:\.\w++|\[[^\]\n]*+\])++)\s*+[-+|]?=(?!=)")
-_FILE_VARIABLE = re.compile(r"(?m)^(?:(?:export|const|let|var) )*+(\w++) *+[:=]")
 
 
 class _Statement(NamedTuple):
@@ -108,10 +103,10 @@ class _Comparison:
         self._family = family
         self._syntax = _SYNTAX[family]
         self._old_words = set(re.findall(r"\w+", old))
-        self._shared = set(_FILE_VARIABLE.findall(old))  # the names that all of the file's tests see
-        self._used: set[str] = set()
-        for node in new_root.children:
-            (self._shared if node.type in self._syntax.imports else self._used).update(_words(node))
+        if family == "ruby":
+            self._old_words.update(map(_method_name, re.findall(r"""\btest (".*"|'.*')""", old)))
+        code = (node for node in new_root.children if node.type not in self._syntax.imports)
+        self._used = {word for node in code for word in _words(node)}
         self.tests_added = 0
 
     def only_gains(self, old: Node | None, new: Node) -> bool:
@@ -135,7 +130,12 @@ class _Comparison:
     def _is_same_suite(self, old: _Statement, new: _Statement) -> bool:
         is_class = new.node.type in ("class_definition", "class_declaration", "class", "module")
         same = _outside_block(old) == _outside_block(new)
-        return same and (is_class or bool(re.fullmatch(self._syntax.suite, new.head)))
+        if not is_class and new.node.type != "decorated_definition":
+            return same and bool(re.fullmatch(self._syntax.suite, new.head))
+        found = re.search(r"\bclass [\w:]++([^{]*)", new.head)
+        bases = re.findall(r"\w[\w.]*+(?:::\w++)*+", found[1]) if found else ()
+        inherits_tests = not all(_HAS_NO_TESTS.fullmatch(base) for base in bases if base != "extends")
+        return same and not inherits_tests and (is_class or bool(re.fullmatch(self._syntax.suite, new.head)))
 
     def _is_safe_import(self, statement: _Statement, old: _Statement | None) -> bool:
         """It binds a name that the new tests use, and no name that the old tests use."""
@@ -143,7 +143,7 @@ class _Comparison:
         for word in re.findall(r"[\w./@-]+", old.text) if old else ():
             text = re.sub(rf"(?<![\w./@-]){re.escape(word)}(?![\w./@-])", "", text)
         unnamed = r"[_.] +[\"`]" if self._family == "go" else r"\*(?! as)|\Aimport\s*[\"']"
-        if _UNSAFE.search(text) or re.search(unnamed, text):
+        if is_unsafe(text) or re.search(unnamed, text):
             return False
         bound = re.sub(
             r"\Afrom\s+\S*\s+import|\bfrom\s*[\"'].*|[\w.]+(?:/|::|\.)|\b(?:import|use|as|type|static)\b",
@@ -168,13 +168,21 @@ class _Comparison:
         if not found or not statement.block or not re.fullmatch(r"[\s);]*(?:end)?", statement.tail):
             return False
         # A second definition of a name would replace the first. A title is no name.
-        if (found["name"] or "") in self._old_words or (not found["name"] and self._old_words):
+        name = found["name"] or ""
+        if self._family == "ruby" and statement.head.startswith("test "):
+            name = _method_name(name)
+        if name in self._old_words or (not name and self._old_words):
             return False
         if not test:
-            return not _UNSAFE.search(_outside_block(statement)[0]) and self.only_gains(None, statement.block)
+            return not is_unsafe(_outside_block(statement)[0]) and self.only_gains(None, statement.block)
         self.tests_added += 1
         code = statement.text.replace(test["name"], "", 1)
-        return not _UNSAFE.search(code) and self._shared.isdisjoint(_ASSIGNS.findall(code))
+        return not is_unsafe(code) and not assigns_outside(statement.node, self._family)
+
+
+def _method_name(title: str) -> str:
+    """The method that Rails defines for `test "a title"`."""
+    return "test_" + "_".join(title[1:-1].split())
 
 
 def _statements(block: Node) -> Iterator[_Statement]:
