@@ -57,6 +57,15 @@ def cargo(version):
     return {"Cargo.lock": f'{lock}checksum = "{digest(version)[:8]}"\n', "Cargo.toml": manifest}
 
 
+def bundler(version, ruby="3.3.1"):
+    gems = f"GEM\n  remote: https://gems.example.com/\n  specs:\n    a ({version})\n"
+    return {"Gemfile.lock": f"{gems}\nDEPENDENCIES\n  a\n\nRUBY VERSION\n   ruby {ruby}p0\n"}
+
+
+def within(folder, files):
+    return {f"{folder}/{path}": text for path, text in files.items()}
+
+
 def kinds(before, after, author=BOT):
     changed = {path: text for path, text in after.items() if before.get(path) != text}
     found = proven(before, changed, author)
@@ -71,6 +80,8 @@ def kinds(before, after, author=BOT):
         (npm(), npm(a="1.2.10", b="2.0.1")),
         (uv("1.2.3"), uv("1.2.4")),
         (go("v1.2.3"), go("v1.2.4")),
+        (bundler("7.1.1"), bundler("7.1.1.1")),
+        (within("web", npm()), within("web", npm("^1.2.4", a="1.2.4"))),
         (cargo("0.2.3"), cargo("0.2.4")),
         ({"requirements.txt": "a==1.2\nb==2.0.0\n"}, {"requirements.txt": "a==1.2.1\nb==2.0.0\n"}),
     ],
@@ -96,6 +107,14 @@ def test_patch_versions_are_proven_for_a_named_bot_only(before, after):
         (npm(), npm(a="1.2.4", manifest={"version": "1.0.1"})),
         (npm(), npm("*", a="1.2.4")),
         (npm(), npm() | {"package.json": npm("^1.2.4")["package.json"]}),
+        (npm(), npm("^1.2.9", a="1.2.4")),
+        (npm(), npm(a="1.2.4", entry={"resolved": "https://npm.example.com/a/-/a-1.2.9.tgz"})),
+        (npm(entry={"dependencies": {"b": "2.0.1"}}), npm(a="1.2.4", entry={"dependencies": {"b": "2.0.0"}})),
+        (
+            within("web", npm()) | npm(),
+            within("web", npm(a="1.2.4")) | {"package.json": npm("^1.2.4")["package.json"]},
+        ),
+        (bundler("7.1.1"), bundler("7.1.2", ruby="3.3.2")),
         (uv("1.2.3"), uv("1.2.4", wheel="other")),
         (uv("1.2.3", extra='requires-python = ">=3.9.1"'), uv("1.2.4", extra='requires-python = ">=3.9.2"')),
         (go("v1.2.3"), go("v1.2.4", "1.22.2")),

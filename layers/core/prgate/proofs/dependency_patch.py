@@ -9,7 +9,7 @@ import re
 import tomllib
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from prgate.domain.change import Change, FileChange
 from prgate.facts.lockfiles.formats import parse
@@ -29,14 +29,22 @@ _VOLATILE = re.compile(
 _ARTIFACT = re.compile(
     r"""\s*+(?:\{ ?(?:file|url) = "[^"]*+"(?:, [\w-]++ = "[^"]*+"|, )*+ ?\}|"?(?:--hash=)?"?)[,\\ ]*+"""
 )
-# Numbers that are no package's version: those in pip's options, and in conditions on the version of Python.
+# Numbers that are no package's version: those in pip's options, in conditions on the version of Python, of
+# Ruby and Bundler themselves, and in Go's exclusions.
 _NOT_A_RELEASE = re.compile(
-    r"""^[ \t]*+-(?!-hash)[a-z-][^\n]*+|python_(?:full_)?version *+[<>=!~]++ *+\\?["'][\d.]++""", re.M
+    r"""^[ \t]*+-(?!-hash)[a-z-][^\n]*+|python_(?:full_)?version *+[<>=!~]++ *+\\?["'][\d.]++"""
+    r"|^(?:RUBY VERSION|BUNDLED WITH)\n[^\n]*+|^(?:exclude|replace|retract) \([^)]*+",
+    re.M,
 )
 _DEPENDENCY_KEY = re.compile(
     r"(?:dev|optional|build)?-?[dD]ependencies|dependency-groups|require(?:-dev)?|(?:dev-)?packages"
 )
 _GO_REQUIREMENT = re.compile(r"(?:require |\t)(\S+) (v\S+)(?: // indirect)?")
+
+
+class _Requirement(NamedTuple):
+    name: str
+    versions: set[str]  # those that the manifest did not name before
 
 
 def applies(file: FileChange) -> bool:
@@ -48,12 +56,17 @@ def prove(files: Sequence[FileVersions], change: Change) -> Iterator[str]:
     if len(texts) != sum(map(applies, change.files)) or any(v.file.status != "modified" for v in files):
         return
     locked = {path: pair for path, pair in texts.items() if package_format(path) not in (None, "pipfile")}
-    moves = [_patched_packages(path, *pair) for path, pair in locked.items()]
-    moved = {_normal(name) for names in moves for name in names or ()}
-    if not moved or None in moves or any(_blanked(old) != _blanked(new) for old, new in texts.values()):
+    moves = {path: _patched_packages(path, *pair) for path, pair in locked.items()}
+    if not any(moves.values()) or None in moves.values():
         return
-    if all(_only_names(moved, path, *pair) for path, pair in texts.items() if path not in locked):
-        yield from texts
+    if not all(_only_patch_levels_rise(*pair) for pair in texts.values()):
+        return
+    for path in texts.keys() - locked.keys():
+        # A manifest's lockfile lies beside it, or above it in a workspace.
+        above = (moved for lock, moved in moves.items() if path.startswith(lock[: lock.rfind("/") + 1]))
+        if not _follows([package for moved in above for package in moved or ()], path, *texts[path]):
+            return
+    yield from texts
 
 
 def is_patch(old: str, new: str) -> bool:
@@ -65,8 +78,8 @@ def is_patch(old: str, new: str) -> bool:
     return a[:2] == b[:2] != [0, 0] and a < b
 
 
-def _patched_packages(path: str, old: str, new: str) -> set[str] | None:
-    """The names of the packages that move, or None if anything else happens to a package."""
+def _patched_packages(path: str, old: str, new: str) -> list[Package] | None:
+    """The packages that move, as they are afterwards, or None if anything else happens to a package."""
     before, after = parse(path, old), parse(path, new)
     if before is None or after is None:
         return None
@@ -79,6 +92,7 @@ def _patched_packages(path: str, old: str, new: str) -> set[str] | None:
         if (
             is_own
             or b.install_script
+            or _names_another_release(b)
             or (a.sources, a.remark, bool(a.hashes)) != (b.sources, b.remark, bool(b.hashes))
         ):
             return None
@@ -90,7 +104,15 @@ def _patched_packages(path: str, old: str, new: str) -> set[str] | None:
             name.startswith(_normal(f"{b.name}-{b.version}-")) for name in archives
         ):
             return None
-    return set(gone)
+    return [package for packages in come.values() for package in packages]
+
+
+def _names_another_release(package: Package) -> bool:
+    """Whether it is downloaded from an address that its name and version do not account for."""
+    try:
+        return any(key.endswith(("resolved", "tarball")) for key, _ in package.details())
+    except ValueError:
+        return True
 
 
 def _by_name(packages: set[Package]) -> dict[str, list[Package]]:
@@ -100,15 +122,24 @@ def _by_name(packages: set[Package]) -> dict[str, list[Package]]:
     return by_name
 
 
-def _blanked(text: str) -> list[str]:
-    """The lines without what a patch changes: the third number of a version, hashes, sizes and times."""
-    exact = _NOT_A_RELEASE.findall(text)
+def _only_patch_levels_rise(old: str, new: str) -> bool:
+    """A package that stays can still be pointed at an older one, which no list of packages shows."""
+    before, after = _without_hashes(old), _without_hashes(new)
+    if _PATCH_LEVEL.sub(r"\1", before) != _PATCH_LEVEL.sub(r"\1", after):
+        return False
+    pairs = zip(_PATCH_LEVEL.finditer(before), _PATCH_LEVEL.finditer(after), strict=True)
+    rise = not any(is_patch(b[0], a[0]) for a, b in pairs if a[0] != b[0])
+    return rise and _NOT_A_RELEASE.findall(old) == _NOT_A_RELEASE.findall(new)
+
+
+def _without_hashes(text: str) -> str:
+    """Without what a patch changes besides its version: hashes, sizes, times and the list of its files."""
     text = re.sub(r"/[0-9a-f]{2}/[0-9a-f]{2}/(?=[0-9a-f]{32})", "/", text)
-    lines = _PATCH_LEVEL.sub(r"\1", _VOLATILE.sub("", text)).split("\n")
-    return exact + [line.rstrip("\\, ") for line in lines if not _ARTIFACT.fullmatch(line)]
+    lines = _VOLATILE.sub("", text).split("\n")
+    return "\n".join(line.rstrip("\\, ") for line in lines if not _ARTIFACT.fullmatch(line))
 
 
-def _only_names(moved: set[str], path: str, old: str, new: str) -> bool:
+def _follows(moved: Sequence[Package], path: str, old: str, new: str) -> bool:
     """Whether all that changes in a manifest is the version that it asks of packages which moved."""
     try:
         if path.endswith((".json", ".toml", "Pipfile")):
@@ -121,10 +152,16 @@ def _only_names(moved: set[str], path: str, old: str, new: str) -> bool:
             named = [_line_names(path, before, after) for before, after in pairs]
     except (ValueError, RecursionError):
         return False
-    return all(name and _normal(name) in moved for name in named)
+    return all(wanted and any(_satisfies(package, wanted) for package in moved) for wanted in named)
 
 
-def _changed_dependencies(old: Any, new: Any, keys: tuple[str, ...]) -> Iterator[str | None]:
+def _satisfies(package: Package, wanted: _Requirement) -> bool:
+    """A manifest that asks for more than is locked makes the installer fetch a release that nobody saw."""
+    too_old = any(is_patch(package.version, version) for version in wanted.versions)
+    return _normal(package.name) == _normal(wanted.name) and not too_old
+
+
+def _changed_dependencies(old: Any, new: Any, keys: tuple[str, ...]) -> Iterator[_Requirement | None]:
     """The package that each changed value is about, or None for a value that is no dependency."""
     if isinstance(old, dict) and isinstance(new, dict) and old.keys() == new.keys():
         for key in old:
@@ -139,15 +176,21 @@ def _changed_dependencies(old: Any, new: Any, keys: tuple[str, ...]) -> Iterator
         if not is_dependency or not _only_versions_rise(old, new):
             yield None
         elif keys[-1] == "[]":
-            yield re.findall(r"[\w.-]*", new)[0]
+            yield _requirement(re.findall(r"[\w.-]*", new)[0], old, new)
         else:
-            yield keys[-2] if keys[-1] == "version" and not _DEPENDENCY_KEY.fullmatch(keys[-2]) else keys[-1]
+            in_table = keys[-1] == "version" and not _DEPENDENCY_KEY.fullmatch(keys[-2])
+            yield _requirement(keys[-2] if in_table else keys[-1], old, new)
 
 
-def _line_names(path: str, old: str, new: str) -> str | None:
+def _line_names(path: str, old: str, new: str) -> _Requirement | None:
     pattern = _GO_REQUIREMENT if path.endswith("go.mod") else re.compile(r"""\s*gem ["']([\w.-]+)["'].*""")
     found = pattern.fullmatch(new)
-    return found[1] if found and _only_versions_rise(old, new) else None
+    return _requirement(found[1], old, new) if found and _only_versions_rise(old, new) else None
+
+
+def _requirement(name: str, old: str, new: str) -> _Requirement:
+    before, after = (set(re.findall(r"\d+(?:\.\d+)+", text)) for text in (old, new))
+    return _Requirement(name, after - before)
 
 
 def _only_versions_rise(old: str, new: str) -> bool:
