@@ -239,6 +239,8 @@ def test_a_change_past_a_limit_is_held_without_a_call(repo, model):
 )
 def test_a_runner_that_fails_holds(repo, model, caplog, error, rule):
     class Broken:
+        isolated = True
+
         def run(self, job):
             raise error
 

@@ -119,9 +119,9 @@ class Instance:
     def confirm(self, request: protocol.ConfirmRequest) -> protocol.ConfirmReply:
         """Runs a witness as it will be pasted, with nothing else in the instance."""
         version, source = self.version(request["side"], request["roots"]), request["source"]
-        # A module that was left out might change the result. One of a version's two runs shows that, and
-        # importing a whole application is slow.
-        version.defers_imports &= request["perturbed"]
+        # A module that was left out might change the result. Importing a whole application is slow, so
+        # only one of a function's two runs does it. A witness about an import needs it in both.
+        version.defers_imports &= request["perturbed"] and bool(request["watched"])
         if request["perturbed"]:
             spans = {version.folder + path: within for path, within in request["watched"].items()}
             version.names |= nondeterminism.install(spans)
