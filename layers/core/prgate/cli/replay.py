@@ -18,7 +18,6 @@ from prgate.git import Clone
 from prgate.git.clone import work_tree_root
 from prgate.github import GitHub
 from prgate.github.hosts import is_repo_name
-from prgate.github.org_file import org_file_of
 from prgate.models import Models, RunBudget
 from prgate.replay.dataset import data_folder, report_folder
 from prgate.replay.history.from_clone import CloneHistory
@@ -198,7 +197,7 @@ def _history(
 
 
 def _org_file_of(history: "CloneHistory | GitHubHistory | None") -> OrgFile | None:
-    return None if history is None or isinstance(history, CloneHistory) else org_file_of(history.api)
+    return None if history is None or isinstance(history, CloneHistory) else history.org_file()
 
 
 def _print_estimate(estimate: "CostEstimate", limit: float, as_json: bool) -> None:

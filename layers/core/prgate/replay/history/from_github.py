@@ -1,7 +1,8 @@
 """A repository's closed pull requests, from GitHub."""
 
 import heapq
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
@@ -11,9 +12,11 @@ from typing import get_args
 from prgate.domain.change import Change
 from prgate.domain.config import CONFIG_PATH
 from prgate.domain.errors import GitHubError, InputError
+from prgate.domain.organisation import OrgFile
 from prgate.github import ApiError, GitHub, GitHubTree, Repo, read_change
 from prgate.github.branches import Branch, get_branch
 from prgate.github.commits import branch_commits
+from prgate.github.org_file import org_file_of
 from prgate.github.pulls import Pull, User, can_write, closed_pulls, get_pull, get_repo
 from prgate.masking import mask
 from prgate.replay.history.labels import ClosedPull, Label, Token
@@ -51,8 +54,17 @@ class GitHubHistory:
 
     @cached_property
     def branch(self) -> str:
-        try:
+        with self._explaining_absence():
             return get_repo(self.api).default_branch
+
+    def org_file(self) -> OrgFile:
+        with self._explaining_absence():
+            return org_file_of(self.api)
+
+    @contextmanager
+    def _explaining_absence(self) -> Iterator[None]:
+        try:
+            yield
         except ApiError as error:
             if not error.absent:
                 raise
