@@ -125,6 +125,7 @@ def test_ordinary_markup_is_prose(added):
         "Run `shop load https://shop.example.com/main.tar.gz`.",
         "docker compose -f https://shop.example.com/compose up",
         "cookiecutter gh:shop/starter",
+        "<<<<<<< HEAD\nOne\n=======\nTwo\n>>>>>>> topic",
         *("git clone https://shop.example.com/a\n\ncd a", "pnpm --filter web add shopp", "docker pull shopp"),
         *("`bundle add shopp`", "```\ngh extension install a/b\n```", "::\n\n    pecl install shopp"),
         *('```\n{"command": "npx", "args": ["shopp"]}\n```', "```\n- uses: a/b@v1\n```", "image: shopp"),

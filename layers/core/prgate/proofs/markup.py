@@ -30,6 +30,7 @@ _ACTIVE = re.compile(
         (
             # Templates: Jinja, Liquid, Hugo, Vue, mdBook and ERB. An unclosed one takes the rest of the page.
             r"\{\{.*?(?:\}\}|\Z)|\{%.*?(?:%\}|\Z)|<%.*?(?:%>|\Z)|<\?.*?(?:\?>|\Z)|\{!.*?(?:!\}|\Z)|\{::?[^\n]*+",
+            r"^(?:<{7}|>{7}) [^\n]*+",  # an unfinished merge
             # Readers do not see a comment, but tools and agents do.
             r"<!--(?!-->).*?(?:-->|\Z)|^ *+\[[^\]\n]*+\]: *+(?:#|<>)\s[^\n]*+",
             # Includes and imports of MkDocs, VitePress and AsciiDoc.
