@@ -103,6 +103,12 @@ def test_a_transient_error_is_retried_and_its_wait_is_passed_on(provider):
     assert judge(CHANGE, provider.gateway(retry_seconds=10)).stages["questions"].retry_after == 120
 
 
+def test_a_retry_has_the_time_that_a_slow_model_needs(provider):
+    provider.fail(503, times=1, asks="aligned")
+    provider.fail(200, delay=1.6, asks="aligned")
+    assert judge(CHANGE, provider.gateway(retry_seconds=1.5)).verdict == "approve"
+
+
 @pytest.mark.parametrize(
     ("name", "status", "message", "cause", "retried"),
     [
@@ -112,6 +118,14 @@ def test_a_transient_error_is_retried_and_its_wait_is_passed_on(provider):
         ("openai", 400, "The prompt triggered Azure's content management policy", "content filter", False),
         ("openai", 400, "'response_format' of type 'json_schema' is not supported", "JSON schema", False),
         ("anthropic", 400, "Your credit balance is too low to access the API", "out of credit", False),
+        ("openai", 400, "invalid_prompt: flagged as violating our usage policy", "content filter", False),
+        ("openai", 403, "Public access is disabled. Please configure private endpoint.", "network", False),
+        ("openai", 403, "Access denied due to Virtual Network/Firewall rules.", "network", False),
+        ("openai", 403, "unsupported_country_region_territory", "country", False),
+        ("openai", 500, "model requires more system memory than is available", "memory", False),
+        ("anthropic", 400, "Output blocked by content filtering policy", "content filter", False),
+        ("anthropic", 400, "You have reached your specified API usage limits.", "spending limit", False),
+        ("bedrock", 400, "Access is not allowed from unsupported countries", "country", False),
         ("anthropic", 529, "Overloaded", "unavailable", True),
         ("bedrock", 404, "Model use case details have not been submitted", "first-use form", False),
         ("bedrock", 403, "not authorized to perform the AWS Marketplace actions", "subscription", False),
@@ -136,3 +150,10 @@ def test_a_prompt_that_the_server_silently_cut_is_not_taken_as_read(providers):
     fake.fail(**draft(extra={"usage": {"prompt_tokens": 1024}}))
     record = judge(CHANGE, fake.gateway())
     assert (record.verdict, "cut the prompt" in record.stages["questions"].cause) == ("needs-human", True)
+
+
+@pytest.mark.parametrize(("tokens", "is_cut"), [(2048, True), (2050, True), (500, True), (2000, False)])
+def test_ollama_cuts_a_prompt_that_is_only_a_little_too_long(providers, tokens, is_cut):
+    fake = providers["openai"]
+    fake.fail(**draft(extra={"system_fingerprint": "fp_ollama", "usage": {"prompt_tokens": tokens}}))
+    assert judge(CHANGE, fake.gateway()).verdict == ("needs-human" if is_cut else "approve")

@@ -138,6 +138,22 @@ def test_a_model_with_no_known_price_still_uses_up_the_budget(provider):
     assert 0 < budget.spent_usd <= 0.3
 
 
+def test_output_that_the_provider_does_not_count_is_charged_in_full(provider):
+    prices = {"PRGATE_MODEL_PRICE": "0", "PRGATE_MODEL_OUTPUT_PRICE": "10", "PRGATE_MODEL_TIMEOUT": "0.5"}
+    for fault in ({"edit": lambda reply: reply["extra"].update(usage=None)}, {"delay": 0.8}):
+        provider.reset()
+        provider.fail(200, **fault)
+        judge(CHANGE, gateway(provider, budget=(budget := RunBudget()), **prices))
+        assert budget.spent_usd == pytest.approx(budget.calls * 0.04) != 0
+
+
+def test_the_line_reviewers_reply_fits_the_window_of_the_model_that_it_shares(providers):
+    fake = providers["openai"]
+    env = {"PRGATE_MODEL": "small", "PRGATE_CHAT_MODEL": "small", "PRGATE_MODEL_WINDOW": "8192"}
+    assert not probe(Models.from_env(fake.env | env))["chat model"]["error"]
+    assert fake.requests[-1]["body"]["max_completion_tokens"] == 2048
+
+
 def test_the_line_reviewer_uses_the_same_provider_and_only_when_it_is_named(provider):
     provider.reviews = {"findings": [claim("a.js", 1, "two()")]}
     provider.answers["finding_is_real"] = 0.9

@@ -29,6 +29,7 @@ def test_keys_that_merely_lie_in_the_environment_choose_nothing():
         ("anthropic", "https://api.anthropic.com/v1/", "https://api.anthropic.com", "a"),
         ("openai", "http://localhost:4000", "http://localhost:4000/v1", "o"),
         ("openai", "https://team.openai.azure.com", "https://team.openai.azure.com/openai/v1", ""),
+        ("openai", "https://team.openai.azure.us/", "https://team.openai.azure.us/openai/v1", ""),
         ("anthropic", "https://example.com", "https://example.com", ""),
         ("system-one", "https://example.com", "https://example.com", ""),
     ],
@@ -51,6 +52,8 @@ def test_bedrock_signs_for_the_region_in_its_url():
     [
         ({"PRGATE_PROVIDER": "claude"}, "must be one of bedrock, anthropic"),
         ({"PRGATE_PROVIDER": "anthropic", "OPENAI_API_KEY": "o"}, "ANTHROPIC_API_KEY"),
+        ({"PRGATE_PROVIDER": "azure"}, "use openai and set PRGATE_MODEL_URL"),
+        ({"PRGATE_MODEL_URL": "https://example.com/openai/deployments/a?api-version=1"}, "only the host"),
         ({"PRGATE_PROVIDER": "system-one"}, "PRGATE_MODEL_URL"),
         ({"PRGATE_PROVIDER": "bedrock", "AWS_REGION": "example.com/"}, "AWS_REGION"),
         ({"PRGATE_PROVIDER": "bedrock", "PRGATE_MODEL_WINDOW": "8k"}, "PRGATE_MODEL_WINDOW"),

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ValidationError
 from prgate.domain.errors import ModelError, TooLongError
 from prgate.domain.masked import Masked
 from prgate.models.backend import Endpoint, Json
-from prgate.models.backends.chat_backend import ChatBackend, Prompt
+from prgate.models.backends.chat_backend import ChatBackend, Prompt, reply_tokens
 from prgate.models.gateway import Session
 
 MAX_TOKENS = 8000  # a model's reasoning counts against it too
@@ -55,7 +55,9 @@ def _ask(
     if not isinstance(backend, ChatBackend):
         raise ModelError(f"{endpoint.model} answers typed questions only, and is not a chat model")
     schema = shape.model_json_schema()
-    prompt = Prompt(system, user, schema["title"].lower(), _strict(schema), MAX_TOKENS)
+    prompt = Prompt(
+        system, user, schema["title"].lower(), _strict(schema), reply_tokens(endpoint, MAX_TOKENS)
+    )
     request = replace(
         backend.chat_request(endpoint, prompt), parse=lambda reply: _cached_form(backend.json_text(reply))
     )

@@ -3,7 +3,6 @@
 import hashlib
 import json
 import logging
-import math
 import os
 import random
 import time
@@ -130,24 +129,27 @@ class Session:
         # A token is at least a byte, so no call costs more than is reserved.
         reserved = endpoint.cost(len(content), request.max_output_tokens)
         started = time.monotonic()
-        give_up_at = math.inf
+        give_up_at = started + self._gateway.retry_seconds
+        # A chat model can need longer for one answer than the time in which retries may start.
+        deadline = max(give_up_at, started + endpoint.timeout) if request.max_output_tokens else give_up_at
         for attempt in range(_MAX_ATTEMPTS):
             self._gateway.budget.reserve(reserved)
             spent = 0.0
             try:
-                timeout = max(1.0, give_up_at - time.monotonic())
+                timeout = max(1.0, deadline - time.monotonic()) if attempt else endpoint.timeout
                 raw = backend.send(endpoint, request.path, content, min(endpoint.timeout, timeout))
                 usage = backend.usage(raw)
                 read = estimate if usage.input_tokens is None else int(usage.input_tokens)
-                written = int(usage.output_tokens or 0)
+                written = (
+                    request.max_output_tokens if usage.output_tokens is None else int(usage.output_tokens)
+                )
                 spent = endpoint.cost(read, written) if usage.cost_usd is None else usage.cost_usd
                 version = backend.version(endpoint, raw) + endpoint.version_suffix
                 body = validate(request.parse(raw))
                 break
             except ModelError as error:
                 if isinstance(error, UnansweredError):
-                    spent = endpoint.cost(estimate, 0)
-                give_up_at = started + self._gateway.retry_seconds
+                    spent = endpoint.cost(estimate, request.max_output_tokens)
                 wait = max(error.retry_after or 0, 0.25 * 2**attempt * random.uniform(0.75, 1))
                 out_of_time = time.monotonic() + wait + 1 > give_up_at
                 if not error.transient or attempt == _MAX_ATTEMPTS - 1 or out_of_time:

@@ -12,6 +12,7 @@ _RATE_LIMIT = "the provider is limiting our rate"
 _BAD_KEY = "the provider refused the key"
 _NO_MODEL = "the provider has no such model or URL"
 _TOO_LONG = "the provider found the request too long"
+_NO_MEMORY = "the server has too little memory for this model and window"
 _DAILY_QUOTA = "the account's daily token quota for this model is used up, or is zero: ask for a higher one"
 _FIRST_USE_FORM = "this AWS account has not sent Anthropic's first-use form: fill it in, in Bedrock's console"
 _NO_SUBSCRIPTION = (
@@ -21,6 +22,14 @@ _NO_SUBSCRIPTION = (
 # Providers use one status for several causes, so the body is searched first. The first match counts.
 _BY_BODY = (
     ((400, 429), rb"insufficient_quota|credit balance is too low|billing_hard_limit", _NO_CREDIT),
+    ((400, 429), rb"api usage limits|spend_limit", "the account has reached the spending limit set for it"),
+    ((400, 403), rb"unsupported.countr", "the provider does not serve this model in our country or region"),
+    (
+        (403,),
+        rb"public access is disabled|virtual network",
+        "the provider's network rules refuse our address",
+    ),
+    ((500,), rb"more system memory", _NO_MEMORY),
     ((413,), rb"rate_limit_exceeded", _RATE_LIMIT),  # Groq's limit of tokens a minute
     ((429,), rb"tokens per day", _DAILY_QUOTA),
     (
@@ -29,7 +38,11 @@ _BY_BODY = (
         rb"|(prompt|input) is too long|too many input tokens|exceeds? (the )?context (limit|window)",
         _TOO_LONG,
     ),
-    ((400,), rb"content_filter|content management policy", "the provider's content filter refused this diff"),
+    (
+        (400,),
+        rb"content.filter|content management policy|invalid_prompt",
+        "the provider's content filter refused this diff",
+    ),
     (
         (400,),
         rb"(unsupported|unrecognized|not supported).{0,80}max_(completion_)?tokens",
@@ -84,6 +97,6 @@ def error_for(status: int, body: bytes, *, is_json: bool, retry_after: float | N
     message = f"{cause} (HTTP {status})"
     if cause == _TOO_LONG:
         return TooLongError(message)
-    if outage or cause in (_RATE_LIMIT, _DAILY_QUOTA):
+    if (outage and cause != _NO_MEMORY) or cause in (_RATE_LIMIT, _DAILY_QUOTA):
         return ModelError(message, transient=True, retry_after=retry_after)
     return ModelError(message)

@@ -81,7 +81,10 @@ def provider_of(env: Mapping[str, str]) -> str | None:
     values = _set_variables(env)
     if name := values.get("PRGATE_PROVIDER", "").lower():
         if name not in PROVIDERS:
-            raise InputError(f"PRGATE_PROVIDER must be one of {', '.join(PROVIDERS)}")
+            raise InputError(
+                f"PRGATE_PROVIDER must be one of {', '.join(PROVIDERS)}. "
+                "For Azure, vLLM, Ollama or llama.cpp, use openai and set PRGATE_MODEL_URL"
+            )
         return name
     if "PRGATE_MODEL_URL" in values:
         return "system-one"
@@ -170,7 +173,8 @@ def _chat(values: Mapping[str, str], model: str, decision: Endpoint | None) -> E
             OPENAI_COMPATIBLE, _url(values, "PRGATE_CHAT_URL"), model, _key(values, "PRGATE_CHAT_KEY")
         )
     elif decision and isinstance(decision.backend, ChatBackend):
-        base = Endpoint(decision.backend, decision.url, model, decision.key)
+        window = decision.window if model == decision.model else None
+        base = Endpoint(decision.backend, decision.url, model, decision.key, window=window)
         if model == decision.model and not values.keys() & {"PRGATE_CHAT_PRICE", "PRGATE_CHAT_OUTPUT_PRICE"}:
             price, output_price = decision.price, decision.output_price
     elif "OPENROUTER_API_KEY" in values:
@@ -212,7 +216,8 @@ def _url(values: Mapping[str, str], name: str) -> str:
             return url
     except ValueError:
         pass
-    raise InputError(f"{name} must be an https URL, or http on loopback, with no password or query")
+    hint = ". For Azure, give only the host, and the deployment as the model" * ("api-version=" in url)
+    raise InputError(f"{name} must be an https URL, or http on loopback, with no password or query{hint}")
 
 
 def _key(values: Mapping[str, str], name: str) -> str:

@@ -61,14 +61,15 @@ class ChatBackend(Backend):
     def question_request(
         self, endpoint: Endpoint, state: State, questions: Mapping[str, Question]
     ) -> ModelRequest:
-        system, user, max_tokens = system_text(questions), user_text(state), _answer_tokens(endpoint)
+        system, user, max_tokens = system_text(questions), user_text(state), reply_tokens(endpoint)
         size = len((system + user).encode(errors="replace"))
         request = self.chat_request(
             endpoint, Prompt(system, user, "answers", reply_schema(questions), max_tokens)
         )
 
         def parse(reply: Json) -> Json:
-            _check_whole_prompt_was_read(size, self.usage(reply).input_tokens)
+            is_ollama = reply.get("system_fingerprint") == "fp_ollama"
+            _check_whole_prompt_was_read(size, self.usage(reply).input_tokens, is_ollama)
             return parse_answers(self.json_text(reply), questions)
 
         return ModelRequest(request.path, request.body, parse, max_tokens, size // BYTES_PER_TOKEN)
@@ -76,7 +77,7 @@ class ChatBackend(Backend):
     def max_state_bytes(self, endpoint: Endpoint) -> int | None:
         if endpoint.window is None:
             return None
-        room = (endpoint.window - _answer_tokens(endpoint)) * BYTES_PER_TOKEN - _QUESTIONS_BYTES
+        room = (endpoint.window - reply_tokens(endpoint)) * BYTES_PER_TOKEN - _QUESTIONS_BYTES
         return min(room, _MAX_STATE_BYTES)
 
     def version(self, endpoint: Endpoint, reply: Json) -> str:
@@ -97,14 +98,19 @@ def thinking_off(model: str) -> Json:
     return {"thinking": {"type": "disabled"}} if "claude-haiku-5-5" in model else {}
 
 
-def _answer_tokens(endpoint: Endpoint) -> int:
-    return min(_ANSWER_TOKENS, endpoint.window // 4) if endpoint.window else _ANSWER_TOKENS
+def reply_tokens(endpoint: Endpoint, wanted: int = _ANSWER_TOKENS) -> int:
+    """A server refuses a request whose limit for the reply leaves no room in the window."""
+    return min(wanted, endpoint.window // 4) if endpoint.window else wanted
 
 
-def _check_whole_prompt_was_read(size: int, tokens: float | None) -> None:
+def _check_whole_prompt_was_read(size: int, tokens: float | None, is_ollama: bool) -> None:
     """Ollama silently cuts a long prompt to its window, and would then answer about part of the diff.
 
-    The sign of that is a token count that is about a power of two, and too small for the prompt.
+    The signs are a token count that is about a power of two, and one that is too small for the prompt.
+    Where the reply says that it is Ollama's, either is enough. A proxy can hide that.
     """
-    if tokens and tokens * 5 < size and any(abs(tokens - 2**power) <= 8 for power in range(10, 18)):
+    if not tokens:
+        return
+    fills_a_window = any(abs(tokens - 2**power) <= 8 for power in range(10, 18))
+    if (fills_a_window and (is_ollama or tokens * 5 < size)) or (is_ollama and tokens * 8 < size):
         raise TooLongError("the server cut the prompt short: raise its window, and set PRGATE_MODEL_WINDOW")

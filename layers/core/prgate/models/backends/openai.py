@@ -19,7 +19,7 @@ class OpenAIBackend(ChatBackend):
     def base_url(self, url: str) -> str:
         """Adds the /v1 that a bare host, OpenRouter's /api and Groq's or Azure's /openai lack."""
         url = url.removesuffix(_PATH)
-        url += "/openai" if url.endswith(".azure.com") else ""
+        url += "/openai" if url.endswith((".azure.com", ".azure.us", ".azure.cn")) else ""
         return url + "/v1" if urlsplit(url).path in ("", "/api", "/openai") else url
 
     def chat_request(self, endpoint: Endpoint, prompt: Prompt) -> ModelRequest:
