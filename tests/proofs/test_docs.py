@@ -22,6 +22,7 @@ MDX += "<Tabs at={1}>\n\nOld text\n\n</Tabs>\n"
         "docs/a/b.rst",
         "docs/topics/db.txt",
         "src/x/README.md",
+        "docs/topics/privacy.md",
         "CHANGELOG",
         "docs/a.mdx",
     ],

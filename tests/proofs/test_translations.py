@@ -52,6 +52,7 @@ def test_each_format_is_proven_unless_a_placeholder_changes(path):
             "{n, plural, one {# Teil} few {# Teile} other {# Teile}}",
         ),
         ("Siehe https://a.example.com/b.", "Mehr: https://a.example.com/b"),
+        ("Ein langer Satz. " * 10, "Ein langer Satz.\n" * 10),
         ("Change owner", "Промени собственика"),
         ("Rabatt", "50% Rabatt, s'il vous plaît"),
     ],
@@ -105,6 +106,10 @@ def test_words_and_their_order_may_change(old, new):
 )
 def test_a_changed_placeholder_markup_link_or_setting_is_not_proven(old, new):
     assert edited({"a": old}, {"a": new}) is None
+
+
+def test_a_label_may_have_the_name_of_a_group_of_settings():
+    assert edited({"Number": "Nummer"}, {"Number": "Zahl"}) == "translations"
 
 
 def test_a_new_string_is_checked_against_the_english_one():

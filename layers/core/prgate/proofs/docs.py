@@ -32,9 +32,9 @@ _NOT_FOR_READERS = re.compile(
     r"(?:^|/)_?(?:templates?|layouts?|includes|e?mails?|fixtures?|snapshots?|resources|rules|personas?)/"
     r"|(?:^|/)(?:tmpl|ai|llms?|legal|licen[cs]es)/|\{\{"
     r"|(?:^|[/_.-])(?:prompts?|templates?|tm?pl|personas?|licen[cs]es?)(?:[_.-][^/]*)?\Z"
-    r"|(?:^|/)(?:system|soul|memory|rules|instructions|context|copying|notice|patents|privacy|terms|eula|cla"
-    r"|owners|maintainers)(?:[_.-][^/]*)?\Z"
-    r"|^(?:review|bugbot|replit|identity|tools|heartbeat)\.md\Z"
+    r"|(?:^|/)(?:system|soul|memory|rules|instructions|context|copying|notice|patents|eula|cla|owners|maintainers"
+    r"|privacy[-_]policy|terms[-_](?:of|and))(?:[_.-][^/]*)?\Z"
+    r"|^(?:review|bugbot|replit|identity|tools|heartbeat|privacy|terms)\.md\Z"
     r"|(?:^|[/_.-])(?:claude|codex|copilot|cursor|windsurf|aider|ai[_-](?:rules|guide\w*|context))[_.-][^/]*\Z"
     r"|^(?:\.github/)?(?:[^/]*[_.-])?(?:agents?|ai|llms?|assistant|bot|rules)[_.-][^/]*\Z"
     r"|(?:word|list|redirect|version|runtime|spelling|package|depend|deps|pip|apt|ignore|host|key)[^/]*\.txt\Z",

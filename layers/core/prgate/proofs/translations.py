@@ -12,6 +12,7 @@ from prgate.proofs.placeholders import markers
 from prgate.proofs.versions import FileVersions, plain_text
 
 MAX_STRING_LENGTH = 5000
+_SUBJECT = 120  # no longer string is the subject of a mail
 
 # ISO 639-1, and the three-letter codes that applications often have.
 _LANGUAGES = (
@@ -31,7 +32,7 @@ _ALSO_CATALOGUES = re.compile(r"(?:^|/)(?:messages|lang)/[^/]+\.json\Z|(?:^|/)me
 # Keys whose values a program interprets, such as date formats and text directions.
 _SETTING = re.compile(
     r"(?:^|[^a-z])(?:formats|separator|delimiter|precision|currency|regexp?|pattern|prompts?|dir|direction|rtl"
-    r"|locale|routes?|slug|plural_?rule)\W*\Z|(?:date|time|number)\W?_?format|^(?:formats|number|routes|i18n)\b"
+    r"|locale|routes?|slug|plural_?rule)\W*\Z|(?:date|time|number)\W?_?format|^(?:formats|number|routes|i18n)\."
     r"|system_?(?:prompt|message)"
 )
 _APOSTROPHE = re.compile(r"(?<![\\'])'(?!')")
@@ -114,7 +115,7 @@ def _is_translation_of(path: str, text: str, models: Sequence[str]) -> bool:
         return False
     # A new line break makes a mail's subject invalid, and msgfmt refuses a string that gains or loses one
     # at either end.
-    models = [model for model in models if ("\n" in model) >= ("\n" in text)]
+    models = [model for model in models if "\n" not in text or "\n" in model or len(model) > _SUBJECT]
     if path.endswith(".po"):
         models = [model for model in models if _outer_breaks(model) == _outer_breaks(text)]
     # A bare apostrophe breaks an Android build, and hides the placeholders of a Java MessageFormat.

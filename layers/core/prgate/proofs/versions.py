@@ -9,9 +9,9 @@ from prgate.domain.change import Change, FileChange
 
 MAX_TOTAL_BYTES = 32 << 20  # both versions of all candidates; the largest files past it are not proven
 # Controls, and line breaks other than LF and CRLF. Tools disagree on where these end a line or a comment.
-# Also direction overrides and tag characters, which show a reader other text than a program gets.
+# Also the right-to-left override and tag characters, which show a reader other text than a program gets.
 _AMBIGUOUS = re.compile(
-    r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\x85\u2028\u2029\u202d\u202e\U000e0000-\U000e007f]|\r(?!\n)"
+    r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\x85\u2028\u2029\u202e\U000e0000-\U000e007f]|\r(?!\n)"
 )
 
 
