@@ -40,17 +40,17 @@ const contents = `
   import { describeError, describeResult, forDisplay } from "${guest}/execute/describe.ts";
   const $rules = { hidden: new Set(${JSON.stringify(hidden)}), isEngineError: () => false };
   let $printed = "", $text;
-  const $log = console.log;
+  const $write = process.stdout.write.bind(process.stdout);
   try {
     ${setup}
-    console.log = (...values) => { $printed += values.join(" ") + "\\n"; };
+    process.stdout.write = (text) => Boolean(($printed += text) || true);
     ${lines.slice(0, last).join("\n")}
     const $result = (${lines.slice(last).join("\n")});
     $text = $result instanceof Promise ? \`Promise { \${await describeResult(await $result, $rules)} }\` : await describeResult($result, $rules);
   } catch (error) {
     $text = "throws " + describeError(error, $rules);
   }
-  $log("\\0" + ($printed ? \`prints \${JSON.stringify($printed)}, then \` : "") + forDisplay($text));
+  $write("\\0" + ($printed ? \`prints \${JSON.stringify($printed)}, then \` : "") + forDisplay($text));
   process.exit();`;
 const outfile = `${folder}/witness.mjs`;
 try {
