@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from prgate.domain.diff import decode
 from prgate.domain.tree import REGULAR, SYMLINK
 from prgate.languages import is_prose, role_of
 from prgate.proofs.links import hosts_in
-from prgate.proofs.markup import active_parts, risky_commands
+from prgate.proofs.markup import active_parts, commands_in_code, commands_in_paragraphs, paragraphs
 from prgate.proofs.versions import FileVersions
 
 MAX_PAGE_BYTES = 1 << 20
@@ -107,21 +107,27 @@ def _is_prose(versions: FileVersions, site: "_Site") -> bool:
         return False  # a list of packages, words or settings
     mdx = versions.path.lower().endswith(".mdx") or site.compiles_markdown(versions.path)
     old, new = (_scan(text, mdx, site.has_rust) for text in texts)
-    if old.active != new.active or new.commands - old.commands:
+    if old.active != new.active or new.commands - old.commands or _gained(commands_in_paragraphs, *texts):
         return False
-    new_hosts = new.hosts - old.hosts
+    new_hosts = _gained(hosts_in, *texts)
     return not new_hosts or new_hosts <= site.hosts
+
+
+def _gained(find: Callable[[str], set[str]], old: str, new: str) -> set[str]:
+    """What `find` sees only in the new page. It reads just the edited paragraphs, as changelogs are long."""
+    unchanged = set(paragraphs(old))
+    found = find("\n\n".join(each for each in paragraphs(new) if each not in unchanged))
+    return found and found - find(old)
 
 
 class _PageScan(NamedTuple):
     active: list[str]
     commands: set[str]
-    hosts: set[str]
 
 
 @lru_cache(maxsize=16)  # in a replay, each version of a long changelog is read for two commits
 def _scan(text: str, mdx: bool, rust: bool) -> _PageScan:
-    return _PageScan(active_parts(text, mdx=mdx, rust=rust), risky_commands(text), hosts_in(text))
+    return _PageScan(active_parts(text, mdx=mdx, rust=rust), commands_in_code(text))
 
 
 class _Site:

@@ -131,25 +131,46 @@ def active_parts(text: str, *, mdx: bool, rust: bool) -> list[str]:
 
 def risky_commands(text: str) -> set[str]:
     """The commands that download and run something, and text that gives orders to an agent."""
+    return commands_in_code(text) | commands_in_paragraphs(text)
+
+
+def commands_in_code(text: str) -> set[str]:
+    """The risky commands that count only inside code, which takes the whole page to tell."""
+    prose, blocks = _split_code_blocks(_as_a_shell_reads(text))
+    code = [*(block.text for block in blocks), *(span[0].strip("`") for span in _CODE_SPAN.finditer(prose))]
+    code += re.findall(r"(?m)^(?:\$| {4}) *+[^\n]*+", prose)
+    return _foreign_installs(_ANY_INSTALL.findall("\n".join(code)))
+
+
+def commands_in_paragraphs(text: str) -> set[str]:
+    """The risky commands that can be told from their own paragraph."""
     commands = set(_IMAGE.findall(text))
-    text = decoded(re.sub(r"[\\^]\n", " ", text).expandtabs(4))
-    commands |= {
+    text = _as_a_shell_reads(text)
+    commands |= _foreign_installs(_INSTALL.findall(text)) | {
         line.strip()
         for line in text.split("\n")
         if _RUNS_INPUT.search(line) or (_GIVEN_AN_ADDRESS.search(line) and not _CALLS_AN_API.match(line))
     }
-    prose, blocks = _split_code_blocks(text)
-    code = [*(block.text for block in blocks), *(span[0].strip("`") for span in _CODE_SPAN.finditer(prose))]
-    code += re.findall(r"(?m)^(?:\$| {4}) *+[^\n]*+", prose)
-    installs = _INSTALL.findall(text) + _ANY_INSTALL.findall("\n".join(code))
-    commands |= {c.strip() for c in installs if not _OWN_DEPENDENCIES.fullmatch(c) or "//" in c}
-    for paragraph in re.split(r"\n[ \t]*+\n", text):
+    for paragraph in paragraphs(text):
         # A download can be run by a later line, so the whole paragraph counts as the command.
         if re.search(_DOWNLOADER, paragraph) and _USES_DOWNLOAD.search(
             re.sub(r"(?m)^ *+[`~]{3}.*", "", paragraph)
         ):
             commands.add(paragraph.strip())
     return commands
+
+
+def paragraphs(text: str) -> list[str]:
+    """The parts between blank lines. A line that a shell would continue does not end one."""
+    return re.split(r"\n(?<![\\^]\n)[ \t]*+\n", text)
+
+
+def _as_a_shell_reads(text: str) -> str:
+    return decoded(re.sub(r"[\\^]\n", " ", text).expandtabs(4))
+
+
+def _foreign_installs(commands: list[str]) -> set[str]:
+    return {each.strip() for each in commands if not _OWN_DEPENDENCIES.fullmatch(each) or "//" in each}
 
 
 def _split_code_blocks(text: str) -> tuple[str, list[_CodeBlock]]:
