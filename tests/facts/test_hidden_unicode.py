@@ -1,7 +1,7 @@
 import pytest
 
 from prgate.facts import find_facts
-from tests.fakes.snapshot import change_of
+from tests.fakes.snapshot import change_of, details_of
 
 HEBREW, PERSIAN = "\u05e9\u05dc\u05d5\u05dd", "\u0645\u06cc\u200c\u062e\u0648\u0627\u0647\u0645"
 SCOTLAND = "\U0001f3f4\U000e0067\U000e0062\U000e0073\U000e0063\U000e0074\U000e007f"
@@ -56,3 +56,10 @@ def test_a_new_name_is_checked_too():
     assert hidden("a\u202egnp.sh", None, "a\n") == [
         (None, "U+202E right-to-left override in the file's name")
     ]
+
+
+@pytest.mark.parametrize(("tail", "is_fact"), [("<p>b</p>", False), ("<p>\u202eb</p>", True)])
+def test_long_padding_that_an_edited_line_already_had_is_not_new(tail, is_fact):
+    padding = "\u00a0\u200c" * 150  # as after the preview text of an email
+    before, after = ({"mail.html": f"{padding}{text}\n"} for text in ("<p>a</p>", tail))
+    assert bool(details_of("hidden_unicode", before, after)) == is_fact

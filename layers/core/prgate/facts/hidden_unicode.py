@@ -43,12 +43,12 @@ def find_hidden_unicode(change: Change) -> Iterator[Fact]:
     # A run is not new if a removed line had it beside the same letters, on either side.
     had: Counter[_Place] = Counter()
     for file in files:
-        for _, run, _ in _misleading_in(file.old_path, file.removed()):
-            had.update(_places(run))
+        for _, places, _ in _misleading_in(file.old_path, file.removed()):
+            had.update(places)
     for file in files:
         reported = 0
-        for line, run, character in _misleading_in(file.path, file.added()):
-            if same := [place for place in _places(run) if had[place] > 0]:
+        for line, places, character in _misleading_in(file.path, file.added()):
+            if same := [place for place in places if had[place] > 0]:
                 had.subtract(same)
             elif line != reported:
                 reported = line
@@ -60,15 +60,12 @@ def find_hidden_unicode(change: Change) -> Iterator[Fact]:
                 yield Fact(kind="hidden_unicode", path=file.path, detail=detail)
 
 
-def _misleading_in(
-    path: str, lines: Iterable[tuple[int, str]]
-) -> Iterator[tuple[int, re.Match[str] | None, str]]:
+def _misleading_in(path: str, lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, list[_Place], str]]:
     prose = is_prose(path) or is_translation(path)
     for line, text in lines:
         runs = _misleading(text.removeprefix("\ufeff") if line == 1 else text, prose=prose)
         for index, (run, character) in enumerate(islice(runs, _MAX_RUNS + 1)):
-            # The rest of the line goes unread, so the last run is matched with nothing, and always reported.
-            yield line, run if index < _MAX_RUNS else None, character
+            yield line, _places(run) if index < _MAX_RUNS else [_rest(run)], character
 
 
 def _misleading(text: str, *, prose: bool) -> Iterator[tuple[re.Match[str], str]]:
@@ -82,9 +79,14 @@ def _misleading(text: str, *, prose: bool) -> Iterator[tuple[re.Match[str], str]
             yield run, character
 
 
-def _places(run: re.Match[str] | None) -> list[_Place]:
-    if run is None:
-        return []
+def _rest(run: re.Match[str]) -> _Place:
+    """The line from this run to its last one. It is not read run by run, so all of it must match."""
+    rest = run.string[run.start() :]
+    last = _HIDDEN.search(rest[::-1])
+    return rest[: len(rest) - (last.start() if last else 0)], "rest", ""
+
+
+def _places(run: re.Match[str]) -> list[_Place]:
     before, after = run.string[max(run.start() - 12, 0) : run.start()], run.string[run.end() : run.end() + 12]
     before, after = (re.sub(r"\W", "", side) for side in (before, after))
     return [(run[0], "after", before[-3:]), (run[0], "before", after[:3])]
