@@ -33,6 +33,7 @@ def weakened(language, before, after, rest=""):
         ("py", PY, "print(fee(99) == 5)", LOST),
         ("py", f"assert isinstance(fee(99), int)\n{PY}", PY, LOST),
         ("py", f"assert shop is not None\n{PY}", PY, LOST),
+        ("py", f"saved = save()\nassert saved\n{PY}", PY, LOST),
         ("py", "with pytest.raises(KeyError):\n    fee(None)", "fee(1)", LOST),
         *(
             ("py", PY, after, VACUOUS)
@@ -152,6 +153,9 @@ def test_a_test_that_checks_less_is_a_fact(language, before, after, why):
         ("py", "send.assert_called_with(to='a')", "send.assert_called()\nassert sent['to'] == 'a'"),
         ("py", PY, "assert fee(99) == sum(part for part in parts)"),
         ("py", PY, "assert fee(99) == (due or 1)"),
+        ("py", f"row = load()\nassert row\nsave(row)\n{PY}", f"save(shop)\n{PY}"),
+        ("py", "self.assertIn('a', page)\nself.assertNotIn('b', page)", "self.assertEqual(draw(), '<a>')"),
+        ("js", "expect(row.a).toBe(1);", "expect(row).not.toBeNull();\nexpect(row.b).toBe(1);"),
         ("py", "assert send.call_count == 1", "send.assert_called_once()"),
         ("py", f"try:\n    f()\nexcept KeyError:\n    self.fail()\n{PY}", f"f()\n{PY}"),
         ("py", "with raises(KeyError, match='a'):\n    f()", "with raises(NoSuchShop):\n    f()"),

@@ -32,7 +32,7 @@ _KINDS: tuple[tuple[Kind, re.Pattern[str]], ...] = (
             r"|(?i:is_?instance|instance_?of)|kind_of|\bbe[_.]an?\b|toBeTypeOf|typeof|(?<!not)\.exists?\b"
             r"|is_some|hasattr|(?:Equal|With)\(expect\.any|toBeAttached|(?:ToNot|NotTo|ShouldNot)\(BeNil"
             r"|isArray|\btype\(|\bANY\b|not\.to(?:Be|Equal)\((?:null|undefined)|not\.be\.(?:null|undefined)"
-            r"|\.Error\( ?,|not\.toThrow"
+            r"|IsType|\.Error\( ?,|not\.toThrow"
         ),
     ),
     ("null", re.compile(r"(?:is|===?|\() ?(?:None|null|nil|undefined)\b|None|Null|Nil|_nil|Undefined")),

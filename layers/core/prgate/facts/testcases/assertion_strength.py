@@ -36,7 +36,7 @@ THE_ERROR = "the error"
 _MAX_NESTING = 2
 _MAX_LENGTH = 2000
 _CONSTANT = r"""(?:[Tt]rue|!false|notFalse|[0-9]+|'[^']*')"""
-_NOT_A_SUBJECT = re.compile(rf"{_CONSTANT}|(?:expected|want)\w*")
+_NOT_A_SUBJECT = re.compile(r"[Tt]rue|!false|notFalse|[0-9][\w.]*|'.*'|(?:expected|want)\w*")
 _ALWAYS_TRUE = re.compile(
     r"(?:\bor |\|\| ?)(?:[Tt]rue\b|1$)|^assert \(?(?:True|not False|1)\)?(?: or |,|$)|(?:\blen\(.*\)"
     r"|\.length) >= 0\b(?!\.)|\.length\)\.toBeGreaterThanOrEqual\(0\)"

@@ -25,6 +25,7 @@ _place = attrgetter("file", "line")
 _NOT_NULL = re.compile(r"(?i:none|null|nil|defined)")
 _CALL_WITH_VALUE = re.compile(r"\w\(['0-9]")
 _IS_THERE = re.compile(r"expect\([\w.]++\)\.toBe(?:Defined|Truthy)\(\)|assert [\w.]++ is not None")
+_GUARDS = ("truthy", "exists")
 _ESCAPE = re.compile(r" ?(?:or|if|unless|rescue)\b")
 _ERROR = re.compile(r"(?:str\()?(?:e|err|error|exc?)\b|\Z")
 _CATCHES = re.compile(r"\b(?:catch|except|rescue)\b")
@@ -156,11 +157,17 @@ def _is_implied(lost: Assertion, kept: list[Assertion]) -> bool:
 def _still_needed(
     gone: list[Assertion], come: list[Assertion], before: Declaration, after: Declaration
 ) -> list[Assertion]:
-    """Leaves out the checks of errors that the test no longer handles by hand."""
+    """Leaves out the checks of errors that the test no longer handles by hand, and of setup that is gone."""
 
     def fewer(pattern: re.Pattern[str]) -> int:
         return max(len(pattern.findall(before.code)) - len(pattern.findall(after.code)), 0)
 
+    if any(one.kind in _GUARDS and one.subject.isidentifier() for one in gone):
+        # A variable that was set, checked and then used is setup, and not what the test is about.
+        uses, kept = Counter(_WORD.findall(before.code)), set(_WORD.findall(after.code))
+        gone = [
+            one for one in gone if one.kind not in _GUARDS or uses[one.subject] < 3 or one.subject in kept
+        ]
     on_errors = [one for one in gone if _ERROR.match(one.subject)]
     if not on_errors:
         return gone
@@ -186,26 +193,31 @@ def _weaker(
 ) -> Iterator[tuple[Assertion, str]]:
     """Each old assertion that no new one of the same strength replaces, and what became of it."""
     real = [one for one in come if one.kind != "vacuous"]
+    about = [_about_the_same(one, real[:_MAX_COMPARED]) for one in gone[:_MAX_COMPARED]]
+    used = {new for _, about_it in about for new in about_it}
+    unused_exact = sum(one.kind == "exact" and one not in used for one in real)
     unmatched = gone[_MAX_COMPARED:]
-    # A new check that some other value is merely there does not stand in for a stricter one.
-    stricter = all(one.kind in ("exact", "length", "other") for one in gone)
-    stand_ins = [one for one in real if not (stricter and _IS_THERE.fullmatch(one.text))]
-    spare = len(stand_ins)
+    matched = 0
     in_all = set().union(*map(_words, real)) if len(real) > 1 else set()
-    for one in gone[:_MAX_COMPARED]:
-        seen = one
-        about_it = [other for other in real[:_MAX_COMPARED] if _same_subject(one, other)]
-        if one.other and not about_it:
-            seen = one._replace(subject=one.other)
-            about_it = [other for other in real[:_MAX_COMPARED] if other.subject == one.other]
-        if about_it and all(_is_looser(seen, other) for other in about_it):
+    for one, (seen, about_it) in zip(gone, about, strict=False):
+        is_looser = about_it and all(_is_looser(seen, new) for new in about_it)
+        if is_looser and unused_exact and all(new.subject != seen.subject for new in about_it):
+            unused_exact -= 1  # `row.a == 1` became `row.b == 1`, with a null check of `row` beside it
+        elif is_looser:
             # What it no longer checks may now be checked piece by piece.
             in_these = set().union(*map(_words, about_it))
             if _is_covered(one, in_these) or not _is_covered(one, in_all):
                 yield one, "has a looser assertion" + _about(seen)
-        spare -= bool(about_it) and not (stricter and all(_IS_THERE.fullmatch(new.text) for new in about_it))
+        matched += bool(about_it)
         unmatched += [] if about_it else [one]
-    if real and len(unmatched) > max(spare, 0):
+    # A new check that some other value is merely there does not stand in for a stricter one.
+    stricter = all(one.kind in ("exact", "length", "other") for one in unmatched)
+    spare = sum(one not in used and not (stricter and _IS_THERE.fullmatch(one.text)) for one in real)
+    spare += max(sum(one in used for one in real) - matched, 0)
+    if unused_exact:  # one equality can replace several partial checks of one value
+        by_value = {one.subject if one.kind == "partial" else n: one for n, one in enumerate(unmatched)}
+        unmatched = list(by_value.values())
+    if real and len(unmatched) > spare:
         # Several assertions can be merged into one, or become the rows of a table.
         new_lines = set(after.body.split("\n")) - set(before.body.split("\n"))
         commented = set(_WORD.findall(" ".join(one.text for one in come if one.kind == "vacuous")))
@@ -213,12 +225,19 @@ def _weaker(
             _WORD.findall(" ".join(line for line in new_lines if not line.lstrip().startswith(("#", "//"))))
         )
         unmatched = [one for one in unmatched if not _is_covered(one, words - commented)]
-    for one in unmatched[max(spare, 0) :]:
+    for one in unmatched[spare:]:
         yield (
             one,
             ("has an assertion that cannot fail" if len(real) < len(come) else "loses an assertion")
             + _about(one),
         )
+
+
+def _about_the_same(old: Assertion, come: list[Assertion]) -> tuple[Assertion, list[Assertion]]:
+    """The old assertion, with whichever operand is the subject of new ones, and those new ones."""
+    if found := [new for new in come if _same_subject(old, new)]:
+        return old, found
+    return old._replace(subject=old.other), [new for new in come if old.other == new.subject != ""]
 
 
 def _is_looser(old: Assertion, new: Assertion) -> bool:
