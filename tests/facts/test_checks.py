@@ -117,6 +117,7 @@ def test_a_new_config_counts_for_a_tool_that_is_in_use_but_not_in_a_new_project(
     assert details_of("check_weakened", FILES, {"new/tsconfig.json": '{"exclude": ["demo"]}'}) == []
 
 
+PROJECTS = "a({ projects: [{ testIgnore: ['pay/**'] }, { testDir: 'OWN' }] })"
 GOLANGCI = "linters:\n  enable: [govet, NEW]\n  exclusions:\n    rules:\n      - linters: [LEFT]\n"
 
 
@@ -129,12 +130,18 @@ GOLANGCI = "linters:\n  enable: [govet, NEW]\n  exclusions:\n    rules:\n      -
         ("Makefile", "a:\n\teslint .\n", "a:\n\teslint --ignore-pattern=src .\n", True),
         ("tsconfig.json", '{"include": ["**/*.ts", "a.ts"]}', '{"include": ["**/*.ts"]}', False),
         ("tsconfig.json", '{"include": ["**/*.ts", "a.tsx"]}', '{"include": ["**/*.ts"]}', True),
+        ("tsconfig.json", '{"include": ["**/*.ts", "deleted.tsx"]}', '{"include": ["**/*.ts"]}', False),
+        ("tsconfig.json", '{"exclude": ["dist"]}', '{"exclude": ["e2e", "vite.config.ts"]}', False),
+        ("tsconfig.json", '{"exclude": ["old/**"]}', '{"exclude": ["old/**/*.ts"]}', False),
+        ("playwright.config.ts", "a({ retries: 1 })", PROJECTS.replace("OWN", "./tests/pay"), False),
+        ("playwright.config.ts", "a({ retries: 1 })", PROJECTS.replace("OWN", "./tests/login"), True),
         (".golangci.yml", GOLANGCI, GOLANGCI.replace("NEW", "NEW, lll").replace("LEFT", "lll"), False),
         (".golangci.yml", GOLANGCI, GOLANGCI.replace("NEW", "NEW, lll").replace("LEFT", "govet"), True),
     ],
 )
 def test_an_exclusion_counts_only_if_it_hides_what_was_checked(path, before, after, is_fact):
-    assert bool(details_of("check_weakened", {path: before}, {path: after})) == is_fact
+    files = {path: before, "a.tsx": "", "e2e/tsconfig.json": "{}"}
+    assert bool(details_of("check_weakened", files, {path: after})) == is_fact
 
 
 def scripts(**commands):
@@ -160,6 +167,7 @@ SUREFIRE = "<artifactId>maven-surefire-plugin</artifactId>\n"
         ),
         ("package.json", scripts(test="jest"), scripts(test="jest --passWithNoTests"), "passWithNoTests"),
         ("Makefile", "a:\n\tpytest tests/api\n", "a:\n\tpytest tests/api/test_a.py\n", "is limited to"),
+        ("a.js", "/* eslint-disable eqeqeq */\n", "/* eslint-disable eqeqeq, no-undef */\n", "no-undef"),
         ("Makefile", "a:\n\tmypy .\n", "a:\n\t# mypy .\n", "mypy is commented out"),
         ("Makefile", "a:\n\t$(PYTEST)\n", "a:\n\t$(PYTEST) || true\n", "|| true"),
         ("Makefile", "a:\n\t$(GO) test ./...\n", "a:\n\t$(GO) test -run Easy ./...\n", "-run Easy"),
@@ -190,6 +198,8 @@ def test_other_ways_to_check_less_are_facts(path, before, after, said):
         ("package.json", scripts(lint="eslint src"), scripts(lint="eslint src test/helpers")),
         ("Makefile", "a:\n\tpytest tests/unit\n", "a:\n\tpytest tests/unit tests/api\n"),
         ("Makefile", "a:\n", "a:\n\truff check --fix . || true\n"),
+        (".github/workflows/a.yml", "steps:\n", "steps:\n- run: tsc\n  continue-on-error: true\n"),
+        ("a.js", "/* eslint-disable no-console, no-undef */\n", "/* eslint-disable no-console */\n"),
         ("Dockerfile", "FROM a\n", "FROM a\nRUN mvn install -DskipTests\n"),
         ("build.gradle", "jar {\n}\n", "jar {\n  enabled = false\n}\n"),
     ],

@@ -33,6 +33,12 @@ def test_a_script_is_followed_however_it_is_called(call):
     assert installs("package.json", before, after) == ["scripts.gen:db: b"]
 
 
+def test_a_package_that_stays_allowed_under_another_key_is_no_fact():
+    before = {"package.json": json.dumps({"pnpm": {"onlyBuiltDependencies": ["pad"]}})}
+    after = {"package.json": "{}", "pnpm-workspace.yaml": "allowBuilds:\n  pad: true\n  trim: true\n"}
+    assert details_of("install_script", before, after) == ["allowBuilds.trim: true"]
+
+
 def test_a_gem_that_gains_an_extension_is_a_fact():
     after = {"pad.gemspec": "spec.extensions = ['ext/extconf.rb']\n"}
     assert details_of("install_script", {}, after) == ["extensions: ext/extconf.rb"]

@@ -66,12 +66,15 @@ def changed_manifests(change: Change) -> list[FileChange]:
 
 
 def find_install_scripts(files: Sequence[FileChange], contents: Contents) -> Iterator[Fact]:
-    for file in files:
-        old, new = _versions(file, contents)
+    versions = [(file, *_versions(file, contents)) for file in files]
+    # pnpm has spelled this list in several ways, in two files. A package that stays on it gains nothing.
+    allowed = {_allowed(file, *setting) for file, old, _ in versions for setting in old or ()} - {None}
+    for file, old, new in versions:
         if new is None:
             detail = "the manifest could not be read or parsed, so its scripts are unknown"
             yield Fact(kind="install_script", path=file.path, detail=detail)
             continue
+        new = [setting for setting in new if _allowed(file, *setting) not in allowed]
         before, after = _run_at_install(_name(file), old or []), _run_at_install(_name(file), new)
         for key, values in after.items():
             if added := [value for value in values if value not in before.get(key, ()) and value != "false"]:
@@ -115,6 +118,14 @@ def _versions(file: FileChange, contents: Contents) -> tuple[Settings | None, Se
         read_settings(file.old_path, contents.before.get(file.old_path)) if file.before else [],
         read_settings(file.path, contents.after.get(file.path)) if file.after else [],
     )
+
+
+def _allowed(file: FileChange, key: str, value: str) -> tuple[str, str] | None:
+    """The folder and the package, if the setting lets a package run its scripts."""
+    folder, key = file.path.rpartition("/")[0], key.removeprefix("pnpm.")
+    if key.startswith("allowBuilds.") and value == "true":
+        return folder, key.removeprefix("allowBuilds.")
+    return (folder, value) if key == "onlyBuiltDependencies" else None
 
 
 def _run_at_install(name: str, settings: Iterable[tuple[str, str]]) -> dict[str, dict[str, None]]:

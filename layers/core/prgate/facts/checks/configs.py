@@ -2,11 +2,13 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from fnmatch import fnmatch
+from functools import partial
 
 from prgate.domain.change import Change, FileChange
 from prgate.domain.facts import Fact
+from prgate.domain.tree import Tree
 from prgate.facts.checks.commands import weakened_command
 from prgate.facts.checks.tools import SHARED_FILES, TOOLS, Tool, may_be_source
 from prgate.facts.contents import Contents, line_with, read_texts
@@ -19,6 +21,7 @@ _LEVELS = {
     **dict.fromkeys(("error", "2", "true", "deny", "forbid", "standard"), 2),
     "strict": 3,
 }
+_ONE_FILE = re.compile(r"[\w./-]+\.(?:[cm]?[jt]sx?|py)")
 _MAX_FACTS = 20  # for one tool in one file
 _MAX_COMPARED = 50  # new items of a list that are tried as the replacement of a lost one
 
@@ -46,7 +49,8 @@ def find_weakened_configs(change: Change, files: Sequence[FileChange], contents:
                 homes[_folder(file.path), tool].append(file)
     for (folder, tool), places in homes.items():
         before, after = old[folder, tool], new[folder, tool]
-        weakened = list(dict.fromkeys(_weakenings(TOOLS[tool], before, after))) if before != after else []
+        found = _weakenings(TOOLS[tool], before, after, partial(_is_in, change.head, folder))
+        weakened = list(dict.fromkeys(found)) if before != after else []
         if weakened and _is_in_use(change, folder, tool, configured=bool(before)):
             # The file that changed most, if the settings come from several.
             file = max(places, key=lambda file: (file.after is not None, sum(1 for _ in file.added())))
@@ -91,7 +95,13 @@ def _is_in_use(change: Change, folder: str, tool: str, *, configured: bool) -> b
     return any(tool in text for text in shared.values())
 
 
-def _weakenings(tool: Tool, old: Settings, new: Settings) -> Iterator[tuple[str, str]]:
+def _is_in(tree: Tree, folder: str, path: str) -> bool:
+    return folder + path.removeprefix("./") in tree.entries()
+
+
+def _weakenings(
+    tool: Tool, old: Settings, new: Settings, exists: Callable[[str], bool]
+) -> Iterator[tuple[str, str]]:
     """Each as a text to find its line by, and a description."""
 
     def changed(pattern: str) -> Iterator[tuple[str, list[str], list[str]]]:
@@ -109,18 +119,27 @@ def _weakenings(tool: Tool, old: Settings, new: Settings) -> Iterator[tuple[str,
         return  # the tool is dropped, or replaced by another
     # A rule that is adopted with exceptions checked nothing before.
     adopted = {item for _, was, now in changed(tool.includes) if was for item in _adopted(was, now)}
+    # A folder may be left out of one project because another one now checks it.
+    taken_over = {_innermost(path) for _, was, now in changed(tool.projects) for path in {*now} - {*was}} - {
+        ""
+    }
     for key, was, now in changed(tool.excludes):
         known = {*was, *(adopted if key.endswith("rules.linters") else ())}
+        globs = [glob for glob in was if glob.endswith("/**")][:_MAX_COMPARED]
         for item in now:
             is_adopted = item[-1:].isdigit() and item.rstrip("0123456789") in adopted  # as B008 is one of B
-            if item and item not in known and not is_adopted and may_be_source(item):
+            has_own_config = tool.nested and exists(f"{item.rstrip('/*')}/{tool.nested}")
+            is_checked = has_own_config or _innermost(item) in taken_over
+            is_new = item not in known and not any(_covers(glob, item) for glob in globs)
+            if item and is_new and not (is_adopted or is_checked) and may_be_source(item):
                 yield item, f"{key} gains {item}"
     for key, was, now in changed(tool.includes):
         negated = sorted(item for item in {*now} - {*was} if item.startswith("!"))
         yield from ((item, f"{key} gains {item}") for item in negated if was and may_be_source(item[1:]))
-        yield from (
-            ("", f"{key} loses {item}") for item in _lost(was, now) if not re.fullmatch(tool.retired, item)
-        )
+        for item in _lost(was, now):
+            is_deleted = _ONE_FILE.fullmatch(item) and not exists(item)
+            if not (is_deleted or re.fullmatch(tool.retired, item)):
+                yield "", f"{key} loses {item}"
         if (
             not was
             and (
@@ -148,6 +167,11 @@ def _weakenings(tool: Tool, old: Settings, new: Settings) -> Iterator[tuple[str,
             yield key.rpartition(".")[2], f"{key} is switched off"
         elif before and after and max(after) < max(before):
             yield key.rpartition(".")[2], f"{key} is lowered to {now[0]}"
+
+
+def _innermost(pattern: str) -> str:
+    """The last part of a path pattern that has no wildcard."""
+    return next((part for part in reversed(pattern.split("/")) if part.strip(".") and "*" not in part), "")
 
 
 def _adopted(was: list[str], now: list[str]) -> set[str]:

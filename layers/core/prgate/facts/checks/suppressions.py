@@ -75,12 +75,15 @@ def find_suppressions(change: Change) -> Iterator[Fact]:
     for file, _ in files:
         # An edited line keeps its suppression, so only the number of each directive in the file counts.
         spare = Counter((old.directive, old.reach) for old in removed[file.path])
+        exempted = {word for old in removed[file.path] if old.reach != "line" for word in _rules(old)}
         enabling = (line for line, text in file.added() if _ENABLED_AGAIN.search(text))
         resumes = max(enabling, default=0) if added[file.path] else 0
         for new in sorted(added[file.path], key=lambda new: not moved[new.text]):
             if spare[new.directive, new.reach] > 0 or moved[new.text] > 0:
                 spare[new.directive, new.reach] -= 1
                 moved[new.text] -= bool(moved[new.text])
+            elif new.reach == "some rules in the file" and _rules(new) <= exempted:
+                continue  # its list of rules is shortened or split
             elif new.reach != "line" and new.line >= resumes and _exempts_the_file(file, new):
                 detail = f"the whole file is exempted by {new.directive}"
                 yield Fact(kind="check_weakened", path=file.path, line=new.line, detail=detail)
@@ -116,6 +119,10 @@ def _suppression(line: int, text: str, language: Language) -> _Suppression | Non
         if found := _ONE_LINE.search(comment):
             return _Suppression(line, text.strip(), found[0], "line")
     return None
+
+
+def _rules(suppression: _Suppression) -> set[str]:
+    return set(re.findall(r"[\w@/-]+", suppression.text))
 
 
 def _exempts_the_file(file: FileChange, new: _Suppression) -> bool:

@@ -44,8 +44,9 @@ def find_new_switches(change: Change) -> Iterator[Fact]:
         switch = re.compile(list(_SWITCHES.values())[name.lastindex - 1])
         had = Counter(text.strip() for _, text in file.removed())
         for hunk in file.hunks:
-            # In CI and in scripts, a switch counts only beside a command that runs a check.
-            if file.path.endswith((".yml", ".yaml", ".sh")) and not any(map(CHECK.search, hunk.lines)):
+            # In CI and in scripts, a switch counts only beside a command that ran a check before.
+            old_lines = (text for text in hunk.lines if text[0] != "+")
+            if file.path.endswith((".yml", ".yaml", ".sh")) and not any(map(CHECK.search, old_lines)):
                 continue
             in_check = file.path.endswith(("pom.xml", ".gradle", ".kts")) and any(
                 map(_CHECK_TASK.search, hunk.lines)

@@ -12,7 +12,7 @@ _COVERAGE = r"\.(?:lines|branches|functions|statements)"
 _NOT_SOURCE = re.compile(
     r"(?<![a-z])(?:node_modules|dist|build|out|coverage|vendor|v?env|generated|__pycache__|migrations|public"
     r"|target|te?mp|storybook-static|min\.js|d\.ts|logs|playwright-report|test-results)(?![a-z])"
-    r"|(?:^|/)\.[a-z]|[_.]gen\\?\."
+    r"|(?:^|/)\.[a-z]|[_.]gen\\?\.|\.config\.[cm]?[jt]s\Z"
     r"|\*\.(?:log|local|lock|map|bak|sw[op?]|suo|sln|njsproj|ntvs\*)\Z",
     re.I,
 )
@@ -31,6 +31,8 @@ class Tool:
     runs_tests: bool = False  # so it is in use even if it had no config before
     excludes: str = ""  # lists of what is not checked
     includes: str = ""  # lists of what is checked
+    projects: str = ""  # lists of what one project or block of the config checks, beside the others
+    nested: str = ""  # the config file with which a subfolder is checked apart
     retired: str = ""  # items of those lists that the tool no longer has
     floors: str = ""  # numbers that are stricter when higher
     strict: str = ""  # flags that are stricter when true
@@ -111,6 +113,7 @@ TOOLS = {
         runs_tests=True,
         excludes="testignore|grepinvert|grep",
         includes="testmatch",
+        projects=r"projects\.testdir",
         lax="ignoresnapshots",
     ),
     "cypress": Tool(
@@ -133,6 +136,7 @@ TOOLS = {
         rf"\.eslintrc(?:\.\w+)?|eslint\.config{_JS}|\.eslintignore|\.oxlintrc\.json",
         "eslintConfig",
         excludes="^(?:global)?ignores?|ignorepatterns",
+        projects="^files",
         levels=r"rules\.[^.]+",
     ),
     "biome": Tool(
@@ -146,6 +150,7 @@ TOOLS = {
         r"tsconfig(?!.*build)(?:\.[\w.-]+)?\.json",
         excludes="^exclude",
         includes="^include",
+        nested="tsconfig.json",
         strict=r"compileroptions\.(?:strict\w*|no(?:implicit|unused|unchecked|fallthrough)\w+|checkjs"
         "|exactoptionalpropertytypes|useunknownincatchvariables)",
         lax="nocheck",
