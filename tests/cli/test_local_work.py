@@ -153,3 +153,10 @@ def test_the_documented_stop_hook_sends_an_agent_back_once(judge, repo, sandbox)
     first = shell(command, repo, '{"stop_hook_active":false}')
     assert (first.returncode, "test_case_disabled" in first.stderr) == (2, True)
     assert shell(command, repo, '{"stop_hook_active":true}').returncode == 0
+
+
+def test_work_on_top_of_a_first_commit_is_pointed_to_worktree(prgate, repo):
+    repo.commit({"a.js": "one()\n"})
+    (repo.path / "a.js").write_text("two()\n")
+    result = prgate("judge", repo.path, "--no-referee")
+    assert (result.code, "no earlier commit" in result.err, "--worktree" in result.err) == (2, True, True)

@@ -34,6 +34,8 @@ def local_change(
         if not is_topic and clone.merge_base(base, clone.resolve(base), head, head_sha) == head_sha:
             notes.append(f"{branch or head} has nothing that {base} lacks, so only its last commit is judged")
             base = f"{head}~1"
+            if not clone.git.line("log", "-1", "--format=%P", head_sha) and is_dirty(clone):
+                raise InputError(f"{branch or head} has no earlier commit to compare with, and {LEFT_OUT}")
     if (head == "HEAD" or (branch and branch == clone.branch_of("HEAD"))) and is_dirty(clone):
         notes.append(LEFT_OUT)
     change = clone.change(base, head, title, body)
