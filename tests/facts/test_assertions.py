@@ -171,6 +171,11 @@ def test_a_test_that_checks_less_is_a_fact(language, before, after, why):
         ("go", "db, err := open()\nrequire.NoError(t, err)\nuse(db)", "db := mustOpen(t)\nuse(db)"),
         ("go", 'if got != 5 {\n\tt.Errorf("bad")\n}', "assert.Equal(t, 5, got)"),
         ("rb", "assert_equal true, order.paid?", "assert order.paid?"),
+        (
+            "rb",
+            "assert_match(/it.s/, a)\nassert_equal 5, b",
+            "assert_match(%r{#1 it's}, a)\nassert_equal 5, b",
+        ),
         ("js", JS, "expect(fee(99)).toStrictEqual(5)"),
         ("js", "expect(reply.status).toBe(200)", "expect(reply).toMatchObject({ status: 200 })"),
         ("js", "expect(send).toBeCalled()", "expect(send).toHaveBeenCalledWith('a', expect.any(Error))"),

@@ -82,8 +82,12 @@ def test_a_change_cannot_mark_its_own_files_and_the_facts_cover_marked_ones(judg
     assert effects(judged(marks, {"a.txt": SNAPSHOT + "\u202e\n"})) == {"hidden_unicode": "hold"}
 
 
-def test_a_translation_catalogue_is_not_too_large(judged):
-    assert effects(judged({}, {"locale/de/LC_MESSAGES/django.po": SNAPSHOT})) == {}
+@pytest.mark.parametrize(
+    "path",
+    ["locale/de/LC_MESSAGES/django.po", "messages/pt-BR.json", "messages_de.properties", "A.xcstrings"],
+)
+def test_a_translation_catalogue_is_not_too_large(judged, path):
+    assert effects(judged({}, {path: SNAPSHOT})) == {}
 
 
 def notebook(source, seed):

@@ -67,7 +67,8 @@ JVM = Language("java kt kts groovy gradle scala", _SLASHES, f"{_TRIPLE}|{_QUOTED
 RUBY = Language(
     "rb rake gemspec",
     rf"{_HASH}|=begin(?<![^\n]=begin)(?s:.*?)(?:\n=end|\Z)",
-    r"""<<[~-]?['"]?(?P<tag>[A-Z_]{2,40}+)(?s:.*?)(?:\n[ \t]*+(?P=tag)\b|\Z)|""" + f"{_QUOTED}|{_REGEX}",
+    r"""<<[~-]?['"]?(?P<tag>[A-Z_]{2,40}+)(?s:.*?)(?:\n[ \t]*+(?P=tag)\b|\Z)|"""
+    r"%r\{(?:[^{}\n]++|\{[^{}\n]*+\})*+\}?|" + f"{_QUOTED}|{_REGEX}",
 )
 CSHARP = Language("cs", _SLASHES, rf'{_TRIPLE}|@\$?"(?:[^"]++|"")*+"?|{_QUOTED}')
 PHP = Language(

@@ -35,7 +35,8 @@ _AGENT_INSTRUCTIONS = re.compile(
 )
 _INSTRUCTION_FORMATS = (".md", ".mdc", ".mdx", ".markdown", ".rst", ".txt", ".j2", ".jinja", ".yaml", ".yml")
 _TRANSLATION = re.compile(
-    r"\.(?:po|pot|xlf|xliff|arb|ftl|strings|resx)\Z|(?:^|/)lang/[a-z]{2}(?:_\w{2,8})?/\w+\.php\Z"
+    r"\.(?:po|pot|xlf|xliff|arb|ftl|(?:xc)?strings|resx)\Z|(?:^|/)lang/[a-z]{2}(?:_\w{2,8})?/\w+\.php\Z"
+    r"|(?:^|/)messages(?:/[a-z]{2}(?:[-_]\w{2,8})?\.json|_[a-z]{2}(?:_\w{2,8})?\.properties)\Z"
     r"|(?:^|/)(?:_?locales?|i18n|l10n|lang|translations?|values-[\w-]{2,12})/"
     r"(?:[^/]+/){0,3}[^/]+\.(?:json|ya?ml|xml|properties)\Z",
     re.I,

@@ -28,7 +28,6 @@ _LOCALE = re.compile(
 _ENGLISH = ("en", "en-US", "en_US", "en-us", "en_us", "en-GB")  # the first that exists is the source
 _BY_SUFFIX_ALONE = (".po", ".pot", ".xlf", ".xliff")  # these hold the original beside each translation
 _NOT_A_CATALOGUE = re.compile(r"prompt|(?:^|/)(?:config|manifest|package|schema|routes)[^/]*\Z", re.I)
-_ALSO_CATALOGUES = re.compile(r"(?:^|/)(?:messages|lang)/[^/]+\.json\Z|(?:^|/)messages_\w+\.properties\Z")
 # Keys whose values a program interprets, such as date formats and text directions.
 _SETTING = re.compile(
     r"(?:^|[^a-z])(?:formats|separator|delimiter|precision|currency|regexp?|pattern|prompts?|dir|direction|rtl"
@@ -51,8 +50,7 @@ def applies(file: FileChange) -> bool:
         return False
     if _NOT_A_CATALOGUE.search(path):
         return False
-    is_catalogue = is_translation(path) or _ALSO_CATALOGUES.search(path)
-    return bool(is_catalogue and (path.endswith(_BY_SUFFIX_ALONE) or _LOCALE.search(path)))
+    return bool(is_translation(path) and (path.endswith(_BY_SUFFIX_ALONE) or _LOCALE.search(path)))
 
 
 def prove(files: Sequence[FileVersions], change: Change) -> Iterator[str]:
