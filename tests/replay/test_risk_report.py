@@ -116,6 +116,12 @@ def test_the_limit_in_lines_is_where_high_risk_begins_to_hold(limit):
     assert [verdict_of(judged(size)).risk.is_low for size in (lines, lines + 1)] == [True, False]
 
 
+def test_a_team_whose_changes_seldom_go_wrong_gets_a_fit():
+    report = build_risk_report([history([(judged(2), day % 150 == 0) for day in range(900)])], 0.02)
+    assert report.answer.fitted_on.wrong < 5
+    assert report.answer.gate.approved == report.answer.gate.pulls > 0
+
+
 @pytest.mark.parametrize("days", [0, 60, 200])
 def test_a_short_or_spotless_history_has_no_fit_and_no_zero_of_zero(days):
     report = build_risk_report([history([(judged(2), False)] * days)], 0.02)

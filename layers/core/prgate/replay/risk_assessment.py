@@ -95,15 +95,15 @@ class RiskTrial:
         verdict_of = decider(self._config.model_copy(update={"approve": approve, "risk": fit}), None)
         return cache(lambda sample: verdict_of(sample.evidence))
 
-    @property
-    def why_no_fit(self) -> str | None:
+    def why_no_fit(self, bad: int) -> str | None:
+        """`bad` counts the whole history. It only shows that the label finds this team's fixes at all."""
         if not self.older:
             return (
                 f"it needs judged pull requests that span more than {FIX_WINDOW.days} days, "
                 f"and {FIX_WINDOW.days} more days of history after them"
             )
-        if (bad := sum(self.older.values())) < MIN_BAD:
-            return f"it needs {MIN_BAD} older pull requests that were fixed or reverted, and found {bad}"
+        if bad < MIN_BAD:
+            return f"it needs {MIN_BAD} pull requests that were fixed or reverted, and found {bad}"
         if len(self._sources) > 1:
             return f"the answers come from several models: {'; '.join(sorted(self._sources))}"
         return None

@@ -36,7 +36,8 @@ def build_risk_report(runs: Sequence[JudgedHistory], max_fixed: float) -> RiskRe
     older = {sample: bad for split in splits for sample, bad in split.older.items()}
     config, with_model = runs[0].config, any(sample.evidence.answers for sample in samples)
     trial = RiskTrial(config, older, with_model, max_fixed)
-    fit = None if trial.why_no_fit else trial.fit()
+    why_no_fit = trial.why_no_fit(sum(sample.label == "negative" for sample in samples))
+    fit = None if why_no_fit else trial.fit()
     lines = trial.baseline_lines() if fit else None
     tested = [split.newer if fit else run.samples for run, split in zip(runs, splits, strict=True)]
     newer = [sample for part in tested for sample in part]
@@ -61,7 +62,7 @@ def build_risk_report(runs: Sequence[JudgedHistory], max_fixed: float) -> RiskRe
             max_fixed=max_fixed,
             low_risk=trial.low_risk,
             fit=fit,
-            unwritable=trial.why_no_fit and f"there is no fit, since {trial.why_no_fit}",
+            unwritable=why_no_fit and f"there is no fit, since {why_no_fit}",
             fitted_on=_count(list(trial.older), lambda _: True),
             everything=_count(newer, lambda _: True),
             gate=gate,
