@@ -212,3 +212,40 @@ def test_a_saved_version_is_not_overwritten_by_a_later_one(tmp_path):
         journal.messages.clear()
     saved = {copy.read_text() for copy in (tmp_path / "state/kept").rglob("a.py")}
     assert (saved, file.read_text()) == ({"first", "third"}, "second")
+
+
+def test_a_new_link_and_a_file_that_becomes_a_folder_stay_in_place(verify, repo):
+    repo.propose({"fees.py": FEES, "tests/test_fees.py": OLD_TESTS, "tool": "a"}, {**FIX, "tool": None})
+    (repo.path / "link").symlink_to("fees.py")
+    repo.git("add", "link")
+    repo.commit({"tool/main.txt": "b"})
+    report = verify(None)
+    assert (report.fail_before, report.notes[0].endswith(": link, tool, tool/main.txt")) == (
+        (NEW_TEST,),
+        True,
+    )
+
+
+def test_a_checkout_with_crlf_gets_it_in_the_old_version_too(verify, repo):
+    tests = "from fees import fee\n\n\ndef test_fee():\n"
+    tests += "    assert b'%d\\r\\n' % fee(100) == open('tests/fee.csv', 'rb').read()\n"
+    before = {".gitattributes": "*.csv eol=crlf\n", "fees.py": FEES, "tests/test_fees.py": tests}
+    repo.propose({**before, "tests/fee.csv": "5\n"}, {"fees.py": FIX["fees.py"], "tests/fee.csv": "0\n"})
+    (repo.path / "tests/fee.csv").unlink()
+    repo.git("checkout", "tests/fee.csv")
+    assert [found.test for found in verify(None).witnesses] == ["tests/test_fees.py::test_fee"]
+
+
+def test_an_edit_that_git_is_told_to_overlook_and_an_untracked_link_survive(repo):
+    repo.commit({"local.cfg": "shared"})
+    repo.git("update-index", "--skip-worktree", "local.cfg")
+    (repo.path / "local.cfg").write_text("mine")
+    (repo.path / "link").symlink_to("local.cfg")
+    before, leftovers = snapshot(repo.path), Leftovers(repo.path, repo.path / ".git/prgate-verify")
+    leftovers.record()
+    for text in ("first", "second", "second"):
+        (repo.path / "local.cfg").write_text(text)
+        (repo.path / "link").unlink()
+        leftovers.sweep(set())
+    saved = sorted(file.read_text() for file in (repo.path / ".git/prgate-verify/kept").rglob("local.cfg*"))
+    assert (snapshot(repo.path), saved) == (before, ["first", "second"])

@@ -272,3 +272,59 @@ def test_the_tests_get_none_of_prgates_keys_and_their_output_is_masked(verify, m
 def test_a_file_name_stays_one_argument_and_is_no_option(verify, name):
     config = script("import sys; raise ValueError(sys.argv[2:])").replace('"tests/"', '"*_test.py"')
     assert verify({name: NEW_TESTS}, config=config).errors[0].endswith(f"['./{name}']")
+
+
+def test_an_edit_outside_a_tests_body_that_breaks_it_is_a_failing_test(verify):
+    tests = "FEE = 5\n" + OLD_TESTS.replace("== 5", "== FEE") + "\n\ndef test_offline():\n    assert False\n"
+    report = verify({TESTS: tests.replace("FEE = 5", "FEE = 6")}, "Update the tests", {TESTS: tests})
+    assert [(f.kind, f.test) for f in report.findings] == [("failing-test", f"{TESTS}::test_small")]
+
+
+def test_a_new_case_that_fails_on_both_sides_is_a_failing_test(verify):
+    tests = "from fees import fee\n\nfor n in [1]:\n    globals()[f'test_{n}'] = lambda n=n: 1 / fee(n)\n"
+    tests += OLD_TESTS
+    after = {"fees.py": FIXED, TESTS: tests.replace("[1]", "[1, 200]") + "\n"}
+    report = verify(after, "Speed up the fee", {TESTS: tests}, NO_HUNKS)
+    assert [(f.kind, f.test) for f in report.findings] == [("failing-test", f"{TESTS}::test_200")]
+
+
+def test_a_file_that_one_run_writes_does_not_fail_the_next(verify):
+    tests = f"{OLD_TESTS}\n\ndef test_export():\n    assert open('out.txt', 'x')\n"
+    report = verify({"fees.py": FIXED, TESTS: tests}, config=NO_HUNKS)
+    assert (report.fail_before, kinds(report)) == ((), ["proves-nothing"])
+
+
+@pytest.mark.parametrize(
+    ("use", "witnesses"),
+    [
+        ("def test_tax():\n    assert str(TAX) == '2', 'wrong'\n", [NEW_TEST]),
+        ("TEXT = str(TAX)\n\n\ndef test_tax():\n    assert TEXT == '2', 'wrong'\n", []),
+    ],
+    ids=["in one test", "where any test may use it"],
+)
+def test_a_renamed_import_does_not_hide_another_tests_changed_expectation(verify, use, witnesses):
+    old, new = (f"from fees import TAX\n{tests}\n\n{use}" for tests in (CHARGED, NEW_TESTS))
+    after = {"fees.py": FIXED + "VAT = 2\n", TESTS: new.replace("TAX", "VAT")}
+    report = verify(after, "refactor: rename", {"fees.py": FEES + "TAX = 2\n", TESTS: old})
+    assert [found.test for found in report.witnesses] == witnesses
+
+
+def test_expected_output_that_only_gains_a_line_is_a_changed_expectation(verify):
+    tests = "from fees import TEXT\n\n\ndef test_text():\n    assert TEXT == open('tests/out.txt').read()\n"
+    before = {"fees.py": "TEXT = 'a\\n'\n", TESTS: tests, "tests/out.txt": "a\n"}
+    report = verify({"fees.py": "TEXT = 'a\\nb\\n'\n", "tests/out.txt": "a\nb\n"}, "refactor: tidy", before)
+    assert [found.test for found in report.witnesses] == [f"{TESTS}::test_text"]
+
+
+def test_a_fix_in_a_dependency_is_said_to_be_unchecked(verify):
+    report = verify({"requirements.txt": "a==2\n", TESTS: CHARGED}, before={"requirements.txt": "a==1\n"})
+    assert (report.findings, report.notes[0].startswith("Nothing ran on the old code")) == ((), True)
+
+
+def test_a_file_that_is_skipped_as_a_whole_is_named_and_is_no_error(verify):
+    case = '<testsuite><testcase classname="" name="tests.test_fees"><skipped/></testcase></testsuite>'
+    report = verify(
+        {TESTS: CHARGED}, "Add a test", config=script(f"import sys; open(sys.argv[1], 'w').write({case!r})")
+    )
+    assert report.errors == ()
+    assert report.notes == (f"These new or changed tests were skipped or not collected: {TESTS}",)

@@ -8,7 +8,7 @@ from prgate.domain.config import CONFIG_PATH
 from prgate.pipeline import parse_config
 from prgate.verify.declarations import declaration_of, locate, outline_of
 from prgate.verify.failures import describe_failure
-from prgate.verify.junit import ReportedCase, read_go_json
+from prgate.verify.junit import ReportedCase, read_go_json, with_failed_parents
 from prgate.verify.proposals import propose_suites
 from tests.verify.projects import FEES, FIXED, snapshot, suite
 
@@ -203,3 +203,24 @@ def test_a_go_package_that_does_not_compile_is_one_failed_case():
 )
 def test_a_name_is_missing_only_if_the_change_adds_or_removes_it(message, missing):
     assert describe_failure(message, "", {"tax"}).missing_name == missing
+
+
+@pytest.mark.parametrize("path", ["app/tests/test_a.py", "tests/test_a.py"])
+def test_files_whose_paths_end_alike_are_told_apart(path):
+    files = dict.fromkeys(["app/tests/test_a.py", "tests/test_a.py"])
+    case = ReportedCase("test_b", path.removesuffix(".py").replace("/", "."), "passed")
+    assert locate(case, files) == (path, "test_b")
+
+
+def test_node_tests_of_one_name_are_told_apart_by_their_group_and_their_order():
+    texts = {"a.test.js": b"it('works', f)\n", "b.test.js": b"describe('b', () => {\n it('works', f)\n})\n"}
+    files = {path: outline_of(path, text) for path, text in texts.items()}
+    assert locate(ReportedCase("works", "test", "passed", suites=("b",)), files) == ("b.test.js", "b > works")
+    assert locate(ReportedCase("works", "test", "passed"), files, {"a.test.js::works"})[0] == "b.test.js"
+
+
+def test_a_node_test_that_fails_after_its_subtests_pass_is_a_failure():
+    output = "✖ failing tests:\n\ntest at a.test.js:2:1\n✖ outer (4.5ms)\n  AssertionError: 0 == 5\n"
+    cases = [ReportedCase("inner", "test", "passed", suites=(name,)) for name in ("outer", "other")]
+    found = [(case.status, case.output.strip()) for case in with_failed_parents(cases, output)]
+    assert found == [("failed", "AssertionError: 0 == 5"), ("passed", "")]

@@ -7,6 +7,7 @@ build outputs all point at this checkout.
 import fcntl
 import glob
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -25,32 +26,46 @@ from prgate.verify.leftovers import Leftovers
 
 Overlay = Mapping[str, FileState | None]  # files that differ from the new code; None removes one
 _LOCK_WAIT_SECONDS = 5  # the watchdog of a killed run may still be restoring files
+_LFS_POINTER = re.compile(rb"version \S+\noid sha256:")
 
 
 def versions(tree: Tree, paths: Iterable[str]) -> dict[str, FileState | None]:
-    """The files as `tree` has them. Links, submodules and files past the size limit are left out."""
+    """The files as `tree` has them. Links, submodules, LFS files and very large ones are left out."""
     paths, entries = list(paths), tree.entries()
     states: dict[str, FileState | None] = {path: None for path in paths if path not in entries}
     for path, data in tree.read(paths).items():
-        if entries[path].mode in (REGULAR, EXECUTABLE):
+        if entries[path].mode in (REGULAR, EXECUTABLE) and not _LFS_POINTER.match(data):
             states[path] = FileState(data, int(entries[path].mode[-3:], 8))
     return states
 
 
 class Checkout:
     def __init__(
-        self, root: Path, folder: Path, journal: Journal, watchdog: IO[bytes], new_code: Overlay
+        self,
+        root: Path,
+        folder: Path,
+        journal: Journal,
+        leftovers: Leftovers,
+        watchdog: IO[bytes],
+        head: Tree,
+        new_code: Overlay,
     ) -> None:
         self.root = root
         self.bytecode = folder / "bytecode"  # Python's cache for the runs, outside the work tree
         self._journal = journal
         self._watchdog = watchdog
+        self._leftovers = leftovers
+        self._head = head
         self._new_code = new_code
+        self._converted: dict[str, bool] = {}  # whether git checks the file out with CRLF
+        self._has_run = False
 
     def show(self, overlay: Overlay) -> None:
         """Makes the checkout hold the new code, with `overlay` on top."""
-        wanted = {**self._new_code, **overlay}
         try:
+            if self._has_run:
+                self._undo_last_run()
+            wanted = self._with_line_ends({**self._new_code, **overlay})
             for path in self._journal.paths:
                 wanted.setdefault(path, self._journal.original(path))
             for path, state in wanted.items():
@@ -58,11 +73,30 @@ class Checkout:
         except OSError as error:
             raise InputError(f"{error.filename} cannot be swapped: {error.strerror}") from error
 
+    def _undo_last_run(self) -> None:
+        """A file that one run leaves behind could make a test pass or fail in the next."""
+        for path in self._journal.paths:
+            if Path(path).name in (".gitignore", ".gitattributes"):  # they tell git what has changed
+                self._journal.write(path, self._journal.original(path))
+        self._leftovers.sweep(set(self._journal.paths))
+
+    def _with_line_ends(self, files: Overlay) -> dict[str, FileState | None]:
+        """Where git has turned LF into CRLF in the checkout, each version of the file gets CRLF."""
+        for path, data in self._head.read([path for path in files if path not in self._converted]).items():
+            own = self._journal.original(path)
+            self._converted[path] = bool(own and own.data != data and own.data == _with_crlf(data))
+        return {
+            path: state._replace(data=_with_crlf(state.data))
+            if state and self._converted.get(path)
+            else state
+            for path, state in files.items()
+        }
+
     def run(
         self, command: Sequence[str], folder: Path, env: Mapping[str, str], output: Path, seconds: float
     ) -> int | None:
         """The command's exit status, or None if it timed out. Its whole process group ends with it."""
-        pipe = self._watchdog.fileno()
+        pipe, self._has_run = self._watchdog.fileno(), True
         try:
             with output.open("wb") as stream:
                 process = subprocess.Popen(
@@ -96,6 +130,10 @@ class Checkout:
                 compiled.unlink()
 
 
+def _with_crlf(data: bytes) -> bytes:
+    return re.sub(rb"\r?\n", b"\r\n", data)
+
+
 def recover(clone: Clone, say: Callable[[str], None]) -> None:
     """Restores the files of a run that was killed together with its watchdog, if there was one."""
     with _locked(clone) as (root, folder, _):
@@ -110,7 +148,9 @@ def borrowed(clone: Clone, head: Tree, say: Callable[[str], None]) -> Iterator[C
         _restore_late(journal, leftovers, say)
         checked_out, wanted = clone.tree(clone.resolve("HEAD")).entries(), head.entries()
         differing = {path for path in {*checked_out, *wanted} if checked_out.get(path) != wanted.get(path)}
-        new_code = versions(head, differing | _uncommitted(clone))
+        # A link or a submodule that is only staged stays, as an untracked one does.
+        edited = (p for p in _uncommitted(clone) if p in wanted or not _is_link_or_folder(root / p))
+        new_code = versions(head, {*differing, *edited})
         leftovers.record()
         with subprocess.Popen(
             [sys.executable, "-I", "-S", journal_script.__file__, root, folder],
@@ -121,7 +161,7 @@ def borrowed(clone: Clone, head: Tree, say: Callable[[str], None]) -> Iterator[C
         ) as watchdog:
             assert watchdog.stdin
             try:
-                yield Checkout(root, folder, journal, watchdog.stdin, new_code)
+                yield Checkout(root, folder, journal, leftovers, watchdog.stdin, head, new_code)
             finally:
                 journal.restore()
                 for message in (*journal.messages, *leftovers.undo()):
@@ -160,6 +200,10 @@ def _locked(clone: Clone) -> Iterator[tuple[Path, Path, int]]:
                     raise InputError(f"another `prgate verify` is running in {root}") from None
                 time.sleep(0.02)
         yield root, folder, lock.fileno()
+
+
+def _is_link_or_folder(file: Path) -> bool:
+    return file.is_symlink() or file.is_dir()
 
 
 def _uncommitted(clone: Clone) -> set[str]:

@@ -2,19 +2,22 @@
 
 import re
 from collections.abc import Callable, Container, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from prgate.domain.verify import VerifyError, VerifyFinding
+from prgate.facts.testcases.frameworks import FRAMEWORKS
+from prgate.languages import language_of
 from prgate.verify.canary import require_this_checkout
 from prgate.verify.failures import TestFailure
 from prgate.verify.hunks import adds_code
-from prgate.verify.new_names import old_source_with_new_names
+from prgate.verify.new_names import new_source_with_old_names, old_source_with_new_names
 from prgate.verify.plan import VerifyPlan, holds_tests
 from prgate.verify.related import RelatedTests
 from prgate.verify.selection import Selection, select
 from prgate.verify.suite import SuiteRun, SuiteRunner, TestResult
 
 _RUNS_FOR_A_FIX = 5
+_OLD_ON_NEW = "with the old tests on the new code"
 _USERS_OF_DATA = 3  # how many test files are run for each changed snapshot, fixture or helper
 _CHECKS = re.compile(
     r"(?!assert(?: True| 1\b|True\(True|\(true|\.ok\(true)|expect\(true\))"
@@ -30,6 +33,7 @@ class Comparison:
     idle: list[str] = field(default_factory=list)
     idle_added: list[str] = field(default_factory=list)  # those of `idle` that have no old version
     findings: list[VerifyFinding] = field(default_factory=list)
+    not_run: list[str] = field(default_factory=list)  # new or changed tests, or whole files
     flaky: set[str] = field(default_factory=set)
     selection: Selection = field(default_factory=Selection)  # the new and changed tests
     baseline: SuiteRun = field(default_factory=SuiteRun)  # their run on the new code
@@ -56,11 +60,17 @@ class SuiteComparer:
             self._find_failing(self._is_edited)
         if old.files and plan.old_source:
             self._find_changed_expectations(old)
+        elif old.files and any(
+            r.failure and not self._is_edited(t) for t, r in found.baseline.results.items()
+        ):
+            self._old_on_new = self._runner.run(old, plan.old_tests, _OLD_ON_NEW)
         if not found.selection.files:
             return
+        self._find_failing(self._is_broken_by_its_setup)
+        found.not_run = self._not_run()
         if plan.old_source:
             self._run_on_old_code()
-        else:  # only tests changed, so the old code is the new code
+        elif plan.changes_only_tests:  # so the old code is the new code
             found.idle = [test for test in self._brought() if found.baseline.results[test].status != "failed"]
         if plan.old_source and not found.runs_this_checkout:
             try:
@@ -72,10 +82,16 @@ class SuiteComparer:
     def _users_of_changed_data(self) -> set[str]:
         """An expectation can live in a snapshot or a helper, and change while its test file does not."""
         plan, users = self._plan, set()
+        brings_tests = bool(plan.runnable(self._runner.suite, plan.new_tests))
         for file in plan.tests:
+            if brings_tests and not file.before:
+                continue  # a new fixture is for those tests
             state = plan.old_tests.get(file.old_path)
-            is_data = state and file.after and not holds_tests(file.old_path, state.data)
-            if is_data and any(file.removed()) and plan.suite_of(file.path) in (self._runner.suite, None):
+            is_helper = state and file.after and not holds_tests(file.old_path, state.data)
+            # A helper that only gains lines changes no expectation, but a file of expected output does.
+            is_data = language_of(file.path) not in FRAMEWORKS and not holds_tests(file.path, b"")
+            counts = is_data or (is_helper and any(file.removed()))
+            if counts and plan.suite_of(file.path) in (self._runner.suite, None):
                 users.update(self._related.of(file, _USERS_OF_DATA))
         return users - plan.old_tests.keys()
 
@@ -86,6 +102,17 @@ class SuiteComparer:
             return False
         # A case with no known declaration counts too, such as a failed set-up.
         return not result.declaration or (result.path, result.declaration.line) not in self._plan.unchanged[1]
+
+    def _is_broken_by_its_setup(self, test: str) -> bool:
+        """Whether a failing test fails for an edit outside its body: a new case, a fixture or a decorator."""
+        old, path = self._old_on_new, self.found.baseline.results[test].path
+        return any(result.path == path for result in old.results.values()) and not old.failure(test, path)
+
+    def _not_run(self) -> list[str]:
+        run = self.found.baseline
+        reported = {result.path for result in run.results.values()} | run.unloaded.keys()
+        silent = [path for path in self.found.selection.files if path not in reported and "" not in reported]
+        return silent + [test for test in self._brought() if run.results[test].status == "skipped"]
 
     def _brought(self) -> list[str]:
         """The new and edited tests, and new cases of parametrised ones.
@@ -135,19 +162,22 @@ class SuiteComparer:
             )
 
     def _find_changed_expectations(self, tests: Selection) -> None:
-        plan, run, on_new = self._plan, self._runner.run, "with the old tests on the new code"
-        first = self._old_on_new = run(tests, plan.old_tests, on_new)
+        plan, run = self._plan, self._runner.run
+        new_source, removed_names = new_source_with_old_names(plan)
+        first = self._old_on_new = run(tests, {**new_source, **plan.old_tests}, _OLD_ON_NEW)
         failed = {result.path for result in first.results.values() if result.failure} | first.unloaded.keys()
         tests = tests._replace(files=tuple(path for path in tests.files if path in failed))
         if not tests.files:
             return
         # The repeat comes straight after the first run, so that a test which alternates is seen to be flaky.
-        second = run(tests, plan.old_tests, on_new)
+        second = run(tests, {**new_source, **plan.old_tests}, _OLD_ON_NEW)
         on_base = run(tests, {**plan.old_source, **plan.old_tests}, "on the base")
         broken = {}
         for test, result in on_base.results.items():
             if result.status == "passed" and (failure := first.failure(test, result.path)):
                 if second.failure(test, result.path):
+                    if removed_names and _may_use(result, removed_names):
+                        failure = replace(failure, missing_name=True)
                     broken[test] = (result, failure)
                 else:
                     self.found.flaky.add(test)
@@ -231,6 +261,10 @@ class SuiteComparer:
             and (test in before.results or test in brought)
             and (failure := before.failure(test, result.path))
         }
+
+
+def _may_use(result: TestResult, names: set[str]) -> bool:
+    return result.declaration is None or not names.isdisjoint(re.findall(r"\w+", result.declaration.body))
 
 
 def _asserts(result: TestResult) -> bool:

@@ -1,7 +1,7 @@
 """Matches the cases in a runner's report to the test files and to the tests that they declare."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from functools import lru_cache
 from pathlib import PurePosixPath
 
@@ -20,29 +20,42 @@ def outline_of(path: str, data: bytes) -> TestOutline | None:
     return outline(path, decode(data), language) if language and language in FRAMEWORKS else None
 
 
-def locate(case: ReportedCase, files: Mapping[str, TestOutline | None]) -> tuple[str, str]:
+def locate(
+    case: ReportedCase, files: Mapping[str, TestOutline | None], taken: Container[str] = ()
+) -> tuple[str, str]:
     """The case's file and its name within that file.
 
     The name is empty if the case stands for the whole file, and the file is empty if it is none of `files`.
+    `taken` holds the `path::name` of the earlier cases.
     """
-    for path in files:
-        if _is_file(case.name, path) or (not case.classname and _inside(case.name, path) == []):
-            return path, ""
-    for path in files:
-        if (classes := _inside(case.classname, path)) is not None:
-            return path, "::".join([*classes, case.name])
+    if paths := [
+        p for p in files if _is_file(case.name, p) or (not case.classname and _inside(case.name, p) == [])
+    ]:
+        return _closest(paths, [case.name]), ""
+    if paths := [path for path in files if _inside(case.classname, path) is not None]:
+        path = _closest(paths, [case.classname])
+        return path, "::".join([*(_inside(case.classname, path) or ()), case.name])
     labels = [label for label in (case.file, case.classname, *case.suites[:1]) if label]
-    for path in files:
-        if any(_is_file(label, path) for label in labels):
-            return path, case.name
+    if paths := [path for path in files if any(_is_file(label, path) for label in labels)]:
+        return _closest(paths, labels), case.name
     if any(re.search(r"\.[cm]?[jt]sx?$", label) for label in labels):  # Vitest's filter matches more files
         return "", case.name
     # Go and node:test name no file.
     name = " > ".join([*case.suites, case.name]) if case.classname == "test" else case.name
     declaring = [path for path, found in files.items() if found and declaration_of(name, found)]
+    if case.classname == "test":  # node:test reports the files in order, and namesakes are common
+        scopes = {path: {scope.name for scope in found.scopes} for path, found in files.items() if found}
+        declaring.sort(key=lambda path: (len({*case.suites} - scopes[path]), f"{path}::{name}" in taken))
+        return (declaring or (list(files) if len(files) == 1 else [""]))[0], name
     in_package = [p for p in declaring if f"/{case.classname}".endswith(f"/{PurePosixPath(p).parent}")]
     paths = sorted(in_package, key=len, reverse=True) or declaring or (list(files) if len(files) == 1 else [])
     return paths[0] if paths else "", name
+
+
+def _closest(paths: list[str], labels: list[str]) -> str:
+    """One label can fit both `tests/a.py` and `app/tests/a.py`. Takes the shortest that shares the most."""
+    words = {word for label in labels for word in re.split(r"[./]", label)}
+    return min(paths, key=lambda path: (-len(words.intersection(re.split(r"[./]", path))), len(path)))
 
 
 def declaration_of(name: str, declared: TestOutline) -> Declaration | None:

@@ -73,9 +73,13 @@ def verify(
 def _notes(plan: VerifyPlan, found: list[Comparison]) -> Iterator[str]:
     if flaky := sorted(test for one in found for test in one.flaky):
         yield f"These tests are flaky, so they show nothing: {', '.join(flaky)}"
+    if not_run := sorted(test for one in found for test in one.not_run):
+        yield f"These new or changed tests were skipped or not collected: {', '.join(not_run)}"
     tests = (path for path, state in plan.new_tests.items() if state and holds_tests(path, state.data))
     if outside := sorted(path for path in tests if plan.suite_of(path) is None):
         yield f"These tests belong to no suite, and did not run: {', '.join(outside)}"
     swapped = {*plan.old_source, *plan.old_tests}
     if kept := sorted({file.old_path for file in (*plan.sources, *plan.tests)} - swapped):
-        yield f"Links, submodules and very large files stay as they are in every run: {', '.join(kept)}"
+        yield f"These are not plain files, or are very large, so no run swaps them: {', '.join(kept)}"
+    if not (plan.old_source or plan.changes_only_tests) and any(one.selection.files for one in found):
+        yield "Nothing ran on the old code, since manifests, lockfiles and links stay as they are"

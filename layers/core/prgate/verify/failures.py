@@ -82,4 +82,6 @@ def _cause_in(output: str) -> str:
         at, line = raised[-1]
         return "\n".join([line, *lines[at + 1 : at + 3]])
     errors = [line.removeprefix("E ") for line in lines if re.search(r"^E |(?i:\berror\b)", line)]
+    if lines and "test session starts" in lines[0]:  # pytest says why in its last line
+        lines = [lines[-1].strip("= ")]
     return (errors or lines or ["no message"])[0]

@@ -1,14 +1,16 @@
 """Reads a test runner's report: JUnit XML, or the output of `go test -json`."""
 
 import json
+import re
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 from xml.etree import ElementTree
 
 TestStatus = Literal["passed", "failed", "skipped"]
 _GO_STATUS: dict[str, TestStatus] = {"pass": "passed", "fail": "failed", "skip": "skipped"}
+_NODE_FAILURE = re.compile(r"^✖ (.+?)(?: \([\d.]+ms\))?\n((?:(?:  .*)?\n)*)", re.M)
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +49,23 @@ def _cases(element: ElementTree.Element, suites: tuple[str, ...], file: str) -> 
     else:
         message, output = failure.get("message", ""), failure.text or ""
         yield ReportedCase(name, classname, "failed", file, suites, message, output)
+
+
+def with_failed_parents(cases: list[ReportedCase], output: str) -> list[ReportedCase]:
+    """node:test's JUnit report omits the failure of a test that has subtests, and of a hook that runs last.
+
+    Its `spec` reporter lists them in `output`. The cases inside such a test are given its failure.
+    """
+    failures = dict(_NODE_FAILURE.findall(output.partition("✖ failing tests:\n")[2]))
+    for case in cases:
+        if case.status == "failed":
+            failures.pop(case.name, None)
+    return [
+        replace(case, status="failed", output=failures[parent])
+        if case.status == "passed" and (parent := next(filter(failures.__contains__, case.suites), None))
+        else case
+        for case in cases
+    ]
 
 
 def read_go_json(text: str) -> list[ReportedCase]:

@@ -1,9 +1,10 @@
 """Splits a change into its source and its tests, and says which tests it adds or edits."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import PurePosixPath
 
 from prgate.domain.change import Change, FileChange
 from prgate.domain.globs import matches
@@ -44,7 +45,7 @@ class VerifyPlan:
     @cached_property
     def old_source(self) -> Overlay:
         names = (name for file in self.sources for name in file.names)
-        return versions(self.change.base, (name for name in names if not self._is_test_side(name)))
+        return self._old_versions(name for name in names if not self._is_test_side(name))
 
     @cached_property
     def new_source(self) -> dict[str, FileState]:
@@ -54,7 +55,22 @@ class VerifyPlan:
     @cached_property
     def old_tests(self) -> Overlay:
         names = (name for file in self.tests for name in file.names)
-        return versions(self.change.base, filter(self._is_test_side, names))
+        return self._old_versions(filter(self._is_test_side, names))
+
+    def _old_versions(self, paths: Iterable[str]) -> Overlay:
+        """Leaves out what is not a plain file on both sides, and a file that swaps places with a folder."""
+        old = versions(self.change.base, versions(self.change.head, paths))
+        return {path: state for path, state in old.items() if self._reshaped.isdisjoint(_with_folders(path))}
+
+    @cached_property
+    def _reshaped(self) -> set[str]:
+        names = {name for file in self.change.files for name in file.names}
+        return names.intersection(folder for name in names for folder in _with_folders(name)[1:])
+
+    @cached_property
+    def changes_only_tests(self) -> bool:
+        """Docs aside. If not, the change's effect may lie in what is never swapped, such as a dependency."""
+        return all(self._is_test_side(f.path) or role_of(f.path) == "docs" for f in self.change.files)
 
     @cached_property
     def new_tests(self) -> Overlay:
@@ -106,6 +122,10 @@ def holds_tests(path: str, data: bytes) -> bool:
         return is_named_as_test(path) or not FRAMEWORKS[language].by_name
     # Its tests may be inherited or generated.
     return is_named_as_test(path) and bool(re.search(rb"\bclass \w*Test|\bdescribe\b", data))
+
+
+def _with_folders(path: str) -> list[str]:
+    return [path, *map(str, PurePosixPath(path).parents)]
 
 
 def _declared(files: Overlay) -> list[Declaration]:

@@ -21,7 +21,7 @@ from prgate.verify.failures import (
     describe_failure,
     describe_node_load_failure,
 )
-from prgate.verify.junit import ReportedCase, TestStatus, read_go_json, read_junit
+from prgate.verify.junit import ReportedCase, TestStatus, read_go_json, read_junit, with_failed_parents
 from prgate.verify.selection import Selection
 
 _MAX_REPORT_BYTES = 64 << 20
@@ -158,7 +158,7 @@ class SuiteRunner:
         if junit.stat().st_size > _MAX_REPORT_BYTES:
             raise ValueError(f"it is larger than the limit of {_MAX_REPORT_BYTES >> 20} MB")
         data = junit.read_bytes()
-        return read_junit(data) if data.strip() else []
+        return with_failed_parents(read_junit(data), output) if data.strip() else []
 
     def _located(
         self,
@@ -169,7 +169,7 @@ class SuiteRunner:
     ) -> SuiteRun:
         run, unplaced = SuiteRun(), None
         for case in cases:
-            path, name = locate(case, outlines)
+            path, name = locate(case, outlines, run.results)
             failure = None
             if not name and case.output.lstrip().startswith(NODE_LOAD_FAILURE):
                 failure = describe_node_load_failure(output, self._changed_words)
@@ -178,6 +178,8 @@ class SuiteRunner:
             if not name or not (path or case.classname):
                 if failure and path:
                     run.unloaded[path] = failure
+                elif path and case.status == "skipped":  # the whole file, as by `pytest.importorskip`
+                    run.results[path] = TestResult(path, "skipped")
                 unplaced = unplaced or (None if path else failure)
                 continue
             test, declared = f"{path or case.classname}::{name}", outlines.get(path)
