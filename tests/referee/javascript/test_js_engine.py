@@ -13,7 +13,10 @@ LOADED = {"text": "", "need": ""}
 def rows(monkeypatch, tmp_path, answer, targets=(), imports=()):
     child = SimpleNamespace(ask=lambda request, seconds: answer(request), close=lambda: None)
     monkeypatch.setattr(engine, "Child", lambda *_: child)
-    request = {"plan": {"targets": targets, "tests": []}, "imports": imports}
+    request = {
+        "plan": {"targets": [one | {"always": False} for one in targets], "tests": []},
+        "imports": imports,
+    }
     reply = engine.JavaScriptEngine(request, SimpleNamespace(settings=dict), tmp_path, 60).examine()
     return [(row["status"], row.get("reason")) for row in reply["functions"]]
 

@@ -65,6 +65,32 @@ def test_formatting_comments_and_types_are_no_change(prepared, after, is_changed
 
 
 @pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (body("return max(min(a, 1), b);"), body("return max(min(a, 1, b));")),
+        (body("return max((a, 1), b);"), body("return max((a, 1, b));")),
+        (body("return a?.b.c;"), body("return (a?.b).c;")),
+        ("export class A { constructor(readonly x) {} }", "export class A { constructor(x) {} }"),
+    ],
+)
+def test_a_bracket_or_a_keyword_that_has_a_meaning_is_a_change(prepared, before, after):
+    assert len(prepared(before, after).request["plan"]["targets"]) == 1
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "names"),
+    [
+        ("let n = 0; export const f = () => ++n;", "const n = 0; export const f = () => ++n;", [""]),
+        ("export class A { @guard a() {} b() {} }", "export class A { a() {} @guard b() {} }", [""]),
+        ("export const a = 1, b = 2;", "export const a = 1;", ["b"]),
+        ("export const a = 1; export type B = 2;", "export const a = 1;", []),
+    ],
+)
+def test_a_change_that_no_call_can_compare_is_listed(prepared, before, after, names):
+    assert [row.name for row in prepared(before, after).skipped] == names
+
+
+@pytest.mark.parametrize(
     ("specifier", "others", "found"),
     [
         ("./b.js", {"src/b.ts": ""}, "src/b.ts"),

@@ -333,3 +333,69 @@ def test_the_search_combines_options_of_several_tests_and_tells_two_patterns_apa
     }
     found = by_name(examined(before, edited(before, ("? 1 :", "? 2 :"), ("{3,9}", "{3,8}"))))
     assert {name: one.realistic for name, one in found.items()} == {"parse": True, "isCode": True}
+
+
+def test_a_barrel_file_that_loses_or_redirects_a_name_is_a_witness(examined):
+    before = {
+        "package.json": '{"name": "shop", "main": "index.ts"}',
+        "index.ts": 'export * from "./v1"; export * from "./tax";',
+        "v1.ts": "export const fee = () => 1;",
+        "v2.ts": "export const fee = () => 2;",
+        "tax.ts": "export const tax = () => 3; export class Rate {}",
+        "inner.ts": 'export * from "./cart";',
+        "cart.ts": "export const size = 4;",
+        "outer.ts": 'export * from "./inner";',
+        "page.ts": 'import { size } from "./outer"; export const rows = () => size;',
+        "typed.ts": 'export { Rate } from "./tax";',
+        "bill.ts": 'import { Rate } from "./typed"; export const bill = () => new Rate();',
+        "quote.ts": 'import { Rate } from "./tax"; export const quote = () => new Rate();',
+        "honest.ts": 'import { Rate } from "./tax"; export * from "./old"; export let one: Rate;',
+        "old.ts": "export const kept = () => 5;",
+    }
+    after = before | {"index.ts": 'export * from "./v2"; export { Rate } from "./tax";', "inner.ts": ""}
+    after |= {"old.ts": None, "moved.ts": before["old.ts"]}
+    for path in ("typed.ts", "quote.ts", "honest.ts"):
+        after[path] = before[path].replace("{ Rate }", "type { Rate }").replace("./old", "./moved")
+    report = examined(before, after)
+
+    assert {(one.path, one.call) for one in report.witnesses if one.realistic} == {
+        ("index.ts", "fee()"),
+        ("index.ts", "tax()"),
+        ("inner.ts", 'await import("./page.ts")'),
+        ("typed.ts", 'await import("./bill.ts")'),
+        ("quote.ts", "quote()"),
+    }
+    assert [row.name for row in report.functions if row.path == "honest.ts"] == ["<module>"]
+
+
+def test_an_import_inside_a_function_that_the_change_breaks_is_a_witness_unless_it_is_caught(examined):
+    before = {
+        "chart.ts": "export const draw = () => 1;",
+        "page.ts": "export const title = 'a page';",
+        "extra.ts": "export const more = true;",
+        "app.ts": """
+        export const show = async () => (await import("./chart")).draw();
+        export const open = () => import("./page");
+        export const offer = () => import("./extra").then(() => 1).catch(() => 1);
+        export function ask() { try { require("./extra"); } catch {} }
+        """,
+    }
+    after = edited(before, ("const draw", "const paint"))
+    after |= {"page.ts": None, "pages/page.ts": before["page.ts"], "extra.ts": None}
+    assert {one.path: one.call for one in examined(before, after).witnesses} == {
+        "chart.ts": "await show()",
+        "pages/page.ts": 'await import("./page.ts")',
+    }
+
+
+def test_each_changed_value_gets_a_witness_of_its_own(examined):
+    before = {
+        "a.ts": """
+        export enum Role { Admin, User }
+        export enum Level { Low = 1 }
+        export abstract class Plan { protected rate = 3; fee() { return this.rate; } }
+        """
+    }
+    report = examined(before, edited(before, ("Admin, User", "User, Admin"), ("= 1", "= 2"), ("= 3", "= 4")))
+    assert {one.name: one.call for one in report.witnesses} == {"Role": "Role", "Level": "Level"}
+    assert statuses(report)["Plan.rate"] == "not-run"

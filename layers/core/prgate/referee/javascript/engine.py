@@ -201,7 +201,8 @@ class JavaScriptEngine:
         target = self._targets[number]
         work = SEARCH_WORK / min(len(self._targets) ** 0.6, 8)
         waiting = len(self._targets) - number
-        seeds = [*list(self._witnessed.values())[-5:], *seeds]
+        # A change that is made at import has no lines to show whether another target's witness reaches it.
+        seeds = seeds if target["always"] else [*list(self._witnessed.values())[-5:], *seeds]
         reply, stopped = self._persist(
             "search", waiting, target=number, seeds=seeds, explained=[*self._witnessed], work=work
         )

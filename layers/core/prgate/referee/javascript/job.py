@@ -148,7 +148,8 @@ class JobBuilder:
             if after is None or after.path != before.path:
                 importers = list(old.importers(before.path))
             else:
-                gone = [local for name, local in before.exports.items() if name not in after.exports]
+                kept = after.exports.keys() - (after.only_types - before.only_types)
+                gone = [local for name, local in before.exports.items() if name not in kept]
                 found = [located for local in gone if (located := old.local(before, local))]
                 importers = [other.path for one in found for other, _ in old.importers_of_name(*one)]
                 importers += list(old.importers(before.path)) if set(before.stars) - set(after.stars) else []
@@ -159,6 +160,20 @@ class JobBuilder:
                 for path in dict.fromkeys(importers)
                 if path in new.files and path not in checked
             )
+            if before.path not in new.files and any(
+                self._still_loads(path, before.path) for path in importers
+            ):
+                yield ImportCheck(path=pair.path, module=before.path)
+
+    def _still_loads(self, importer: str, gone: str) -> bool:
+        """Loading the importer does not show this, if it imports the file only when a function is called."""
+        old, new = self.indexes.values()
+        file = new.file(importer)
+        return any(
+            old.resolver.resolve(specifier, importer) == gone
+            and not new.resolver.resolve(specifier, importer)
+            for specifier in (file.unguarded_loads if file else ())
+        )
 
     def _tests(self, callers: list[str]) -> list[TestSpec]:
         changed = [file.path for pair in self.pairs for file in pair.sides.values()]

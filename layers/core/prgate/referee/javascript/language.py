@@ -102,4 +102,4 @@ def _imported_by_source(change: Change, files: Sequence[FileChange], config: Con
 def _why_nothing_to_run(file: FileChange) -> str:
     if file.before is None:
         return "it is new, so there is nothing to compare it with"
-    return f"it is {'removed' if file.after is None else 'moved'}, and no other file imported it"
+    return f"it is {'removed' if file.after is None else 'moved'}, and no unchanged file imports it"

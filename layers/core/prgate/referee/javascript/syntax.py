@@ -49,6 +49,7 @@ ERASED = frozenset(
     }
 )
 CASTS = frozenset({"as_expression", "satisfies_expression", "non_null_expression"})
+_CHAINED = frozenset({"member_expression", "subscript_expression", "call_expression", "non_null_expression"})
 _ESCAPE = re.compile(r"\\(?:u\{([\da-fA-F]{1,5})\}|u([\da-fA-F]{4})|x([\da-fA-F]{2})|(.))", re.S)
 _SHORT_ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "0": "\0", "f": "\f", "v": "\v", "b": "\b", "\n": ""}
 
@@ -122,28 +123,39 @@ def tokens(nodes: Iterable[Node]) -> list[Token]:
     while stack:
         node = stack.pop()
         kind = node.type
+        if kind in _CHAINED and _ends_optional_chain(node.child(0)):
+            found.append(Token("(", node))
         if kind in CASTS or kind == "parenthesized_expression":
             stack += children(node)[:1]
         elif kind == "string":
             found.append(Token(f'"{key_of(node)}', node))
         elif kind == "regex" or not node.child_count:
-            if (
-                kind not in ERASED
-                and kind not in (";", "(", ")", "?", "readonly")
-                and not _is_spare_comma(node)
-            ):
+            if kind not in ERASED:
                 found.append(Token(text(node), node))
         elif kind not in ERASED or _declares_field(node):
             # Operators bind differently without the parentheses, so the tree's shape is kept in their place.
             if kind not in ("formal_parameters", "required_parameter", "optional_parameter"):
                 found.append(Token(f"<{kind}", node))
-            stack += reversed(node.children)
+            stack += [child for child in reversed(node.children) if not _is_spare(child, kind)]
     return found
 
 
-def _is_spare_comma(node: Node) -> bool:
-    """A comma only matters where it leaves a hole in an array."""
-    return node.type == "," and not (node.prev_sibling and node.prev_sibling.type in (",", "["))
+def _is_spare(node: Node, parent: str) -> bool:
+    """Whether the code means the same without this word or mark. `parent` is its parent's type."""
+    match node.type:
+        case ",":  # it matters as an operator, and where it leaves a hole in an array
+            is_hole = parent.startswith("array") and getattr(node.prev_sibling, "type", "") in (",", "[")
+            return not is_hole and parent != "sequence_expression"
+        case ")":  # it tells `f(g(a), b)` from `f(g(a, b))`
+            return parent != "arguments"
+        case "readonly":  # `constructor(readonly x)` assigns `this.x`
+            return not parent.endswith("parameter") or bool(node.prev_sibling)
+    return node.type in (";", "(", "?")
+
+
+def _ends_optional_chain(node: Node | None) -> bool:
+    """`(a?.b).c` throws where `a?.b.c` does not."""
+    return node is not None and node.type == "parenthesized_expression" and "?." in text(node)
 
 
 def _declares_field(node: Node) -> bool:

@@ -49,8 +49,14 @@ def changed_definitions(pair: FilePair) -> Iterator[ChangedDefinition]:
         imports = {file.bindings.get(name) for file in files.values()}
         if sides and (len(sides) == 1 or [one.text for one in old] != [one.text for one in new]):
             yield ChangedDefinition(pair, name, sides, _differing(old, new))
-        elif name in relabelled or len(imports) > 1:
-            yield ChangedDefinition(pair, name, {}, {"old": [], "new": []}, name in relabelled)
+        elif (is_relabelled := name in relabelled or _lost_its_value(pair, name)) or len(imports) > 1:
+            yield ChangedDefinition(pair, name, {}, {"old": [], "new": []}, is_relabelled)
+
+
+def _lost_its_value(pair: FilePair, name: str) -> bool:
+    """Whether an import became `import type`, although the code still uses it."""
+    old, new = pair.sides.get("old"), pair.sides.get("new")
+    return bool(old and new and name in new.only_types and name not in old.only_types and name in new.code)
 
 
 def _written(file: ParsedModule, definition: ModuleDefinition) -> list[bytes]:

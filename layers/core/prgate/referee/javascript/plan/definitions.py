@@ -78,6 +78,41 @@ class ParsedModule:
         for statement in children(root):
             self._statement(statement)
 
+    @cached_property
+    def code(self) -> list[str]:
+        """The tokens of the whole file in their order, without its imports, exports and types."""
+        statements = (
+            field(node, "declaration") or field(node, "value") if node.type == "export_statement" else node
+            for node in children(self.root)
+            if node.type != "import_statement"
+        )
+        return [token.text for token in tokens(filter(None, statements))]
+
+    @cached_property
+    def only_types(self) -> set[str]:
+        """The names that are imported or exported with `type`, and so do not exist when the code runs."""
+        return {
+            key_of(field(node, "alias") or field(node, "name"))
+            for statement in children(self.root)
+            if statement.type in ("import_statement", "export_statement")
+            if not field(statement, "declaration") and not field(statement, "value")
+            for node in walk(statement)
+            if node.type.endswith("_specifier")
+            and (has_keyword(statement, "type") or has_keyword(node, "type"))
+        }
+
+    @cached_property
+    def unguarded_loads(self) -> list[str]:
+        """The specifiers in each `import()` and `require()` whose failure the file does not catch."""
+        return [
+            key_of(argument)
+            for node in walk(self.root, ERASED | {"try_statement"})
+            if node.type == "call_expression" and text(field(node, "function")) in ("import", "require")
+            if not _is_caught(node)
+            for argument in children(field(node, "arguments"))[:1]
+            if argument.type == "string"
+        ]
+
     def _define(self, name: str, kind: Kind, node: Node, private: bool = False) -> None:
         self.definitions.setdefault(name, ModuleDefinition(name, kind, private=private)).nodes.append(node)
 
@@ -244,6 +279,16 @@ class ParsedModule:
 def is_private(member: Node, name: str) -> bool:
     modifiers = [text(part) for part in member.children if part.type == "accessibility_modifier"]
     return name.startswith(("#", "_")) or modifiers not in ([], ["public"])
+
+
+def _is_caught(promise: Node) -> bool:
+    """Whether a `.catch` follows in the same chain of calls."""
+    node = promise.parent
+    while node and node.type in ("member_expression", "call_expression"):
+        if text(field(node, "property")) == "catch":
+            return True
+        node = node.parent
+    return False
 
 
 def _required(node: Node) -> Binding | None:

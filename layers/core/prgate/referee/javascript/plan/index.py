@@ -8,7 +8,7 @@ from prgate.languages import is_test_path
 from prgate.languages.parsing import parse
 from prgate.referee.javascript.modules.imports import imports_of
 from prgate.referee.javascript.modules.resolver import Resolver
-from prgate.referee.javascript.plan.definitions import WHOLE, ModuleDefinition, ParsedModule
+from prgate.referee.javascript.plan.definitions import WHOLE, Binding, ModuleDefinition, ParsedModule
 
 MAX_IMPORTERS = 10
 MAX_HOPS = 8
@@ -73,11 +73,32 @@ class NameIndex:
         found = (self.exported(self.resolver.resolve(star, file.path), name, hops + 1) for star in stars)
         return next(filter(None, found), None)
 
+    def names_from(self, specifier: str, importer: str, hops: int = 0) -> list[str]:
+        """The names that `export * from` this specifier passes on."""
+        file = self.file(self.resolver.resolve(specifier, importer)) if hops < MAX_HOPS else None
+        if file is None:
+            return []
+        passed_on = [name for star in file.stars for name in self.names_from(star, file.path, hops + 1)]
+        return [name for name in (*file.exports, *passed_on) if name != "default"]
+
+    def spell_out(self, file: ParsedModule, name: str) -> None:
+        """Makes a value that `export *` passes on an export of the file's own, as if it were listed."""
+        for star in file.stars if name not in file.exports else ():
+            found = self.exported(self.resolver.resolve(star, file.path), name)
+            if found and found.name in found.file.definitions:
+                file.exports[name], file.bindings[f"export {name}"] = f"export {name}", Binding(star, name)
+                return
+
     def local(self, file: ParsedModule, name: str, hops: int = 0) -> Located | None:
         """Where a name that the file uses is defined."""
         if binding := file.bindings.get(name):
             return self.exported(self.resolver.resolve(binding.specifier, file.path), binding.name, hops + 1)
         return Located(file, name) if name in file.declarations or name in file.definitions else None
+
+    def is_value(self, file: ParsedModule, name: str) -> bool:
+        """False for a type, and for a name whose definition is not found."""
+        found = self.local(file, name)
+        return bool(found and found.name in found.file.definitions)
 
     def importers(self, path: str) -> Iterator[str]:
         """The files, tests aside, that import this one directly."""
@@ -122,6 +143,12 @@ class NameIndex:
                 for name in exported:
                     if binding.name in (name, WHOLE) and self.exported(target, name) == (file, local):
                         names.add(name if binding.name == WHOLE and name != "default" else alias)
+            if not names and any(
+                one.kind in ("dynamic", "require")
+                and self.resolver.resolve(one.specifier, other.path) == file.path
+                for one in imports_of(other.source)
+            ):
+                names = set(exported)  # an import inside a function has no binding
             if names:
                 yield other, names
 
@@ -137,6 +164,8 @@ class NameIndex:
 
     def is_published(self, file: ParsedModule, local: str) -> bool:
         """Whether the package's own entry points export this name, so that it has callers elsewhere."""
+        if local in file.bindings and local in file.exports.values():
+            return file.path in self.resolver.entry_points(file.path) and self.is_value(file, local)
         names = {local, *(name for name, own in file.exports.items() if own == local)}
         return any(
             self.exported(entry, name) == (file, local)

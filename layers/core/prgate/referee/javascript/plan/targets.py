@@ -28,6 +28,8 @@ MAX_PROBED_CALLERS = 3
 MAX_GOALS = 40
 MAX_CONSTANT_BYTES = 400
 NEW = "it is new, so there is nothing to compare it with"
+REMOVED = "it is no longer exported"
+OUTSIDE = "it changed outside its functions and values, and only its import was compared"
 UNREACHABLE = "no exported function or class leads to it"
 TOO_MANY = f"the change has more than {MAX_TARGETS} changed functions"
 
@@ -35,6 +37,9 @@ TOO_MANY = f"the change has more than {MAX_TARGETS} changed functions"
 class TargetPlanner:
     def __init__(self, indexes: Mapping[Side, NameIndex], pairs: list[FilePair]) -> None:
         self._old, self._new = indexes["old"], indexes["new"]
+        self._moved = {pair.sides["old"].path: pair.path for pair in pairs if len(pair.sides) == 2}
+        for pair in pairs:
+            self._spell_out_stars(pair)
         self.changes = [change for pair in pairs for change in changed_definitions(pair)]
         self._changed = {
             (file.path, change.name) for change in self.changes for file in change.pair.sides.values()
@@ -54,8 +59,34 @@ class TargetPlanner:
         self.skipped: list[tuple[str, str, str]] = []  # each a path, a name and a reason
         for change in self.changes:
             self._plan(change)
+        explained = {change.pair.path for change in self.changes if change.sides}
+        self.skipped += [
+            (pair.path, "", OUTSIDE)
+            for pair in pairs
+            if pair.path not in explained and len({tuple(file.code) for file in pair.sides.values()}) == 2
+        ]
         # Changes made at import come last, so that they do not take the witness of a changed function.
         self.targets.sort(key=lambda target: target["always"])
+
+    def _spell_out_stars(self, pair: FilePair) -> None:
+        """Lets the names of an added or a removed `export *` be compared one by one."""
+        if len(pair.sides) < 2:
+            return
+        sides = ((self._old, pair.sides["old"]), (self._new, pair.sides["new"]))
+        edited = set(pair.sides["old"].stars) ^ set(pair.sides["new"].stars)
+        names = [
+            name
+            for index, file in sides
+            for star in file.stars
+            if star in edited
+            for name in index.names_from(star, file.path)
+        ]
+        for name in dict.fromkeys(names):
+            old, new = (index.exported(file.path, name) for index, file in sides)
+            if old and new and (self._moved.get(old.file.path), old.name) == (new.file.path, new.name):
+                continue  # its own file has moved, and is compared by itself
+            for index, file in sides:
+                index.spell_out(file, name)
 
     def _worth_probing(self, file: ParsedModule) -> list[Node]:
         """The changed definitions, their callers, and the functions that read a changed value."""
@@ -114,6 +145,14 @@ class TargetPlanner:
             (other.path, user.name) not in self._changed for other, user in self._old.users(file, definition)
         )
 
+    def _is_removed_value(self, change: ChangedDefinition, file: ParsedModule) -> bool:
+        """An export may have importers that are not read, such as a Vue component or a framework's router."""
+        new = change.pair.sides.get("new")
+        is_gone = new and any(
+            local == change.name and alias not in new.exports for alias, local in file.exports.items()
+        )
+        return bool(is_gone) and self._old.is_value(file, change.name)
+
     def _plan(self, change: ChangedDefinition) -> None:
         pair, name = change.pair, change.name
         file = pair.sides.get("old")
@@ -126,6 +165,8 @@ class TargetPlanner:
             new = pair.sides["new"] if "new" in change.sides else None
             if new and not definition.private and definition.owner in new.exports.values():
                 self.skipped.append((pair.path, name, NEW))
+            elif file and self._is_removed_value(change, file):
+                self.skipped.append((pair.path, name.removeprefix("export "), REMOVED))
             return
         name = name.removeprefix("export ")
         entries = self._entries(file, definition) if file else []
@@ -202,7 +243,7 @@ class TargetPlanner:
             span = span or next(iter(spans), span)
             always = (
                 not spans
-                or bool(definition.member)
+                or bool(definition.member and not definition.private)
                 or not values.isdisjoint(file.exports.values())
                 or MODULE in values
             )
