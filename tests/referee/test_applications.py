@@ -231,3 +231,41 @@ def test_what_only_a_deferred_import_would_have_registered_is_no_witness(examine
     }
     report = examined(before, {"shop/api.py": api.format("True", 6)})
     assert [one.call for one in report.witnesses] == ["fee()"]
+
+
+@pytest.mark.slow
+def test_a_renamed_model_or_view_that_is_still_imported_is_a_witness(examined):
+    model = "from django.db import models\nclass Order(models.Model): ...\n"
+    view = "from django.views.decorators.http import require_GET\n@require_GET\ndef home(request): ...\n"
+    before = {
+        "shop/__init__.py": "",
+        "shop/models.py": model,
+        "shop/admin.py": "from shop.models import Order\n",
+        "shop/views.py": view,
+        "shop/urls.py": "from . import views\nurlpatterns = [views.home]\n",
+    }
+    after = {"shop/models.py": model.replace("Order", "Sale"), "shop/views.py": view.replace("home", "index")}
+    assert {one.path: one.after.partition(" from")[0] for one in examined(before, after).witnesses} == {
+        "shop/admin.py": "raises ImportError: cannot import name 'Order'",
+        "shop/urls.py": "raises ImportError: cannot import name 'home'",
+    }
+
+
+@pytest.mark.slow
+def test_a_changed_field_has_its_own_row_although_a_function_uses_its_name(examined):
+    source = """
+        from dataclasses import dataclass
+        from pydantic import BaseModel, Field
+
+        class Item(BaseModel):
+            is_free: bool = Field(default=1)
+
+        @dataclass
+        class Page:
+            is_last: int = 1
+
+        def label(is_free: bool, is_last: bool):
+            return is_free and is_last
+    """
+    found = statuses(examined(source, source.replace("1", "0")))
+    assert (found["Item.is_free"], found["Page.is_last"]) == ("not-run", "differs")

@@ -5,6 +5,7 @@ import pytest
 from prgate.domain.config import Config
 from prgate.domain.errors import RefereeError
 from prgate.referee import examine
+from prgate.referee.python import engine
 from prgate.referee.python.session import GuestSession
 from tests.fakes.sandbox import reasons, statuses
 
@@ -151,16 +152,20 @@ SWALLOWS = "def f(x):\n    try:\n        return int(x)\n    except Exception:\n 
 
 
 def test_a_spent_budget_names_what_was_not_reached_and_keeps_the_structural_findings(examined, monkeypatch):
-    spend_the_budget_before(monkeypatch, "search")
+    monkeypatch.setattr(engine, "GuestSession", lambda workspace, *_, **__: GuestSession(workspace, 0))
     report = examined("def f(x):\n    return int(x)\n", SWALLOWS)
     assert reasons(report) == {"f": "the time budget ran out before its turn"}
     assert [found.kind for found in report.findings] == ["swallowed-error"]
 
 
-def test_a_budget_that_ends_before_the_structural_findings_is_an_error(examined, monkeypatch):
+def test_a_plan_that_runs_out_of_time_is_an_error_and_loses_no_other_languages_finding(examined, monkeypatch):
     spend_the_budget_before(monkeypatch, "plan")
-    with pytest.raises(RefereeError, match="time ran out before it had read the change"):
-        examined("def f(x):\n    return int(x)\n", SWALLOWS)
+    before = {"shop.py": "def f(x):\n    return int(x)\n", "a.js": "function f() { g(); }"}
+    with pytest.raises(RefereeError, match="time ran out before it had read the change") as raised:
+        examined(before, {"shop.py": SWALLOWS, "a.js": "function f() { try { g(); } catch {} }"})
+    report = raised.value.report
+    assert [(found.path, found.kind) for found in report.findings] == [("a.js", "swallowed-error")]
+    assert {row.path for row in report.functions} == before.keys()
 
 
 GRADE = "def grade(score):\n    if score >= 50:\n        return 'pass'\n    return 'fail'\n"

@@ -3,7 +3,7 @@ import pytest
 from prgate.git import Clone
 from prgate.referee.missing_packages import OFFLINE, OUT_OF_TIME, FetchFailure
 from prgate.referee.python.dependencies.package_index import REFUSED, UNREACHABLE
-from prgate.referee.python.dependencies.resolver import UNDECLARED, fetch_dependencies
+from prgate.referee.python.dependencies.resolver import NOT_SEARCHED, UNDECLARED, fetch_dependencies
 
 pytestmark = pytest.mark.slow
 
@@ -47,6 +47,17 @@ def test_a_module_is_found_in_a_distribution_of_another_name(fetch, index):
     index.publish("unused")
     found = fetch({"requirements-test.txt": "toolbox\nunused\n"}, "from hammer.head import hit\n")
     assert modules(found) == {"hammer/__init__.py", "nail.py"}
+
+
+def test_a_package_that_a_declared_framework_brings_is_found_among_many(fetch, index):
+    index.publish("fastapi", requires=["starlette<2", "pydantic"])
+    index.publish("starlette", "1.5")
+    index.publish("starlette", "2.0")
+    declared = "fastapi\n" + "".join(f"other{number}\n" for number in range(20))
+    found = fetch({"requirements.txt": declared}, "import starlette, hammer\n")
+    assert modules(found) == {"starlette.py"}
+    assert found.files["starlette.py"] == b"VERSION = '1.5'\n"
+    assert found.missing.reasons == {"hammer": NOT_SEARCHED}
 
 
 def test_an_extra_that_only_a_function_imports_comes_only_if_it_is_light(fetch, index):

@@ -21,6 +21,7 @@ from prgate.referee.replies import ExamineReply, read_reply
 from prgate.referee.report import build_report
 
 MIN_FOLLOW_UP_SECONDS = 15  # past the budget if need be, since a job that cannot even plan is an error
+_NO_REPLY = ExamineReply(format=1, functions=(), findings=())
 SOURCE_SUFFIXES = """
 .bash .c .cc .cjs .clj .cpp .cs .cts .cxx .dart .erl .ex .exs .fs .go .groovy .h .hpp .hs .ipynb .java
 .jl .js .jsx .kt .kts .lua .m .mjs .ml .mm .mts .php .pl .ps1 .pxd .pyw .pyx .r .rb .rs
@@ -42,12 +43,13 @@ def examine(change: Change, runner: Runner, config: Config) -> RefereeReport:
     prepared = {
         name: _language(name).prepare(change, files, runner, config) for name, files in by_language.items()
     }
-    reply, failure = _run(prepared, runner, max(deadline - time.monotonic(), 1)), None
+    reply, failure = _NO_REPLY, None
 
     def seconds_left() -> float:
         return max(deadline - time.monotonic(), MIN_FOLLOW_UP_SECONDS)
 
     try:
+        reply = _run(prepared, runner, max(deadline - time.monotonic(), 1))
         for name, part in prepared.items():
             while part.follow_up and (again := part.follow_up(reply.functions, seconds_left())):
                 prepared[name] = part = replace(part, missing=again.missing, follow_up=again.follow_up)
@@ -56,13 +58,19 @@ def examine(change: Change, runner: Runner, config: Config) -> RefereeReport:
                     break
     except RefereeError as error:
         failure = error
+        if reply is _NO_REPLY:
+            if not any(part.findings for part in prepared.values()):
+                raise
+            # The findings that needed no run are kept.
+            paths = (file.path for files in by_language.values() for file in files)
+            skipped += [skipped_file(path, "the referee failed before it ran it") for path in paths]
     return build_report(list(prepared.values()), skipped, reply, failure)
 
 
 def _run(prepared: Mapping[str, Preparation], runner: Runner, seconds: float) -> ExamineReply:
     jobs = {name: Job(part.files, part.request, seconds) for name, part in prepared.items() if part.request}
     if not jobs:
-        return ExamineReply(format=1, functions=(), findings=())
+        return _NO_REPLY
     reply = read_reply(ExamineReply, runner.run(join_jobs(jobs, seconds)))
     reply.check({path for part in prepared.values() for path in part.paths})
     return reply

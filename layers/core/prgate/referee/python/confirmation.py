@@ -80,6 +80,20 @@ def confirm_runaway(session: GuestSession, place: Place, witness: object) -> Con
     return Confirmed(setup, call, texts[0], texts[1], True) if runaways == 1 else None
 
 
+def confirm_lost_name(session: GuestSession, place: Place, call: str) -> Confirmed | None:
+    """For the import of a name that is a stand-in in the old version, such as a Django model.
+
+    Only its value is unknown there, so the import is a witness if the new version lacks the name.
+    """
+    limit = field(_run_alone(session, _request(place, "old", call)), "limit", str)
+    if not limit.startswith("it needs"):
+        return None
+    reply = _run_alone(session, _request(place, "new", call))
+    if field(reply, "limit", str):
+        return None
+    return Confirmed("", call, "imports it", field(reply, "text", str), True)
+
+
 def raises(session: GuestSession, place: Place, source: str) -> bool:
     """One run on the new version, to see whether a full confirmation is worth its time."""
     return "raises " in field(_run_alone(session, _request(place, "new", source)), "text", str)

@@ -12,7 +12,7 @@ from typing import Any, cast
 from prgate.domain.errors import RefereeError
 from prgate.domain.runner import Job
 from prgate.referee.protocol import FindingRow, FunctionRow, JobReply, TrialRow, not_run
-from prgate.referee.python.confirmation import Confirmed, confirm, confirm_runaway, raises
+from prgate.referee.python.confirmation import Confirmed, confirm, confirm_lost_name, confirm_runaway, raises
 from prgate.referee.python.guest.plan.definitions import is_private
 from prgate.referee.python.guest.protocol import (
     BROKE,
@@ -39,6 +39,7 @@ from prgate.referee.runtimes.child import StoppedError
 from prgate.referee.runtimes.workspace import Workspace, open_workspace
 
 WORK = 2_000_000  # counted steps for one function; several get less each
+MIN_PLAN_SECONDS = 15  # past the budget if need be, since the findings that need no run come with the plan
 MAX_WITNESSES = 8  # that are tried for one function
 CALLED_DIRECTLY = "It is private, and its callers could not be run, so they may never pass this input"
 CANNOT_REACH = re.compile(r"it needs|its module cannot|no input reached")
@@ -99,6 +100,8 @@ class Examination:
         return {"functions": self.functions, "findings": self.findings}
 
     def _plan(self) -> Plan:
+        deadline = self.session.deadline
+        self.session.deadline = max(deadline, time.monotonic() + MIN_PLAN_SECONDS)
         try:
             return cast("Plan", self.session.ask("plan", 1, self.request))
         except StoppedError as stopped:
@@ -106,6 +109,8 @@ class Examination:
                 raise _failure(stopped) from None
             # The structural findings come with the plan, so going on without it could lose a hold.
             raise RefereeError("The referee's time ran out before it had read the change") from None
+        finally:
+            self.session.deadline = deadline
 
     def _if_reachable(self, target: PlannedTarget) -> PlannedTarget | None:
         """Gives a function that no call can reach its row, before any test or search is spent on it."""
@@ -250,9 +255,10 @@ class Examination:
             witness = {"setup": "", "call": f"{stale['statement']}\n'imported'"}
             source = Place(module=stale["statement"].split()[1], roots=stale["roots"])
             confirmed = confirm(self.session, source, witness)
-            if not (
-                confirmed and confirmed.before.endswith("'imported'") and NOT_FOUND.search(confirmed.after)
-            ):
+            if confirmed and not confirmed.before.endswith("'imported'"):
+                return
+            confirmed = confirmed or confirm_lost_name(self.session, source, witness["call"])
+            if not (confirmed and NOT_FOUND.search(confirmed.after)):
                 return
         if confirmed.differs:
             self._add_witness(confirmed.finding(stale["path"], MODULE, stale["line"]))

@@ -23,6 +23,7 @@ MAX_GUESSES = 8  # distributions of one purpose that are fetched just to see whi
 MAX_TOTAL_BYTES = 96 << 20
 MAX_OPTIONAL_NEEDS = 3
 UNDECLARED = "no pure-Python wheel that the base commit declares holds it"
+NOT_SEARCHED = "no declared package has its name, and there are too many to search: declare it by name"
 
 _SANDBOX = {
     "implementation_name": "cpython",
@@ -52,6 +53,13 @@ _ALIASES = {
     "pkg_resources": "setuptools",
     "rest_framework": "djangorestframework",
     "sklearn": "scikit-learn",
+}
+# Packages that applications import without declaring them, since their framework brings them.
+_BROUGHT_BY = {
+    "fastapi": ("anyio", "starlette", "typing-extensions"),
+    "django": ("asgiref", "sqlparse"),
+    "flask": ("click", "itsdangerous", "jinja2", "markupsafe", "werkzeug"),
+    "pydantic": ("annotated-types", "typing-extensions"),
 }
 _NEWER_STDLIB = {"annotationlib", "compression"}
 
@@ -135,11 +143,15 @@ class _Resolver:
             self._claims.setdefault(each.requirement.name, []).append(each.requirement)
         self._wheels: dict[str, Wheel] = {}
         self._distant: set[str] = set()
+        self._is_search_complete = True  # whether each declared package that may hold a module was opened
         self._asked: dict[str, str] = {}
         self._refused = dict.fromkeys(declarations.elsewhere, "it is declared by a URL, a path or an index")
 
     def provide(self, imports: Mapping[str, bool], own: set[str]) -> Dependencies:
         names = {each.requirement.name for each in self._declarations.requirements} | set(self._refused)
+        names |= self._claim_what_frameworks_bring(
+            [one for one in imports.keys() - own if not _namesakes(one, names)]
+        )
         namesakes = {module: _namesakes(module, sorted(names)) for module in imports}
         nearest = list(dict.fromkeys(n for group in namesakes.values() for n in group if n in self._claims))
         # The rest would use up the limit on packages, and leave none for what the nearest ones need.
@@ -163,6 +175,8 @@ class _Resolver:
                 tier = {each.requirement.name for each in self._declared if each.purpose == purpose}
                 if len(tier - self._asked.keys()) <= MAX_GUESSES * (2 if purpose == Purpose.RUNTIME else 1):
                     self._resolve(tier, deep=purpose != Purpose.OPTIONAL)
+                else:
+                    self._is_search_complete = False
         holders = {name for name, wheel in self._wheels.items() if wheel.modules & imports.keys()}
         used = self._resolve(
             holders | {n for group in namesakes.values() for n in group if n in self._wheels}
@@ -171,6 +185,20 @@ class _Resolver:
         held = self._modules(name for name in used if name not in self._refused)
         unheld = {module: namesakes[module] for module in sorted(imports.keys() - held - own)}
         return Dependencies(files, self._missing(unheld, used))
+
+    def _claim_what_frameworks_bring(self, modules: list[str]) -> set[str]:
+        """The packages of these modules that a declared framework requires. It chooses their versions."""
+        found = set()
+        for framework, brought in _BROUGHT_BY.items():
+            wanted = {name for module in modules for name in _namesakes(module, brought)}
+            if not wanted or framework not in self._claims:
+                continue
+            self._fetch([framework])
+            for need in self._wheels[framework].requires if framework in self._wheels else ():
+                if need.name in wanted and _applies(need) and not need.url:
+                    self._claims.setdefault(need.name, []).append(need)
+                    found.add(need.name)
+        return found
 
     def _missing(self, absent: Mapping[str, list[str]], used: list[str]) -> MissingPackages:
         """`absent` has each imported module that no wheel holds, with the distributions named like it."""
@@ -184,7 +212,9 @@ class _Resolver:
             for module, names in absent.items()
         }
         # A requirements file that could not be read may be why a module seems undeclared.
-        undeclared = "; ".join([UNDECLARED, *self._declarations.notes[:1]])
+        undeclared = "; ".join(
+            [UNDECLARED if self._is_search_complete else NOT_SEARCHED, *self._declarations.notes[:1]]
+        )
         reasons = {
             module: f"{name} was not fetched: {refused[name]}" if name else undeclared
             for module, name in blamed.items()

@@ -159,6 +159,11 @@ class Planner:
             return
         owner = self.new.outline(path).definitions.get(now.owner)
         may_be_enum = owner and now.short.isupper() and getattr(owner.nodes[0], "bases", None)
+        # A field's readers may only share its name, and those outside its class do not make the object.
+        is_field = isinstance(now.nodes[0], ast.AnnAssign) or (now.short.islower() and "Field(" in now.text)
+        if owner and is_field and not is_private(now.name):
+            members = (one for one in self.new.outline(path).definitions.values() if one.owner == now.owner)
+            is_read = any(one.kind == "function" and one.lines_naming(now.short) for one in members)
         if owner and not is_private(now.name) and (may_be_enum or not is_read):
             self._add_target(_target(old_path, path, was, now, ([], [])))  # such as a dataclass's default
         elif not is_read:
