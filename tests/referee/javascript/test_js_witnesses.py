@@ -393,9 +393,12 @@ def test_each_changed_value_gets_a_witness_of_its_own(examined):
         "a.ts": """
         export enum Role { Admin, User }
         export enum Level { Low = 1 }
+        export namespace Tax { export const on = (price: 7) => price * 5; }
         export abstract class Plan { protected rate = 3; fee() { return this.rate; } }
         """
     }
-    report = examined(before, edited(before, ("Admin, User", "User, Admin"), ("= 1", "= 2"), ("= 3", "= 4")))
-    assert {one.name: one.call for one in report.witnesses} == {"Role": "Role", "Level": "Level"}
+    edits = ("Admin, User", "User, Admin"), ("= 1", "= 2"), ("= 3", "= 4"), ("* 5", "* 6")
+    report = examined(before, edited(before, *edits))
+    found = {one.name: one.call for one in report.witnesses if one.realistic}
+    assert found == {"Role": "Role", "Level": "Level", "Tax": "Tax.on(7)"}
     assert statuses(report)["Plan.rate"] == "not-run"

@@ -32,6 +32,11 @@ def parameters_of(function: Node) -> list[Node]:
     return [one for one in found if text(field(one, "pattern")) != "this"]
 
 
+def _exports_of_namespace(namespace: Node) -> list[Node]:
+    declared = filter(None, (field(part, "declaration") for part in children(field(namespace, "body"))))
+    return [one for node in declared for one in ([node] if field(node, "name") else children(node))]
+
+
 class Signatures:
     def __init__(self, index: NameIndex) -> None:
         self._index = index
@@ -111,10 +116,10 @@ class Signatures:
             found := self._index.local(scope.file, text(field(node, "constructor")))
         ):
             return self._instance(found)
-        if node.type == "object" and depth < 2:
+        if node.type in ("object", "internal_module") and depth < 2:
             members = {
                 key_of(field(part, "key") or field(part, "name") or part): field(part, "value") or part
-                for part in children(node)[:80]
+                for part in (children(node) if node.type == "object" else _exports_of_namespace(node))[:80]
             }
             props = {
                 key: {"type": self._expression([value], scope, depth + 1)} for key, value in members.items()
