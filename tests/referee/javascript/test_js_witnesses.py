@@ -402,3 +402,20 @@ def test_each_changed_value_gets_a_witness_of_its_own(examined):
     found = {one.name: one.call for one in report.witnesses if one.realistic}
     assert found == {"Role": "Role", "Level": "Level", "Tax": "Tax.on(7)"}
     assert statuses(report)["Plan.rate"] == "not-run"
+
+
+def test_a_library_may_move_what_it_publishes_and_pass_on_a_type_without_saying_so(examined):
+    moved = "export const fee = () => 1; export const tax = () => 2;"
+    before = {
+        "package.json": '{"name": "shop", "main": "index.ts"}',
+        "index.ts": 'export * from "./util";',
+        "util.ts": f"export interface Plan {{}} {moved}",
+    }
+    after = {
+        "index.ts": 'export { Plan } from "./util"; export { fee, tax } from "./money";',
+        "util.ts": "export interface Plan {}",
+        "money.ts": moved.replace("2", "3"),
+    }
+    assert {(one.call, one.before, one.after) for one in examined(before, after).witnesses} == {
+        ("tax()", "2", "3")
+    }

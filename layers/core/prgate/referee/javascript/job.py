@@ -116,7 +116,7 @@ class JobBuilder:
         # A call that was recorded on one version needs its modules on the other too.
         self.graphs["old"].add_like(self.graphs["new"])
         self.graphs["new"].add_like(self.graphs["old"])
-        modules = {side: dict(self._modules(side, tests)) for side in SIDES}
+        modules = {side: dict(self._modules(side, tests, checks)) for side in SIDES}
         return {
             "sources": self._names,
             "imports": checks,
@@ -213,8 +213,11 @@ class JobBuilder:
                         if name != WHOLE
                     )
 
-    def _modules(self, side: Side, tests: list[TestSpec]) -> Iterator[tuple[str, ModuleSpec]]:
+    def _modules(
+        self, side: Side, tests: list[TestSpec], checks: list[ImportCheck]
+    ) -> Iterator[tuple[str, ModuleSpec]]:
         graph, index = self.graphs[side], self.indexes[side]
+        checked = {check["module"] for check in checks if check["module"].endswith(("ts", "tsx"))}
         roots = {test["path"] for test in tests}
         own = {test["path"] for test in tests if test["side"] == side}
         for path, imports in graph.imports.items():
@@ -228,6 +231,8 @@ class JobBuilder:
                 continue
             if is_test and (file := index.file(path)):
                 source = recording_source(path, trimmed(file, self._words))
+            elif path in checked and (file := index.file(path)):
+                source = index.with_type_exports_marked(file)
             module: ModuleSpec = {
                 "source": self._add_source(side, path, source),
                 "imports": {

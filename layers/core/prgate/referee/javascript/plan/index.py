@@ -9,6 +9,7 @@ from prgate.languages.parsing import parse
 from prgate.referee.javascript.modules.imports import imports_of
 from prgate.referee.javascript.modules.resolver import Resolver
 from prgate.referee.javascript.plan.definitions import WHOLE, Binding, ModuleDefinition, ParsedModule
+from prgate.referee.javascript.syntax import Insertions, children, field, key_of
 
 MAX_IMPORTERS = 10
 MAX_HOPS = 8
@@ -166,9 +167,22 @@ class NameIndex:
         """Whether the package's own entry points export this name, so that it has callers elsewhere."""
         if local in file.bindings and local in file.exports.values():
             return file.path in self.resolver.entry_points(file.path) and self.is_value(file, local)
-        names = {local, *(name for name, own in file.exports.items() if own == local)}
-        return any(
-            self.exported(entry, name) == (file, local)
-            for entry in self.resolver.entry_points(file.path)
-            for name in names
-        )
+        return any(self.published_as(file, local))
+
+    def published_as(self, file: ParsedModule, local: str) -> Iterator[tuple[str, str]]:
+        """Each entry point that exports this definition, with the name that it has there."""
+        names = sorted({local, *(name for name, own in file.exports.items() if own == local)})
+        for entry in self.resolver.entry_points(file.path):
+            yield from ((entry, name) for name in names if self.exported(entry, name) == (file, local))
+
+    def with_type_exports_marked(self, file: ParsedModule) -> bytes:
+        """The source, with `type` before each type that it passes on. tsc drops those, but esbuild cannot."""
+        marks = Insertions()
+        statements = (node for node in children(file.root) if node.type == "export_statement")
+        clauses = (part for node in statements for part in children(node) if part.type == "export_clause")
+        for one in (one for clause in clauses for one in children(clause)):
+            name = key_of(field(one, "alias") or field(one, "name"))
+            found = self.local(file, file.exports[name])
+            if found and found.name not in found.file.definitions and name not in file.only_types:
+                marks.around(one.start_byte, one.end_byte, "type ")
+        return marks.apply(file.source)

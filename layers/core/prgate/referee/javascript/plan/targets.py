@@ -301,6 +301,11 @@ class TargetPlanner:
         is_kept = new and (name in new.exports or self._new.exported(file.path, name))
         if not is_kept and not self._old.is_published(file, definition.owner):
             return None
+        # What has moved to another file is still where the package's users import it from.
+        for entry, public in self._old.published_as(file, definition.owner) if not is_kept else ():
+            if self._new.exported(entry, public) and (found := self._old.file(entry)):
+                file, name = found, public
+                break
         if file.is_commonjs and name != "default":
             return {"module": file.path, "name": "default", "members": [name, member] if member else [name]}
         return {"module": file.path, "name": name, "members": [member] if member else []}
