@@ -328,3 +328,33 @@ def test_a_file_that_is_skipped_as_a_whole_is_named_and_is_no_error(verify):
     )
     assert report.errors == ()
     assert report.notes == (f"These new or changed tests were skipped or not collected: {TESTS}",)
+
+
+def test_a_related_test_that_a_hunk_breaks_is_a_failing_test(verify):
+    report = verify({"fees.py": FIXED}, before={TESTS: CHARGED})
+    assert [(f.kind, f.test) for f in report.findings] == [("failing-test", NEW_TEST)]
+
+
+def test_a_related_test_that_alternates_is_not_taken_for_one_that_a_hunk_breaks(verify, tmp_path):
+    tests = f"{OLD_TESTS}\n\ndef test_flaky():\n{flaky(tmp_path, 'n % 2 == 0')}"
+    assert kinds(verify({"fees.py": FIXED}, before={TESTS: tests})) == ["untested-change"]
+
+
+def test_a_test_that_needs_an_earlier_one_runs_with_its_whole_file(verify):
+    narrow = "import os, runpy; os.environ['ALONE'] = '1' * (' -k ' in os.environ['PYTEST_ADDOPTS']); "
+    config = script(f"{narrow}runpy.run_path({QUICK[2]!r}, run_name='__main__')")
+    old, new = (f"import os\n{tests}    assert not os.environ['ALONE']\n" for tests in (CHARGED, NEW_TESTS))
+    report = verify({"fees.py": FIXED, TESTS: new}, "refactor: tidy", {TESTS: old}, config)
+    assert ([found.test for found in report.witnesses], report.notes) == ([NEW_TEST], ())
+
+
+def test_a_failing_case_with_a_random_name_is_not_flaky(verify):
+    case = '<testcase classname="tests.test_fees" name="test_free_from_100[%s]"><failure/></testcase>'
+    config = script(f"import os, sys; open(sys.argv[1], 'w').write({case!r} % os.getpid())")
+    assert kinds(verify({TESTS: NEW_TESTS}, "Add a test", config=config)) == ["failing-test"]
+
+
+def test_a_test_that_follows_a_moved_module_fails_before_only_for_its_name(verify):
+    moved = {"fees.py": None, "costs.py": FEES, TESTS: OLD_TESTS.replace("fees", "costs")}
+    report = verify(moved, "refactor: move")
+    assert report.fail_before == report.missing_before == (f"{TESTS}::test_small",)

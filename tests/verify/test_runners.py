@@ -165,6 +165,7 @@ def test_init_prints_the_suites_for_a_config_that_exists(prgate, repo):
         (("tests.test_a", ""), ("api/tests/test_a.py", "")),
         (("fee > is free", "src/a.test.ts"), ("web/src/a.test.ts", "fee > is free")),
         (("src/a.test.ts", "src/a.test.ts"), ("web/src/a.test.ts", "")),
+        (("internal", "pytest"), ("", "")),
         (("is free", "src/data.test.ts"), ("", "is free")),
     ],
 )

@@ -51,6 +51,8 @@ def verify(
         return
     if out and not out.parent.is_dir():
         raise InputError(f"{out} cannot be written: {out.parent} is not a folder")
+    if out and out.is_dir():
+        raise InputError(f"{out} cannot be written: it is a folder")
     change = org_options.under(local_change(clone, base, head, title), org_options.org_file_from(org_config))
     report = run_tests(clone, change, org_options.config_for(change, config_file), progress)
     text = report.model_dump_json(indent=1, ensure_ascii=True)

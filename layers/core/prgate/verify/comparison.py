@@ -57,6 +57,10 @@ class SuiteComparer:
         found.selection, old = select(plan, *sides)
         if found.selection.files:
             found.baseline = self._runner.run(found.selection, {}, "on the new code")
+            if old.only and any(result.failure for result in found.baseline.results.values()):
+                # A test may need the ones before it, so every run gets whole files.
+                found.selection, old = Selection(found.selection.files), Selection(old.files)
+                found.baseline = self._runner.run(found.selection, {}, "on the new code")
             self._find_failing(self._is_edited)
         if old.files and plan.old_source:
             self._find_changed_expectations(old)
@@ -143,23 +147,12 @@ class SuiteComparer:
         failing = {test: result for test, result in failing.items() if test not in reported}
         for _ in range(2):
             if failing:
-                # Whole files, in case a test needs the ones before it.
                 files = tuple(sorted({result.path for result in failing.values()}))
                 again = self._runner.run(Selection(files), {}, "on the new code")
-                steady = {test: r for test, r in failing.items() if again.failure(test, r.path)}
+                steady = {test: r for test, r in failing.items() if _fails_again(again, test, r)}
                 found.flaky |= failing.keys() - steady.keys()
                 failing = steady
-        for test, result in failing.items():
-            assert result.failure
-            found.findings.append(
-                VerifyFinding(
-                    kind="failing-test",
-                    test=test,
-                    path=result.path,
-                    line=result.declaration.line if result.declaration else None,
-                    detail=f"fails on the new code: {result.failure.summary}",
-                )
-            )
+        found.findings += (failing_test(test, result) for test, result in failing.items())
 
     def _find_changed_expectations(self, tests: Selection) -> None:
         plan, run = self._plan, self._runner.run
@@ -261,6 +254,25 @@ class SuiteComparer:
             and (test in before.results or test in brought)
             and (failure := before.failure(test, result.path))
         }
+
+
+def failing_test(test: str, result: TestResult) -> VerifyFinding:
+    assert result.failure
+    return VerifyFinding(
+        kind="failing-test",
+        test=test,
+        path=result.path,
+        line=result.declaration.line if result.declaration else None,
+        detail=f"fails on the new code: {result.failure.summary}",
+    )
+
+
+def _fails_again(run: SuiteRun, test: str, first: TestResult) -> bool:
+    """A case whose name holds a random value or the time is known by its declaration."""
+    if test in run.results or not first.declaration:
+        return bool(run.failure(test, first.path))
+    failed = {(r.path, r.declaration.line) for r in run.results.values() if r.failure and r.declaration}
+    return first.path in run.unloaded or (first.path, first.declaration.line) in failed
 
 
 def _may_use(result: TestResult, names: set[str]) -> bool:

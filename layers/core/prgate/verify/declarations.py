@@ -28,6 +28,8 @@ def locate(
     The name is empty if the case stands for the whole file, and the file is empty if it is none of `files`.
     `taken` holds the `path::name` of the earlier cases.
     """
+    if (case.classname, case.name) == ("pytest", "internal"):  # pytest itself has crashed
+        return "", ""
     if paths := [
         p for p in files if _is_file(case.name, p) or (not case.classname and _inside(case.name, p) == [])
     ]:

@@ -59,6 +59,7 @@ def describe_failure(message: str, output: str, changed_words: Set[str]) -> Test
         for found in _MISSING.finditer(output)
     )
     missing |= NOT_YET_DEFINED in message
+    message = message.replace(f" ({NOT_YET_DEFINED})", "")
     # Masked before it is cut, since half of a secret is not recognised.
     lines = [" ".join(line.split()) for line in mask(message).splitlines() if line.strip()]
     return TestFailure(" ".join(lines[:3] if _is_jest(lines) else lines[:1])[:_MAX_SUMMARY], missing)

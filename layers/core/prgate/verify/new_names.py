@@ -27,7 +27,7 @@ def __getattr__(name, new={names!r}):
     if name.startswith("__") or (new and name not in new):
         raise AttributeError("module %r has no attribute %r" % (__name__, name))
     def use(*arguments, **options):
-        raise NameError("name %r is not defined" % name)
+        raise NameError("name %r is not defined ({label})" % name)
     def attribute(cls, part):
         if part.startswith("_"):
             raise AttributeError(part)

@@ -9,7 +9,7 @@ from typing import Literal
 from prgate.domain.verify import HunkCounts, VerifyError, VerifyFinding
 from prgate.languages import language_of
 from prgate.verify.canary import require_this_checkout
-from prgate.verify.comparison import Comparison
+from prgate.verify.comparison import Comparison, failing_test
 from prgate.verify.hunks import SourceHunk, source_hunks, undone
 from prgate.verify.plan import VerifyPlan
 from prgate.verify.related import RelatedTests
@@ -36,6 +36,7 @@ class HunkChecker:
         self._new = plan.new_source
         self._outcomes: dict[SourceHunk, HunkOutcome] = {}
         self._files_run: dict[str, int] = {}
+        self._broken: dict[str, VerifyFinding] = {}  # related tests that pass only without a hunk
         self.errors: list[str] = []
 
     def check(self) -> tuple[list[VerifyFinding], HunkCounts]:
@@ -56,7 +57,8 @@ class HunkChecker:
             self.errors.append(str(error))
         counts = Counter("unnoticed" if state == "uncovered" else state for state in self._outcomes.values())
         missed = [(h, state) for h, state in self._outcomes.items() if state in ("unnoticed", "uncovered")]
-        return [self._finding(hunk, state) for hunk, state in missed], HunkCounts.model_validate(counts)
+        findings = [*self._broken.values(), *(self._finding(hunk, state) for hunk, state in missed)]
+        return findings, HunkCounts.model_validate(counts)
 
     def _suites_for(self, hunk: SourceHunk) -> list[TestedSuite]:
         path = hunk.file.path
@@ -105,7 +107,7 @@ class HunkChecker:
             baseline = suite.runner.run(tests, {}, "on the new code", self._deadline)
             suite.baselines[tests] = baseline
         passing = {test: r.path for test, r in baseline.results.items() if r.status == "passed"}
-        if not passing:
+        if not (passing or any(result.failure for result in baseline.results.values())):
             return "unchecked"
         hits = baseline.coverage.get(hunks[0].file.path, {})
         ran = [hits[line] for hunk in hunks for line in hunk.new_lines if line in hits]
@@ -117,11 +119,34 @@ class HunkChecker:
             raise
         except VerifyError:
             return "inseparable"
+        if mended := [t for t, result in baseline.results.items() if result.failure and run.passed(t)]:
+            self._find_broken(suite, tests, hunks, mended)
+        if any(test in self._broken for test in mended):
+            return "noticed"
+        if not passing:
+            return "unchecked"
         failures = [run.failure(test, path) for test, path in passing.items() if not run.passed(test)]
         suite.comparison.runs_this_checkout |= bool(failures)
         if run.unloaded.keys() - baseline.unloaded.keys():
             return "inseparable"
         return "noticed" if failures else "unnoticed"
+
+    def _find_broken(
+        self, suite: TestedSuite, tests: Selection, hunks: list[SourceHunk], mended: list[str]
+    ) -> None:
+        """The `mended` tests failed on the new code, and passed without `hunks`. That must repeat."""
+        known = {*self._broken, *suite.comparison.flaky, *(f.test for f in suite.comparison.findings)}
+        if not (mended := [test for test in mended if test not in known]):
+            return
+        # In the other order, so that a test which alternates is seen to be flaky.
+        without = suite.runner.run(tests, undone(hunks, self._new), "with a hunk undone", self._deadline)
+        again = suite.runner.run(tests, {}, "on the new code", self._deadline)
+        for test in mended:
+            if without.passed(test) and (result := again.results.get(test)) and result.failure:
+                suite.comparison.runs_this_checkout = True
+                self._broken[test] = failing_test(test, result)
+            else:
+                suite.comparison.flaky.add(test)
 
     def _finding(self, hunk: SourceHunk, outcome: HunkOutcome) -> VerifyFinding:
         count = self._files_run[hunk.file.path]
