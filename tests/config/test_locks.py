@@ -326,3 +326,26 @@ def test_a_lock_that_names_no_key_is_an_error(name, nearest):
 def test_a_misplaced_list_of_locks_is_an_error(parse, text, said):
     with pytest.raises(ConfigError, match=said):
         parse(text.encode())
+
+
+REWORDED = 'questions.needs_fix = { instructions = "Is 1 even?", criteria = { true = "Y", false = "N" } }'
+LOW_RISK = f'approve.low_risk = "with-model"\n{RISK % 0.1}'
+
+
+@pytest.mark.parametrize(
+    ("lock", "org", "own"),
+    [
+        ("risk", LOW_RISK, REWORDED),
+        ("approve.low_risk", LOW_RISK, REWORDED),
+        ("approve_at", LOW_RISK, REWORDED),
+        ("approve.low_risk", LOW_RISK, "referee.budget_seconds = 1"),
+        ("tests", SUITE % "pytest", 'rules.not_a_refactor.effect = "note"'),
+        ("tests", SUITE % "pytest", "questions.undisclosed_behaviour.enabled = false"),
+        ("questions.undisclosed_behaviour", SUITE % "pytest", SUITE % "true"),
+        ("questions.test_deletion_unjustified", SUITE % "pytest", SUITE % "true"),
+    ],
+)
+def test_a_lock_guards_what_feeds_it_and_what_reads_it(lock, org, own):
+    file = OrgFile(data=f'locked = ["{lock}"]\n{org}'.encode())
+
+    assert parse_over(own.encode(), "prgate.toml", file).config == parse_over(b"", "prgate.toml", file).config

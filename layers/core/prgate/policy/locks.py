@@ -17,6 +17,7 @@ from prgate.domain.organisation import OrgConfig
 from prgate.policy.config_checks import TUNABLE_RULES, config_problems
 from prgate.policy.path_rules import RULES
 from prgate.policy.profiles import parts_of, profiles_in_force
+from prgate.policy.risk import ANSWERS
 from prgate.rubric import BUILT_IN, questions_in_force, questions_version
 
 # For each guarded key or table: whether the repository's value is harmless beside the organisation's.
@@ -24,7 +25,9 @@ Guards = dict[Key, Callable[[Any, Any], bool]]
 
 _NOT_ABOUT_THE_VERDICT = ("comment", "labels", "show_scores", "judge_drafts")
 _SCORE_KEYS = ("approve_at", "deny_at", "borderline_margin", "profile", "profiles", "calibration")
-_SHAPE_OF_A_QUESTION = ("enabled", "gate", "type", "sees", "bad", "instructions", "criteria")
+_WORDING = ("type", "sees", "bad", "instructions", "criteria")
+_SHAPE_OF_A_QUESTION = ("enabled", "gate", *_WORDING)
+_READERS_OF_TESTS = ("undisclosed_behaviour", "test_deletion_unjustified")  # are shown changed expectations
 # These need only a file's name and mode.
 _PATH_RULES = ("sensitive_path", "submodule", "symlink", "migration", "auth_path", "mode_changed")
 _REFEREE_RULES = ("not_a_refactor", "referee_finding", "referee_note")
@@ -123,10 +126,12 @@ def _guards_of(lock: Key, org: Config) -> Iterator[Guards]:
             yield from _of_rule("confirmed_bug", org)
         case ("tests", *_):
             yield from (guards for name in _TESTS_RULES for guards in _of_rule(name, org))
+            yield from _of_rule("not_a_refactor", org)
+            yield from (_question_itself(name, org) for name in _READERS_OF_TESTS)
         case ("allow_uncalibrated",):
             yield from _of_waivers(org)
         case ("risk",):
-            yield from (_PROOFS, _REFEREE, _all_is_read())
+            yield from (_PROOFS, *_of_risk())
 
 
 def _of_rule(name: str, org: Config) -> Iterator[Guards]:
@@ -148,7 +153,7 @@ def _of_rule(name: str, org: Config) -> Iterator[Guards]:
     if name == "confirmed_bug":
         yield {("reviewer",): _never, ("reviewer", "enabled"): _on, ("reviewer", "max_chunks"): ge}
     if name in (*_TESTS_RULES, "not_a_refactor") and org.tests.suites:
-        yield {("tests", "suites"): _never, ("tests", "required"): _on, ("tests", "budget_seconds"): ge}
+        yield _TESTS
 
 
 def _rule_itself(name: str) -> Guards:
@@ -176,6 +181,8 @@ def _of_question(name: str, org: Config) -> Iterator[Guards]:
     }
     if question.sees == "witnesses":
         yield _REFEREE
+    if name in _READERS_OF_TESTS and org.tests.suites:
+        yield _TESTS
     if question.gate or (question.hold_at is None and question.deny_at is None):
         yield from _of_score(org)  # it acts through the score
 
@@ -211,14 +218,20 @@ def _of_waivers(org: Config) -> Iterator[Guards]:
     order = ("never", "with-model", "always")
     yield _PROOFS | {("approve", "low_risk"): lambda own, org: order.index(own) <= order.index(org)}
     if org.approve.low_risk != "never":
-        yield {("risk",): _never}
+        yield from _of_risk()
 
 
 def _of_approval(name: str, org: Config) -> Iterator[Guards]:
     if name == "proofs":
         yield _PROOFS
     if name == "low_risk" and org.risk:
-        yield {("risk",): _never}
+        yield from _of_risk()
+
+
+def _of_risk() -> Iterator[Guards]:
+    """The fit, and its inputs: a question that is reworded could always give the answer of lowest risk."""
+    yield {("risk",): _never} | {("questions", name, key): _never for name in ANSWERS for key in _WORDING}
+    yield from (_REFEREE, _all_is_read())
 
 
 def _never(own: Any, org: Any) -> bool:
@@ -238,4 +251,5 @@ def _subset(own: tuple[str, ...], org: tuple[str, ...]) -> bool:
 
 
 _PROOFS: Guards = {("approve", "proofs"): _subset, ("approve", "bots"): _subset}
+_TESTS: Guards = {("tests", "suites"): _never, ("tests", "required"): _on, ("tests", "budget_seconds"): ge}
 _REFEREE: Guards = {("referee",): _on, ("referee", "budget_seconds"): ge}
