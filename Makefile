@@ -4,6 +4,8 @@
 
 export AWS_EC2_METADATA_DISABLED := true
 export SAM_CLI_TELEMETRY := 0
+# Containers often set this. Each process that a test starts would then compile all its imports again.
+unexport PYTHONDONTWRITEBYTECODE
 
 PYTHON ?= python3
 UV := .tools/uv/bin/uv
